@@ -1,0 +1,3 @@
+add_subdirectory(common)
+add_subdirectory(control)
+add_subdirectory(worker)

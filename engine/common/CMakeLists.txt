@@ -1,0 +1,9 @@
+kwb_library(kwb_model
+    SOURCES model/CodeText.cpp model/DataType.cpp model/Plan.cpp model/Text.cpp
+    PUBLIC fmt::fmt)
+target_compile_definitions(kwb_model PUBLIC KWB_VERSION="${PROJECT_VERSION}")
+
+kwb_library(kwb_protocol
+    SOURCES protocol/Codec.cpp protocol/FrameReader.cpp
+    PUBLIC kwb_model
+    PRIVATE Qt6::Core)

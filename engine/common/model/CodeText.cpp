@@ -1,0 +1,90 @@
+#include "common/model/CodeText.h"
+
+#include "common/model/Text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace kwb {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+
+/// Where `stop` or the line's end next stands without a backslash before it.
+std::size_t findUnescaped(std::string_view text, std::size_t at, char stop)
+{
+    for (; at < text.size() && text[at] != stop && text[at] != '\n'; ++at)
+        at += text[at] == '\\' ? 1 : 0;
+    return std::min(at, text.size());
+}
+
+/// As in 1'000'000.
+bool isDigitSeparator(std::string_view text, std::size_t at)
+{
+    std::size_t start = at;
+    while (start > 0 && at - start < 32 && isWordCharacter(text[start - 1]))
+        --start;
+    return start < at && text[start] >= '0' && text[start] <= '9';
+}
+
+} // namespace
+
+std::string blankComments(std::string_view text)
+{
+    std::string code(text);
+    const auto blank = [&](std::size_t from, std::size_t to) {
+        std::replace_if(
+            &code[from], &code[to], [](char c) { return c != '\n'; }, ' ');
+        return to;
+    };
+    for (std::size_t at = 0; (at = text.find_first_of("/\"'", at)) != npos;) {
+        const std::string_view rest = text.substr(at);
+        if (rest.starts_with("//"))
+            at = blank(at, findUnescaped(text, at, '\n'));
+        else if (rest.starts_with("/*"))
+            at = blank(at, std::min(text.find("*/", at + 2), text.size() - 2) + 2);
+        else if (rest[0] == '"' || (rest[0] == '\'' && !isDigitSeparator(text, at)))
+            at = blank(at + 1, findUnescaped(text, at + 1, rest[0])) + 1;
+        else
+            ++at;
+    }
+    return code;
+}
+
+std::size_t findToken(std::string_view code, std::string_view word, std::size_t from)
+{
+    const auto continues = [&](std::size_t at) {
+        return at < code.size() && (isWordCharacter(code[at]) || code[at] == '$');
+    };
+    for (std::size_t at = from; (at = code.find(word, at)) != npos; ++at) {
+        if (!continues(at - 1) && !continues(at + word.size()))
+            return at;
+    }
+    return npos;
+}
+
+std::size_t afterClosing(std::string_view code, std::size_t open)
+{
+    const char close = ")]}>"[std::string_view("([{<").find(code[open])];
+    int depth = 0;
+    for (std::size_t at = open; at < code.size(); ++at) {
+        depth += code[at] == code[open] ? 1 : 0;
+        if (code[at] == close && --depth == 0)
+            return at + 1;
+    }
+    return code.size();
+}
+
+std::string lineMark(std::int64_t line, std::string_view file)
+{
+    std::string escaped;
+    for (const char c : file) {
+        if (c == '"' || c == '\\')
+            escaped += '\\';
+        escaped += c == '\n' || c == '\r' ? ' ' : c;
+    }
+    return fmt::format("#line {} \"{}\"\n", line, escaped);
+}
+
+} // namespace kwb

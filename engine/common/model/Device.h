@@ -1,0 +1,54 @@
+#pragma once
+
+#include "common/model/Names.h"
+#include "common/model/Units.h"
+
+#include <string>
+#include <vector>
+
+namespace kwb {
+
+enum class Api { OpenCl, Cuda };
+template <>
+inline constexpr std::array enumNames<Api> = {"opencl", "cuda"};
+
+constexpr std::string_view titleOf(Api api)
+{
+    return api == Api::Cuda ? "CUDA" : "OpenCL";
+}
+
+enum class DeviceType { Cpu, Gpu, Accelerator };
+template <>
+inline constexpr std::array enumNames<DeviceType> = {"cpu", "gpu", "accelerator"};
+
+struct Device {
+    Api api = Api::OpenCl;
+    int index = 0; ///< among the devices of its API
+    std::string name;
+    DeviceType type = DeviceType::Cpu;
+    std::string driver;
+    std::int64_t memoryBytes = 0;
+    std::int64_t maxBufferBytes = 0;
+    std::int64_t localBytes = 0; ///< local (shared) memory that one work-group may have
+    std::int64_t computeUnits = 0;
+    std::int64_t maxGroupSize = 0;
+    Extent maxLocal{};
+    Extent maxGroups{};
+    std::int64_t maxGlobal = 0;      ///< work-items along one dimension
+    std::optional<bool> hasWatchdog; ///< one of the driver's own; unknown for most OpenCL GPUs
+
+    std::string id() const { return std::string(nameOf(api)) + ':' + std::to_string(index); }
+    bool operator==(const Device &) const = default;
+};
+
+struct UnavailableApi {
+    Api api = Api::OpenCl;
+    std::string reason;
+};
+
+struct Inventory {
+    std::vector<Device> devices;
+    std::vector<UnavailableApi> unavailable;
+};
+
+} // namespace kwb

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "common/model/Names.h"
+#include "common/model/Units.h"
+
+#include <string>
+
+namespace kwb {
+
+enum class Status {
+    Ok,
+    WrongResult,
+    NonFiniteOutput,
+    Timeout,
+    Crash,
+    BuildError,
+    LaunchError,
+    OutOfMemory,
+    Skipped,
+    Cancelled
+};
+template <>
+inline constexpr std::array enumNames<Status> = {
+    "ok",          "wrong-result", "non-finite-output", "timeout", "crash",
+    "build-error", "launch-error", "out-of-memory",     "skipped", "cancelled"};
+
+constexpr bool hasTiming(Status status)
+{
+    return status <= Status::NonFiniteOutput;
+}
+
+constexpr bool isFailure(Status status)
+{
+    return status != Status::Ok && status < Status::Skipped;
+}
+
+enum class Stage { Start, Build, Allocate, Launch, ReadBack, Check };
+template <>
+inline constexpr std::array enumNames<Stage> = {"start",  "build",     "allocate",
+                                                "launch", "read-back", "check"};
+
+enum class Severity { Error, Warning, Note };
+template <>
+inline constexpr std::array enumNames<Severity> = {"error", "warning", "note"};
+
+struct Finding {
+    std::string kind;
+    Severity severity = Severity::Error;
+    std::string message;
+    std::string advice;
+    std::optional<Stage> stage;
+    std::string file;
+    std::optional<std::int64_t> line;
+    std::optional<std::int64_t> count;
+    std::optional<std::int64_t> index; ///< the first element of a buffer that is concerned
+
+    /// The error that explains a failing status.
+    static Finding of(Status status, std::optional<Stage> stage, std::string message,
+                      std::string advice)
+    {
+        return {std::string(nameOf(status)), isFailure(status) ? Severity::Error : Severity::Note,
+                std::move(message), std::move(advice), stage};
+    }
+
+    bool operator==(const Finding &) const = default;
+};
+
+} // namespace kwb

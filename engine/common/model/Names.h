@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+namespace kwb {
+
+/// Specialised beside each enum with an array of its names, in the order of the enumerators.
+/// These are the names that users and scripts see.
+template <class Enum>
+inline constexpr std::nullptr_t enumNames = nullptr;
+
+template <class Enum>
+constexpr std::string_view nameOf(Enum value)
+{
+    return enumNames<Enum>.at(static_cast<std::size_t>(value));
+}
+
+template <class Enum>
+constexpr std::optional<Enum> fromName(std::string_view name)
+{
+    for (std::size_t i = 0; i < enumNames<Enum>.size(); ++i) {
+        if (name == enumNames<Enum>[i])
+            return static_cast<Enum>(i);
+    }
+    return std::nullopt;
+}
+
+} // namespace kwb

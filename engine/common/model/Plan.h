@@ -1,0 +1,134 @@
+#pragma once
+
+#include "common/model/DataType.h"
+
+// A plan is a scenario worked out for one device and one n. It holds no expressions and refers to
+// no files, so a worker needs nothing else.
+
+namespace kwb {
+
+struct Define {
+    std::string name;
+    std::string value;
+
+    bool operator==(const Define &) const = default;
+};
+
+struct Program {
+    std::string fileName;
+    std::string text; ///< with the user's includes spliced in between #line marks
+    std::vector<Define> defines;
+    std::vector<std::string> options;
+
+    bool operator==(const Program &) const = default;
+};
+
+enum class FillKind { Constant, Iota, Random, List, Data, Primes, Coprimes };
+template <>
+inline constexpr std::array enumNames<FillKind> = {"constant", "iota",   "random",  "list",
+                                                   "data",     "primes", "coprimes"};
+
+struct Fill {
+    FillKind kind = FillKind::Constant;
+    /// Constant: the value. Iota: the first. Random: low and high, or only the bound for integers
+    /// (floats then lie in [0, 1)). List: the leading values. A generator: its argument.
+    std::vector<Number> values{Number()};
+    std::string data; ///< for FillKind::Data
+
+    /// A generator also decides how many elements there are.
+    bool isGenerator() const { return kind >= FillKind::Primes; }
+};
+
+struct BufferPlan {
+    std::string name;
+    DataType type;
+    std::int64_t count = 0;
+    std::string countFrom;    ///< a generated buffer whose count this one shares
+    std::int64_t padding = 0; ///< elements after `count`, for the spare items of the last group
+    Fill fill;
+    bool allowNonFinite = false;
+
+    std::int64_t bytes() const;
+};
+
+enum class ArgumentKind { Value, Buffer, BufferCount, LocalMemory };
+template <>
+inline constexpr std::array enumNames<ArgumentKind> = {"value", "buffer", "count", "local"};
+
+/// A value has no type yet: it takes that of the kernel's parameter.
+struct Argument {
+    ArgumentKind kind = ArgumentKind::Value;
+    std::string buffer;
+    std::vector<Number> values; ///< the lanes of a value, or the elements of local memory
+};
+
+struct LaunchPlan {
+    std::string kernel;
+    int dimensions = 1;
+    Extent groups{1, 1, 1};
+    Extent local{1, 1, 1};
+    std::int64_t sharedBytes = 0;
+    std::vector<Argument> arguments;
+
+    Extent global() const;
+};
+
+enum class Reduction { Element, Sum, Min, Max, CountZero, CountNonZero, LastZero };
+template <>
+inline constexpr std::array enumNames<Reduction> = {
+    "element", "sum", "min", "max", "count-zero", "count-nonzero", "last-zero"};
+
+struct ResultPlan {
+    std::string name;
+    std::string buffer;
+    Reduction reduction = Reduction::Element;
+    std::int64_t index = 0;
+    std::optional<Number> noneIf; ///< the value that stands for "there is none"
+};
+
+enum class Reference { PrimeCount, LargestPrime, Square };
+template <>
+inline constexpr std::array enumNames<Reference> = {"prime-count", "largest-prime", "square"};
+
+struct CheckPlan {
+    Reference reference = Reference::PrimeCount;
+    std::string actual; ///< a result or a buffer, as the reference requires
+    std::vector<Argument> arguments;
+    std::optional<double> tolerance;
+};
+
+struct Plan {
+    std::int64_t n = 0;
+    Program program;
+    std::vector<BufferPlan> buffers;
+    std::vector<LaunchPlan> launches;
+    std::vector<ResultPlan> results;
+    std::vector<CheckPlan> checks;
+
+    /// Of all buffers, generated ones aside.
+    std::int64_t bytes() const;
+};
+
+/// Work-groups of one launch, numbered with x fastest.
+struct GroupSpan {
+    int launch = 0;
+    std::int64_t first = 0;
+    std::int64_t count = 0;
+};
+
+/// A part of a launch in which a chunk overran, and the largest chunk to try there now.
+struct ChunkCap {
+    GroupSpan span;
+    std::int64_t maxGroups = 1;
+};
+
+struct MeasureOptions {
+    std::optional<Milliseconds> chunk = Milliseconds(50);
+    std::optional<Milliseconds> watchdog = Milliseconds(2000);
+    Milliseconds buildAllowance{60'000};
+    std::optional<int> samples;
+    std::uint64_t seed = 1;
+    std::vector<ChunkCap> caps;
+};
+
+} // namespace kwb

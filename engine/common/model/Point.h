@@ -1,0 +1,64 @@
+#pragma once
+
+#include "common/model/DataType.h"
+#include "common/model/Finding.h"
+
+namespace kwb {
+
+enum class Verdict { None, Passed, Failed };
+template <>
+inline constexpr std::array enumNames<Verdict> = {"none", "passed", "failed"};
+
+struct ChunkTime {
+    std::int64_t number = 0; ///< within the pass, from 1
+    int launch = 0;
+    std::int64_t groups = 0;
+    Milliseconds time{};
+};
+
+struct LaunchTime {
+    std::string kernel;
+    Milliseconds time{};
+};
+
+/// Device times. All but `kernel`, `noisePercent` and `samples` describe the median pass.
+struct Timing {
+    Milliseconds kernel{};
+    std::optional<double> noisePercent;
+    std::vector<Milliseconds> samples;
+    std::vector<LaunchTime> launches;
+    std::int64_t chunks = 0;
+    Milliseconds longestChunk{};
+    std::vector<ChunkTime> chunkTimes; ///< thinned to the longest ones if there are very many
+
+    // Wall time spent around the kernels.
+    Milliseconds build{};
+    Milliseconds transfer{};
+    Milliseconds check{};
+};
+
+struct NamedResult {
+    std::string name;
+    std::optional<Number> value;
+};
+
+/// The outcome at one n on one device.
+struct Point {
+    std::int64_t n = 0;
+    Status status = Status::Ok;
+    std::optional<Timing> timing;
+    Verdict check = Verdict::None;
+    std::vector<NamedResult> results;
+    std::vector<Finding> findings;
+
+    std::optional<Number> result(std::string_view name) const
+    {
+        for (const NamedResult &each : results) {
+            if (each.name == name)
+                return each.value;
+        }
+        return std::nullopt;
+    }
+};
+
+} // namespace kwb

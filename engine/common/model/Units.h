@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <limits>
+
+namespace kwb {
+
+using Milliseconds = std::chrono::duration<double, std::milli>;
+using Clock = std::chrono::steady_clock;
+
+/// A size or position in x, y and z.
+using Extent = std::array<std::int64_t, 3>;
+
+/// Sizes saturate, so that an absurd one is still refused as too large.
+constexpr std::int64_t saturatingProduct(std::int64_t a, std::int64_t b)
+{
+    std::int64_t product = 0;
+    return __builtin_mul_overflow(a, b, &product) ? std::numeric_limits<std::int64_t>::max()
+                                                  : product;
+}
+
+constexpr std::int64_t volume(const Extent &extent)
+{
+    return saturatingProduct(saturatingProduct(extent[0], extent[1]), extent[2]);
+}
+
+/// For a >= 0 and b > 0.
+constexpr std::int64_t ceilDiv(std::int64_t a, std::int64_t b)
+{
+    return a / b + (a % b != 0 ? 1 : 0);
+}
+
+} // namespace kwb

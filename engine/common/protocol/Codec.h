@@ -1,0 +1,27 @@
+#pragma once
+
+#include "common/protocol/Messages.h"
+
+#include <stdexcept>
+
+// A frame is a 32-bit little-endian length, then that many bytes of CBOR.
+
+namespace kwb {
+
+inline constexpr std::size_t frameHeaderBytes = 4;
+inline constexpr std::size_t maxFrameBytes = std::size_t{1} << 30;
+
+class ProtocolError : public std::runtime_error
+{
+public:
+    using std::runtime_error::runtime_error;
+};
+
+std::string toFrame(const Request &request);
+std::string toFrame(const Reply &reply);
+
+/// These take a frame without its header, and throw ProtocolError.
+Request decodeRequest(std::string_view payload);
+Reply decodeReply(std::string_view payload);
+
+} // namespace kwb

@@ -1,0 +1,80 @@
+#pragma once
+
+#include "common/protocol/Messages.h"
+
+#include <tuple>
+
+// The members of each struct that crosses the pipe, in their order on the wire.
+
+namespace kwb::wire {
+
+template <class T>
+inline constexpr std::nullptr_t members = nullptr;
+
+// clang-format off
+template <> inline constexpr std::tuple members<Device>{
+    &Device::api, &Device::index, &Device::name, &Device::type, &Device::driver,
+    &Device::memoryBytes, &Device::maxBufferBytes, &Device::localBytes, &Device::computeUnits,
+    &Device::maxGroupSize, &Device::maxLocal, &Device::maxGroups, &Device::maxGlobal,
+    &Device::hasWatchdog};
+template <> inline constexpr std::tuple members<Field>{
+    &Field::name, &Field::scalar, &Field::offset, &Field::count};
+template <> inline constexpr std::tuple members<DataType>{
+    &DataType::name, &DataType::size, &DataType::fields};
+
+template <> inline constexpr std::tuple members<Define>{&Define::name, &Define::value};
+template <> inline constexpr std::tuple members<Program>{
+    &Program::fileName, &Program::text, &Program::defines, &Program::options};
+template <> inline constexpr std::tuple members<Fill>{&Fill::kind, &Fill::values, &Fill::data};
+template <> inline constexpr std::tuple members<BufferPlan>{
+    &BufferPlan::name, &BufferPlan::type, &BufferPlan::count, &BufferPlan::countFrom,
+    &BufferPlan::padding, &BufferPlan::fill, &BufferPlan::allowNonFinite};
+template <> inline constexpr std::tuple members<Argument>{
+    &Argument::kind, &Argument::buffer, &Argument::values};
+template <> inline constexpr std::tuple members<LaunchPlan>{
+    &LaunchPlan::kernel, &LaunchPlan::dimensions, &LaunchPlan::groups, &LaunchPlan::local,
+    &LaunchPlan::sharedBytes, &LaunchPlan::arguments};
+template <> inline constexpr std::tuple members<ResultPlan>{
+    &ResultPlan::name, &ResultPlan::buffer, &ResultPlan::reduction, &ResultPlan::index,
+    &ResultPlan::noneIf};
+template <> inline constexpr std::tuple members<CheckPlan>{
+    &CheckPlan::reference, &CheckPlan::actual, &CheckPlan::arguments, &CheckPlan::tolerance};
+template <> inline constexpr std::tuple members<Plan>{
+    &Plan::n, &Plan::program, &Plan::buffers, &Plan::launches, &Plan::results, &Plan::checks};
+template <> inline constexpr std::tuple members<GroupSpan>{
+    &GroupSpan::launch, &GroupSpan::first, &GroupSpan::count};
+template <> inline constexpr std::tuple members<ChunkCap>{&ChunkCap::span, &ChunkCap::maxGroups};
+template <> inline constexpr std::tuple members<MeasureOptions>{
+    &MeasureOptions::chunk, &MeasureOptions::watchdog, &MeasureOptions::buildAllowance,
+    &MeasureOptions::samples, &MeasureOptions::seed, &MeasureOptions::caps};
+
+template <> inline constexpr std::tuple members<Finding>{
+    &Finding::kind, &Finding::severity, &Finding::message, &Finding::advice, &Finding::stage,
+    &Finding::file, &Finding::line, &Finding::count, &Finding::index};
+template <> inline constexpr std::tuple members<ChunkTime>{
+    &ChunkTime::number, &ChunkTime::launch, &ChunkTime::groups, &ChunkTime::time};
+template <> inline constexpr std::tuple members<LaunchTime>{&LaunchTime::kernel, &LaunchTime::time};
+template <> inline constexpr std::tuple members<Timing>{
+    &Timing::kernel, &Timing::noisePercent, &Timing::samples, &Timing::launches, &Timing::chunks,
+    &Timing::longestChunk, &Timing::chunkTimes, &Timing::build, &Timing::transfer, &Timing::check};
+template <> inline constexpr std::tuple members<NamedResult>{
+    &NamedResult::name, &NamedResult::value};
+template <> inline constexpr std::tuple members<Point>{
+    &Point::n, &Point::status, &Point::timing, &Point::check, &Point::results, &Point::findings};
+
+template <> inline constexpr std::tuple<> members<ListDevices>{};
+template <> inline constexpr std::tuple members<Measure>{
+    &Measure::device, &Measure::plan, &Measure::options};
+
+template <> inline constexpr std::tuple members<Hello>{&Hello::protocol};
+template <> inline constexpr std::tuple members<Progress>{
+    &Progress::stage, &Progress::kernel, &Progress::pass, &Progress::fraction,
+    &Progress::passTimeLeft};
+template <> inline constexpr std::tuple members<DeviceList>{&DeviceList::devices};
+template <> inline constexpr std::tuple members<Overrun>{
+    &Overrun::span, &Overrun::launchGroups, &Overrun::chunked};
+template <> inline constexpr std::tuple members<Failure>{
+    &Failure::status, &Failure::findings, &Failure::overrun};
+// clang-format on
+
+} // namespace kwb::wire
