@@ -1,0 +1,10 @@
+add_executable(kwb-worker-opencl OpenClMain.cpp)
+target_link_libraries(kwb-worker-opencl PRIVATE kwb_opencl)
+install(TARGETS kwb-worker-opencl)
+
+if(KWB_HAVE_CUDA)
+    add_executable(kwb-worker-cuda CudaMain.cpp)
+    target_link_libraries(kwb-worker-cuda PRIVATE kwb_cuda)
+    set_property(TARGET kwb-worker-cuda APPEND PROPERTY INSTALL_RPATH /usr/local/cuda/lib64)
+    install(TARGETS kwb-worker-cuda)
+endif()

@@ -1,0 +1,157 @@
+#include "worker/cuda/CudaBackend.h"
+
+#include "worker/cuda/CudaKernel.h"
+#include "worker/execution/RecentCache.h"
+#include "worker/execution/WorkError.h"
+
+#include <fmt/core.h>
+
+namespace kwb {
+namespace {
+
+constexpr std::string_view querying = "Querying the GPU";
+
+int attribute(CUdevice device, CUdevice_attribute which)
+{
+    int value = 0;
+    check(cuDeviceGetAttribute(&value, which, device), querying);
+    return value;
+}
+
+CUdevice handleOf(int index)
+{
+    CUdevice handle = 0;
+    check(cuDeviceGet(&handle, index), querying);
+    return handle;
+}
+
+int architectureOf(CUdevice device)
+{
+    return 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+           attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+}
+
+Device describe(int index, int driverVersion)
+{
+    const CUdevice handle = handleOf(index);
+    std::array<char, 256> name{};
+    check(cuDeviceGetName(name.data(), name.size(), handle), querying);
+    std::size_t memory = 0;
+    check(cuDeviceTotalMem(&memory, handle), querying);
+    const auto get = [&](CUdevice_attribute which) { return attribute(handle, which); };
+
+    Device device{Api::Cuda, index, name.data(), DeviceType::Gpu};
+    device.driver = fmt::format("CUDA {}.{}, sm_{}", driverVersion / 1000,
+                                driverVersion % 1000 / 10, architectureOf(handle));
+    device.memoryBytes = device.maxBufferBytes = static_cast<std::int64_t>(memory);
+    device.localBytes = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    device.computeUnits = get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    device.maxGroupSize = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+    device.maxLocal = {get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
+                       get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
+                       get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)};
+    device.maxGroups = {get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
+                        get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
+                        get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)};
+    device.maxGlobal = std::numeric_limits<std::int64_t>::max();
+    device.hasWatchdog = get(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0;
+    return device;
+}
+
+/// Uses the device's primary context, which lasts as long as the process.
+class CudaContext : public Context
+{
+public:
+    explicit CudaContext(Device device)
+        : m_device(std::move(device)), m_architecture(architectureOf(handleOf(m_device.index)))
+    {}
+
+    const Device &device() const override { return m_device; }
+
+    std::unique_ptr<DeviceBuffer> allocate(std::int64_t bytes) override
+    {
+        makeCurrent();
+        return std::make_unique<CudaBuffer>(bytes);
+    }
+
+    std::vector<std::unique_ptr<Kernel>>
+    build(const Program &program, std::span<const LaunchPlan> launches, bool chunked) override
+    {
+        makeCurrent();
+        std::vector<std::string> names;
+        for (const LaunchPlan &launch : launches)
+            names.push_back(launch.kernel);
+        const auto module =
+            m_modules.get({program, names, chunked}, [&] { return load(program, names, chunked); });
+
+        std::vector<std::unique_ptr<Kernel>> kernels;
+        for (std::size_t i = 0; i < launches.size(); ++i)
+            kernels.push_back(
+                std::make_unique<CudaKernel>(m_device, module, module->kernels[i], launches[i]));
+        return kernels;
+    }
+
+private:
+    void makeCurrent()
+    {
+        if (!m_context)
+            check(cuDevicePrimaryCtxRetain(&m_context, handleOf(m_device.index)),
+                  "Opening the GPU");
+        check(cuCtxSetCurrent(m_context), "Opening the GPU");
+    }
+
+    std::shared_ptr<const LoadedModule>
+    load(const Program &program, const std::vector<std::string> &names, bool chunked) const
+    {
+        CompiledPtx compiled = compileToPtx(program, names, m_architecture);
+        const RewrittenPtx ptx =
+            chunked ? rewriteForChunks(compiled.ptx) : RewrittenPtx{compiled.ptx};
+        auto module = std::make_shared<LoadedModule>(LoadedModule{
+            loadModule(assemble(ptx.text, program)), std::move(compiled.kernels), chunked});
+        if (ptx.usesConstant)
+            check(cuModuleGetGlobal(&module->chunkConstant, nullptr, module->handle.get(),
+                                    chunkConstantName),
+                  "Loading the compiled code");
+        return module;
+    }
+
+    Device m_device;
+    int m_architecture;
+    CUcontext m_context = nullptr;
+    RecentCache<std::tuple<Program, std::vector<std::string>, bool>,
+                std::shared_ptr<const LoadedModule>>
+        m_modules;
+};
+
+} // namespace
+
+std::vector<Device> CudaBackend::devices()
+{
+    check(cuInit(0), "Starting the CUDA driver");
+    int version = 0;
+    check(cuDriverGetVersion(&version), querying);
+    if (version / 1000 < CUDA_VERSION / 1000)
+        throw WorkError(
+            Status::LaunchError,
+            fmt::format("The NVIDIA driver supports CUDA {}, but this program was built "
+                        "for CUDA {}.",
+                        version / 1000, CUDA_VERSION / 1000),
+            "Update the driver, or build with the older CUDA Toolkit.");
+    int count = 0;
+    check(cuDeviceGetCount(&count), querying);
+    if (count == 0)
+        check(CUDA_ERROR_NO_DEVICE, querying);
+
+    std::vector<Device> devices;
+    devices.reserve(count);
+    for (int index = 0; index < count; ++index)
+        devices.push_back(describe(index, version));
+    return devices;
+}
+
+std::unique_ptr<Context> CudaBackend::open(const Device &device)
+{
+    return std::make_unique<CudaContext>(device);
+}
+
+} // namespace kwb

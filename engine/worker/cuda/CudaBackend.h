@@ -1,0 +1,14 @@
+#pragma once
+
+#include "worker/execution/Backend.h"
+
+namespace kwb {
+
+class CudaBackend : public Backend
+{
+public:
+    std::vector<Device> devices() override;
+    std::unique_ptr<Context> open(const Device &device) override;
+};
+
+} // namespace kwb

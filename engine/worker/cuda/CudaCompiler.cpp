@@ -1,0 +1,168 @@
+#include "worker/cuda/CudaCompiler.h"
+
+#include "common/model/Text.h"
+#include "worker/cuda/SignatureProbe.h"
+#include "worker/execution/BuildLog.h"
+#include "worker/execution/WorkError.h"
+
+#include <fmt/core.h>
+#include <nvJitLink.h>
+#include <nvrtc.h>
+
+#include <algorithm>
+#include <dlfcn.h>
+#include <filesystem>
+#include <memory>
+
+namespace kwb {
+namespace {
+
+void check(nvrtcResult result)
+{
+    if (result != NVRTC_SUCCESS)
+        throw WorkError(Status::BuildError,
+                        fmt::format("NVRTC gave {}.", nvrtcGetErrorString(result)),
+                        "Check the CUDA Toolkit's installation.");
+}
+
+std::vector<const char *> pointersTo(const std::vector<std::string> &strings)
+{
+    std::vector<const char *> pointers;
+    pointers.reserve(strings.size());
+    for (const std::string &each : strings)
+        pointers.push_back(each.c_str());
+    return pointers;
+}
+
+/// Text that an API hands over in two calls: its size with the final zero, then its bytes.
+template <class Handle, class GetSize, class Get>
+std::string fetch(Handle handle, GetSize getSize, Get get)
+{
+    std::size_t size = 0;
+    getSize(handle, &size);
+    std::string text(size, '\0');
+    if (size > 0)
+        get(handle, text.data());
+    return text;
+}
+
+std::string withoutFinalZero(const std::string &text)
+{
+    return text.substr(0, text.find('\0'));
+}
+
+/// The headers of the toolkit that NVRTC was loaded from.
+std::vector<std::string> toolkitIncludeOptions()
+{
+    namespace fs = std::filesystem;
+    Dl_info library{};
+    dladdr(dlsym(RTLD_DEFAULT, "nvrtcVersion"), &library);
+    std::error_code ignored;
+    const fs::path folder = fs::canonical(library.dli_fname, ignored).parent_path();
+    for (const fs::path &include : {folder / "../include", folder / "../../include"}) {
+        if (fs::exists(include / "cuda_fp16.h", ignored))
+            return {"-I" + include.string(), "-I" + (include / "cccl").string()};
+    }
+    return {};
+}
+
+std::vector<std::string> compilerOptions(const Program &program, int architecture)
+{
+    std::vector<std::string> options = toolkitIncludeOptions();
+    for (const Define &define : program.defines)
+        options.push_back(fmt::format("-D{}={}", define.name, define.value));
+
+    std::string target = fmt::format("compute_{}", architecture);
+    for (const std::string &option : program.options) {
+        // PTX is wanted even if the user names real hardware, as in -arch=sm_90a.
+        if (option.starts_with("-arch=") || option.starts_with("--gpu-architecture="))
+            target = "compute_" + option.substr(option.rfind('_') + 1);
+        else
+            options.push_back(option);
+    }
+    options.push_back("-arch=" + target);
+    return options;
+}
+
+Failure compileFailure(const std::string &log, const Program &program)
+{
+    Failure failure = buildFailure(log, program.fileName);
+    // Errors in the name expressions have no place in the user's file, and may be mere
+    // consequences.
+    const auto inNames = [](const Finding &each) { return each.file == "__nv_name_map"; };
+    if (!std::ranges::all_of(failure.findings, inNames)) {
+        std::erase_if(failure.findings, inNames);
+        return failure;
+    }
+    return Failure::of(
+        Status::BuildError, Stage::Build,
+        fmt::format("{} has no such kernel: {}.", program.fileName, failure.findings[0].message),
+        "Give the kernel's full name, with its namespace and template arguments, "
+        "as in ns::matmul<16>.");
+}
+
+} // namespace
+
+CompiledPtx compileToPtx(const Program &program, const std::vector<std::string> &kernels,
+                         int architecture)
+{
+    const std::string source = markedText(program).append(probeSource());
+    nvrtcProgram handle = nullptr;
+    check(nvrtcCreateProgram(&handle, source.c_str(), "program.cu", 0, nullptr, nullptr));
+    const auto destroy = [](nvrtcProgram *owned) { nvrtcDestroyProgram(owned); };
+    const std::unique_ptr<nvrtcProgram, decltype(destroy)> owner(&handle);
+
+    for (const std::string &kernel : kernels) {
+        check(nvrtcAddNameExpression(handle, kernel.c_str()));
+        check(nvrtcAddNameExpression(handle, probeExpression(kernel).c_str()));
+    }
+    const std::vector<std::string> options = compilerOptions(program, architecture);
+    if (nvrtcCompileProgram(handle, static_cast<int>(options.size()), pointersTo(options).data()) !=
+        NVRTC_SUCCESS) {
+        throw WorkError(compileFailure(
+            withoutFinalZero(fetch(handle, nvrtcGetProgramLogSize, nvrtcGetProgramLog)), program));
+    }
+
+    const auto lowered = [&](const std::string &expression) {
+        const char *name = nullptr;
+        check(nvrtcGetLoweredName(handle, expression.c_str(), &name));
+        return std::string(name);
+    };
+    CompiledPtx compiled{withoutFinalZero(fetch(handle, nvrtcGetPTXSize, nvrtcGetPTX))};
+    std::map<std::string, Coupling> coupled = couplings(compiled.ptx);
+    for (const std::string &kernel : kernels) {
+        const std::string name = lowered(kernel);
+        compiled.kernels.push_back(
+            {{kernel, parametersFromProbe(lowered(probeExpression(kernel)))}, name, coupled[name]});
+    }
+    return compiled;
+}
+
+std::string assemble(const std::string &ptx, const Program &program)
+{
+    const std::size_t target = ptx.find("sm_", ptx.find(".target"));
+    std::vector<std::string> options{
+        "-arch=" + ptx.substr(target, ptx.find_first_of(", \r\n", target) - target)};
+    for (const std::string &option : program.options) {
+        if (const std::size_t at = option.find("-maxrregcount="); at <= 1)
+            options.push_back(option.substr(at));
+        else if (option == "-G" || option == "--device-debug")
+            options.emplace_back("-g");
+    }
+
+    nvJitLinkHandle handle = nullptr;
+    const auto destroy = [](nvJitLinkHandle *owned) { nvJitLinkDestroy(owned); };
+    const std::unique_ptr<nvJitLinkHandle, decltype(destroy)> owner(&handle);
+    if (nvJitLinkCreate(&handle, static_cast<std::uint32_t>(options.size()),
+                        pointersTo(options).data()) != NVJITLINK_SUCCESS ||
+        nvJitLinkAddData(handle, NVJITLINK_INPUT_PTX, ptx.c_str(), ptx.size() + 1, "program") !=
+            NVJITLINK_SUCCESS ||
+        nvJitLinkComplete(handle) != NVJITLINK_SUCCESS) {
+        throw WorkError(buildFailure(
+            withoutFinalZero(fetch(handle, nvJitLinkGetErrorLogSize, nvJitLinkGetErrorLog)),
+            program.fileName));
+    }
+    return fetch(handle, nvJitLinkGetLinkedCubinSize, nvJitLinkGetLinkedCubin);
+}
+
+} // namespace kwb

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "common/model/Plan.h"
+#include "common/model/Signature.h"
+#include "worker/ptx/ChunkRewriter.h"
+
+// From CUDA C++ to machine code, with NVRTC and nvJitLink. No driver is needed. A CUBIN, unlike
+// PTX, also loads on a driver that is older than the toolkit.
+
+namespace kwb {
+
+struct CompiledKernel {
+    Signature signature;
+    std::string loweredName;
+    Coupling coupling = Coupling::None;
+};
+
+struct CompiledPtx {
+    std::string ptx;
+    std::vector<CompiledKernel> kernels;
+};
+
+/// `kernels` are C++ names, such as "ns::matmul<16>". `architecture` is 90 for sm_90.
+CompiledPtx compileToPtx(const Program &program, const std::vector<std::string> &kernels,
+                         int architecture);
+
+/// Assembles for the target that the PTX names.
+std::string assemble(const std::string &ptx, const Program &program);
+
+} // namespace kwb

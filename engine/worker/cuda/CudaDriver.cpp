@@ -1,0 +1,126 @@
+#include "worker/cuda/CudaDriver.h"
+
+#include "worker/execution/WorkError.h"
+
+#include <fmt/core.h>
+
+namespace kwb {
+namespace {
+
+std::pair<Status, const char *> statusAndAdvice(CUresult result)
+{
+    switch (result) {
+    case CUDA_ERROR_OUT_OF_MEMORY:
+        return {Status::OutOfMemory, "Use a smaller n, or close other programs that use the GPU."};
+    case CUDA_ERROR_LAUNCH_TIMEOUT:
+        return {Status::Timeout, "Keep each launch short, by chunking."};
+    case CUDA_ERROR_ILLEGAL_ADDRESS:
+    case CUDA_ERROR_INVALID_ADDRESS_SPACE:
+    case CUDA_ERROR_LAUNCH_FAILED:
+        return {Status::Crash, "Check each index in the kernel against its buffer's size, and "
+                               "look for an int that overflows at this n."};
+    case CUDA_ERROR_MISALIGNED_ADDRESS:
+        return {Status::Crash, "Look for a pointer that is cast to a wider type."};
+    case CUDA_ERROR_HARDWARE_STACK_ERROR:
+        return {Status::Crash, "Look for deep recursion or an overrun of a private array."};
+    case CUDA_ERROR_ASSERT:
+        return {Status::Crash, "The kernel's output names the assertion that failed."};
+    case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES:
+    case CUDA_ERROR_INVALID_VALUE:
+        return {Status::LaunchError, "Use smaller groups or less shared memory."};
+    case CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE:
+        return {Status::LaunchError, "A grid that synchronises must fit on the GPU at once: use "
+                                     "fewer groups (--groups), and loop over the data."};
+    case CUDA_ERROR_INVALID_CLUSTER_SIZE:
+        return {Status::LaunchError, "Make the number of groups a multiple of the cluster size."};
+    case CUDA_ERROR_NO_BINARY_FOR_GPU:
+    case CUDA_ERROR_INVALID_IMAGE:
+    case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+        return {Status::BuildError, "Use a CUDA Toolkit that suits this GPU and its driver."};
+    case CUDA_ERROR_NO_DEVICE:
+    case CUDA_ERROR_STUB_LIBRARY:
+    case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
+    case CUDA_ERROR_DEVICE_UNAVAILABLE:
+        return {Status::LaunchError, "Check that nvidia-smi shows the GPU, and that "
+                                     "CUDA_VISIBLE_DEVICES does not hide it."};
+    default:
+        return {Status::Crash, "Check the kernel's memory accesses, and the GPU with nvidia-smi."};
+    }
+}
+
+void finish(CUresult result, std::string_view doing)
+{
+    check(result, doing);
+    check(cuStreamSynchronize(nullptr), doing);
+}
+
+} // namespace
+
+void check(CUresult result, std::string_view doing)
+{
+    if (result == CUDA_SUCCESS)
+        return;
+    const char *name = nullptr;
+    const char *meaning = nullptr;
+    cuGetErrorName(result, &name);
+    cuGetErrorString(result, &meaning);
+    const auto [status, advice] = statusAndAdvice(result);
+    throw WorkError(status,
+                    fmt::format("{} gave {} ({}): {}.", doing, name ? name : "CUDA error",
+                                static_cast<int>(result), meaning ? meaning : "unknown error"),
+                    advice);
+}
+
+CudaEvent createEvent()
+{
+    CUevent event = nullptr;
+    check(cuEventCreate(&event, CU_EVENT_DEFAULT), "Creating an event");
+    return CudaEvent(event);
+}
+
+CudaStream createStream()
+{
+    CUstream stream = nullptr;
+    check(cuStreamCreate(&stream, CU_STREAM_DEFAULT), "Creating a stream");
+    return CudaStream(stream);
+}
+
+CudaModule loadModule(const std::string &cubin)
+{
+    CUmodule module = nullptr;
+    check(cuModuleLoadData(&module, cubin.data()), "Loading the compiled code");
+    return CudaModule(module);
+}
+
+CudaBuffer::CudaBuffer(std::size_t bytes) : m_bytes(bytes)
+{
+    check(cuMemAlloc(&m_address, bytes), "Allocating a buffer");
+}
+
+CudaBuffer::~CudaBuffer()
+{
+    cuMemFree(m_address);
+}
+
+void CudaBuffer::write(std::int64_t offset, std::span<const char> bytes)
+{
+    finish(cuMemcpyHtoD(m_address + offset, bytes.data(), bytes.size()), "Writing a buffer");
+}
+
+void CudaBuffer::read(std::int64_t offset, std::span<char> bytes) const
+{
+    check(cuMemcpyDtoH(bytes.data(), m_address + offset, bytes.size()), "Reading a buffer");
+}
+
+void CudaBuffer::clear()
+{
+    finish(cuMemsetD8(m_address, 0, m_bytes), "Clearing a buffer");
+}
+
+void CudaBuffer::copyFrom(const DeviceBuffer &sameSize)
+{
+    finish(cuMemcpyDtoD(m_address, static_cast<const CudaBuffer &>(sameSize).m_address, m_bytes),
+           "Copying a buffer");
+}
+
+} // namespace kwb

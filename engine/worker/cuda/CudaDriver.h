@@ -1,0 +1,51 @@
+#pragma once
+
+#include "worker/execution/Backend.h"
+
+#include <cuda.h>
+
+// Owned handles and checked calls for the CUDA driver API.
+
+namespace kwb {
+
+/// Throws WorkError with the error's name, its meaning and a next step.
+void check(CUresult result, std::string_view doing);
+
+template <auto Destroy>
+struct CudaDeleter {
+    template <class Handle>
+    void operator()(Handle handle) const
+    {
+        Destroy(handle);
+    }
+};
+
+using CudaEvent = std::unique_ptr<CUevent_st, CudaDeleter<cuEventDestroy>>;
+using CudaStream = std::unique_ptr<CUstream_st, CudaDeleter<cuStreamDestroy>>;
+using CudaModule = std::unique_ptr<CUmod_st, CudaDeleter<cuModuleUnload>>;
+
+CudaEvent createEvent();
+CudaStream createStream();
+CudaModule loadModule(const std::string &cubin);
+
+class CudaBuffer : public DeviceBuffer
+{
+public:
+    explicit CudaBuffer(std::size_t bytes);
+    ~CudaBuffer() override;
+    CudaBuffer(const CudaBuffer &) = delete;
+    CudaBuffer &operator=(const CudaBuffer &) = delete;
+
+    CUdeviceptr *address() { return &m_address; }
+
+    void write(std::int64_t offset, std::span<const char> bytes) override;
+    void read(std::int64_t offset, std::span<char> bytes) const override;
+    void clear() override;
+    void copyFrom(const DeviceBuffer &sameSize) override;
+
+private:
+    CUdeviceptr m_address = 0;
+    std::size_t m_bytes;
+};
+
+} // namespace kwb

@@ -1,0 +1,103 @@
+#include "worker/execution/Arguments.h"
+
+#include "common/model/Text.h"
+#include "worker/execution/WorkError.h"
+
+#include <fmt/core.h>
+
+namespace kwb {
+namespace {
+
+constexpr const char *correctTheArguments = "Make the launch's arguments match the kernel.";
+
+/// One value goes into every lane; a shorter list is padded with zeros.
+std::string packed(const DataType &type, const std::vector<Number> &values, const std::string &what)
+{
+    const std::vector<Lane> lanes = type.lanes();
+    if (values.size() > std::max<std::size_t>(lanes.size(), 1))
+        throw WorkError(
+            Status::LaunchError,
+            fmt::format("{} is a {}, but is given {} values.", what, type.name, values.size()),
+            correctTheArguments);
+
+    std::string bytes(type.size, '\0');
+    for (std::size_t i = 0; i < (values.size() == 1 ? lanes.size() : values.size()); ++i) {
+        const Number &value = values[i % values.size()];
+        const Scalar scalar = lanes[i].scalar;
+        if (!fits(scalar, value)) {
+            const bool tooLarge = toDouble(value) > toDouble(largestOf(scalar));
+            throw WorkError(
+                Status::LaunchError,
+                fmt::format(
+                    "{} has type {}, which cannot hold {}{}.", what, nameOf(scalar), grouped(value),
+                    tooLarge ? " (its largest value is " + grouped(largestOf(scalar)) + ")" : ""),
+                tooLarge ? "Use a smaller n, or a wider type in the kernel." : correctTheArguments);
+        }
+        store(scalar, value, &bytes[lanes[i].offset]);
+    }
+    return bytes;
+}
+
+BoundArgument bind(const Parameter &parameter, const Argument &argument, BufferSet &buffers,
+                   const std::string &what)
+{
+    const auto expect = [&](bool matches, std::string_view wanted) {
+        if (!matches)
+            throw WorkError(Status::LaunchError, fmt::format("{} needs {}.", what, wanted),
+                            correctTheArguments);
+    };
+    switch (parameter.kind) {
+    case ParameterKind::Buffer: {
+        expect(argument.kind == ArgumentKind::Buffer, "the name of a buffer");
+        BufferSet::Buffer &buffer = buffers[argument.buffer];
+        buffer.writable = buffer.writable || !parameter.readOnly;
+        return buffer.memory.get();
+    }
+    case ParameterKind::LocalMemory:
+        expect(argument.kind == ArgumentKind::LocalMemory, "local memory, written local(COUNT)");
+        return LocalMemory{
+            saturatingProduct(std::get<std::int64_t>(argument.values.at(0)), parameter.type.size)};
+    case ParameterKind::Value:
+        if (argument.kind == ArgumentKind::BufferCount)
+            return packed(parameter.type, {buffers[argument.buffer].plan.count}, what);
+        expect(argument.kind == ArgumentKind::Value, "a value of type " + parameter.type.name);
+        return packed(parameter.type, argument.values, what);
+    case ParameterKind::Unsupported:
+        break;
+    }
+    throw WorkError(Status::LaunchError,
+                    fmt::format("{} is {}, which is not supported.", what, parameter.type.name),
+                    "Pass the data in a plain buffer.");
+}
+
+} // namespace
+
+std::vector<BoundArgument> bindArguments(const Signature &signature, const LaunchPlan &launch,
+                                         BufferSet &buffers)
+{
+    const std::vector<Parameter> &parameters = signature.parameters;
+    if (parameters.size() != launch.arguments.size())
+        throw WorkError(Status::LaunchError,
+                        fmt::format("'{}' has {}, but is given {}.", launch.kernel,
+                                    counted(std::ssize(parameters), "parameter"),
+                                    counted(std::ssize(launch.arguments), "argument")),
+                        correctTheArguments);
+    if (signature.requiredLocal && signature.requiredLocal != launch.local)
+        throw WorkError(Status::LaunchError,
+                        fmt::format("'{}' requires groups of {}, but is launched in groups of {}.",
+                                    launch.kernel, extentText(*signature.requiredLocal, 3),
+                                    extentText(launch.local, 3)),
+                        "Use the required group size (--local).");
+
+    std::vector<BoundArgument> bound;
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+        const std::string &name = parameters[i].name;
+        const std::string what =
+            fmt::format("Parameter {} of '{}'",
+                        name.empty() ? std::to_string(i + 1) : "'" + name + "'", launch.kernel);
+        bound.push_back(bind(parameters[i], launch.arguments[i], buffers, what));
+    }
+    return bound;
+}
+
+} // namespace kwb

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "common/model/Plan.h"
+#include "common/model/Signature.h"
+
+#include <memory>
+#include <span>
+
+// One vocabulary for OpenCL and CUDA. Every call that fails throws WorkError.
+
+namespace kwb {
+
+/// Device memory. Each call has finished when it returns.
+class DeviceBuffer
+{
+public:
+    virtual ~DeviceBuffer() = default;
+
+    virtual void write(std::int64_t offset, std::span<const char> bytes) = 0;
+    virtual void read(std::int64_t offset, std::span<char> bytes) const = 0;
+    virtual void clear() = 0;
+    virtual void copyFrom(const DeviceBuffer &sameSize) = 0;
+};
+
+struct LocalMemory {
+    std::int64_t bytes = 0;
+};
+
+/// The bytes of a value, a buffer, or an amount of local memory.
+using BoundArgument = std::variant<std::string, DeviceBuffer *, LocalMemory>;
+
+/// A box of whole work-groups.
+struct Box {
+    Extent origin{};
+    Extent size{1, 1, 1};
+};
+
+/// A kernel, built for one launch.
+class Kernel
+{
+public:
+    struct Traits {
+        std::int64_t groupsAtOnce = 1; ///< what fills the device
+        int chunksInFlight = 1;
+        /// The driver may compile between enqueue() and the kernel's start.
+        bool compilesAtEnqueue = false;
+        /// Set if the launch must stay whole: "synchronises the whole grid".
+        std::string whyNotChunkable;
+    };
+
+    virtual ~Kernel() = default;
+
+    virtual const Signature &signature() const = 0;
+    /// Also checks the launch against this kernel's own limits.
+    virtual Traits bind(std::vector<BoundArgument> arguments) = 0;
+    virtual void enqueue(const Box &box) = 0;
+    /// Returns once the oldest chunk has begun. Called only if the driver compiles at enqueue.
+    virtual void awaitStart() {}
+    /// Waits for the oldest chunk and gives its device time. Time shared by two chunks counts once.
+    virtual Milliseconds awaitEnd() = 0;
+};
+
+/// An open device.
+class Context
+{
+public:
+    virtual ~Context() = default;
+
+    virtual const Device &device() const = 0;
+    virtual std::unique_ptr<DeviceBuffer> allocate(std::int64_t bytes) = 0;
+    /// A kernel for each launch. Unless `chunked`, the user's code is left as it is.
+    virtual std::vector<std::unique_ptr<Kernel>>
+    build(const Program &program, std::span<const LaunchPlan> launches, bool chunked) = 0;
+};
+
+class Backend
+{
+public:
+    virtual ~Backend() = default;
+
+    /// Never empty: with no device it throws the reason.
+    virtual std::vector<Device> devices() = 0;
+    virtual std::unique_ptr<Context> open(const Device &device) = 0;
+};
+
+} // namespace kwb

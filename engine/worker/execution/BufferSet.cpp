@@ -1,0 +1,99 @@
+#include "worker/execution/BufferSet.h"
+
+#include "common/model/Text.h"
+
+#include <stdexcept>
+
+namespace kwb {
+namespace {
+
+using Visitor = std::function<void(std::int64_t, std::span<char>)>;
+
+void inBlocks(std::int64_t count, std::int64_t elementBytes, const Visitor &visit)
+{
+    constexpr std::int64_t blockBytes = std::int64_t{4} << 20;
+    const std::int64_t perBlock = std::min(count, ceilDiv(blockBytes, elementBytes));
+    std::vector<char> block(perBlock * elementBytes);
+    for (std::int64_t first = 0; first < count; first += perBlock)
+        visit(first, std::span(block).first(std::min(perBlock, count - first) * elementBytes));
+}
+
+void fill(const BufferSet::Buffer &buffer)
+{
+    if (buffer.filler->isAllZero())
+        return buffer.memory->clear();
+    const BufferPlan &plan = buffer.plan;
+    inBlocks(plan.count + plan.padding, plan.type.size,
+             [&](std::int64_t first, std::span<char> block) {
+                 buffer.filler->write(first, block);
+                 buffer.memory->write(first * plan.type.size, block);
+             });
+}
+
+} // namespace
+
+void BufferSet::Buffer::forEachBlock(const Visitor &visit) const
+{
+    inBlocks(plan.count, plan.type.size, [&](std::int64_t first, std::span<char> block) {
+        memory->read(first * plan.type.size, block);
+        visit(first, block);
+    });
+}
+
+BufferSet::BufferSet(const std::vector<BufferPlan> &plans, std::uint64_t seed)
+{
+    m_buffers.reserve(plans.size()); // Each filler refers to its buffer's plan.
+    for (const BufferPlan &plan : plans) {
+        Buffer &buffer = m_buffers.emplace_back(Buffer{plan.name, plan});
+        buffer.filler = std::make_unique<Filler>(buffer.plan, seed);
+        if (plan.fill.isGenerator())
+            buffer.plan.count = buffer.filler->generatedCount();
+    }
+    for (Buffer &buffer : m_buffers) {
+        if (!buffer.plan.countFrom.empty())
+            buffer.plan.count = (*this)[buffer.plan.countFrom].plan.count;
+    }
+}
+
+void BufferSet::allocate(Context &context)
+{
+    // A second copy on the device restores a buffer far faster than filling it again.
+    const bool roomToSpare = bytes() <= context.device().memoryBytes / 8;
+    for (Buffer &buffer : m_buffers) {
+        // Neither API has empty buffers.
+        const std::int64_t size = std::max(buffer.plan.bytes(), buffer.plan.type.size);
+        buffer.memory = context.allocate(size);
+        fill(buffer);
+        if (buffer.writable && roomToSpare && !buffer.filler->isAllZero()) {
+            buffer.pristine = context.allocate(size);
+            buffer.pristine->copyFrom(*buffer.memory);
+        }
+    }
+}
+
+void BufferSet::restore()
+{
+    for (Buffer &buffer : m_buffers) {
+        if (buffer.pristine)
+            buffer.memory->copyFrom(*buffer.pristine);
+        else if (buffer.writable)
+            fill(buffer);
+    }
+}
+
+BufferSet::Buffer &BufferSet::operator[](std::string_view name)
+{
+    if (Buffer *buffer = findNamed(m_buffers, name))
+        return *buffer;
+    throw std::invalid_argument("the plan has no buffer named " + std::string(name));
+}
+
+std::int64_t BufferSet::bytes() const
+{
+    std::int64_t total = 0;
+    for (const Buffer &buffer : m_buffers)
+        total += buffer.plan.bytes();
+    return total;
+}
+
+} // namespace kwb

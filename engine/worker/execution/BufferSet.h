@@ -1,0 +1,41 @@
+#pragma once
+
+#include "worker/execution/Backend.h"
+#include "worker/references/Filler.h"
+
+#include <functional>
+
+namespace kwb {
+
+/// The buffers of a plan on a device. Data moves in blocks, so the host needs no copy of them.
+class BufferSet
+{
+public:
+    struct Buffer {
+        std::string name;
+        BufferPlan plan; ///< with its count known
+        std::unique_ptr<Filler> filler;
+        std::unique_ptr<DeviceBuffer> memory;
+        std::unique_ptr<DeviceBuffer> pristine;
+        bool writable = false;
+
+        /// Gives `visit` the index of a block's first element, and its bytes. Padding is left out.
+        void forEachBlock(const std::function<void(std::int64_t, std::span<char>)> &visit) const;
+    };
+
+    /// Runs the generators, but takes no device memory yet.
+    BufferSet(const std::vector<BufferPlan> &plans, std::uint64_t seed);
+
+    void allocate(Context &context);
+    /// Puts back the initial contents of the buffers that a kernel can write.
+    void restore();
+
+    Buffer &operator[](std::string_view name);
+    const std::vector<Buffer> &all() const { return m_buffers; }
+    std::int64_t bytes() const;
+
+private:
+    std::vector<Buffer> m_buffers;
+};
+
+} // namespace kwb

@@ -1,0 +1,69 @@
+#include "worker/execution/BuildLog.h"
+
+#include "common/model/CodeText.h"
+#include "common/model/Text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <regex>
+
+namespace kwb {
+namespace {
+
+constexpr std::size_t mostFindings = 20;
+constexpr std::size_t longestLine = 1000; // std::regex recurses once per character
+constexpr std::size_t longestLog = 4000;
+
+std::string adviceFor(std::string_view message)
+{
+    const auto has = [&](std::string_view words) { return message.find(words) != message.npos; };
+    if (has("undeclared identifier") || has("is undefined"))
+        return "If the host program defines this name when it compiles the kernel, add it as a "
+               "define (-D NAME=VALUE).";
+    if (has("file not found") || has("open source file"))
+        return "Put the header beside the kernel, or add its folder (-I DIR).";
+    return "Correct the source and run again.";
+}
+
+} // namespace
+
+Failure buildFailure(std::string_view log, const std::string &fileName)
+{
+    // "error: a.cl:9:18: text" (PoCL), "a.cl:9:18: error: text" (Clang), "a.cu(9): error: text".
+    static const std::array forms = {
+        std::regex(R"(^(?:fatal )?error: (.+?):(\d+):\d+(?: <[^>]*>+)?: (.*))"),
+        std::regex(R"(^(.+?):(\d+):\d+: (?:fatal )?error: (.*))"),
+        std::regex(R"(^(.+?)\((\d+)\): (?:catastrophic )?error(?: #[-\w]+)?: (.*))")};
+
+    Failure failure{Status::BuildError};
+    for (const std::string_view whole : linesOf(log)) {
+        const std::string line(trimmed(whole.substr(0, longestLine)));
+        std::smatch parts;
+        if (std::ranges::none_of(forms,
+                                 [&](auto &form) { return regex_search(line, parts, form); }))
+            continue;
+        Finding finding =
+            Finding::of(Status::BuildError, Stage::Build, parts[3], adviceFor(parts[3].str()));
+        finding.file = parts[1] == "<kernel>" ? fileName : parts[1].str();
+        finding.line = std::stoll(parts[2].str().substr(0, 18));
+        if (failure.findings.size() < mostFindings &&
+            std::ranges::count(failure.findings, finding) == 0)
+            failure.findings.push_back(std::move(finding));
+    }
+    if (failure.findings.empty()) {
+        failure =
+            Failure::of(Status::BuildError, Stage::Build,
+                        fmt::format("The build failed: {}", trimmed(log.substr(0, longestLog))),
+                        "Check the source and the compiler options.");
+        failure.findings[0].file = fileName;
+    }
+    return failure;
+}
+
+std::string markedText(const Program &program)
+{
+    return lineMark(1, program.fileName) + program.text + "\n";
+}
+
+} // namespace kwb

@@ -1,0 +1,233 @@
+#include "worker/execution/Inspection.h"
+
+#include "common/model/Text.h"
+#include "worker/execution/WorkError.h"
+#include "worker/references/Comparison.h"
+#include "worker/references/References.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <cstring>
+
+namespace kwb {
+namespace {
+
+using Buffer = BufferSet::Buffer;
+
+/// Calls `visit(element, value)` for one lane of each element of a block.
+template <class T, class Visit>
+void forEachValue(std::span<const char> block, std::int64_t first, std::int64_t offset,
+                  std::int64_t stride, Visit &&visit)
+{
+    for (std::int64_t at = offset; at < std::ssize(block); at += stride, ++first) {
+        T value;
+        std::memcpy(&value, &block[at], sizeof value);
+        visit(first, value);
+    }
+}
+
+std::string elementText(const Buffer &buffer, std::int64_t element, const Lane &lane)
+{
+    return fmt::format("{}[{}]{}{}", buffer.name, element, lane.name.empty() ? "" : ".", lane.name);
+}
+
+std::optional<Finding> scan(const Buffer &buffer)
+{
+    std::vector<Lane> lanes = buffer.plan.type.lanes();
+    std::erase_if(lanes, [](const Lane &lane) { return !isFloating(lane.scalar); });
+    if (lanes.empty())
+        return std::nullopt;
+
+    std::int64_t nans = 0;
+    std::int64_t infinities = 0;
+    std::optional<std::int64_t> firstIndex;
+    std::string firstText;
+    const auto note = [&](std::int64_t element, const Lane &lane, double value) {
+        ++(std::isnan(value) ? nans : infinities);
+        if (firstIndex && *firstIndex <= element)
+            return;
+        firstIndex = element;
+        firstText = fmt::format("{} = {}", elementText(buffer, element, lane),
+                                std::isnan(value) ? "NaN" : toText(value));
+    };
+    buffer.forEachBlock([&](std::int64_t first, std::span<char> block) {
+        for (const Lane &lane : lanes) {
+            withScalarType(lane.scalar, [&]<class T>(T) {
+                forEachValue<T>(block, first, lane.offset, buffer.plan.type.size,
+                                [&](std::int64_t element, T value) {
+                                    if (!std::isfinite(static_cast<double>(value)))
+                                        note(element, lane, static_cast<double>(value));
+                                });
+            });
+        }
+    });
+    if (!firstIndex)
+        return std::nullopt;
+
+    Finding finding = Finding::of(
+        Status::NonFiniteOutput, Stage::ReadBack,
+        fmt::format("Buffer '{}' holds {} that {} not finite ({} NaN, {} infinite). The first is "
+                    "at index {}: {}.",
+                    buffer.name, counted(nans + infinities, "value"),
+                    nans + infinities == 1 ? "is" : "are", grouped(nans), grouped(infinities),
+                    *firstIndex, firstText),
+        "NaN comes from 0/0, inf-inf or the root or logarithm of a negative number; infinity from "
+        "an overflow or a division by zero. If these values are intended, set allow_non_finite "
+        "for the buffer.");
+    finding.count = nans + infinities;
+    finding.index = firstIndex;
+    return finding;
+}
+
+template <class T>
+std::optional<Number> reduceAll(Reduction reduction, const Buffer &buffer)
+{
+    using Wide = std::conditional_t<std::is_integral_v<T>, std::uint64_t, double>;
+    const auto fold = [&](auto state, auto step) {
+        buffer.forEachBlock([&](std::int64_t first, std::span<char> block) {
+            auto local = state;
+            forEachValue<T>(block, first, 0, sizeof(T),
+                            [&](std::int64_t at, T value) { local = step(local, at, value); });
+            state = local;
+        });
+        return state;
+    };
+
+    switch (reduction) {
+    case Reduction::Sum: {
+        const Wide sum = fold(Wide(), [](Wide total, std::int64_t, T value) {
+            return total + static_cast<Wide>(value);
+        });
+        return std::is_integral_v<T> && std::is_signed_v<T> ? Number(static_cast<std::int64_t>(sum))
+                                                            : toNumber(sum);
+    }
+    case Reduction::Min:
+    case Reduction::Max: {
+        const bool max = reduction == Reduction::Max;
+        const T best = fold(T(), [max](T sofar, std::int64_t at, T value) {
+            return at == 0 || (max ? value > sofar : value < sofar) ? value : sofar;
+        });
+        return buffer.plan.count > 0 ? std::optional(toNumber(best)) : std::nullopt;
+    }
+    case Reduction::LastZero: {
+        const std::int64_t last =
+            fold(std::int64_t{-1}, [](std::int64_t sofar, std::int64_t at, T value) {
+                return value == 0 ? at : sofar;
+            });
+        return last >= 0 ? std::optional<Number>(last) : std::nullopt;
+    }
+    default: {
+        const std::int64_t zeros =
+            fold(std::int64_t{0}, [](std::int64_t count, std::int64_t, T value) {
+                return count + static_cast<std::int64_t>(value == 0);
+            });
+        return reduction == Reduction::CountZero ? zeros : buffer.plan.count - zeros;
+    }
+    }
+}
+
+std::vector<Finding> checkResult(const CheckPlan &check, const Point &point,
+                                 const std::optional<Number> &expected)
+{
+    const std::optional<Number> actual = point.result(check.actual);
+    if (actual == expected)
+        return {};
+    const auto text = [](const std::optional<Number> &value) {
+        return value ? grouped(*value) : "none";
+    };
+    return {Finding::of(Status::WrongResult, Stage::Check,
+                        fmt::format("'{}' is {}, but should be {} (reference: {}).", check.actual,
+                                    text(actual), text(expected), nameOf(check.reference)),
+                        "Find the smallest n that goes wrong, and check the kernel's index "
+                        "arithmetic and loop bounds there.")};
+}
+
+/// `expectedAt` fills a block with what the buffer should hold from an element on.
+std::vector<Finding>
+checkBuffer(const CheckPlan &check, const Buffer &buffer, std::string_view referenceName,
+            const std::function<void(std::int64_t, std::span<char>)> &expectedAt)
+{
+    Comparison comparison(buffer.plan.type, check.tolerance);
+    std::vector<char> expected;
+    buffer.forEachBlock([&](std::int64_t first, std::span<char> block) {
+        expected.resize(block.size());
+        expectedAt(first, expected);
+        comparison.add(first, block, expected);
+    });
+    if (!comparison.first())
+        return {};
+
+    const auto &[element, lane, actual, wanted] = *comparison.first();
+    const double tolerance = comparison.tolerance(lane.scalar);
+    Finding finding = Finding::of(
+        Status::WrongResult, Stage::Check,
+        fmt::format("In buffer '{}', {} of {} differ{} from {}{}. The first is at index {}: {} is "
+                    "{}, but should be {}.",
+                    buffer.name, grouped(comparison.mismatches()),
+                    counted(comparison.compared(), "value"),
+                    comparison.mismatches() == 1 ? "s" : "", referenceName,
+                    tolerance > 0 ? fmt::format(" by more than the tolerance {:g}", tolerance) : "",
+                    element, elementText(buffer, element, lane), toText(lane.scalar, actual),
+                    toText(lane.scalar, wanted)),
+        tolerance > 0 ? "If the two differ only by rounding, raise the tolerance. Otherwise follow "
+                        "the work-item that writes this element."
+                      : "Follow the work-item that writes this element.");
+    finding.count = comparison.mismatches();
+    finding.index = element;
+    return {finding};
+}
+
+} // namespace
+
+std::vector<Finding> scanForNonFinite(const BufferSet &buffers)
+{
+    std::vector<Finding> findings;
+    for (const Buffer &buffer : buffers.all()) {
+        if (!buffer.writable || buffer.plan.allowNonFinite)
+            continue;
+        if (auto finding = scan(buffer))
+            findings.push_back(std::move(*finding));
+    }
+    return findings;
+}
+
+NamedResult reduce(const ResultPlan &result, const Buffer &buffer)
+{
+    const Scalar scalar = buffer.plan.type.fields.at(0).scalar;
+    std::optional<Number> value;
+    if (result.reduction != Reduction::Element) {
+        value = withScalarType(scalar,
+                               [&]<class T>(T) { return reduceAll<T>(result.reduction, buffer); });
+    } else if (result.index < buffer.plan.count) {
+        std::string bytes(sizeOf(scalar), '\0');
+        buffer.memory->read(result.index * sizeOf(scalar), bytes);
+        value = load(scalar, bytes.data());
+    }
+    if (value && result.noneIf && toDouble(*value) == toDouble(*result.noneIf))
+        value.reset();
+    return {result.name, value};
+}
+
+std::vector<Finding> runCheck(const CheckPlan &check, const Point &point, BufferSet &buffers)
+{
+    const auto integer = [&](std::size_t i) {
+        return std::get<std::int64_t>(check.arguments.at(i).values.at(0));
+    };
+    switch (check.reference) {
+    case Reference::PrimeCount:
+        return checkResult(check, point, primeCount(integer(0), integer(1)));
+    case Reference::LargestPrime:
+        return checkResult(check, point, largestPrime(integer(0), integer(1)));
+    case Reference::Square:
+        break;
+    }
+    const Buffer &input = buffers[check.arguments.at(0).buffer];
+    return checkBuffer(check, buffers[check.actual], "the host's squares",
+                       [&](std::int64_t first, std::span<char> block) {
+                           input.filler->write(first, block);
+                           squareEach(input.plan.type, block);
+                       });
+}
+
+} // namespace kwb

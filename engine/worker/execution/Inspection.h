@@ -1,0 +1,18 @@
+#pragma once
+
+#include "common/model/Point.h"
+#include "worker/execution/BufferSet.h"
+
+// What is learnt from the buffers after the last pass.
+
+namespace kwb {
+
+/// A finding for each output that holds NaN or infinity.
+std::vector<Finding> scanForNonFinite(const BufferSet &buffers);
+
+NamedResult reduce(const ResultPlan &result, const BufferSet::Buffer &buffer);
+
+/// A finding for each way in which the check fails.
+std::vector<Finding> runCheck(const CheckPlan &check, const Point &point, BufferSet &buffers);
+
+} // namespace kwb

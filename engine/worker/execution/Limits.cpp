@@ -1,0 +1,77 @@
+#include "worker/execution/Limits.h"
+
+#include "common/model/Text.h"
+#include "worker/execution/WorkError.h"
+
+#include <fmt/core.h>
+
+namespace kwb {
+
+void checkLaunch(const LaunchPlan &launch, const Device &device)
+{
+    checkGroupSize(launch, device.maxGroupSize, "the device");
+    for (int d = 0; d < launch.dimensions; ++d) {
+        const auto check = [&](std::int64_t size, std::int64_t limit, std::string_view what,
+                               const char *advice) {
+            if (size > limit)
+                throw WorkError(Status::LaunchError,
+                                fmt::format("'{}' needs {} {} along {}; the device allows {}.",
+                                            launch.kernel, grouped(size), what, "xyz"[d],
+                                            grouped(limit)),
+                                advice);
+        };
+        const char *loop = "Use larger groups, or let each work-item loop over several elements.";
+        check(launch.local[d], device.maxLocal[d], "work-items per group", "Use smaller groups.");
+        check(launch.groups[d], device.maxGroups[d], "work-groups", loop);
+        check(launch.global()[d], device.maxGlobal, "work-items", loop);
+    }
+    if (volume(launch.global()) == std::numeric_limits<std::int64_t>::max())
+        throw WorkError(Status::LaunchError,
+                        fmt::format("'{}' needs more than 2^63 work-items.", launch.kernel),
+                        "Use a smaller n.");
+}
+
+void checkGroupSize(const LaunchPlan &launch, std::int64_t limit, std::string_view whoseLimit)
+{
+    if (volume(launch.local) > limit)
+        throw WorkError(Status::LaunchError,
+                        fmt::format("'{}' is launched in groups of {} work-items; {} allows {}.",
+                                    launch.kernel, extentText(launch.local, launch.dimensions),
+                                    whoseLimit, grouped(limit)),
+                        "Use smaller groups (--local).");
+}
+
+void checkLocalMemory(const LaunchPlan &launch, std::int64_t bytes, const Device &device)
+{
+    if (bytes > device.localBytes)
+        throw WorkError(
+            Status::LaunchError,
+            fmt::format("'{}' needs {} bytes of {} memory per group; the device has {}.",
+                        launch.kernel, grouped(bytes), device.api == Api::Cuda ? "shared" : "local",
+                        grouped(device.localBytes)),
+            "Use smaller tiles or smaller groups.");
+}
+
+void checkMemory(std::span<const BufferPlan> buffers, const Device &device)
+{
+    const char *advice = "Use a smaller n or a device with more memory, or process the data in "
+                         "segments that reuse one buffer. Chunking does not make buffers smaller.";
+    std::int64_t total = 0;
+    for (const BufferPlan &buffer : buffers) {
+        if (buffer.bytes() > device.maxBufferBytes)
+            throw WorkError(Status::OutOfMemory,
+                            fmt::format("Buffer '{}' needs {} of memory; the largest buffer that "
+                                        "the device allows is {}.",
+                                        buffer.name, bytesText(buffer.bytes()),
+                                        bytesText(device.maxBufferBytes)),
+                            advice);
+        total += buffer.bytes();
+    }
+    if (total > device.memoryBytes)
+        throw WorkError(Status::OutOfMemory,
+                        fmt::format("The buffers need {} of memory; the device has {}.",
+                                    bytesText(total), bytesText(device.memoryBytes)),
+                        advice);
+}
+
+} // namespace kwb

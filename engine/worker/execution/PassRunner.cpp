@@ -1,0 +1,177 @@
+#include "worker/execution/PassRunner.h"
+
+#include "common/model/Text.h"
+#include "worker/execution/WorkError.h"
+
+#include <fmt/core.h>
+
+#include <deque>
+
+namespace kwb {
+namespace {
+
+/// The monitor sees wall time, which includes waking threads. It waits this much longer, and a
+/// launch that ends meanwhile is judged by its device time.
+constexpr Milliseconds grace{50};
+
+/// OpenCL has no code for a driver's watchdog. No known one fires sooner than 2 s by default, so
+/// an error that comes about that late, on a device that may have one, is taken for it.
+constexpr Milliseconds shortestDriverWatchdog{1900};
+
+} // namespace
+
+PassRunner::PassRunner(const Device &device, MeasureOptions options, Monitor &monitor)
+    : m_device(device), m_options(std::move(options)), m_monitor(monitor)
+{}
+
+void PassRunner::add(const LaunchPlan &launch, Kernel &kernel, const Kernel::Traits &traits)
+{
+    Step step{&launch, &kernel, traits, std::nullopt};
+    if (m_options.chunk && traits.whyNotChunkable.empty()) {
+        std::vector<ChunkCap> caps = m_options.caps;
+        std::erase_if(caps,
+                      [&](const ChunkCap &cap) { return cap.span.launch != std::ssize(m_steps); });
+        // A target near the watchdog would overrun it by design.
+        const Milliseconds target =
+            std::min(*m_options.chunk, m_options.watchdog.value_or(Milliseconds::max()) / 4);
+        step.planner.emplace(ChunkPlanner::Settings{launch.groups, target, m_options.watchdog,
+                                                    m_device.computeUnits, traits.groupsAtOnce,
+                                                    std::move(caps)});
+    }
+    // After an overrun, chunks run alone, so that the next one is pinned on the right groups.
+    if (!m_options.caps.empty())
+        step.traits.chunksInFlight = 1;
+    m_steps.push_back(std::move(step));
+}
+
+Pass PassRunner::run()
+{
+    Pass pass;
+    m_monitor.advance(m_pass, 0, std::nullopt);
+    for (int index = 0; index < std::ssize(m_steps); ++index)
+        runStep(index, pass);
+    ++m_pass;
+    return pass;
+}
+
+void PassRunner::runStep(int index, Pass &pass)
+{
+    Step &step = m_steps[index];
+    pass.launches.push_back({step.launch->kernel, {}});
+    if (volume(step.launch->groups) == 0)
+        return;
+
+    std::deque<Chunk> inFlight;
+    if (step.planner)
+        step.planner->beginPass();
+    else
+        enqueue(step, inFlight.emplace_back(Chunk{0, {{}, step.launch->groups}}));
+
+    while (true) {
+        while (step.planner && !step.planner->atEnd() &&
+               std::ssize(inFlight) < step.traits.chunksInFlight)
+            enqueue(step, inFlight.emplace_back(step.planner->next()));
+        if (inFlight.empty())
+            return;
+
+        const Chunk chunk = inFlight.front();
+        inFlight.pop_front();
+        const Milliseconds time = await(index, chunk);
+        if (step.planner)
+            step.planner->record(chunk, time);
+        pass.chunks.push_back({std::ssize(pass.chunks) + 1, index, chunk.groups(), time});
+        pass.launches.back().time += time;
+        pass.time += time;
+        reportProgress(index, chunk, time);
+    }
+}
+
+void PassRunner::enqueue(const Step &step, const Chunk &chunk)
+{
+    if (step.traits.compilesAtEnqueue) {
+        m_monitor.enterBuild(m_options.buildAllowance);
+        step.kernel->enqueue(chunk.box);
+        step.kernel->awaitStart();
+        m_monitor.enter(Stage::Launch, step.launch->kernel);
+    } else {
+        m_monitor.enter(Stage::Launch, step.launch->kernel);
+        step.kernel->enqueue(chunk.box);
+    }
+}
+
+Milliseconds PassRunner::await(int index, const Chunk &chunk)
+{
+    const std::optional<Milliseconds> &watchdog = m_options.watchdog;
+    const auto ours = [this, index, chunk] {
+        return overrun(index, chunk,
+                       fmt::format("overran the {} watchdog", timeText(*m_options.watchdog)));
+    };
+    if (watchdog)
+        m_monitor.setDeadline(*watchdog + grace, ours);
+
+    const Clock::time_point start = Clock::now();
+    Milliseconds time;
+    try {
+        time = m_steps[index].kernel->awaitEnd();
+    } catch (const WorkError &error) {
+        const Milliseconds waited = Clock::now() - start;
+        const bool suspected = m_device.api == Api::OpenCl && m_device.hasWatchdog != false &&
+                               waited >= shortestDriverWatchdog;
+        if (error.failure().status != Status::Timeout && !suspected)
+            throw;
+        Failure failure = overrun(index, chunk,
+                                  fmt::format("was {}ended by the driver's own watchdog after {}",
+                                              suspected ? "probably " : "", timeText(waited)));
+        failure.findings[0].message += fmt::format(" {}", error.what());
+        throw WorkError(std::move(failure));
+    }
+    m_monitor.clearDeadline();
+    if (watchdog && time > *watchdog)
+        throw WorkError(ours());
+    return time;
+}
+
+Failure PassRunner::overrun(int index, const Chunk &chunk, const std::string &what) const
+{
+    const Step &step = m_steps[index];
+    const std::int64_t total = volume(step.launch->groups);
+    std::string subject =
+        fmt::format("One launch of '{}' ({})", step.launch->kernel, counted(total, "work-group"));
+    std::string advice = "Turn chunking on (--chunk 50ms), which runs the same work in short "
+                         "launches.";
+    if (step.planner) {
+        subject = fmt::format("A chunk of '{}' ({} from number {} of {})", step.launch->kernel,
+                              counted(chunk.groups(), "work-group"), grouped(chunk.first),
+                              grouped(total));
+    }
+    if (m_options.chunk || total == 1) {
+        advice = "Give each work-item less to do, check that its loops end, or allow more time "
+                 "(--watchdog).";
+    }
+    Failure failure =
+        Failure::of(Status::Timeout, Stage::Launch, fmt::format("{} {}.", subject, what), advice);
+    failure.overrun = {{index, chunk.first, chunk.groups()}, total, step.planner.has_value()};
+    return failure;
+}
+
+void PassRunner::reportProgress(int index, const Chunk &chunk, Milliseconds time)
+{
+    double done = 0;
+    double total = 0;
+    for (int i = 0; i < std::ssize(m_steps); ++i) {
+        if (i == index)
+            done = total + static_cast<double>(chunk.first + chunk.groups());
+        total += static_cast<double>(volume(m_steps[i].launch->groups));
+    }
+    // The first chunks are mostly overhead, and say little about the rest.
+    constexpr Milliseconds telling{2};
+    std::optional<Milliseconds> left;
+    if (time >= telling) {
+        const std::int64_t ahead =
+            volume(m_steps[index].launch->groups) - chunk.first - chunk.groups();
+        left = time * (static_cast<double>(ahead) / static_cast<double>(chunk.groups()));
+    }
+    m_monitor.advance(m_pass, done / total, left);
+}
+
+} // namespace kwb

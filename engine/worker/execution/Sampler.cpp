@@ -1,0 +1,92 @@
+#include "worker/execution/Sampler.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace kwb {
+namespace {
+
+Milliseconds median(std::vector<Milliseconds> times)
+{
+    std::ranges::sort(times);
+    return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+}
+
+/// The median absolute deviation, scaled to match a standard deviation, relative to the median.
+/// One pass that was interrupted by another program does not move it.
+std::optional<double> noisePercent(std::vector<Milliseconds> times)
+{
+    const Milliseconds middle = median(times);
+    if (times.size() < 2 || middle <= Milliseconds::zero())
+        return std::nullopt;
+    for (Milliseconds &time : times)
+        time = std::chrono::abs(time - middle);
+    return 100 * 1.4826 * (median(times) / middle);
+}
+
+/// The longest chunk of each stretch, so that a chart of them hides no spike.
+std::vector<ChunkTime> thinned(const std::vector<ChunkTime> &chunks)
+{
+    const std::int64_t stretch = ceilDiv(std::ssize(chunks), Sampler::maxChunkTimes);
+    std::vector<ChunkTime> kept;
+    for (std::span rest(chunks); !rest.empty();) {
+        const auto part = rest.first(std::min(stretch, std::ssize(rest)));
+        kept.push_back(*std::ranges::max_element(part, {}, &ChunkTime::time));
+        rest = rest.subspan(part.size());
+    }
+    return kept;
+}
+
+} // namespace
+
+void Sampler::add(Pass pass, Milliseconds wall)
+{
+    if (!std::exchange(m_warm, true)) {
+        m_long = pass.time >= longPass;
+        if (!m_long)
+            return;
+    }
+    m_spent += wall;
+    Timing &timing = m_passes.emplace_back();
+    timing.kernel = pass.time;
+    timing.launches = std::move(pass.launches);
+    timing.chunks = std::ssize(pass.chunks);
+    timing.chunkTimes = thinned(pass.chunks);
+    for (const ChunkTime &chunk : timing.chunkTimes)
+        timing.longestChunk = std::max(timing.longestChunk, chunk.time);
+}
+
+bool Sampler::wantsMore() const
+{
+    const std::size_t count = m_passes.size();
+    if (m_fixedCount)
+        return std::cmp_less(count, *m_fixedCount);
+    if (m_long)
+        return false;
+    if (count < minSamples)
+        return true;
+    if (count >= maxSamples || m_spent >= budget)
+        return false;
+    return count < minQuietSamples || timing().noisePercent.value_or(0) > quietPercent;
+}
+
+Timing Sampler::timing() const
+{
+    std::vector<Milliseconds> samples;
+    samples.reserve(m_passes.size());
+    for (const Timing &pass : m_passes)
+        samples.push_back(pass.kernel);
+    const Milliseconds middle = median(samples);
+
+    // With an even count, the faster of the two middle passes: no chunk then exceeds the total.
+    Timing result = *std::ranges::max_element(m_passes, {}, [&](const Timing &pass) {
+        return pass.kernel <= middle ? pass.kernel : Milliseconds(-1);
+    });
+    result.kernel = middle;
+    result.noisePercent = noisePercent(samples);
+    result.samples = std::move(samples);
+    return result;
+}
+
+} // namespace kwb

@@ -1,0 +1,94 @@
+#include "worker/execution/Server.h"
+
+#include "common/protocol/Codec.h"
+#include "worker/execution/Measurement.h"
+#include "worker/execution/WorkError.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+namespace kwb {
+namespace {
+
+class Server
+{
+public:
+    Server(Backend &backend, Monitor &monitor) : m_backend(backend), m_monitor(monitor) {}
+
+    Reply answer(Request request)
+    {
+        Failure failure;
+        try {
+            m_monitor.setDeadline(startAllowance, [] {
+                return Failure::of(Status::Crash, Stage::Start, "The driver does not answer.",
+                                   "Check its installation, with clinfo or nvidia-smi.");
+            });
+            return std::visit([this](auto &held) { return handle(std::move(held)); }, request);
+        } catch (const WorkError &error) {
+            failure = error.failure();
+        } catch (const std::bad_alloc &) {
+            failure = Failure::of(Status::OutOfMemory, {}, "The host ran out of memory.",
+                                  "Use a smaller n, or close other programs.");
+        } catch (const std::exception &error) {
+            failure =
+                Failure::of(Status::Crash, {}, fmt::format("The worker failed: {}.", error.what()),
+                            "Please report this, with the scenario.");
+        }
+        for (Finding &finding : failure.findings)
+            finding.stage = finding.stage.value_or(m_monitor.stage());
+        return failure;
+    }
+
+private:
+    static constexpr std::chrono::seconds startAllowance{60};
+
+    Reply handle(ListDevices) { return DeviceList{m_backend.devices()}; }
+
+    Reply handle(Measure request)
+    {
+        return Measurement(context(request.device), m_monitor, std::move(request.plan),
+                           std::move(request.options))
+            .run();
+    }
+
+    Context &context(int index)
+    {
+        std::unique_ptr<Context> &context = m_contexts[index];
+        if (!context) {
+            const std::vector<Device> devices = m_backend.devices();
+            if (index < 0 || index >= std::ssize(devices))
+                throw WorkError(Status::LaunchError, "The device is no longer there.",
+                                "List the devices again.");
+            context = m_backend.open(devices[index]);
+        }
+        return *context;
+    }
+
+    Backend &m_backend;
+    Monitor &m_monitor;
+    std::map<int, std::unique_ptr<Context>> m_contexts;
+};
+
+} // namespace
+
+int serve(Backend &backend)
+{
+    Channel channel;
+    channel.send(Hello{});
+    Monitor monitor(channel);
+    Server server(backend, monitor);
+    try {
+        while (std::optional<Request> request = channel.receive()) {
+            monitor.beginRequest();
+            monitor.finishRequest(server.answer(std::move(*request)));
+        }
+    } catch (const ProtocolError &error) {
+        fmt::print(stderr, "This program is started by kwb or kernel-workbench: {}.\n",
+                   error.what());
+        return 2;
+    }
+    return 0;
+}
+
+} // namespace kwb

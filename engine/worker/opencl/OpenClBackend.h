@@ -1,0 +1,15 @@
+#pragma once
+
+#include "worker/execution/Backend.h"
+
+namespace kwb {
+
+/// The devices of every platform that the ICD loader finds, numbered in its order.
+class OpenClBackend : public Backend
+{
+public:
+    std::vector<Device> devices() override;
+    std::unique_ptr<Context> open(const Device &device) override;
+};
+
+} // namespace kwb

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "worker/execution/Backend.h"
+#include "worker/opencl/OpenCl.h"
+
+namespace kwb {
+
+class OpenClBuffer : public DeviceBuffer
+{
+public:
+    OpenClBuffer(const cl::Context &context, cl::CommandQueue queue, std::size_t bytes)
+        : m_queue(std::move(queue)), m_buffer(context, CL_MEM_READ_WRITE, bytes), m_bytes(bytes)
+    {}
+
+    const cl::Buffer &handle() const { return m_buffer; }
+
+    void write(std::int64_t offset, std::span<const char> bytes) override
+    {
+        finish([&] {
+            m_queue.enqueueWriteBuffer(m_buffer, CL_TRUE, offset, bytes.size(), bytes.data());
+        });
+    }
+
+    void read(std::int64_t offset, std::span<char> bytes) const override
+    {
+        finish([&] {
+            m_queue.enqueueReadBuffer(m_buffer, CL_TRUE, offset, bytes.size(), bytes.data());
+        });
+    }
+
+    void clear() override
+    {
+        finish([&] { m_queue.enqueueFillBuffer(m_buffer, cl_uchar{0}, 0, m_bytes); });
+    }
+
+    void copyFrom(const DeviceBuffer &sameSize) override
+    {
+        const cl::Buffer &source = static_cast<const OpenClBuffer &>(sameSize).m_buffer;
+        finish([&] { m_queue.enqueueCopyBuffer(source, m_buffer, 0, 0, m_bytes); });
+    }
+
+private:
+    template <class Enqueue>
+    void finish(Enqueue &&enqueue) const
+    {
+        guarded([&] {
+            enqueue();
+            m_queue.finish();
+        });
+    }
+
+    cl::CommandQueue m_queue;
+    cl::Buffer m_buffer;
+    std::size_t m_bytes;
+};
+
+} // namespace kwb

@@ -1,0 +1,99 @@
+#include "worker/opencl/OpenClKernel.h"
+
+#include "worker/execution/Limits.h"
+#include "worker/opencl/OpenClBuffer.h"
+
+#include <algorithm>
+#include <thread>
+
+namespace kwb {
+namespace {
+
+/// OpenCL does not tell. These are the usual limits of a GPU's compute unit.
+constexpr std::int64_t residentItems = 2048;
+constexpr std::int64_t residentGroups = 32;
+
+} // namespace
+
+OpenClKernel::OpenClKernel(const Device &device, cl::CommandQueue queue, cl::Kernel kernel,
+                           Signature signature, LaunchPlan launch)
+    : m_device(device), m_queue(std::move(queue)), m_kernel(std::move(kernel)),
+      m_signature(std::move(signature)), m_launch(std::move(launch))
+{}
+
+Kernel::Traits OpenClKernel::bind(std::vector<BoundArgument> arguments)
+{
+    return guarded([&] {
+        for (cl_uint i = 0; i < arguments.size(); ++i) {
+            if (const auto *bytes = std::get_if<std::string>(&arguments[i])) {
+                m_kernel.setArg(i, bytes->size(), bytes->data());
+            } else if (const auto *local = std::get_if<LocalMemory>(&arguments[i])) {
+                checkLocalMemory(m_launch, local->bytes, m_device);
+                m_kernel.setArg(i, cl::Local(std::max<std::int64_t>(local->bytes, 1)));
+            } else {
+                const auto *buffer = std::get<DeviceBuffer *>(arguments[i]);
+                m_kernel.setArg(i, static_cast<const OpenClBuffer *>(buffer)->handle());
+            }
+        }
+        const cl::Device device = m_queue.getInfo<CL_QUEUE_DEVICE>();
+        const auto localBytes = m_kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device);
+        checkLocalMemory(m_launch, static_cast<std::int64_t>(localBytes), m_device);
+
+        Traits traits{m_device.computeUnits};
+        if (m_device.type != DeviceType::Cpu)
+            traits.groupsAtOnce *=
+                std::clamp<std::int64_t>(residentItems / volume(m_launch.local), 1, residentGroups);
+        const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
+        traits.compilesAtEnqueue =
+            platform.getInfo<CL_PLATFORM_NAME>() == "Portable Computing Language";
+        return traits;
+    });
+}
+
+cl::NDRange OpenClKernel::inWorkItems(const Extent &groups) const
+{
+    const auto size = [&](int d) {
+        return static_cast<std::size_t>(groups[d] * m_launch.local[d]);
+    };
+    if (m_launch.dimensions == 1)
+        return {size(0)};
+    return m_launch.dimensions == 2 ? cl::NDRange(size(0), size(1))
+                                    : cl::NDRange(size(0), size(1), size(2));
+}
+
+void OpenClKernel::enqueue(const Box &box)
+{
+    guarded([&] {
+        m_queue.enqueueNDRangeKernel(m_kernel, inWorkItems(box.origin), inWorkItems(box.size),
+                                     inWorkItems({1, 1, 1}), nullptr, &m_event);
+        m_queue.flush();
+    });
+}
+
+void OpenClKernel::awaitStart()
+{
+    using std::chrono::microseconds;
+    guarded([&] {
+        for (microseconds pause(20);
+             m_event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_RUNNING;
+             pause = std::min(2 * pause, microseconds(2000)))
+            std::this_thread::sleep_for(pause);
+    });
+}
+
+Milliseconds OpenClKernel::awaitEnd()
+{
+    return guarded([&] {
+        // The wait need not say that the kernel was aborted, or why. Its event does.
+        const cl_int waited = clWaitForEvents(1, &m_event());
+        cl_int state = CL_COMPLETE;
+        clGetEventInfo(m_event(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
+        if (state < 0 || waited != CL_SUCCESS)
+            throw explain(state < 0 ? state : waited, "Kernel '" + m_launch.kernel + "'");
+        return Milliseconds(
+            std::chrono::nanoseconds(m_event.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                                     m_event.getProfilingInfo<CL_PROFILING_COMMAND_START>()));
+    });
+}
+
+} // namespace kwb

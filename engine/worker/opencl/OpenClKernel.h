@@ -1,0 +1,33 @@
+#pragma once
+
+#include "worker/execution/Backend.h"
+#include "worker/opencl/OpenCl.h"
+
+namespace kwb {
+
+/// A chunk is a launch with a global offset. One is in flight at a time, since OpenCL leaves two
+/// queues that write one buffer undefined.
+class OpenClKernel : public Kernel
+{
+public:
+    OpenClKernel(const Device &device, cl::CommandQueue queue, cl::Kernel kernel,
+                 Signature signature, LaunchPlan launch);
+
+    const Signature &signature() const override { return m_signature; }
+    Traits bind(std::vector<BoundArgument> arguments) override;
+    void enqueue(const Box &box) override;
+    void awaitStart() override;
+    Milliseconds awaitEnd() override;
+
+private:
+    cl::NDRange inWorkItems(const Extent &groups) const;
+
+    const Device &m_device;
+    cl::CommandQueue m_queue;
+    cl::Kernel m_kernel;
+    Signature m_signature;
+    LaunchPlan m_launch;
+    cl::Event m_event;
+};
+
+} // namespace kwb

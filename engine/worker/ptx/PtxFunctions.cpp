@@ -1,0 +1,65 @@
+#include "worker/ptx/PtxFunctions.h"
+
+#include "common/model/CodeText.h"
+#include "common/model/Text.h"
+
+#include <algorithm>
+
+namespace kwb {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+constexpr std::string_view blanks = " \t\r\n";
+
+bool isNameCharacter(char c)
+{
+    return isWordCharacter(c) || c == '$' || c == '%';
+}
+
+PtxFunction readFunction(std::string_view code, std::size_t begin, bool isKernel)
+{
+    const auto skipBlanks = [&](std::size_t at) {
+        return std::min(code.find_first_not_of(blanks, at), code.size());
+    };
+    const auto isAt = [&](std::size_t at, char c) { return at < code.size() && code[at] == c; };
+
+    PtxFunction function{isKernel, "", begin};
+    std::size_t at = skipBlanks(begin + (isKernel ? 6 : 5));
+    if (isAt(at, '(')) // the return value
+        at = skipBlanks(afterClosing(code, at));
+    while (at < code.size() && isNameCharacter(code[at]))
+        function.name += code[at++];
+    function.nameEnd = at;
+    at = skipBlanks(at);
+    function.parametersEnd = isAt(at, '(') ? afterClosing(code, at) - 1 : npos;
+
+    // A .pragma among the directives ends in a semicolon too.
+    std::size_t stop = code.find_first_of("{;", at);
+    while (isAt(stop, ';') && code.substr(at, stop - at).find(".pragma") != npos) {
+        at = stop + 1;
+        stop = code.find_first_of("{;", at);
+    }
+    function.body = isAt(stop, '{') ? stop : npos;
+    function.end = isAt(stop, '{') ? afterClosing(code, stop) : std::min(stop, code.size());
+    return function;
+}
+
+} // namespace
+
+std::vector<PtxFunction> ptxFunctions(std::string_view code)
+{
+    std::vector<PtxFunction> functions;
+    std::size_t entry = findToken(code, ".entry");
+    std::size_t func = findToken(code, ".func");
+    while (entry != npos || func != npos) {
+        const std::size_t end =
+            functions.emplace_back(readFunction(code, std::min(entry, func), entry < func)).end;
+        if (entry < end)
+            entry = findToken(code, ".entry", end);
+        if (func < end)
+            func = findToken(code, ".func", end);
+    }
+    return functions;
+}
+
+} // namespace kwb

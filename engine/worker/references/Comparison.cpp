@@ -1,0 +1,63 @@
+#include "worker/references/Comparison.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+namespace kwb {
+
+Comparison::Comparison(const DataType &type, std::optional<double> tolerance)
+    : m_stride(type.size), m_lanes(type.lanes()), m_tolerance(tolerance)
+{}
+
+double Comparison::tolerance(Scalar scalar) const
+{
+    if (!isFloating(scalar))
+        return 0;
+    const double forFloats = scalar == Scalar::Half ? 1e-2 : 1e-5;
+    return m_tolerance.value_or(scalar == Scalar::Double ? 1e-12 : forFloats);
+}
+
+void Comparison::add(std::int64_t first, std::span<const char> actual,
+                     std::span<const char> expected)
+{
+    const std::int64_t elements = std::ssize(actual) / m_stride;
+    m_compared += elements * std::ssize(m_lanes);
+
+    for (std::int64_t i = 0; i < elements && m_scale < 1; ++i) {
+        for (const Lane &lane : m_lanes) {
+            const double size =
+                std::abs(toDouble(load(lane.scalar, &expected[i * m_stride + lane.offset])));
+            if (isFloating(lane.scalar) && std::isfinite(size))
+                m_scale = std::clamp(size, m_scale, 1.0);
+        }
+    }
+    if (std::ranges::equal(actual, expected))
+        return;
+
+    for (std::int64_t i = 0; i < elements; ++i) {
+        for (const Lane &lane : m_lanes) {
+            const std::int64_t at = i * m_stride + lane.offset;
+            if (matches(lane.scalar, &actual[at], &expected[at]))
+                continue;
+            if (m_mismatches++ == 0)
+                m_first = {first + i, lane, load(lane.scalar, &actual[at]),
+                           load(lane.scalar, &expected[at])};
+        }
+    }
+}
+
+bool Comparison::matches(Scalar scalar, const char *actual, const char *expected) const
+{
+    if (std::memcmp(actual, expected, sizeOf(scalar)) == 0)
+        return true;
+    if (tolerance(scalar) == 0)
+        return false;
+    const double got = toDouble(load(scalar, actual));
+    const double wanted = toDouble(load(scalar, expected));
+    if (!std::isfinite(wanted))
+        return std::isnan(wanted) && std::isnan(got);
+    return std::abs(got - wanted) <= tolerance(scalar) * std::max(std::abs(wanted), m_scale);
+}
+
+} // namespace kwb

@@ -1,0 +1,133 @@
+#include "worker/references/Filler.h"
+
+#include <primesieve.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+
+namespace kwb {
+namespace {
+
+/// The SplitMix64 mixing function: the random number at a position needs no earlier ones.
+std::uint64_t mix(std::uint64_t position)
+{
+    std::uint64_t bits = (position + 1) * 0x9e3779b97f4a7c15;
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+    return bits ^ (bits >> 31);
+}
+
+template <class T>
+T as(const Number &number)
+{
+    return std::visit([](auto value) { return static_cast<T>(value); }, number);
+}
+
+/// Maps random bits to [low, high).
+template <class T>
+auto uniform(const std::vector<Number> &bounds)
+{
+    const bool given = bounds.size() == 2;
+    if constexpr (std::is_integral_v<T>) {
+        const std::int64_t low = given ? as<std::int64_t>(bounds[0]) : 0;
+        std::uint64_t last = as<std::uint64_t>(bounds.back()) - 1 - low;
+        if (!given)
+            last = std::min<std::uint64_t>(last, std::numeric_limits<T>::max());
+        return [=](std::uint64_t bits) {
+            const __uint128_t scaled = (static_cast<__uint128_t>(last) + 1) * bits;
+            return static_cast<T>(low + static_cast<std::uint64_t>(scaled >> 64));
+        };
+    } else {
+        // No more bits than the type has, or rounding could reach the upper bound.
+        constexpr int digits = sizeof(T) == 2 ? 11 : std::numeric_limits<T>::digits;
+        const double low = given ? toDouble(bounds[0]) : 0;
+        const double high = given ? toDouble(bounds[1]) : 1;
+        const double step = std::ldexp(high - low, -digits);
+        return [=](std::uint64_t bits) {
+            const auto steps = static_cast<std::int64_t>(bits >> (64 - digits));
+            const auto value = static_cast<T>(low + step * static_cast<double>(steps));
+            return static_cast<double>(value) < high ? value : static_cast<T>(low);
+        };
+    }
+}
+
+} // namespace
+
+Filler::Filler(const BufferPlan &plan, std::uint64_t seed)
+    : m_plan(plan), m_lanes(plan.type.lanes()), m_key(mix(seed))
+{
+    for (const char letter : plan.name)
+        m_key = mix(m_key ^ static_cast<unsigned char>(letter));
+
+    if (plan.fill.kind == FillKind::Primes) {
+        primesieve::generate_primes(as<std::uint32_t>(plan.fill.values.at(0)), &m_generated);
+    } else if (plan.fill.kind == FillKind::Coprimes) {
+        const auto modulus = as<std::uint32_t>(plan.fill.values.at(0));
+        for (std::uint32_t residue = 0; residue < modulus; ++residue) {
+            if (std::gcd(residue, modulus) == 1)
+                m_generated.push_back(residue);
+        }
+    }
+}
+
+bool Filler::isAllZero() const
+{
+    return m_plan.fill.kind == FillKind::Constant &&
+           std::bit_cast<std::uint64_t>(toDouble(m_plan.fill.values.at(0))) == 0;
+}
+
+void Filler::write(std::int64_t first, std::span<char> out) const
+{
+    if (!m_plan.type.isDense() || m_plan.fill.kind == FillKind::Data)
+        std::ranges::fill(out, 0);
+    if (m_plan.fill.kind == FillKind::Data) {
+        const std::string &data = m_plan.fill.data;
+        data.copy(out.data(), out.size(), std::min(std::ssize(data), first * m_plan.type.size));
+        return;
+    }
+    for (std::int64_t lane = 0; lane < std::ssize(m_lanes); ++lane)
+        withScalarType(m_lanes[lane].scalar, [&]<class T>(T) { writeLane<T>(first, lane, out); });
+}
+
+template <class T>
+void Filler::writeLane(std::int64_t first, std::int64_t lane, std::span<char> out) const
+{
+    const std::int64_t lanes = std::ssize(m_lanes);
+    const std::int64_t stride = m_plan.type.size;
+    const std::int64_t offset = m_lanes[lane].offset;
+    // `valueAt` is given the position among all scalars of the buffer.
+    const auto writeEach = [&](auto valueAt) {
+        std::int64_t position = first * lanes + lane;
+        for (std::int64_t at = offset; at < std::ssize(out); at += stride, position += lanes) {
+            const T value = valueAt(position);
+            std::memcpy(&out[at], &value, sizeof value);
+        }
+    };
+
+    const std::vector<Number> &values = m_plan.fill.values;
+    switch (m_plan.fill.kind) {
+    case FillKind::Constant:
+        return writeEach([value = as<T>(values.at(0))](std::int64_t) { return value; });
+    case FillKind::Iota:
+        return writeEach([start = as<std::int64_t>(values.at(0))](std::int64_t position) {
+            return static_cast<T>(start + position);
+        });
+    case FillKind::Random:
+        return writeEach([key = m_key, draw = uniform<T>(values)](std::int64_t position) {
+            return draw(mix(key + position));
+        });
+    case FillKind::List:
+        return writeEach([&](std::int64_t position) {
+            return position < std::ssize(values) ? as<T>(values[position]) : T();
+        });
+    default:
+        return writeEach([&](std::int64_t position) {
+            return position < generatedCount() ? static_cast<T>(m_generated[position]) : T();
+        });
+    }
+}
+
+} // namespace kwb
