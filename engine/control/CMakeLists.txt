@@ -1,0 +1,24 @@
+kwb_library(kwb_scenario
+    SOURCES scenario/Catalog.cpp scenario/DeviceChoice.cpp scenario/Expression.cpp
+            scenario/Includes.cpp scenario/Numbers.cpp scenario/Range.cpp scenario/Resolver.cpp
+            scenario/Scenario.cpp scenario/ScenarioReader.cpp scenario/Setup.cpp
+            scenario/Syntax.cpp scenario/TextFile.cpp scenario/Validator.cpp
+    PUBLIC kwb_model
+    PRIVATE Qt6::Core tomlplusplus::tomlplusplus)
+
+kwb_library(kwb_studies
+    SOURCES studies/Growth.cpp studies/Sweep.cpp studies/TimeLeft.cpp studies/TimeoutTriage.cpp
+    PUBLIC kwb_scenario)
+
+kwb_library(kwb_scheduler
+    SOURCES scheduler/Engine.cpp scheduler/Engine.h scheduler/ProcessControl.cpp
+            scheduler/Scheduler.cpp scheduler/Worker.cpp
+    PUBLIC kwb_studies Qt6::Core
+    PRIVATE kwb_protocol)
+set_target_properties(kwb_scheduler PROPERTIES AUTOMOC ON)
+
+kwb_library(kwb_results
+    SOURCES results/CsvReport.cpp results/JsonReport.cpp results/OutputFile.cpp results/Run.cpp
+            results/Summary.cpp
+    PUBLIC kwb_studies
+    PRIVATE Qt6::Core)

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "control/results/Run.h"
+
+// The JSON that scripts rely on. Counts are exact integers, and what is not known is null.
+
+namespace kwb {
+
+inline constexpr int jsonFormat = 1;
+
+std::string toJson(const Run &run);
+std::string toJson(const Inventory &inventory);
+std::string toJson(const std::vector<Scenario> &scenarios);
+
+} // namespace kwb

@@ -1,0 +1,62 @@
+#include "control/results/OutputFile.h"
+
+#include "common/model/InputError.h"
+
+#include <QFile>
+#include <QSaveFile>
+
+namespace kwb {
+namespace {
+
+/// A pipe or a device must be written to, not replaced.
+bool isSpecial(const std::filesystem::path &path)
+{
+    std::error_code ignored;
+    return std::filesystem::is_other(path, ignored);
+}
+
+} // namespace
+
+OutputFile::OutputFile(std::filesystem::path path) : m_path(std::move(path))
+{
+    if (isSpecial(m_path))
+        m_file = std::make_unique<QFile>(m_path);
+    else
+        m_file = std::make_unique<QSaveFile>(QString::fromStdString(m_path.string()));
+    if (!m_file->open(QIODevice::WriteOnly))
+        fail();
+}
+
+OutputFile::~OutputFile() = default;
+
+void OutputFile::write(std::string_view bytes)
+{
+    if (m_file->write(bytes.data(), std::ssize(bytes)) != std::ssize(bytes) || !m_file->flush())
+        fail();
+}
+
+void OutputFile::commit()
+{
+    if (auto *file = qobject_cast<QSaveFile *>(m_file.get()); file && !file->commit())
+        fail();
+}
+
+void OutputFile::save(const std::filesystem::path &path, std::string_view bytes)
+{
+    OutputFile file(path);
+    file.write(bytes);
+    file.commit();
+}
+
+void OutputFile::probe(const std::filesystem::path &path)
+{
+    if (!isSpecial(path))
+        const OutputFile discarded(path);
+}
+
+void OutputFile::fail() const
+{
+    throw InputError("cannot write {}: {}", m_path.string(), m_file->errorString().toStdString());
+}
+
+} // namespace kwb

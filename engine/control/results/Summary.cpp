@@ -1,0 +1,124 @@
+#include "control/results/Summary.h"
+
+#include "common/model/Text.h"
+#include "control/studies/Growth.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace kwb {
+namespace {
+
+std::string failureText(const Series &series)
+{
+    const Point *first = nullptr;
+    std::int64_t failed = 0;
+    for (const Point &point : series.points) {
+        if (!isFailure(point.status))
+            continue;
+        ++failed;
+        if (!first || point.n < first->n)
+            first = &point;
+    }
+    if (!first)
+        return {};
+    if (failed == 1)
+        return fmt::format("Fails at n = {} ({}).", grouped(first->n), nameOf(first->status));
+    return fmt::format("{} points fail, the first at n = {} ({}).", grouped(failed),
+                       grouped(first->n), nameOf(first->status));
+}
+
+std::string growthText(const Series &series, const Setup &setup)
+{
+    const Point *largest = nullptr;
+    for (const Point &point : series.points) {
+        if (point.timing && (!largest || point.n > largest->n))
+            largest = &point;
+    }
+    if (!largest)
+        return {};
+    const auto growth = fitGrowth(series.points);
+    if (!growth)
+        return fmt::format("Takes {} at n = {}.", timeText(largest->timing->kernel),
+                           grouped(largest->n));
+
+    std::string text = fmt::format("Grows as n^{:.1f}.", growth->exponent);
+    const std::optional<Milliseconds> &watchdog = setup.options.watchdog;
+    if (const auto crossing = watchdog ? forecast(series.points, *watchdog) : std::nullopt)
+        text += fmt::format(" One launch would pass {} near n = {}.", timeText(*watchdog),
+                            roughly(static_cast<double>(crossing->n)));
+    return text;
+}
+
+} // namespace
+
+std::string summaryOf(const Series &series, const Setup &setup)
+{
+    std::vector<std::string> sentences{failureText(series), growthText(series, setup)};
+    std::erase(sentences, "");
+    return sentences.empty() ? "No point has been measured." : joined(sentences, " ");
+}
+
+std::string activityText(const StudyProgress &progress)
+{
+    static constexpr std::array activities = {"starting the driver", "compiling",
+                                              "filling buffers",     "running",
+                                              "reading results",     "checking"};
+    const Progress &worker = progress.worker;
+    std::string text = fmt::format("n = {}: {}", grouped(progress.n),
+                                   activities.at(static_cast<std::size_t>(worker.stage)));
+    if (worker.stage == Stage::Launch && !worker.kernel.empty())
+        text += fmt::format(" '{}'", worker.kernel);
+    if (worker.stage == Stage::Launch && worker.pass > 0)
+        text += fmt::format(", sample {}", worker.pass);
+    return text;
+}
+
+std::string sweepText(const StudyProgress &progress)
+{
+    std::string text = "point " + grouped(progress.pointsDone + 1);
+    if (progress.pointsInAll)
+        text += " of " + grouped(*progress.pointsInAll);
+    if (progress.timeLeft) {
+        const double seconds = std::max(1.0, std::round(progress.timeLeft->count() / 1000));
+        text += fmt::format(", about {} left", timeText(Milliseconds(seconds * 1000)));
+    }
+    return text;
+}
+
+std::string placeOf(const Finding &finding)
+{
+    return finding.line ? fmt::format("{}:{}", finding.file, *finding.line) : finding.file;
+}
+
+std::vector<FoldedFinding> foldedFindings(const Run &run)
+{
+    std::vector<FoldedFinding> folded;
+    for (int s = 0; s < std::ssize(run.series); ++s) {
+        std::map<std::string, std::size_t> seen;
+        const std::vector<Point> &points = run.series[s].points;
+        for (int p = 0; p < std::ssize(points); ++p) {
+            for (const Finding &finding : points[p].findings) {
+                const auto [entry, isNew] =
+                    seen.emplace(placeOf(finding) + finding.message, folded.size());
+                if (isNew)
+                    folded.push_back({finding, s});
+                folded[entry->second].points.push_back(p);
+            }
+        }
+    }
+    return folded;
+}
+
+std::string pointsText(const FoldedFinding &folded, const Run &run)
+{
+    const std::string first =
+        "n = " + grouped(run.series[folded.series].points[folded.points[0]].n);
+    const std::int64_t more = std::ssize(folded.points) - 1;
+    return more == 0 ? first : fmt::format("{} and {} more", first, grouped(more));
+}
+
+} // namespace kwb

@@ -1,0 +1,48 @@
+#include "control/scenario/Catalog.h"
+
+#include "common/model/InputError.h"
+#include "common/model/Text.h"
+#include "control/scenario/ScenarioReader.h"
+
+#include <algorithm>
+
+namespace kwb {
+
+namespace fs = std::filesystem;
+
+Catalog Catalog::beside(const fs::path &binFolder)
+{
+    return Catalog((binFolder / "../share/kernel-workbench/kernels").lexically_normal());
+}
+
+std::vector<std::string> Catalog::ids() const
+{
+    std::vector<std::string> ids;
+    std::error_code error;
+    for (const fs::directory_entry &entry : fs::recursive_directory_iterator(m_folder, error)) {
+        if (entry.path().extension() == ".toml")
+            ids.push_back(entry.path().lexically_relative(m_folder).replace_extension().string());
+    }
+    if (ids.empty())
+        throw InputError("the built-in scenarios are missing from {}", m_folder.string());
+    std::ranges::sort(ids, {}, [](const std::string &id) {
+        return std::tuple(id.substr(0, id.find('/')), !id.ends_with("/original"), id);
+    });
+    return ids;
+}
+
+Scenario Catalog::open(const std::string &target) const
+{
+    if (lowered(fs::path(target).extension().string()) == ".toml")
+        return readScenario(target);
+
+    const std::vector<std::string> known = ids();
+    if (std::ranges::count(known, target) == 0)
+        throw InputError("'{}' is not a built-in scenario, nor a .toml file{}", target,
+                         suggestion(target, known));
+    Scenario scenario = readScenario(m_folder / (target + ".toml"));
+    scenario.id = target;
+    return scenario;
+}
+
+} // namespace kwb

@@ -1,0 +1,106 @@
+#include "control/scenario/DeviceChoice.h"
+
+#include "common/model/InputError.h"
+#include "common/model/Text.h"
+
+#include <algorithm>
+
+namespace kwb {
+namespace {
+
+std::optional<Api> apiNamedBy(const std::string &selector)
+{
+    return fromName<Api>(lowered(trimmed(selector.substr(0, selector.find(':')))));
+}
+
+bool matches(const std::string &selector, const Device &device)
+{
+    if (selector.empty() || selector == "all")
+        return true;
+    if (const auto type = fromName<DeviceType>(selector))
+        return device.type == *type;
+    if (apiNamedBy(selector))
+        return selector == device.id() || selector == nameOf(device.api);
+    return lowered(device.name).find(selector) != std::string::npos;
+}
+
+auto rank(const Device &device)
+{
+    return std::tuple(device.type == DeviceType::Gpu, device.api == Api::Cuda, device.computeUnits);
+}
+
+[[noreturn]] void refuse(const std::string &selector, const Inventory &inventory,
+                         const Scenario &scenario)
+{
+    const auto match = std::ranges::find_if(
+        inventory.devices, [&](const Device &device) { return matches(selector, device); });
+    std::string message = fmt::format("no device matches '{}'.", selector);
+    if (selector.empty() || selector == "all")
+        message = fmt::format("no device can run {}.", scenario.id);
+    else if (match != inventory.devices.end())
+        message = fmt::format("{} has no {} source for {} ({}).", scenario.id, titleOf(match->api),
+                              match->id(), match->name);
+    for (const UnavailableApi &missing : inventory.unavailable)
+        message += fmt::format("\n{} is unavailable: {}", titleOf(missing.api), missing.reason);
+    for (const Device &device : inventory.devices)
+        message +=
+            fmt::format("\nFound {} ({}): {}", device.id(), nameOf(device.type), device.name);
+    throw InputError("{}", message);
+}
+
+std::string watchdogText(const Device &device)
+{
+    if (!device.hasWatchdog)
+        return "The driver does not say whether it has a watchdog of its own. Windows resets a GPU "
+               "after 2 s; on Linux, amdgpu does after 2 to 60 s, and i915 after about 8 s.";
+    return *device.hasWatchdog
+               ? "The driver has a watchdog of its own: usually 2 s on Windows, and "
+                 "5 to 10 s under a Linux desktop."
+               : "The driver has no watchdog of its own.";
+}
+
+} // namespace
+
+std::vector<Device> chooseDevices(const std::vector<std::string> &selectors,
+                                  const Inventory &inventory, const Scenario &scenario)
+{
+    std::vector<Device> chosen;
+    for (const std::string &typed : selectors.empty() ? std::vector<std::string>{""} : selectors) {
+        const std::string selector = lowered(trimmed(typed));
+        std::vector<Device> fitting = inventory.devices;
+        std::erase_if(fitting, [&](const Device &device) {
+            return !matches(selector, device) || !scenario.sourceFor(device);
+        });
+        if (fitting.empty())
+            refuse(selector, inventory, scenario);
+        if (selector != "all")
+            fitting = {std::ranges::max(fitting, {}, rank)};
+        for (const Device &device : fitting) {
+            if (std::ranges::count(chosen, device) == 0)
+                chosen.push_back(device);
+        }
+    }
+    return chosen;
+}
+
+std::vector<Api> apisToSearch(const std::vector<std::string> &selectors, const Scenario &scenario)
+{
+    std::vector<Api> apis = selectors.empty() ? scenario.apis() : std::vector<Api>();
+    for (const std::string &selector : selectors) {
+        const auto named = apiNamedBy(selector);
+        for (const Api api : named ? std::vector{*named} : scenario.apis()) {
+            if (std::ranges::count(apis, api) == 0)
+                apis.push_back(api);
+        }
+    }
+    return apis;
+}
+
+std::string deviceDetails(const Device &device)
+{
+    return fmt::format("{}, {}, {} of memory, {}\n{}", nameOf(device.type),
+                       counted(device.computeUnits, "compute unit"), bytesText(device.memoryBytes),
+                       device.driver, watchdogText(device));
+}
+
+} // namespace kwb

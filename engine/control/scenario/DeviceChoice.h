@@ -1,0 +1,19 @@
+#pragma once
+
+#include "control/scenario/Scenario.h"
+
+namespace kwb {
+
+/// The devices that `selectors` name. An id names one; "all" every device that can run the
+/// scenario; "cpu", "gpu", an API or part of a name the best such device. No selector gives the
+/// best of all. Throws InputError that says why there is none.
+std::vector<Device> chooseDevices(const std::vector<std::string> &selectors,
+                                  const Inventory &inventory, const Scenario &scenario);
+
+/// The APIs whose devices chooseDevices could pick. Starting a driver takes time.
+std::vector<Api> apisToSearch(const std::vector<std::string> &selectors, const Scenario &scenario);
+
+/// Its size and driver, and whether it has a watchdog of its own.
+std::string deviceDetails(const Device &device);
+
+} // namespace kwb

@@ -1,0 +1,162 @@
+#include "control/scenario/Includes.h"
+
+#include "common/model/CodeText.h"
+#include "common/model/InputError.h"
+#include "common/model/Text.h"
+#include "control/scenario/TextFile.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace kwb {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Directive {
+    std::string_view name;
+    std::string_view rest;
+};
+
+Directive directiveOf(std::string_view line)
+{
+    line = trimmed(line);
+    if (!line.starts_with('#'))
+        return {};
+    line = trimmed(line.substr(1));
+    const std::size_t length = std::ranges::find_if_not(line, isWordCharacter) - line.begin();
+    return {line.substr(0, length), trimmed(line.substr(length))};
+}
+
+bool isPragmaOnce(std::string_view line)
+{
+    const Directive directive = directiveOf(line);
+    return directive.name == "pragma" && directive.rest == "once";
+}
+
+bool startsWithGuard(std::vector<std::string_view> lines)
+{
+    std::erase_if(lines, [](std::string_view line) { return trimmed(line).empty(); });
+    return lines.size() > 2 && directiveOf(lines[0]).name == "ifndef" &&
+           directiveOf(lines[1]).name == "define" &&
+           directiveOf(lines[1]).rest == directiveOf(lines[0]).rest &&
+           directiveOf(lines.back()).name == "endif";
+}
+
+class Splicer
+{
+public:
+    Splicer(const fs::path &base, const std::vector<fs::path> &folders)
+        : m_base(base), m_folders(folders)
+    {}
+
+    /// `certain` says that no #if can keep the compiler from reading this text.
+    void splice(const std::string &text, const fs::path &name, bool certain)
+    {
+        const std::string code = blankComments(text);
+        const std::vector<std::string_view> lines = linesOf(text);
+        const std::vector<std::string_view> codeLines = linesOf(code);
+        const bool guarded = startsWithGuard(codeLines);
+        const bool once = std::ranges::any_of(codeLines, isPragmaOnce);
+        const fs::path identity = identityOf(name);
+        if ((guarded || once) && certain)
+            m_done.insert(identity);
+        if (once) {
+            const std::size_t number =
+                m_onceNumbers.emplace(identity, m_onceNumbers.size()).first->second;
+            m_out += fmt::format("#ifndef KWB_ONCE_{0}\n#define KWB_ONCE_{0}\n", number);
+        }
+        if (once || !m_open.empty())
+            m_out += lineMark(1, name.string());
+        m_open.push_back(identity);
+
+        int depth = guarded ? -1 : 0;
+        bool spliced = false;
+        for (std::size_t i = 0; i < lines.size(); ++i) {
+            const Directive directive = directiveOf(codeLines[i]);
+            depth += directive.name.starts_with("if") ? 1 : 0;
+            depth -= directive.name == "endif" ? 1 : 0;
+            // A mark inside a branch that is not taken has no effect, so each branch's end gets
+            // one.
+            bool mark = spliced && (directive.name.starts_with("el") || directive.name == "endif");
+            if (directive.name == "include" &&
+                include(lines[i].substr(directive.rest.data() - codeLines[i].data()), name,
+                        certain && depth == 0))
+                mark = spliced = true;
+            else
+                m_out.append(isPragmaOnce(codeLines[i]) ? "" : lines[i]).append("\n");
+            if (mark)
+                m_out += lineMark(static_cast<std::int64_t>(i) + 2, name.string());
+        }
+        m_open.pop_back();
+        m_out += once ? "#endif\n" : "";
+    }
+
+    std::string take() { return std::move(m_out); }
+
+private:
+    fs::path identityOf(const fs::path &name) const
+    {
+        std::error_code ignored;
+        return fs::weakly_canonical(m_base / name, ignored);
+    }
+
+    std::optional<fs::path> find(std::string_view target, const fs::path &includer) const
+    {
+        const std::size_t close = target.find_first_of("\">", 1);
+        if (close == target.npos || (target[0] != '"' && target[0] != '<'))
+            return std::nullopt;
+        std::string file(target.substr(1, close - 1));
+        std::ranges::replace(file, '\\', '/');
+
+        std::vector<fs::path> folders = m_folders;
+        folders.insert(target[0] == '"' ? folders.begin() : folders.end(), includer.parent_path());
+        std::error_code ignored;
+        for (const fs::path &folder : folders) {
+            // The CUDA Toolkit's headers must match the compiler, which brings its own.
+            if (fs::is_regular_file(m_base / folder / file, ignored) &&
+                !fs::exists(m_base / folder / "cuda_runtime.h", ignored))
+                return (folder / file).lexically_normal();
+        }
+        return std::nullopt;
+    }
+
+    /// `target` starts at the opening quote or angle bracket.
+    bool include(std::string_view target, const fs::path &includer, bool certain)
+    {
+        const std::optional<fs::path> name = find(target, includer);
+        if (!name)
+            return false;
+        const fs::path identity = identityOf(*name);
+        if (!m_done.contains(identity) && std::ranges::count(m_open, identity) == 0)
+            splice(readText(m_base / *name), *name, certain);
+        if (std::ssize(m_out) > maxTextBytes)
+            throw InputError("the source with its includes is over the limit of {}",
+                             bytesText(maxTextBytes));
+        // A comment that begins on this line may end on a later one.
+        if (const std::size_t comment = target.rfind("/*");
+            comment != target.npos && target.find("*/", comment) == target.npos)
+            m_out += "/*\n";
+        return true;
+    }
+
+    const fs::path &m_base;
+    const std::vector<fs::path> &m_folders;
+    std::vector<fs::path> m_open;
+    std::set<fs::path> m_done;
+    std::map<fs::path, std::size_t> m_onceNumbers;
+    std::string m_out;
+};
+
+} // namespace
+
+std::string spliceIncludes(const std::string &text, const std::string &name, const fs::path &base,
+                           const std::vector<fs::path> &folders)
+{
+    Splicer splicer(base, folders);
+    splicer.splice(text, name, true);
+    return splicer.take();
+}
+
+} // namespace kwb

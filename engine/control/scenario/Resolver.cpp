@@ -1,0 +1,298 @@
+#include "control/scenario/Resolver.h"
+
+#include "common/model/InputError.h"
+#include "common/model/Text.h"
+#include "control/scenario/Expression.h"
+#include "control/scenario/Numbers.h"
+#include "control/scenario/Syntax.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace kwb {
+namespace {
+
+using Int = std::int64_t;
+
+std::map<std::string, Int> builtInValues(const Device &device, Int n)
+{
+    return {{"n", n},
+            {"device.compute_units", device.computeUnits},
+            {"device.local_bytes", device.localBytes},
+            {"device.max_group_size", device.maxGroupSize},
+            {"device.memory_bytes", device.memoryBytes}};
+}
+
+void checkFits(Scalar scalar, const Number &value)
+{
+    if (fits(scalar, value))
+        return;
+    if (toDouble(value) > toDouble(largestOf(scalar)))
+        throw InputError("{} is too large for its type {}, whose largest value is {}",
+                         grouped(value), nameOf(scalar), grouped(largestOf(scalar)));
+    throw InputError("its type {} cannot hold {}", nameOf(scalar), grouped(value));
+}
+
+void checkGenerator(const BufferPlan &buffer)
+{
+    const Number &argument = buffer.fill.values[0];
+    const Int limit = buffer.fill.kind == FillKind::Primes ? 0xffff'ffff : 1'000'000'000;
+    if (!fits(Scalar::UInt, argument) || toDouble(argument) > static_cast<double>(limit))
+        throw InputError("{} takes a whole number from 0 to {}", nameOf(buffer.fill.kind),
+                         grouped(limit));
+    if (!buffer.type.isScalar())
+        throw InputError("a generator needs a buffer of scalars");
+    checkFits(buffer.type.fields[0].scalar, argument);
+}
+
+/// A fill that wrapped around would test something other than what the user wrote.
+void checkFill(const BufferPlan &buffer)
+{
+    if (buffer.fill.isGenerator())
+        return checkGenerator(buffer);
+    std::vector<Number> extremes = buffer.fill.values;
+    const std::vector<Lane> lanes = buffer.type.lanes();
+    const Int scalars = saturatingProduct(buffer.count, std::ssize(lanes));
+    if (buffer.fill.kind == FillKind::Iota) {
+        checkFits(Scalar::Long, extremes[0]);
+        extremes.emplace_back(toDouble(extremes[0]) + static_cast<double>(scalars) - 1);
+        if (scalars == 0 || !fits(Scalar::Long, extremes[1]))
+            extremes.pop_back();
+        else
+            extremes[1] = static_cast<Int>(toDouble(extremes[1]));
+    } else if (buffer.fill.kind == FillKind::Random && extremes.size() == 1) {
+        return;
+    } else if (buffer.fill.kind == FillKind::Random) {
+        if (!(toDouble(extremes[0]) < toDouble(extremes[1])))
+            throw InputError("random(LO, HI) needs LO below HI");
+        if (auto *high = std::get_if<Int>(&extremes[1]))
+            --*high;
+    } else if (buffer.fill.kind == FillKind::List) {
+        for (std::size_t i = 0; i < extremes.size() && !lanes.empty(); ++i)
+            checkFits(lanes[i % lanes.size()].scalar, extremes[i]);
+        return;
+    }
+    for (const Field &field : buffer.type.fields) {
+        for (const Number &value : extremes)
+            checkFits(field.scalar, value);
+    }
+}
+
+class Resolver
+{
+public:
+    Resolver(const Scenario &scenario, const SourceSpec &source, const Device &device, Int n)
+        : m_scenario(scenario), m_source(source), m_body(scenario.bodyFor(source)),
+          m_values(builtInValues(device, n))
+    {}
+
+    Plan plan()
+    {
+        Plan plan{m_values.at("n"), {m_source.file.text, m_source.text, {}, m_body.options}};
+        for (const Binding &define : m_body.defines)
+            plan.program.defines.push_back({define.name, defineText(define)});
+        for (const BufferSpec &spec : m_body.buffers)
+            plan.buffers.push_back(
+                inContext("buffer '" + spec.name + "'", [&] { return buffer(spec); }));
+        for (const LaunchSpec &spec : m_body.launches) {
+            plan.launches.push_back(
+                inContext("launch of '" + spec.kernel.text + "'", [&] { return launch(spec); }));
+            pad(plan, spec);
+        }
+        for (const ResultSpec &spec : m_scenario.results)
+            plan.results.push_back(
+                inContext("result '" + spec.name + "'", [&] { return result(spec); }));
+        for (const CheckSpec &spec : m_scenario.checks)
+            plan.checks.push_back(inContext("check", [&] { return check(spec); }));
+        return plan;
+    }
+
+private:
+    Int integer(const std::string &text)
+    {
+        return evaluate(text, [this](const std::string &name) { return valueOf(name); });
+    }
+
+    Int atLeast(Int least, const Entry &entry, std::string_view what)
+    {
+        const Int value = inContext(what, [&] { return integer(entry.text); });
+        if (value < least)
+            throw InputError("{} '{}' is {}, but must be at least {}", what, entry.text,
+                             grouped(value), least);
+        return value;
+    }
+
+    std::vector<Number> numbers(const std::vector<std::string> &texts)
+    {
+        std::vector<Number> values;
+        for (const std::string &text : texts) {
+            const std::optional<Number> literal = parseLiteral(text);
+            values.push_back(literal ? *literal : Number(integer(text)));
+        }
+        return values;
+    }
+
+    std::string defineText(const Binding &define)
+    {
+        return interpolate(define.value.text,
+                           [&](const std::string &text) { return std::to_string(integer(text)); });
+    }
+
+    /// The buffer that a text such as "primes.count" names.
+    const BufferSpec *counted(std::string_view text) const
+    {
+        constexpr std::string_view suffix = ".count";
+        return text.ends_with(suffix)
+                   ? findNamed(m_body.buffers, text.substr(0, text.size() - suffix.size()))
+                   : nullptr;
+    }
+
+    const BufferSpec *generatedCount(std::string_view text) const
+    {
+        const BufferSpec *spec = counted(text);
+        return spec && Fill{FillSyntax::parse(spec->fill.text).kind}.isGenerator() ? spec : nullptr;
+    }
+
+    Int valueOf(const std::string &name)
+    {
+        if (const auto known = m_values.find(name); known != m_values.end())
+            return known->second;
+        if (std::ranges::count(m_pending, name) > 0)
+            throw InputError("'{}' depends on itself", name);
+        if (std::ssize(m_pending) == maxExpressionDepth)
+            throw InputError("names may depend on each other {} deep", maxExpressionDepth);
+
+        m_pending.push_back(name);
+        const Int value = inContext("'" + name + "'", [&] {
+            if (const Binding *binding = findNamed(m_body.let, name))
+                return integer(binding->value.text);
+            if (const Binding *define = findNamed(m_body.defines, name))
+                return integer(defineText(*define));
+            if (const BufferSpec *spec = counted(name); spec && !generatedCount(name))
+                return buffer(*spec).count;
+            throw InputError("this name has no value here");
+        });
+        m_pending.pop_back();
+        return m_values[name] = value;
+    }
+
+    BufferPlan buffer(const BufferSpec &spec)
+    {
+        BufferPlan plan{spec.name, resolveType(m_scenario, spec.type.text, m_source.api)};
+        plan.allowNonFinite = spec.allowNonFinite;
+        if (const BufferSpec *generated = generatedCount(spec.count.text))
+            plan.countFrom = generated->name;
+        else if (!spec.count.text.empty())
+            plan.count = atLeast(0, spec.count, "count");
+
+        const FillSyntax fill = FillSyntax::parse(spec.fill.text);
+        plan.fill = {fill.kind, numbers(fill.values)};
+        checkFill(plan);
+        return plan;
+    }
+
+    Argument argument(const std::string &text)
+    {
+        if (findNamed(m_body.buffers, text))
+            return {ArgumentKind::Buffer, text};
+        if (const BufferSpec *generated = generatedCount(text))
+            return {ArgumentKind::BufferCount, generated->name};
+        const ArgumentSyntax syntax = ArgumentSyntax::parse(text);
+        if (syntax.kind == ArgumentKind::LocalMemory)
+            return {syntax.kind, "", {atLeast(0, {syntax.values[0]}, "local memory")}};
+        return {syntax.kind, "", numbers(syntax.values)};
+    }
+
+    LaunchPlan launch(const LaunchSpec &spec)
+    {
+        LaunchPlan plan{spec.kernel.text};
+        plan.dimensions = static_cast<int>(std::max(spec.size.size(), spec.local.size()));
+        const Int usualSide = std::array{64, 8, 4}.at(plan.dimensions - 1);
+        for (int d = 0; d < plan.dimensions; ++d) {
+            const Int size = d < std::ssize(spec.size) ? atLeast(0, spec.size[d], "size") : 1;
+            if (d < std::ssize(spec.local))
+                plan.local[d] = atLeast(1, spec.local[d], "group size");
+            else if (spec.local.empty())
+                plan.local[d] = spec.sizeInGroups ? usualSide : std::clamp<Int>(size, 1, usualSide);
+            plan.groups[d] = spec.sizeInGroups ? size : ceilDiv(size, plan.local[d]);
+        }
+        if (!spec.shared.text.empty())
+            plan.sharedBytes = atLeast(0, spec.shared, "shared memory");
+        for (const Binding &each : spec.arguments)
+            plan.arguments.push_back(argument(each.value.text));
+        return plan;
+    }
+
+    /// Grows padded buffers by the factor by which rounding up to whole groups grew the last
+    /// launch.
+    void pad(Plan &plan, const LaunchSpec &spec)
+    {
+        const LaunchPlan &rounded = plan.launches.back();
+        long double asked = 1;
+        for (const Entry &size : spec.size)
+            asked *= static_cast<long double>(integer(size.text));
+        if (spec.sizeInGroups || asked == 0)
+            return;
+        const long double spare = static_cast<long double>(volume(rounded.global())) - asked;
+        for (const Argument &each : rounded.arguments) {
+            if (each.kind != ArgumentKind::Buffer || !findNamed(m_body.buffers, each.buffer)->pad)
+                continue;
+            BufferPlan &padded = *findNamed(plan.buffers, each.buffer);
+            const long double extra =
+                std::ceil(static_cast<long double>(padded.count) * spare / asked);
+            padded.padding =
+                std::max(padded.padding, static_cast<Int>(std::clamp(extra, 0.0L, 0x1p62L)));
+        }
+    }
+
+    ResultPlan result(const ResultSpec &spec)
+    {
+        ResultPlan plan{spec.name, spec.buffer.text, spec.reduction,
+                        atLeast(0, spec.index, "index")};
+        if (!spec.noneIf.text.empty())
+            plan.noneIf = numbers({spec.noneIf.text})[0];
+        return plan;
+    }
+
+    CheckPlan check(const CheckSpec &spec)
+    {
+        CheckPlan plan{spec.reference, spec.actual.text, {}, spec.tolerance};
+        for (const Entry &each : spec.arguments)
+            plan.arguments.push_back(argument(each.text));
+        return plan;
+    }
+
+    const Scenario &m_scenario;
+    const SourceSpec &m_source;
+    Body m_body;
+    std::map<std::string, Int> m_values;
+    std::vector<std::string> m_pending;
+};
+
+} // namespace
+
+Plan resolve(const Scenario &scenario, const Device &device, std::int64_t n)
+{
+    const SourceSpec *source = scenario.sourceFor(device);
+    if (!source)
+        throw InputError("{} has no source for {}", scenario.id, device.id());
+    return Resolver(scenario, *source, device, n).plan();
+}
+
+DataType resolveType(const Scenario & /*scenario*/, const std::string &name, Api api)
+{
+    if (const auto type = DataType::builtIn(name, api))
+        return *type;
+    throw InputError("unknown type '{}'{}", name, suggestion(name, allNames<Scalar>()));
+}
+
+std::vector<std::string> builtInNames()
+{
+    std::vector<std::string> names;
+    for (const auto &[name, value] : builtInValues({}, 0))
+        names.push_back(name);
+    return names;
+}
+
+} // namespace kwb

@@ -1,0 +1,213 @@
+#include "control/scenario/ScenarioReader.h"
+
+#include "control/scenario/Syntax.h"
+#include "control/scenario/TextFile.h"
+#include "control/scenario/TomlTable.h"
+#include "control/scenario/Validator.h"
+
+namespace kwb {
+namespace {
+
+std::vector<std::string> withBodyKeys(std::vector<std::string> keys)
+{
+    keys.insert(keys.end(), {"let", "defines", "options", "buffers", "launch"});
+    return keys;
+}
+
+std::vector<Binding> readBindings(const TomlTable &parent, std::string_view key)
+{
+    std::vector<Binding> bindings;
+    for (const auto &[name, node] : parent.items(key))
+        bindings.push_back({name, TomlTable::entryOf(*node, name)});
+    return bindings;
+}
+
+BufferSpec readBuffer(const std::string &name, const toml::node &node)
+{
+    const TomlTable table(node, "buffer '" + name + "'",
+                          {"type", "count", "fill", "pad", "allow_non_finite"});
+    return {name,
+            table.required("type"),
+            table.entry("count"),
+            table.entry("fill", "zero"),
+            table.flag("pad"),
+            table.flag("allow_non_finite")};
+}
+
+/// "alpha = 2" or just "2".
+Binding readArgument(Entry entry)
+{
+    const std::size_t equals = entry.text.find('=');
+    const std::string label(trimmed(std::string_view(entry.text).substr(0, equals)));
+    if (equals == std::string::npos || !isIdentifier(label) || entry.text[equals + 1] == '=')
+        return {"", std::move(entry)};
+    return {label, {std::string(trimmed(entry.text.substr(equals + 1))), entry.line}};
+}
+
+/// ["n", "n"] or "n, n".
+std::vector<Entry> readSizes(const TomlTable &table, std::string_view key)
+{
+    std::vector<Entry> sizes;
+    for (const Entry &entry : table.entries(key)) {
+        for (std::string &part : splitList(entry.text))
+            sizes.push_back({std::move(part), entry.line});
+    }
+    return sizes;
+}
+
+LaunchSpec readLaunch(const toml::node &node)
+{
+    const TomlTable table(node, "[[launch]]",
+                          {"kernel", "global", "groups", "local", "shared", "args"});
+    if (table.find("global") && table.find("groups"))
+        table.fail("a launch takes 'global' or 'groups', not both");
+    LaunchSpec launch{table.required("kernel")};
+    launch.sizeInGroups = table.find("groups") != nullptr;
+    launch.size = readSizes(table, launch.sizeInGroups ? "groups" : "global");
+    if (launch.size.empty())
+        launch.size = {{"n", launch.kernel.line}};
+    launch.local = readSizes(table, "local");
+    launch.shared = table.entry("shared");
+    for (Entry &entry : table.entries("args"))
+        launch.arguments.push_back(readArgument(std::move(entry)));
+    return launch;
+}
+
+Body readBody(const TomlTable &table)
+{
+    Body body{readBindings(table, "let"), readBindings(table, "defines"), table.texts("options")};
+    for (const auto &[name, node] : table.items("buffers"))
+        body.buffers.push_back(readBuffer(name, *node));
+    for (const toml::node *node : table.list("launch"))
+        body.launches.push_back(readLaunch(*node));
+    return body;
+}
+
+SourceSpec readSource(const toml::node &node)
+{
+    SourceSpec source;
+    std::optional<Api> api;
+    if (node.is_string()) {
+        source.file = TomlTable::entryOf(node, "source");
+    } else {
+        const TomlTable table(node, "[[source]]", withBodyKeys({"file", "when"}));
+        source.file = table.required("file");
+        source.overrides = readBody(table);
+        if (const toml::node *condition = table.find("when")) {
+            const TomlTable when(*condition, "'when'", {"api", "type"});
+            api = when.choice<Api>("api");
+            source.deviceType = when.choice<DeviceType>("type");
+        }
+    }
+    std::ranges::replace(source.file.text, '\\', '/');
+    if (!api)
+        api = apiOfFile(source.file.text);
+    if (!api)
+        TomlTable::fail(node, fmt::format("'{}' does not end in .cl or .cu, so say which it is: "
+                                          "when = {{ api = \"opencl\" }}",
+                                          source.file.text));
+    source.api = *api;
+    return source;
+}
+
+ResultSpec readResult(const std::string &name, const toml::node &node)
+{
+    const TomlTable table(node, "result '" + name + "'", {"buffer", "index", "reduce", "none_if"});
+    if (table.find("index") && table.find("reduce"))
+        table.fail("a result takes 'index' or 'reduce', not both");
+    return {name, table.required("buffer"),
+            table.choice<Reduction>("reduce").value_or(Reduction::Element),
+            table.entry("index", "0"), table.entry("none_if")};
+}
+
+CheckSpec readCheck(const toml::node &node)
+{
+    const TomlTable table(node, "[[check]]", {"actual", "reference", "args", "tolerance"});
+    table.required("reference");
+    CheckSpec check{*table.choice<Reference>("reference"), table.required("actual"),
+                    table.entries("args")};
+    if (const toml::node *tolerance = table.find("tolerance")) {
+        check.tolerance = tolerance->value<double>();
+        if (!(check.tolerance >= 0.0))
+            TomlTable::fail(*tolerance, "'tolerance' must be a number, 0 or more");
+    }
+    return check;
+}
+
+/// A TOML list of sizes means what the same list would in quotes.
+Entry readRange(const TomlTable &table)
+{
+    const toml::node *node = table.find("range");
+    if (!node || !node->is_array())
+        return table.entry("range", "auto");
+    return {"[" + joined(table.texts("range"), ", ") + "]", TomlTable::lineOf(*node)};
+}
+
+void checkFormat(const toml::table &root)
+{
+    const toml::node *format = root.get("format");
+    if (!format)
+        TomlTable::fail(
+            root, fmt::format("a scenario starts with the line: format = {}", scenarioFormat));
+    const std::string text = TomlTable::entryOf(*format, "format").text;
+    if (text != std::to_string(scenarioFormat))
+        TomlTable::fail(*format, fmt::format("this version reads format {}, not {}; the file may "
+                                             "need a newer Kernel Workbench",
+                                             scenarioFormat, text));
+}
+
+Scenario readRoot(const toml::table &root)
+{
+    // A newer format may have other keys, so its number is the more helpful complaint.
+    if (root.contains("format"))
+        checkFormat(root);
+    const TomlTable table(root, "the scenario",
+                          withBodyKeys({"format", "title", "description", "range", "include_dirs",
+                                        "source", "results", "check"}));
+    checkFormat(root);
+
+    Scenario scenario;
+    scenario.title = table.entry("title").text;
+    scenario.description = trimmed(table.entry("description").text);
+    scenario.range = readRange(table);
+    scenario.includeFolders = table.texts("include_dirs");
+    for (const toml::node *node : table.list("source"))
+        scenario.sources.push_back(readSource(*node));
+    if (scenario.sources.empty())
+        table.fail("a scenario needs a [[source]] with its file");
+    scenario.body = readBody(table);
+    for (const auto &[name, node] : table.items("results"))
+        scenario.results.push_back(readResult(name, *node));
+    for (const toml::node *node : table.list("check"))
+        scenario.checks.push_back(readCheck(*node));
+    return scenario;
+}
+
+} // namespace
+
+Scenario parseScenario(const std::string &text, const std::filesystem::path &path)
+{
+    Scenario scenario;
+    try {
+        scenario = readRoot(toml::parse(text));
+    } catch (const toml::parse_error &error) {
+        throw InputError("{}:{}: {}", path.string(), error.source().begin.line,
+                         error.description());
+    } catch (const InputError &error) {
+        throw InputError("{}:{}", path.string(), error.what());
+    }
+    scenario.id = path.string();
+    scenario.path = path;
+    scenario.base = std::filesystem::absolute(path).parent_path();
+    validate(scenario);
+    return scenario;
+}
+
+Scenario readScenario(const std::filesystem::path &path)
+{
+    Scenario scenario = parseScenario(readText(path), path);
+    scenario.loadSources();
+    return scenario;
+}
+
+} // namespace kwb

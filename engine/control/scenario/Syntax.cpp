@@ -1,0 +1,106 @@
+#include "control/scenario/Syntax.h"
+
+#include "common/model/InputError.h"
+#include "common/model/Text.h"
+
+#include <algorithm>
+
+namespace kwb {
+namespace {
+
+/// The items of "{a, b}" or "name(a, b)", where `opening` is "{" or "name(".
+std::optional<std::vector<std::string>> itemsOf(std::string_view text, std::string_view opening)
+{
+    if (!text.starts_with(opening))
+        return std::nullopt;
+    const char closing = opening == "{" ? '}' : ')';
+    if (!text.ends_with(closing))
+        throw InputError("'{}' lacks its closing '{}'", text.substr(0, 60), closing);
+    return splitList(text.substr(opening.size(), text.size() - opening.size() - 1));
+}
+
+struct NamedFill {
+    std::string name;
+    FillKind kind;
+    std::size_t arity;
+    std::optional<std::vector<std::string>> whenBare;
+    std::string_view example;
+};
+
+} // namespace
+
+std::vector<std::string> splitList(std::string_view text, char separator)
+{
+    std::vector<std::string> parts;
+    std::size_t start = 0;
+    int depth = 0;
+    for (std::size_t at = 0; at <= text.size(); ++at) {
+        if (at == text.size() || (text[at] == separator && depth == 0)) {
+            parts.emplace_back(trimmed(text.substr(start, at - start)));
+            start = at + 1;
+        } else if (text[at] == '(' || text[at] == '[' || text[at] == '{') {
+            ++depth;
+        } else if (text[at] == ')' || text[at] == ']' || text[at] == '}') {
+            --depth;
+        }
+    }
+    return parts;
+}
+
+FillSyntax FillSyntax::parse(std::string_view text)
+{
+    using Values = std::vector<std::string>;
+    static const std::vector<NamedFill> named = {
+        {"zero", FillKind::Constant, 0, Values{"0"}, "zero"},
+        {"iota", FillKind::Iota, 1, Values{"0"}, "iota or iota(FIRST)"},
+        {"random", FillKind::Random, 2, Values{"max(n, 1)"}, "random or random(LO, HI)"},
+        {"primes", FillKind::Primes, 1, std::nullopt, "primes(UP_TO)"},
+        {"coprimes", FillKind::Coprimes, 1, std::nullopt, "coprimes(MODULUS)"}};
+
+    text = trimmed(text);
+    if (text.starts_with('@'))
+        return {FillKind::Data, {std::string(text.substr(1))}};
+    if (auto items = itemsOf(text, "{"))
+        return {FillKind::List, std::move(*items)};
+
+    const std::string_view name = trimmed(text.substr(0, text.find('(')));
+    const NamedFill *fill = findNamed(named, name);
+    if (!fill)
+        return {FillKind::Constant, {std::string(text)}};
+    if (name == text && fill->whenBare)
+        return {fill->kind, *fill->whenBare};
+    const auto items = itemsOf(trimmed(text.substr(name.size())), "(");
+    if (!items || items->size() != fill->arity)
+        throw InputError("write this fill as {}", fill->example);
+    return {fill->kind, *items};
+}
+
+ArgumentSyntax ArgumentSyntax::parse(std::string_view text)
+{
+    text = trimmed(text);
+    if (auto items = itemsOf(text, "local(")) {
+        if (items->size() != 1)
+            throw InputError("write local memory as local(COUNT)");
+        return {ArgumentKind::LocalMemory, std::move(*items)};
+    }
+    return {ArgumentKind::Value, itemsOf(text, "{").value_or(std::vector{std::string(text)})};
+}
+
+std::string interpolate(std::string_view text,
+                        const std::function<std::string(const std::string &)> &valueOf)
+{
+    std::string result;
+    for (std::size_t close = 0; (close = text.find('}')) != text.npos;
+         text.remove_prefix(close + 1)) {
+        const std::size_t open = text.rfind('{', close);
+        const std::string inside(open == text.npos ? "" : text.substr(open + 1, close - open - 1));
+        if (trimmed(inside).empty() || splitList(inside).size() > 1 ||
+            inside.find(';') != inside.npos)
+            result += text.substr(0, close + 1);
+        else
+            result.append(text.substr(0, open)).append(valueOf(inside));
+    }
+    return result.append(text);
+}
+
+} // namespace kwb

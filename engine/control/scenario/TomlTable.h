@@ -1,0 +1,156 @@
+#pragma once
+
+#include "common/model/InputError.h"
+#include "common/model/Text.h"
+#include "control/scenario/Scenario.h"
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+
+namespace kwb {
+
+/// A table of a scenario file. What it throws starts with the line, and says what was expected.
+class TomlTable
+{
+public:
+    struct Item {
+        std::string name;
+        const toml::node *node;
+    };
+
+    /// Refuses any key that is not among `keys`.
+    TomlTable(const toml::node &node, std::string_view what, const std::vector<std::string> &keys)
+        : m_table(node.as_table()), m_what(what)
+    {
+        if (!m_table)
+            fail(node, fmt::format("{} must be a table, like {{ {} = ... }}", what, keys[0]));
+        for (const auto &[key, value] : *m_table) {
+            if (std::ranges::count(keys, key.str()) == 0)
+                fail(value, fmt::format("unknown key '{}' in {}{}", key.str(), what,
+                                        suggestion(key.str(), keys)));
+        }
+    }
+
+    [[noreturn]] static void fail(const toml::node &node, std::string_view message)
+    {
+        throw InputError("{}: {}", lineOf(node), message);
+    }
+    [[noreturn]] void fail(std::string_view message) const { fail(*m_table, message); }
+
+    static int lineOf(const toml::node &node)
+    {
+        return std::max(1, static_cast<int>(node.source().begin.line));
+    }
+
+    /// Numbers may stand wherever a text does, and a list where braces could.
+    static Entry entryOf(const toml::node &node, std::string_view key)
+    {
+        if (node.is_string())
+            return {**node.as_string(), lineOf(node)};
+        if (node.is_integer())
+            return {std::to_string(**node.as_integer()), lineOf(node)};
+        if (node.is_floating_point()) {
+            std::string text = toText(**node.as_floating_point());
+            // 2.0 must stay a floating-point literal if it ends up in a define.
+            if (text.find_first_of(".en") == std::string::npos)
+                text += ".0";
+            return {text, lineOf(node)};
+        }
+        if (!node.is_array())
+            fail(node, fmt::format("'{}' must be a text in quotes or a number", key));
+        std::vector<std::string> items;
+        for (const toml::node &item : *node.as_array())
+            items.push_back(entryOf(item, key).text);
+        return {"{" + joined(items, ", ") + "}", lineOf(node)};
+    }
+
+    const toml::node *find(std::string_view key) const { return m_table->get(key); }
+
+    Entry entry(std::string_view key, std::string fallback = {}) const
+    {
+        const toml::node *node = find(key);
+        return node ? entryOf(*node, key) : Entry{std::move(fallback), lineOf(*m_table)};
+    }
+
+    Entry required(std::string_view key) const
+    {
+        if (!find(key))
+            fail(fmt::format("{} needs '{}'", m_what, key));
+        return entry(key);
+    }
+
+    bool flag(std::string_view key) const
+    {
+        const toml::node *node = find(key);
+        if (node && !node->is_boolean())
+            fail(*node, fmt::format("'{}' must be true or false", key));
+        return node && **node->as_boolean();
+    }
+
+    template <class Enum>
+    std::optional<Enum> choice(std::string_view key) const
+    {
+        if (!find(key))
+            return std::nullopt;
+        const std::string name = entry(key).text;
+        const auto value = fromName<Enum>(lowered(name));
+        if (!value)
+            fail(*find(key),
+                 fmt::format("unknown {} '{}'{}", key, name, suggestion(name, allNames<Enum>())));
+        return value;
+    }
+
+    /// The items of a list. A single value counts as a list of one.
+    std::vector<const toml::node *> list(std::string_view key) const
+    {
+        std::vector<const toml::node *> nodes;
+        const toml::node *node = find(key);
+        if (node && !node->is_array())
+            return {node};
+        if (node) {
+            for (const toml::node &item : *node->as_array())
+                nodes.push_back(&item);
+        }
+        return nodes;
+    }
+
+    std::vector<Entry> entries(std::string_view key) const
+    {
+        std::vector<Entry> result;
+        for (const toml::node *node : list(key))
+            result.push_back(entryOf(*node, key));
+        return result;
+    }
+
+    std::vector<std::string> texts(std::string_view key) const
+    {
+        std::vector<std::string> result;
+        for (Entry &each : entries(key))
+            result.push_back(std::move(each.text));
+        return result;
+    }
+
+    /// The keys of a table whose names the user chooses, in the order of the file.
+    std::vector<Item> items(std::string_view key) const
+    {
+        std::vector<Item> result;
+        const toml::node *node = find(key);
+        if (!node)
+            return result;
+        if (!node->is_table())
+            fail(*node, fmt::format("'{0}' must be a table: write [{0}], then NAME = ...", key));
+        for (const auto &[name, value] : *node->as_table())
+            result.push_back({std::string(name.str()), &value});
+        std::ranges::sort(result, std::less(), [](const Item &item) {
+            return std::pair(item.node->source().begin.line, item.node->source().begin.column);
+        });
+        return result;
+    }
+
+private:
+    const toml::table *m_table;
+    std::string m_what;
+};
+
+} // namespace kwb

@@ -1,0 +1,241 @@
+#include "control/scenario/Validator.h"
+
+#include "common/model/InputError.h"
+#include "common/model/Text.h"
+#include "control/scenario/Expression.h"
+#include "control/scenario/Numbers.h"
+#include "control/scenario/Range.h"
+#include "control/scenario/Resolver.h"
+#include "control/scenario/Syntax.h"
+
+#include <algorithm>
+
+namespace kwb {
+namespace {
+
+constexpr std::size_t maxNames = 1000;
+
+bool contains(const std::vector<std::string> &names, std::string_view name)
+{
+    return std::ranges::find(names, name) != names.end();
+}
+
+/// Checks the scenario as one of its sources sees it.
+class Validator
+{
+public:
+    Validator(const Scenario &scenario, const SourceSpec &source)
+        : m_scenario(scenario), m_source(source), m_body(scenario.bodyFor(source)),
+          m_names(builtInNames())
+    {}
+
+    void run()
+    {
+        declareNames();
+        at(m_scenario.range, "range", [&] { Range::parse(m_scenario.range.text); });
+        for (const Binding &binding : m_body.let)
+            expression(binding.value, "'" + binding.name + "'");
+        for (const Binding &define : m_body.defines)
+            checkDefine(define);
+        for (const BufferSpec &buffer : m_body.buffers)
+            checkBuffer(buffer);
+        if (m_body.launches.empty())
+            at(m_source.file, m_source.file.text,
+               [] { throw InputError("there is no [[launch]]"); });
+        for (const LaunchSpec &launch : m_body.launches)
+            checkLaunch(launch);
+        for (const ResultSpec &result : m_scenario.results)
+            checkResult(result);
+        for (const CheckSpec &check : m_scenario.checks)
+            checkCheck(check);
+    }
+
+private:
+    void at(const Entry &entry, const std::string &what, const std::function<void()> &check) const
+    {
+        inContext(entry.line > 0
+                      ? fmt::format("{}:{}: {}", m_scenario.path.string(), entry.line, what)
+                      : what,
+                  check);
+    }
+
+    void declareNames()
+    {
+        std::vector<std::string> declared;
+        const auto declare = [&](const std::string &name, const Entry &where) {
+            at(where, "'" + name + "'", [&] {
+                if (!isIdentifier(name))
+                    throw InputError("a name has only letters, digits and '_'");
+                if (name == "n" || contains(declared, name))
+                    throw InputError("this name is taken");
+                if (declared.size() == maxNames)
+                    throw InputError("a scenario is limited to {} names", maxNames);
+            });
+            declared.push_back(name);
+        };
+        for (const Binding &binding : m_body.let) {
+            declare(binding.name, binding.value);
+            m_names.push_back(binding.name);
+        }
+        for (const Binding &define : m_body.defines) {
+            m_names.push_back(define.name);
+        }
+        for (const BufferSpec &buffer : m_body.buffers) {
+            declare(buffer.name, buffer.type);
+            at(buffer.fill, fmt::format("fill of '{}'", buffer.name), [&] {
+                const bool generated = Fill{FillSyntax::parse(buffer.fill.text).kind}.isGenerator();
+                (generated ? m_generatedCounts : m_names).push_back(buffer.name + ".count");
+            });
+        }
+    }
+
+    void checkNames(std::string_view text, const std::vector<std::string> &alsoLikely = {}) const
+    {
+        for (const std::string &name : namesIn(text)) {
+            if (contains(m_generatedCounts, name))
+                throw InputError("'{}' is not known until the buffer is generated, so it can only "
+                                 "stand alone, as an argument or as another buffer's count",
+                                 name);
+            if (contains(m_names, name))
+                continue;
+            std::vector<std::string> known = alsoLikely;
+            known.insert(known.end(), m_names.begin(), m_names.end());
+            throw InputError("unknown name '{}'{}", name, suggestion(name, known));
+        }
+    }
+
+    void checkNumbers(const std::vector<std::string> &values,
+                      const std::vector<std::string> &alsoLikely = {}) const
+    {
+        for (const std::string &value : values) {
+            if (!parseLiteral(value))
+                checkNames(value, alsoLikely);
+        }
+    }
+
+    void expression(const Entry &entry, const std::string &what) const
+    {
+        at(entry, what, [&] { checkNames(entry.text); });
+    }
+
+    const BufferSpec &buffer(const std::string &name) const
+    {
+        const BufferSpec *found = findNamed(m_body.buffers, name);
+        if (!found)
+            throw InputError("unknown buffer '{}'{}", name,
+                             suggestion(name, namesOf(m_body.buffers)));
+        return *found;
+    }
+
+    void checkDefine(const Binding &define) const
+    {
+        at(define.value, "define '" + define.name + "'", [&] {
+            if (!isIdentifier(define.name.substr(0, define.name.find('('))))
+                throw InputError("a name has only letters, digits and '_'");
+            if (define.value.text.find('\n') != std::string::npos)
+                throw InputError("a define must be on one line");
+            interpolate(define.value.text, [&](const std::string &text) {
+                checkNames(text);
+                return std::string();
+            });
+        });
+    }
+
+    void checkBuffer(const BufferSpec &spec) const
+    {
+        at(spec.type, fmt::format("type of '{}'", spec.name),
+           [&] { resolveType(m_scenario, spec.type.text, m_source.api); });
+        const FillSyntax fill = FillSyntax::parse(spec.fill.text);
+        at(spec.fill, fmt::format("fill of '{}'", spec.name), [&] {
+            if (fill.kind != FillKind::Data)
+                checkNumbers(fill.values, {"zero", "iota", "random"});
+        });
+        at(spec.count, fmt::format("count of '{}'", spec.name), [&] {
+            const bool generated = Fill{fill.kind}.isGenerator();
+            if (generated && !spec.count.text.empty())
+                throw InputError("its fill decides the count, so leave 'count' out");
+            if (spec.count.text.empty() && !generated && fill.kind != FillKind::Data)
+                throw InputError("a count is needed, such as \"n\"");
+            if (!spec.count.text.empty() && !contains(m_generatedCounts, spec.count.text))
+                checkNames(spec.count.text);
+        });
+    }
+
+    void checkLaunch(const LaunchSpec &launch) const
+    {
+        const std::string of = fmt::format(" of '{}'", launch.kernel.text);
+        at(launch.kernel, "launch" + of, [&] {
+            if (trimmed(launch.kernel.text).empty())
+                throw InputError("the kernel's name is missing");
+            if (launch.size.size() > 3 || launch.local.size() > 3)
+                throw InputError("a launch has at most 3 dimensions");
+        });
+        for (const Entry &size : launch.size)
+            expression(size, (launch.sizeInGroups ? "groups" : "global size") + of);
+        for (const Entry &size : launch.local)
+            expression(size, "group size" + of);
+        if (!launch.shared.text.empty())
+            expression(launch.shared, "shared memory" + of);
+
+        int position = 0;
+        for (const auto &[label, value] : launch.arguments) {
+            const std::string &text = value.text;
+            ++position;
+            if (findNamed(m_body.buffers, text) || contains(m_generatedCounts, text))
+                continue;
+            at(value,
+               "argument " + (label.empty() ? std::to_string(position) : "'" + label + "'") + of,
+               [&] { checkNumbers(ArgumentSyntax::parse(text).values, namesOf(m_body.buffers)); });
+        }
+    }
+
+    void checkResult(const ResultSpec &result) const
+    {
+        const std::string what = "result '" + result.name + "'";
+        at(result.buffer, what, [&] {
+            const std::string &type = buffer(result.buffer.text).type.text;
+            if (!resolveType(m_scenario, type, m_source.api).isScalar())
+                throw InputError("a result needs a buffer of scalars, not of {}", type);
+        });
+        expression(result.index, what);
+        if (!result.noneIf.text.empty())
+            at(result.noneIf, what, [&] { checkNumbers({result.noneIf.text}); });
+    }
+
+    void checkCheck(const CheckSpec &check) const
+    {
+        const std::string &actual = check.actual.text;
+        at(check.actual, fmt::format("check '{}'", nameOf(check.reference)), [&] {
+            if (check.reference == Reference::Square) {
+                if (check.arguments.size() != 1 ||
+                    buffer(check.arguments[0].text).type.text != buffer(actual).type.text)
+                    throw InputError(
+                        "its 'args' are one input buffer, of the same type as 'actual'");
+                return;
+            }
+            if (!findNamed(m_scenario.results, actual))
+                throw InputError("unknown result '{}'{}", actual,
+                                 suggestion(actual, namesOf(m_scenario.results)));
+            if (check.arguments.size() != 2)
+                throw InputError("its 'args' are the first and last number, like [2, \"n\"]");
+            for (const Entry &argument : check.arguments)
+                checkNames(argument.text);
+        });
+    }
+
+    const Scenario &m_scenario;
+    const SourceSpec &m_source;
+    Body m_body;
+    std::vector<std::string> m_names;
+    std::vector<std::string> m_generatedCounts;
+};
+
+} // namespace
+
+void validate(const Scenario &scenario)
+{
+    for (const SourceSpec &source : scenario.sources)
+        Validator(scenario, source).run();
+}
+
+} // namespace kwb

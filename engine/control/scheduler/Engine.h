@@ -1,0 +1,44 @@
+#pragma once
+
+#include "control/scheduler/EngineConfig.h"
+#include "control/studies/Study.h"
+
+#include <QObject>
+#include <QThread>
+
+#include <memory>
+
+namespace kwb {
+
+class Scheduler;
+
+/// The way in to the engine thread. Each call posts its work and returns; answers come as queued
+/// signals that carry values. Destroying the engine ends all its workers.
+class Engine : public QObject
+{
+    Q_OBJECT
+
+public:
+    explicit Engine(EngineConfig config);
+    ~Engine() override;
+
+    void discover(std::vector<Api> apis = {Api::OpenCl, Api::Cuda});
+    /// Gives the number that the run's signals carry.
+    int start(std::shared_ptr<Study> study);
+    void stop();
+
+signals:
+    void discovered(const kwb::Inventory &inventory);
+    void progressed(int run, const kwb::StudyProgress &progress);
+    void pointsFinished(int run, const std::vector<kwb::SeriesPoint> &points);
+    void finished(int run, bool stopped);
+    /// Kernel printf, and whatever else a driver prints.
+    void printed(const QByteArray &text);
+
+private:
+    QThread m_thread;
+    Scheduler *m_scheduler;
+    int m_lastNumber = 0;
+};
+
+} // namespace kwb

@@ -1,0 +1,104 @@
+#include "control/scheduler/Scheduler.h"
+
+#include "control/scheduler/Engine.h"
+
+namespace kwb {
+namespace {
+
+/// Workers announce each change of stage, which can be thousands a second.
+constexpr Milliseconds progressInterval{40};
+
+Inventory inventoryOf(const std::map<Api, Reply> &answers)
+{
+    Inventory inventory;
+    for (const auto &[api, reply] : answers) {
+        if (const auto *list = std::get_if<DeviceList>(&reply)) {
+            inventory.devices.insert(inventory.devices.end(), list->devices.begin(),
+                                     list->devices.end());
+        } else {
+            const Finding &why = std::get<Failure>(reply).findings.front();
+            inventory.unavailable.push_back({api, why.message + ' ' + why.advice});
+        }
+    }
+    return inventory;
+}
+
+} // namespace
+
+Scheduler::Scheduler(Engine &engine, EngineConfig config)
+    : m_engine(engine), m_config(std::move(config))
+{}
+
+Worker &Scheduler::worker(Api api)
+{
+    std::unique_ptr<Worker> &slot = m_workers[api];
+    if (!slot)
+        slot = std::make_unique<Worker>(
+            api, m_config, [this](const QByteArray &text) { emit m_engine.printed(text); });
+    return *slot;
+}
+
+void Scheduler::discover(const std::vector<Api> &apis)
+{
+    const auto answers = std::make_shared<std::map<Api, Reply>>();
+    for (const Api api : apis) {
+        worker(api).submit({0, ListDevices{}, [this, api, answers, all = apis.size()](Reply reply) {
+                                answers->emplace(api, std::move(reply));
+                                if (answers->size() == all)
+                                    emit m_engine.discovered(inventoryOf(*answers));
+                            }});
+    }
+}
+
+void Scheduler::start(int run, std::shared_ptr<Study> study)
+{
+    stop();
+    m_run = run;
+    m_study = std::move(study);
+    advance();
+}
+
+void Scheduler::stop()
+{
+    if (!m_study)
+        return;
+    for (const auto &[api, each] : m_workers)
+        each->cancel(m_run);
+    m_study->cancel();
+    publish();
+    m_study.reset();
+    emit m_engine.finished(m_run, true);
+}
+
+void Scheduler::advance()
+{
+    std::optional<Task> task = m_study->next();
+    publish();
+    if (!task) {
+        m_study.reset();
+        emit m_engine.finished(m_run, false);
+        return;
+    }
+
+    const Clock::time_point begun = Clock::now();
+    emit m_engine.progressed(m_run, m_study->progress({}, {}));
+    const auto done = [this, begun](Reply reply) {
+        m_study->report(std::move(reply), Clock::now() - begun);
+        advance();
+    };
+    const auto progressed = [this, begun, last = begun](const Progress &progress) mutable {
+        if (Clock::now() - last < progressInterval)
+            return;
+        last = Clock::now();
+        emit m_engine.progressed(m_run, m_study->progress(progress, last - begun));
+    };
+    worker(task->api).submit({m_run, std::move(task->request), done, progressed});
+}
+
+void Scheduler::publish()
+{
+    if (const std::vector<SeriesPoint> points = m_study->takeFinished(); !points.empty())
+        emit m_engine.pointsFinished(m_run, points);
+}
+
+} // namespace kwb

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "control/scheduler/Worker.h"
+#include "control/studies/Study.h"
+
+#include <map>
+#include <memory>
+
+namespace kwb {
+
+class Engine;
+
+/// Lives on the engine thread. Serves the study and the questions from a pool of workers, and
+/// reports through the engine's signals.
+class Scheduler : public QObject
+{
+public:
+    Scheduler(Engine &engine, EngineConfig config);
+
+    void discover(const std::vector<Api> &apis);
+    /// Stops the study before it, if that is still running.
+    void start(int run, std::shared_ptr<Study> study);
+    void stop();
+
+private:
+    Worker &worker(Api api);
+    void advance();
+    void publish();
+
+    Engine &m_engine;
+    EngineConfig m_config;
+    std::map<Api, std::unique_ptr<Worker>> m_workers;
+    int m_run = 0;
+    std::shared_ptr<Study> m_study;
+};
+
+} // namespace kwb

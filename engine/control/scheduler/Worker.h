@@ -1,0 +1,64 @@
+#pragma once
+
+#include "common/protocol/FrameReader.h"
+#include "common/protocol/Messages.h"
+#include "control/scheduler/EngineConfig.h"
+
+#include <QProcess>
+#include <QTimer>
+
+#include <deque>
+#include <functional>
+
+namespace kwb {
+
+/// The engine's end of a worker process. It answers each job exactly once, whatever the process
+/// does, and starts a fresh one when the last is lost or can no longer be trusted. Nothing blocks
+/// but the destructor.
+class Worker : public QObject
+{
+public:
+    struct Job {
+        int owner = 0;
+        Request request;
+        std::function<void(Reply)> done;
+        std::function<void(const Progress &)> progressed;
+    };
+
+    /// `output` is given what the process prints: kernel printf and driver messages.
+    Worker(Api api, EngineConfig config, std::function<void(const QByteArray &)> output);
+    ~Worker() override;
+
+    void submit(Job job);
+    /// Drops the owner's jobs unanswered, and kills the process if it is working on one.
+    void cancel(int owner);
+
+private:
+    void pump();
+    void start();
+    void retire();
+    void readReplies();
+    void readOutput();
+    void handle(Reply reply);
+    void finish(Reply reply);
+    void fail(std::string message, std::string advice);
+    void died();
+    void tick();
+
+    Api m_api;
+    EngineConfig m_config;
+    std::function<void(const QByteArray &)> m_output;
+    std::deque<Job> m_queue;
+    std::optional<Job> m_current;
+    Progress m_progress;
+
+    QProcess *m_process = nullptr;
+    FrameReader m_frames;
+    bool m_greeted = false;
+    QByteArray m_lastOutput;
+    QTimer m_ticker;
+    std::chrono::milliseconds m_silence{}; ///< counted in ticks, so that a suspend adds nothing
+    QTimer m_funeral; ///< runs while a killed process may still hold the device's memory
+};
+
+} // namespace kwb

@@ -1,0 +1,148 @@
+#include "control/studies/Growth.h"
+
+#include <algorithm>
+#include <cmath>
+
+// Only the large end of a sweep is fitted: further down, caches and a device that is not yet full
+// follow other laws. Errors count relative to each time, as timing noise does.
+
+namespace kwb {
+namespace {
+
+constexpr std::size_t minPoints = 3;
+constexpr std::size_t enoughPoints = 4;
+constexpr double enoughSpan = 30; ///< of time, from the first point fitted to the last
+constexpr double minSpan = 3;
+constexpr double maxScatter = 0.2;
+constexpr double maxExponent = 8;
+constexpr double maxExtrapolation = 1e5; ///< in time
+
+struct Sample {
+    double n;
+    double ms;
+};
+
+template <class TimeOf>
+std::vector<Sample> largeEnd(std::span<const Point> points, TimeOf timeOf)
+{
+    std::vector<Sample> samples;
+    for (const Point &point : points) {
+        if (point.timing && point.n > 0 && timeOf(*point.timing).count() > 0)
+            samples.push_back({static_cast<double>(point.n), timeOf(*point.timing).count()});
+    }
+    std::ranges::sort(samples, std::greater(), &Sample::n);
+    std::size_t count = std::min(samples.size(), enoughPoints);
+    while (count < samples.size() && samples[0].ms < enoughSpan * samples[count - 1].ms)
+        ++count;
+
+    constexpr std::size_t mostFitted = 200;
+    std::vector<Sample> kept;
+    for (std::size_t i = 0; i < count; i += 1 + count / mostFitted)
+        kept.push_back(samples[i]);
+    return kept;
+}
+
+struct Fit {
+    double overhead = 0;
+    double atLargest = 0; ///< the growing part at the largest n
+    double exponent = 0;
+    double scatter = HUGE_VAL;
+};
+
+/// For a given exponent the model is linear, and least squares has a closed form.
+Fit fitAt(const std::vector<Sample> &samples, double exponent)
+{
+    const auto shape = [&](const Sample &s) { return std::pow(s.n / samples[0].n, exponent); };
+    double uu = 0, uv = 0, vv = 0, su = 0, sv = 0;
+    for (const Sample &sample : samples) {
+        const double u = 1 / sample.ms;
+        const double v = shape(sample) / sample.ms;
+        uu += u * u, uv += u * v, vv += v * v, su += u, sv += v;
+    }
+    const double determinant = uu * vv - uv * uv;
+    Fit fit{(su * vv - sv * uv) / determinant, (sv * uu - su * uv) / determinant, exponent};
+    if (!(fit.overhead > 0 && fit.atLargest > 0))
+        fit = {0, sv / vv, exponent};
+
+    double squares = 0;
+    for (const Sample &sample : samples)
+        squares +=
+            std::pow(std::log((fit.overhead + fit.atLargest * shape(sample)) / sample.ms), 2);
+    fit.scatter = std::sqrt(squares / static_cast<double>(samples.size()));
+    return fit;
+}
+
+std::optional<Growth> fitSamples(const std::vector<Sample> &samples)
+{
+    // The point before the last must show growth too, or one outlier would set the exponent.
+    if (samples.size() < minPoints || samples[0].n < 1.5 * samples.back().n ||
+        samples[0].ms < minSpan * samples.back().ms || samples[1].ms < 1.3 * samples.back().ms)
+        return std::nullopt;
+
+    Fit best;
+    double low = 0;
+    double high = maxExponent;
+    for (const double step : {0.1, 0.002}) {
+        for (int i = 1; low + i * step < high; ++i)
+            best = std::ranges::min(best, fitAt(samples, low + i * step), {}, &Fit::scatter);
+        low = std::max(0.0, best.exponent - step);
+        high = best.exponent + step;
+    }
+    if (!(best.scatter <= maxScatter))
+        return std::nullopt;
+    return Growth{Milliseconds(best.overhead),
+                  Milliseconds(best.atLargest / std::pow(samples[0].n, best.exponent)),
+                  best.exponent, static_cast<std::int64_t>(samples.back().n),
+                  static_cast<std::int64_t>(std::min(samples[0].n, 0x1p62))};
+}
+
+} // namespace
+
+Milliseconds Growth::at(double n) const
+{
+    return overhead + scale * std::pow(n, exponent);
+}
+
+double Growth::reaches(Milliseconds time) const
+{
+    return std::pow((time - overhead) / scale, 1 / exponent);
+}
+
+std::optional<Growth> fitGrowth(std::span<const Point> points)
+{
+    return fitSamples(largeEnd(points, [](const Timing &timing) { return timing.kernel; }));
+}
+
+std::optional<Forecast> forecast(std::span<const Point> points, Milliseconds watchdog)
+{
+    const Point *largest = nullptr;
+    for (const Point &point : points) {
+        if (point.timing && (!largest || point.n > largest->n))
+            largest = &point;
+    }
+    if (!largest)
+        return std::nullopt;
+
+    std::optional<Forecast> first;
+    const std::vector<LaunchTime> &launches = largest->timing->launches;
+    const Milliseconds longest =
+        launches.empty() ? Milliseconds() : std::ranges::max(launches, {}, &LaunchTime::time).time;
+    for (std::size_t i = 0; i < launches.size(); ++i) {
+        // A launch that takes next to no time yet is mostly noise.
+        if (launches[i].time < longest / 20)
+            continue;
+        const auto growth = fitSamples(largeEnd(points, [&](const Timing &timing) {
+            return i < timing.launches.size() ? timing.launches[i].time : Milliseconds();
+        }));
+        const double n = growth ? growth->reaches(watchdog) : NAN;
+        if (!(n >= 1 && n < 0x1p62) || watchdog > launches[i].time * maxExtrapolation) {
+            if (launches[i].time == longest)
+                return std::nullopt;
+        } else if (!first || std::llround(n) < first->n) {
+            first = {*growth, std::llround(n)};
+        }
+    }
+    return first;
+}
+
+} // namespace kwb

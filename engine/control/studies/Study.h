@@ -1,0 +1,53 @@
+#pragma once
+
+#include "common/protocol/Messages.h"
+
+#include <utility>
+
+namespace kwb {
+
+struct Task {
+    Api api = Api::OpenCl;
+    Request request;
+};
+
+struct SeriesPoint {
+    int series = 0;
+    Point point;
+};
+
+struct StudyProgress {
+    int series = 0;
+    std::int64_t n = 0;
+    std::int64_t pointsDone = 0;
+    std::optional<std::int64_t> pointsInAll;
+    std::optional<Milliseconds> timeLeft;
+    Progress worker;
+};
+
+/// A state machine that gives the next task and is told how it ended. It owns retries and skips,
+/// and knows nothing of processes, threads or clocks.
+class Study
+{
+public:
+    virtual ~Study() = default;
+
+    /// Empty when the study is over. Each task is reported before the next is asked for.
+    virtual std::optional<Task> next() = 0;
+    virtual void report(Reply reply, Milliseconds wallTime) = 0;
+    /// Ends the study. The task in hand will not be reported.
+    virtual void cancel() = 0;
+    /// `elapsed` is the wall time of the task in hand.
+    virtual StudyProgress progress(const Progress &worker, Milliseconds elapsed) const = 0;
+
+    /// The points that have got their result since the last call.
+    std::vector<SeriesPoint> takeFinished() { return std::exchange(m_finished, {}); }
+
+protected:
+    void publish(int series, Point point) { m_finished.push_back({series, std::move(point)}); }
+
+private:
+    std::vector<SeriesPoint> m_finished;
+};
+
+} // namespace kwb

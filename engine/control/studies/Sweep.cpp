@@ -1,0 +1,192 @@
+#include "control/studies/Sweep.h"
+
+#include "common/model/InputError.h"
+#include "common/model/Text.h"
+#include "control/scenario/Resolver.h"
+#include "control/studies/Growth.h"
+
+#include <algorithm>
+
+namespace kwb {
+namespace {
+
+/// An open-ended range stops once a pass with its transfers takes this long.
+constexpr Milliseconds largeEnough{1000};
+
+Point notMeasured(std::int64_t n, Status status, std::string message, std::string advice = {})
+{
+    return {.n = n,
+            .status = status,
+            .findings = {Finding::of(status, std::nullopt, std::move(message), std::move(advice))}};
+}
+
+} // namespace
+
+Sweep::Sweep(Setup setup) : m_setup(std::move(setup))
+{
+    for (const Device &device : m_setup.devices)
+        m_lines.push_back({device});
+}
+
+std::optional<Task> Sweep::next()
+{
+    if (m_triage)
+        return attempt();
+    while (m_slot < slotCount()) {
+        if (std::optional<Task> task = begin())
+            return task;
+    }
+    return std::nullopt;
+}
+
+bool Sweep::isLeftOut(std::size_t slot) const
+{
+    const Line &line = m_lines[seriesAt(slot)];
+    return line.ended || (line.barrier && nAt(slot) >= line.barrier->from);
+}
+
+/// Starts the point in hand, or settles it without a worker.
+std::optional<Task> Sweep::begin()
+{
+    Line &line = m_lines[seriesAt(m_slot)];
+    const std::int64_t n = nAt(m_slot);
+    if (line.ended) {
+        ++m_slot;
+        return std::nullopt;
+    }
+    if (isLeftOut(m_slot)) {
+        finish(notMeasured(n, Status::Skipped, line.barrier->reason));
+        return std::nullopt;
+    }
+    try {
+        m_plan = resolve(m_setup.scenario, line.device, n);
+    } catch (const InputError &error) {
+        Point point =
+            notMeasured(n, Status::LaunchError,
+                        fmt::format("The scenario cannot run at this n: {}.", error.what()),
+                        "Choose another range, or change the scenario's sizes or types.");
+        point.findings[0].stage = Stage::Start;
+        finish(std::move(point));
+        return std::nullopt;
+    }
+
+    if (m_setup.range.openEnded && !line.timed.empty() &&
+        (m_plan.bytes() > line.device.memoryBytes / 2 ||
+         std::ranges::any_of(m_plan.buffers, [&](const BufferPlan &buffer) {
+             return buffer.bytes() > line.device.maxBufferBytes;
+         }))) {
+        line.ended = true;
+        return std::nullopt;
+    }
+    if (line.unbuildable == m_plan.program) {
+        finish(notMeasured(n, Status::Skipped, "Not run, since the source does not build."));
+        return std::nullopt;
+    }
+    m_triage.emplace(line.device, m_setup.options);
+    estimate();
+    return attempt();
+}
+
+Task Sweep::attempt() const
+{
+    const Device &device = m_lines[seriesAt(m_slot)].device;
+    return {device.api, Measure{device.index, m_plan, m_triage->options()}};
+}
+
+void Sweep::report(Reply reply, Milliseconds wallTime)
+{
+    std::optional<Point> point = m_triage->judge(nAt(m_slot), std::move(reply));
+    if (!point)
+        return;
+    m_lines[seriesAt(m_slot)].timeLeft.add(*point, wallTime);
+    learnFrom(*point);
+    finish(std::move(*point));
+}
+
+void Sweep::learnFrom(const Point &point)
+{
+    Line &line = m_lines[seriesAt(m_slot)];
+    const auto block = [&](std::string_view what) {
+        line.barrier = {point.n,
+                        fmt::format("Not run, since n = {} already {}.", grouped(point.n), what)};
+    };
+    if (point.status == Status::OutOfMemory)
+        block("needs too much memory");
+    if (point.status == Status::BuildError)
+        line.unbuildable = m_plan.program;
+
+    // A timeout that the curve led up to will recur at any larger n. One that comes out of the blue
+    // may belong to this n alone, so the sweep goes on unless the next point times out too.
+    if (point.status == Status::Timeout) {
+        const std::optional<Milliseconds> &watchdog = m_setup.options.watchdog;
+        const auto expected = watchdog ? forecast(line.timed, *watchdog / 2) : std::nullopt;
+        if ((line.timedOutAt && *line.timedOutAt < point.n) || (expected && expected->n <= point.n))
+            block("timed out");
+    }
+    line.timedOutAt = point.status == Status::Timeout ? std::optional(point.n) : std::nullopt;
+
+    if (point.timing) {
+        Timing brief{.kernel = point.timing->kernel, .launches = point.timing->launches};
+        line.timed.push_back({point.n, point.status, std::move(brief)});
+    }
+}
+
+void Sweep::finish(Point point)
+{
+    if (m_setup.range.openEnded) {
+        m_lines[seriesAt(m_slot)].ended =
+            !point.timing || point.timing->kernel + point.timing->transfer >= largeEnough;
+    }
+    publish(seriesAt(m_slot), std::move(point));
+    m_triage.reset();
+    ++m_slot;
+}
+
+void Sweep::cancel()
+{
+    while (m_slot < slotCount()) {
+        if (m_setup.range.openEnded && !m_triage)
+            ++m_slot;
+        else
+            finish({nAt(m_slot), Status::Cancelled});
+    }
+}
+
+void Sweep::estimate()
+{
+    m_timeAfter.reset();
+    if (m_setup.range.openEnded)
+        return;
+    // A long sweep is sampled, with a stride that still visits each series in turn.
+    const std::size_t stride = (slotCount() - m_slot) / 256 * m_lines.size() + 1;
+    Milliseconds sum{};
+    for (std::size_t slot = m_slot + 1; slot < slotCount(); slot += stride) {
+        if (isLeftOut(slot))
+            continue;
+        const auto time = m_lines[seriesAt(slot)].timeLeft.predict(nAt(slot));
+        if (!time)
+            return;
+        sum += *time * static_cast<double>(stride);
+    }
+    m_timeAfter = sum;
+}
+
+StudyProgress Sweep::progress(const Progress &worker, Milliseconds elapsed) const
+{
+    StudyProgress progress{seriesAt(m_slot), nAt(m_slot), static_cast<std::int64_t>(m_slot)};
+    progress.worker = worker;
+    if (!m_setup.range.openEnded)
+        progress.pointsInAll = slotCount();
+
+    // Once a long pass is under way, its own pace is the better guide.
+    std::optional<Milliseconds> here = m_lines[progress.series].timeLeft.predict(progress.n);
+    if (here)
+        here = std::max(*here - elapsed, worker.passTimeLeft.value_or(Milliseconds()));
+    if (worker.passTimeLeft && (!here || *worker.passTimeLeft > largeEnough))
+        here = worker.passTimeLeft;
+    if (here && m_timeAfter)
+        progress.timeLeft = *here + *m_timeAfter;
+    return progress;
+}
+
+} // namespace kwb

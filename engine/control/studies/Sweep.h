@@ -1,0 +1,58 @@
+#pragma once
+
+#include "control/scenario/Setup.h"
+#include "control/studies/Study.h"
+#include "control/studies/TimeLeft.h"
+#include "control/studies/TimeoutTriage.h"
+
+namespace kwb {
+
+/// Measures each n of the range on each device. Devices take turns at each n, so their curves grow
+/// together and none disturbs another's timing.
+class Sweep : public Study
+{
+public:
+    explicit Sweep(Setup setup);
+
+    std::optional<Task> next() override;
+    void report(Reply reply, Milliseconds wallTime) override;
+    void cancel() override;
+    StudyProgress progress(const Progress &worker, Milliseconds elapsed) const override;
+
+private:
+    /// Points from this n up are not worth running.
+    struct Barrier {
+        std::int64_t from;
+        std::string reason;
+    };
+
+    struct Line {
+        Device device;
+        std::vector<Point> timed;
+        TimeLeft timeLeft;
+        std::optional<std::int64_t> timedOutAt; ///< if the point before this one did
+        std::optional<Barrier> barrier;
+        std::optional<Program> unbuildable;
+        bool ended = false; ///< an open-ended range has gone far enough
+    };
+
+    int seriesAt(std::size_t slot) const { return static_cast<int>(slot % m_lines.size()); }
+    std::int64_t nAt(std::size_t slot) const { return m_setup.range.values[slot / m_lines.size()]; }
+    std::size_t slotCount() const { return m_lines.size() * m_setup.range.values.size(); }
+    bool isLeftOut(std::size_t slot) const;
+
+    std::optional<Task> begin();
+    Task attempt() const;
+    void finish(Point point);
+    void learnFrom(const Point &point);
+    void estimate();
+
+    Setup m_setup;
+    std::vector<Line> m_lines;
+    std::size_t m_slot = 0; ///< the point in hand: all series of the first n, then of the next
+    Plan m_plan;
+    std::optional<TimeoutTriage> m_triage;
+    std::optional<Milliseconds> m_timeAfter; ///< for the points after the one in hand
+};
+
+} // namespace kwb
