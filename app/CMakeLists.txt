@@ -1,0 +1,2 @@
+add_subdirectory(workers)
+add_subdirectory(cli)

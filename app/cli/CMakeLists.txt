@@ -1,0 +1,4 @@
+add_executable(kwb
+    Commands.cpp Options.cpp ProgressLine.cpp RunPrinter.cpp Session.cpp Terminal.cpp main.cpp)
+target_link_libraries(kwb PRIVATE kwb_results kwb_scheduler CLI11::CLI11)
+install(TARGETS kwb)

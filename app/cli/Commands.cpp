@@ -1,0 +1,118 @@
+#include "Commands.h"
+
+#include "RunPrinter.h"
+#include "Session.h"
+#include "Terminal.h"
+#include "common/model/InputError.h"
+#include "common/model/Text.h"
+#include "control/results/CsvReport.h"
+#include "control/results/JsonReport.h"
+#include "control/results/OutputFile.h"
+#include "control/scenario/Catalog.h"
+#include "control/scenario/DeviceChoice.h"
+#include "control/studies/Sweep.h"
+
+#include <cstring>
+
+namespace kwb {
+namespace {
+
+void deliver(std::string_view text)
+{
+    if (!printResult(text))
+        throw InputError("cannot write to stdout: {}", std::strerror(errno));
+}
+
+ExitStatus listDevices(const Options &options, Session &session)
+{
+    const Inventory inventory = session.discover({Api::OpenCl, Api::Cuda});
+    std::string text;
+    for (const Device &device : inventory.devices) {
+        text += fmt::format("{:<10}{}\n", device.id(), device.name);
+        text += wrapped(deviceDetails(device), 10);
+    }
+    for (const UnavailableApi &missing : inventory.unavailable)
+        text +=
+            fmt::format("{:<10}unavailable\n{}", nameOf(missing.api), wrapped(missing.reason, 10));
+    deliver(options.json ? toJson(inventory) : text);
+    return AllWell;
+}
+
+ExitStatus listScenarios(const Options &options, const Catalog &catalog)
+{
+    std::vector<Scenario> scenarios;
+    std::vector<std::string> paragraphs;
+    for (const std::string &id : catalog.ids()) {
+        const Scenario &scenario = scenarios.emplace_back(catalog.open(id));
+        paragraphs.push_back(fmt::format("{}: {}\n{}    Default range: {}\n", id, scenario.title,
+                                         wrapped(scenario.description, 4), scenario.range.text));
+    }
+    deliver(options.json ? toJson(scenarios) : joined(paragraphs, "\n"));
+    return AllWell;
+}
+
+/// Everything that can be refused is refused here, before a long run.
+Setup prepare(const Options &options, const Catalog &catalog, Session &session)
+{
+    if (options.json && options.csv == "-")
+        throw InputError("--json and --csv - both want stdout; give --csv a file");
+    Setup setup{catalog.open(options.target)};
+    setup.range = inContext(
+        "--range", [&] { return Range::parse(options.range.value_or(setup.scenario.range.text)); });
+    if (!setup.range.note.empty())
+        printMessage("note: " + setup.range.note + '\n');
+    try {
+        setup.options = options.settings.parse();
+    } catch (const InputError &error) {
+        throw InputError("--{}", error.what());
+    }
+    if (options.csv && options.csv != "-")
+        inContext("--csv", [&] { OutputFile::probe(*options.csv); });
+    setup.devices = chooseDevices(options.devices,
+                                  session.discover(apisToSearch(options.devices, setup.scenario)),
+                                  setup.scenario);
+    return setup;
+}
+
+ExitStatus sweep(const Options &options, const Catalog &catalog, Session &session)
+{
+    Run run = Run::of(prepare(options, catalog, session));
+    const bool table = !options.json && options.csv != "-";
+    const RunPrinter printer(run);
+    if (table)
+        printResult(printer.heading());
+    const bool completed = session.perform(std::make_shared<Sweep>(run.setup), run,
+                                           [&](const std::vector<SeriesPoint> &points) {
+                                               if (table)
+                                                   printResult(printer.rows(points));
+                                           });
+
+    // Each output is tried whatever became of the other, so that no finished point is lost.
+    const bool printed = printResult(table          ? printer.conclusion()
+                                     : options.json ? toJson(run)
+                                                    : toCsv(run));
+    const int reason = errno;
+    if (options.csv && options.csv != "-")
+        inContext("--csv", [&] { OutputFile::save(*options.csv, toCsv(run)); });
+    if (!printed)
+        throw InputError("cannot write to stdout: {}", std::strerror(reason));
+    if (!completed)
+        return Interrupted;
+    return run.hasProblems() ? ProblemFound : AllWell;
+}
+
+} // namespace
+
+ExitStatus execute(const Options &options, const std::filesystem::path &binFolder)
+{
+    const Catalog catalog = Catalog::beside(binFolder);
+    if (options.command == "scenarios")
+        return listScenarios(options, catalog);
+    Session session({options.workerFolder.empty()
+                         ? binFolder
+                         : std::filesystem::absolute(options.workerFolder)});
+    return options.command == "devices" ? listDevices(options, session)
+                                        : sweep(options, catalog, session);
+}
+
+} // namespace kwb

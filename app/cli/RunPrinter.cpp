@@ -1,0 +1,151 @@
+#include "RunPrinter.h"
+
+#include "common/model/Text.h"
+#include "control/results/Summary.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace kwb {
+namespace {
+
+template <class Text>
+auto ifTimed(Text text)
+{
+    return [text](const Series &, const Point &point) -> std::string {
+        return point.timing ? text(*point.timing) : "-";
+    };
+}
+
+std::string settingText(const std::optional<Milliseconds> &time)
+{
+    return time ? timeText(*time) : "off";
+}
+
+} // namespace
+
+RunPrinter::RunPrinter(const Run &run) : m_run(run)
+{
+    const std::size_t widestN = grouped(std::ranges::max(run.setup.range.values)).size();
+    if (run.series.size() > 1)
+        m_columns.push_back(
+            {"device", 8, true, [](auto &series, auto &) { return series.device.id(); }});
+    m_columns.insert(
+        m_columns.end(),
+        {{"n", widestN, false, [](auto &, const Point &point) { return grouped(point.n); }},
+         {"status", 13, true,
+          [](auto &, auto &point) { return std::string(nameOf(point.status)); }},
+         {"kernel time", 0, false, ifTimed([](const Timing &t) { return timeText(t.kernel); })},
+         {"noise", 0, false, ifTimed([](const Timing &t) {
+              return t.noisePercent ? fmt::format("{:.1f}%", *t.noisePercent) : "-";
+          })},
+         {"samples", 0, false,
+          ifTimed([](const Timing &t) { return grouped(std::ssize(t.samples)); })},
+         {"chunks", 0, false, ifTimed([](const Timing &t) { return grouped(t.chunks); })},
+         {"longest", 8, false, ifTimed([](const Timing &t) { return timeText(t.longestChunk); })},
+         {"check", 6, true, [](auto &, auto &point) { return std::string(nameOf(point.check)); }}});
+    for (const ResultSpec &result : run.setup.scenario.results) {
+        m_columns.push_back({result.name, widestN, false, [&result](auto &, const Point &point) {
+                                 const std::optional<Number> value = point.result(result.name);
+                                 return value ? grouped(*value) : "-";
+                             }});
+    }
+}
+
+std::string RunPrinter::line(const std::function<std::string(const Column &)> &cellOf) const
+{
+    std::string text;
+    for (const Column &column : m_columns) {
+        const std::size_t width = std::max(column.width, column.title.size());
+        text += column.leftAligned ? fmt::format("{:<{}}  ", cellOf(column), width)
+                                   : fmt::format("{:>{}}  ", cellOf(column), width);
+    }
+    return text.erase(text.find_last_not_of(' ') + 1) + '\n';
+}
+
+std::string RunPrinter::heading() const
+{
+    const Setup &setup = m_run.setup;
+    std::string text = setup.scenario.id;
+    if (!setup.scenario.title.empty())
+        text += ": " + setup.scenario.title;
+    for (const Device &device : setup.devices)
+        text += fmt::format("\n{}: {}", device.id(), device.name);
+    return fmt::format("{}\nchunk {}, watchdog {}\n\n{}", text, settingText(setup.options.chunk),
+                       settingText(setup.options.watchdog),
+                       line([](const Column &column) { return column.title; }));
+}
+
+std::string RunPrinter::rows(const std::vector<SeriesPoint> &points) const
+{
+    constexpr std::int64_t mostUnrun = 8;
+    std::string text;
+    std::int64_t unrun = 0;
+    for (const SeriesPoint &each : points) {
+        if (each.point.status >= Status::Skipped && ++unrun > mostUnrun)
+            continue;
+        text += line([&](const Column &column) {
+            return column.text(m_run.series[each.series], each.point);
+        });
+    }
+    if (unrun > mostUnrun)
+        text += fmt::format("... and {} more that did not run\n", grouped(unrun - mostUnrun));
+    return text;
+}
+
+std::string RunPrinter::conclusion() const
+{
+    constexpr int mostOfAKind = 20;
+    const bool several = m_run.series.size() > 1;
+    std::string text;
+    const std::vector<FoldedFinding> findings = foldedFindings(m_run);
+    std::vector<std::string> kinds;
+    std::vector<std::string> advice;
+    std::int64_t leftOut = 0;
+    for (const FoldedFinding &folded : findings) {
+        const Finding &finding = folded.finding;
+        if (std::ranges::count(kinds, finding.kind) == mostOfAKind) {
+            ++leftOut;
+            continue;
+        }
+        kinds.push_back(finding.kind);
+        text += fmt::format("\n{}: {} at {}", nameOf(finding.severity), finding.kind,
+                            pointsText(folded, m_run));
+        if (several)
+            text += " on " + m_run.series[folded.series].label();
+        if (finding.stage)
+            text += fmt::format(", in the {} stage", nameOf(*finding.stage));
+        const std::string place = placeOf(finding);
+        text += '\n' + wrapped(place.empty() ? finding.message : place + ": " + finding.message, 2);
+        if (!finding.advice.empty() && std::ranges::count(advice, finding.advice) == 0)
+            text += wrapped("Next: " + advice.emplace_back(finding.advice), 2);
+    }
+    if (leftOut > 0)
+        text += fmt::format("\n{} like these; --json has them all.\n",
+                            counted(leftOut, "more finding"));
+
+    text += '\n';
+    for (const Series &series : m_run.series)
+        text += (several ? series.label() + ": " : "") + summaryOf(series, m_run.setup) + '\n';
+    return text;
+}
+
+std::string wrapped(std::string_view text, std::size_t indent)
+{
+    constexpr std::size_t columns = 100;
+    const std::size_t room = columns - indent;
+    std::string result;
+    for (std::string_view rest : linesOf(text)) {
+        while (!rest.empty()) {
+            std::size_t end = rest.size() <= room ? rest.size() : rest.rfind(' ', room);
+            if (end == rest.npos)
+                end = std::min(rest.find(' '), rest.size());
+            result.append(indent, ' ').append(rest.substr(0, end)).append("\n");
+            rest.remove_prefix(std::min(end + 1, rest.size()));
+        }
+    }
+    return result;
+}
+
+} // namespace kwb

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "ProgressLine.h"
+#include "control/results/Run.h"
+#include "control/scheduler/Engine.h"
+
+#include <QEventLoop>
+
+#include <functional>
+
+namespace kwb {
+
+/// Thrown by Ctrl+C while there are no results to keep yet.
+struct Interruption : std::exception {
+};
+
+/// The engine for a program that has nothing else to do: each call returns with its answer.
+class Session : public QObject
+{
+public:
+    explicit Session(EngineConfig config);
+
+    Inventory discover(std::vector<Api> apis);
+    /// Adds the study's points to `run` and shows them to `added`. False if it was interrupted.
+    bool perform(std::shared_ptr<Study> study, Run &run,
+                 const std::function<void(const std::vector<SeriesPoint> &)> &added);
+
+private:
+    Engine m_engine;
+    QEventLoop m_loop;
+    ProgressLine m_progress;
+    bool m_performing = false;
+    bool m_interrupted = false;
+};
+
+} // namespace kwb

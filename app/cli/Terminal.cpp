@@ -1,0 +1,61 @@
+#include "Terminal.h"
+
+#include <QSocketNotifier>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+namespace kwb {
+namespace {
+
+std::array<int, 2> interruptPipe{};
+
+void noteInterrupt(int /*signal*/)
+{
+    const int saved = errno;
+    [[maybe_unused]] const ssize_t written = write(interruptPipe[1], "!", 1);
+    errno = saved;
+}
+
+} // namespace
+
+int progressColumns()
+{
+    winsize size{};
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0)
+        return 0;
+    return size.ws_col > 0 ? size.ws_col : 80;
+}
+
+void onInterrupt(QObject &context, std::function<void()> action)
+{
+    std::signal(SIGPIPE, SIG_IGN);
+    if (pipe2(interruptPipe.data(), O_CLOEXEC | O_NONBLOCK) != 0)
+        return;
+    auto *notifier = new QSocketNotifier(interruptPipe[0], QSocketNotifier::Read, &context);
+    QObject::connect(notifier, &QSocketNotifier::activated, &context,
+                     [notifier, action = std::move(action)] {
+                         notifier->setEnabled(false);
+                         action();
+                     });
+    std::signal(SIGINT, noteInterrupt);
+    std::signal(SIGTERM, noteInterrupt);
+}
+
+bool printResult(std::string_view text)
+{
+    const bool written = std::fwrite(text.data(), 1, text.size(), stdout) == text.size();
+    return (std::fflush(stdout) == 0 && written) || errno == EPIPE;
+}
+
+void printMessage(std::string_view text)
+{
+    std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+} // namespace kwb

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+class QObject;
+
+// All that the command line needs of POSIX.
+
+namespace kwb {
+
+/// The width of the terminal that stderr goes to, or 0 if it goes elsewhere.
+int progressColumns();
+
+/// Calls `action` from the event loop after SIGINT or SIGTERM. A closed stdout no longer ends the
+/// program, so that `kwb run ... --csv FILE | head` still writes its file.
+void onInterrupt(QObject &context, std::function<void()> action);
+
+/// Writes and flushes. False if the text did not get out.
+bool printResult(std::string_view text);
+void printMessage(std::string_view text);
+
+} // namespace kwb
