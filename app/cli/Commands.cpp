@@ -1,5 +1,6 @@
 #include "Commands.h"
 
+#include "Dump.h"
 #include "RunPrinter.h"
 #include "Session.h"
 #include "Terminal.h"
@@ -16,12 +17,6 @@
 
 namespace kwb {
 namespace {
-
-void deliver(std::string_view text)
-{
-    if (!printResult(text))
-        throw InputError("cannot write to stdout: {}", std::strerror(errno));
-}
 
 ExitStatus listDevices(const Options &options, Session &session)
 {
@@ -77,6 +72,9 @@ Setup prepare(const Options &options, const Catalog &catalog, Session &session)
 ExitStatus sweep(const Options &options, const Catalog &catalog, Session &session)
 {
     Run run = Run::of(prepare(options, catalog, session));
+    const std::vector<Dump> dumps =
+        inContext("--dump", [&] { return parseDumps(options, run.setup); });
+    run.setup.keepBuffers = !dumps.empty();
     const bool table = !options.json && options.csv != "-";
     const RunPrinter printer(run);
     if (table)
@@ -98,6 +96,7 @@ ExitStatus sweep(const Options &options, const Catalog &catalog, Session &sessio
         throw InputError("cannot write to stdout: {}", std::strerror(reason));
     if (!completed)
         return Interrupted;
+    writeDumps(dumps, run, session);
     return run.hasProblems() ? ProblemFound : AllWell;
 }
 

@@ -32,6 +32,8 @@ void addRunOptions(CLI::App &run, Options &options)
     text("--watchdog", options.settings.watchdog, "T", "Longest a launch may take, or off [2s]");
     text("--samples", options.settings.samples, "K", "A fixed number of timed samples [by noise]");
     text("--seed", options.settings.seed, "S", "Seed of random fills [1]");
+    repeated("--dump", options.dumps, "NAME=FILE.npy",
+             "Save a buffer after one pass of the last point; NAME=- prints it");
     text("--csv", options.csv, "FILE", "Write CSV; - is stdout");
 }
 

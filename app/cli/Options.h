@@ -14,6 +14,7 @@ struct Options {
     std::optional<std::string> range;
     SettingTexts settings;
     std::optional<std::string> csv;
+    std::vector<std::string> dumps;
     bool json = false;
     std::string workerFolder;
 };

@@ -28,10 +28,28 @@ Inventory Session::discover(std::vector<Api> apis)
         m_loop.quit();
     });
     m_engine.discover(std::move(apis));
+    wait();
+    return found;
+}
+
+Reply Session::ask(Task task)
+{
+    Reply answer;
+    const QObject scope;
+    connect(&m_engine, &Engine::answered, &scope, [&](int, const Reply &reply) {
+        answer = reply;
+        m_loop.quit();
+    });
+    m_engine.ask(std::move(task), Pool::Main);
+    wait();
+    return answer;
+}
+
+void Session::wait()
+{
     m_loop.exec();
     if (m_interrupted)
         throw Interruption();
-    return found;
 }
 
 bool Session::perform(std::shared_ptr<Study> study, Run &run,

@@ -10,7 +10,7 @@
 
 namespace kwb {
 
-/// Thrown by Ctrl+C while there are no results to keep yet.
+/// Thrown by Ctrl+C outside a study, which has points to keep.
 struct Interruption : std::exception {
 };
 
@@ -21,11 +21,14 @@ public:
     explicit Session(EngineConfig config);
 
     Inventory discover(std::vector<Api> apis);
+    Reply ask(Task task);
     /// Adds the study's points to `run` and shows them to `added`. False if it was interrupted.
     bool perform(std::shared_ptr<Study> study, Run &run,
                  const std::function<void(const std::vector<SeriesPoint> &)> &added);
 
 private:
+    void wait();
+
     Engine m_engine;
     QEventLoop m_loop;
     ProgressLine m_progress;

@@ -1,4 +1,5 @@
 #include "Terminal.h"
+#include "common/model/InputError.h"
 
 #include <QSocketNotifier>
 
@@ -6,6 +7,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstring>
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -51,6 +53,12 @@ bool printResult(std::string_view text)
 {
     const bool written = std::fwrite(text.data(), 1, text.size(), stdout) == text.size();
     return (std::fflush(stdout) == 0 && written) || errno == EPIPE;
+}
+
+void deliver(std::string_view text)
+{
+    if (!printResult(text))
+        throw InputError("cannot write to stdout: {}", std::strerror(errno));
 }
 
 void printMessage(std::string_view text)

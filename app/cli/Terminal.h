@@ -18,6 +18,8 @@ void onInterrupt(QObject &context, std::function<void()> action);
 
 /// Writes and flushes. False if the text did not get out.
 bool printResult(std::string_view text);
+/// The same, but throws InputError.
+void deliver(std::string_view text);
 void printMessage(std::string_view text);
 
 } // namespace kwb

@@ -7,3 +7,5 @@ kwb_library(kwb_protocol
     SOURCES protocol/Codec.cpp protocol/FrameReader.cpp
     PUBLIC kwb_model
     PRIVATE Qt6::Core)
+
+kwb_library(kwb_npy SOURCES npy/Npy.cpp PUBLIC kwb_model)

@@ -64,13 +64,17 @@ template <> inline constexpr std::tuple members<Point>{
 
 template <> inline constexpr std::tuple<> members<ListDevices>{};
 template <> inline constexpr std::tuple members<Measure>{
-    &Measure::device, &Measure::plan, &Measure::options};
+    &Measure::device, &Measure::plan, &Measure::options, &Measure::keepBuffers};
+template <> inline constexpr std::tuple members<ReadSlice>{
+    &ReadSlice::buffer, &ReadSlice::first, &ReadSlice::count};
 
 template <> inline constexpr std::tuple members<Hello>{&Hello::protocol};
 template <> inline constexpr std::tuple members<Progress>{
     &Progress::stage, &Progress::kernel, &Progress::pass, &Progress::fraction,
     &Progress::passTimeLeft};
 template <> inline constexpr std::tuple members<DeviceList>{&DeviceList::devices};
+template <> inline constexpr std::tuple members<Slice>{
+    &Slice::type, &Slice::bufferCount, &Slice::first, &Slice::bytes};
 template <> inline constexpr std::tuple members<Overrun>{
     &Overrun::span, &Overrun::launchGroups, &Overrun::chunked};
 template <> inline constexpr std::tuple members<Failure>{

@@ -18,9 +18,16 @@ struct Measure {
     int device = 0;
     Plan plan;
     MeasureOptions options;
+    bool keepBuffers = false; ///< until the next Measure, for ReadSlice
 };
 
-using Request = std::variant<ListDevices, Measure>;
+struct ReadSlice {
+    std::string buffer;
+    std::int64_t first = 0;
+    std::int64_t count = 0; ///< fewer come back at the buffer's end, or if they are very large
+};
+
+using Request = std::variant<ListDevices, Measure, ReadSlice>;
 
 struct Hello {
     int protocol = protocolVersion;
@@ -37,6 +44,15 @@ struct Progress {
 
 struct DeviceList {
     std::vector<Device> devices;
+};
+
+struct Slice {
+    DataType type;
+    std::int64_t bufferCount = 0;
+    std::int64_t first = 0;
+    std::string bytes;
+
+    std::int64_t count() const { return std::ssize(bytes) / type.size; }
 };
 
 /// A launch that was still running when a watchdog ended it.
@@ -59,6 +75,13 @@ struct Failure {
     }
 };
 
-using Reply = std::variant<Hello, Progress, Failure, DeviceList, Point>;
+/// The answers stand last, in the order of the requests.
+using Reply = std::variant<Hello, Progress, Failure, DeviceList, Point, Slice>;
+
+inline bool answers(const Reply &reply, const Request &request)
+{
+    return std::variant_size_v<Reply> - reply.index() ==
+           std::variant_size_v<Request> - request.index();
+}
 
 } // namespace kwb

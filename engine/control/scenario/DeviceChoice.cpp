@@ -83,6 +83,14 @@ std::vector<Device> chooseDevices(const std::vector<std::string> &selectors,
     return chosen;
 }
 
+std::optional<Device> bestDevice(const Inventory &inventory, const Scenario &scenario)
+{
+    const auto canRun = [&](const Device &device) { return scenario.sourceFor(device) != nullptr; };
+    if (std::ranges::none_of(inventory.devices, canRun))
+        return std::nullopt;
+    return chooseDevices({}, inventory, scenario).front();
+}
+
 std::vector<Api> apisToSearch(const std::vector<std::string> &selectors, const Scenario &scenario)
 {
     std::vector<Api> apis = selectors.empty() ? scenario.apis() : std::vector<Api>();

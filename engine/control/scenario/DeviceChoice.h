@@ -10,6 +10,8 @@ namespace kwb {
 std::vector<Device> chooseDevices(const std::vector<std::string> &selectors,
                                   const Inventory &inventory, const Scenario &scenario);
 
+std::optional<Device> bestDevice(const Inventory &inventory, const Scenario &scenario);
+
 /// The APIs whose devices chooseDevices could pick. Starting a driver takes time.
 std::vector<Api> apisToSearch(const std::vector<std::string> &selectors, const Scenario &scenario);
 

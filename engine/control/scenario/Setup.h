@@ -26,6 +26,7 @@ struct Setup {
     std::vector<Device> devices;
     Range range;
     MeasureOptions options;
+    bool keepBuffers = false; ///< so that the last point's can be read afterwards
 };
 
 } // namespace kwb

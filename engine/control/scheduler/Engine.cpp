@@ -37,4 +37,19 @@ void Engine::stop()
     QMetaObject::invokeMethod(m_scheduler, &Scheduler::stop);
 }
 
+int Engine::ask(Task task, Pool pool)
+{
+    const int question = ++m_lastNumber;
+    QMetaObject::invokeMethod(m_scheduler,
+                              [this, question, pool, task = std::move(task)]() mutable {
+                                  m_scheduler->ask(question, std::move(task), pool);
+                              });
+    return question;
+}
+
+void Engine::withdraw(int question)
+{
+    QMetaObject::invokeMethod(m_scheduler, [this, question] { m_scheduler->withdraw(question); });
+}
+
 } // namespace kwb

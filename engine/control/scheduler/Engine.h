@@ -12,6 +12,10 @@ namespace kwb {
 
 class Scheduler;
 
+/// Each pool has workers of its own. Studies run in the main one. Questions asked in another
+/// neither wait for a study nor disturb the buffers that a pool keeps.
+enum class Pool { Main, Describing, Viewing };
+
 /// The way in to the engine thread. Each call posts its work and returns; answers come as queued
 /// signals that carry values. Destroying the engine ends all its workers.
 class Engine : public QObject
@@ -27,11 +31,17 @@ public:
     int start(std::shared_ptr<Study> study);
     void stop();
 
+    /// A single request, outside any study. Gives the number that its answer carries.
+    int ask(Task task, Pool pool);
+    /// Ends the request's work. It gets no answer, unless one is already on its way.
+    void withdraw(int question);
+
 signals:
     void discovered(const kwb::Inventory &inventory);
     void progressed(int run, const kwb::StudyProgress &progress);
     void pointsFinished(int run, const std::vector<kwb::SeriesPoint> &points);
     void finished(int run, bool stopped);
+    void answered(int question, const kwb::Reply &reply);
     /// Kernel printf, and whatever else a driver prints.
     void printed(const QByteArray &text);
 

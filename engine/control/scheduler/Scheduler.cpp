@@ -1,7 +1,5 @@
 #include "control/scheduler/Scheduler.h"
 
-#include "control/scheduler/Engine.h"
-
 namespace kwb {
 namespace {
 
@@ -29,9 +27,9 @@ Scheduler::Scheduler(Engine &engine, EngineConfig config)
     : m_engine(engine), m_config(std::move(config))
 {}
 
-Worker &Scheduler::worker(Api api)
+Worker &Scheduler::worker(Api api, Pool pool)
 {
-    std::unique_ptr<Worker> &slot = m_workers[api];
+    std::unique_ptr<Worker> &slot = m_workers[{api, pool}];
     if (!slot)
         slot = std::make_unique<Worker>(
             api, m_config, [this](const QByteArray &text) { emit m_engine.printed(text); });
@@ -62,12 +60,25 @@ void Scheduler::stop()
 {
     if (!m_study)
         return;
-    for (const auto &[api, each] : m_workers)
-        each->cancel(m_run);
+    withdraw(m_run);
     m_study->cancel();
     publish();
     m_study.reset();
     emit m_engine.finished(m_run, true);
+}
+
+void Scheduler::ask(int question, Task task, Pool pool)
+{
+    worker(task.api, pool)
+        .submit({question, std::move(task.request), [this, question](const Reply &reply) {
+                     emit m_engine.answered(question, reply);
+                 }});
+}
+
+void Scheduler::withdraw(int owner)
+{
+    for (const auto &[place, each] : m_workers)
+        each->cancel(owner);
 }
 
 void Scheduler::advance()

@@ -1,14 +1,12 @@
 #pragma once
 
+#include "control/scheduler/Engine.h"
 #include "control/scheduler/Worker.h"
-#include "control/studies/Study.h"
 
 #include <map>
 #include <memory>
 
 namespace kwb {
-
-class Engine;
 
 /// Lives on the engine thread. Serves the study and the questions from a pool of workers, and
 /// reports through the engine's signals.
@@ -21,15 +19,17 @@ public:
     /// Stops the study before it, if that is still running.
     void start(int run, std::shared_ptr<Study> study);
     void stop();
+    void ask(int question, Task task, Pool pool);
+    void withdraw(int owner);
 
 private:
-    Worker &worker(Api api);
+    Worker &worker(Api api, Pool pool = Pool::Main);
     void advance();
     void publish();
 
     Engine &m_engine;
     EngineConfig m_config;
-    std::map<Api, std::unique_ptr<Worker>> m_workers;
+    std::map<std::pair<Api, Pool>, std::unique_ptr<Worker>> m_workers;
     int m_run = 0;
     std::shared_ptr<Study> m_study;
 };

@@ -20,13 +20,6 @@ constexpr qsizetype keptOutput = 600;
 constexpr const char *installToolkit =
     "Install CUDA Toolkit 12 or 13 (https://developer.nvidia.com/cuda-downloads)";
 
-bool answers(const Reply &reply, const Request &request)
-{
-    if (std::holds_alternative<ListDevices>(request))
-        return std::holds_alternative<DeviceList>(reply);
-    return std::holds_alternative<Point>(reply);
-}
-
 /// From what the dynamic loader said.
 std::pair<std::string, std::string> whyNotStarted(const std::string &output)
 {

@@ -90,7 +90,7 @@ std::optional<Task> Sweep::begin()
 Task Sweep::attempt() const
 {
     const Device &device = m_lines[seriesAt(m_slot)].device;
-    return {device.api, Measure{device.index, m_plan, m_triage->options()}};
+    return {device.api, Measure{device.index, m_plan, m_triage->options(), m_setup.keepBuffers}};
 }
 
 void Sweep::report(Reply reply, Milliseconds wallTime)

@@ -5,6 +5,7 @@
 #include "worker/execution/Limits.h"
 #include "worker/execution/Sampler.h"
 
+#include <algorithm>
 #include <fmt/core.h>
 
 namespace kwb {
@@ -80,6 +81,21 @@ Point Measurement::run()
     inspect(point);
     append(point.findings, m_notes);
     return point;
+}
+
+Slice Measurement::read(const ReadSlice &request)
+{
+    constexpr std::int64_t largestSlice = std::int64_t{16} << 20;
+    m_monitor.enter(Stage::ReadBack);
+    const BufferSet::Buffer &buffer = (*m_buffers)[request.buffer];
+    const BufferPlan &plan = buffer.plan;
+    const std::int64_t first = std::clamp<std::int64_t>(request.first, 0, plan.count);
+    const std::int64_t most = std::min(plan.count - first, ceilDiv(largestSlice, plan.type.size));
+    Slice slice{plan.type, plan.count, first};
+    slice.bytes.resize(std::clamp<std::int64_t>(request.count, 0, most) * plan.type.size);
+    if (!slice.bytes.empty())
+        buffer.memory->read(first * plan.type.size, slice.bytes);
+    return slice;
 }
 
 void Measurement::inspect(Point &point)

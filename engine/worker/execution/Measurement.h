@@ -13,6 +13,8 @@ public:
     Measurement(Context &context, Monitor &monitor, Plan plan, MeasureOptions options);
 
     Point run();
+    /// Of a buffer as the last pass left it.
+    Slice read(const ReadSlice &request);
 
 private:
     void inspect(Point &point);

@@ -47,9 +47,22 @@ private:
 
     Reply handle(Measure request)
     {
-        return Measurement(context(request.device), m_monitor, std::move(request.plan),
-                           std::move(request.options))
-            .run();
+        m_kept.reset();
+        auto measurement =
+            std::make_unique<Measurement>(context(request.device), m_monitor,
+                                          std::move(request.plan), std::move(request.options));
+        Point point = measurement->run();
+        if (request.keepBuffers)
+            m_kept = std::move(measurement);
+        return point;
+    }
+
+    Reply handle(const ReadSlice &request)
+    {
+        if (!m_kept)
+            throw WorkError(Status::LaunchError, "The buffers are no longer on the device.",
+                            "Run the point again.");
+        return m_kept->read(request);
     }
 
     Context &context(int index)
@@ -68,6 +81,7 @@ private:
     Backend &m_backend;
     Monitor &m_monitor;
     std::map<int, std::unique_ptr<Context>> m_contexts;
+    std::unique_ptr<Measurement> m_kept;
 };
 
 } // namespace

@@ -1,0 +1,90 @@
+#include "Dump.h"
+
+#include "Terminal.h"
+#include "common/model/InputError.h"
+#include "common/model/Text.h"
+#include "common/npy/Npy.h"
+#include "control/results/OutputFile.h"
+
+namespace kwb {
+namespace {
+
+std::string asText(const Slice &slice)
+{
+    std::string text;
+    const std::vector<Lane> lanes = slice.type.lanes();
+    for (std::int64_t i = 0; i < slice.count(); ++i) {
+        for (const Lane &lane : lanes) {
+            text += toText(lane.scalar,
+                           load(lane.scalar, &slice.bytes[i * slice.type.size + lane.offset]));
+            text += &lane == &lanes.back() ? '\n' : ' ';
+        }
+    }
+    return text;
+}
+
+void forEachSlice(const Dump &dump, Api api, Session &session,
+                  const std::function<void(Slice)> &visit)
+{
+    for (std::int64_t first = 0, end = 1; first < end;) {
+        Reply reply = session.ask(
+            {api, ReadSlice{dump.buffer, first, std::numeric_limits<std::int64_t>::max()}});
+        if (const auto *failure = std::get_if<Failure>(&reply))
+            throw InputError("--dump: cannot read '{}': {}", dump.buffer,
+                             failure->findings[0].message);
+        auto &slice = std::get<Slice>(reply);
+        first += slice.count();
+        end = slice.bufferCount;
+        visit(std::move(slice));
+    }
+}
+
+} // namespace
+
+std::vector<Dump> parseDumps(const Options &options, const Setup &setup)
+{
+    std::vector<Dump> dumps;
+    for (const std::string &text : options.dumps) {
+        const std::size_t equals = text.find('=');
+        if (equals == text.npos || equals + 1 == text.size())
+            throw InputError("write '{}' as NAME=FILE.npy or NAME=-", text);
+        if (setup.devices.size() > 1)
+            throw InputError("a dump needs a single device");
+        const Dump &dump =
+            dumps.emplace_back(Dump{text.substr(0, equals), text.substr(equals + 1)});
+        const Body body = setup.scenario.bodyFor(*setup.scenario.sourceFor(setup.devices[0]));
+        if (!findNamed(body.buffers, dump.buffer))
+            throw InputError("unknown buffer '{}'{}", dump.buffer,
+                             suggestion(dump.buffer, namesOf(body.buffers)));
+        if (dump.file != "-")
+            OutputFile::probe(dump.file);
+        else if (options.json || options.csv == "-")
+            throw InputError("stdout is taken by --json or --csv; give '{}' a file", dump.buffer);
+    }
+    return dumps;
+}
+
+void writeDumps(const std::vector<Dump> &dumps, const Run &run, Session &session)
+{
+    const Series &series = run.series.front();
+    for (const Dump &dump : dumps) {
+        if (!series.points.back().timing) {
+            printMessage(fmt::format(
+                "kwb: '{}' was not dumped, since the last point did not finish\n", dump.buffer));
+        } else if (dump.file == "-") {
+            deliver(fmt::format("\n{}:\n", dump.buffer));
+            forEachSlice(dump, series.device.api, session,
+                         [](const Slice &slice) { deliver(asText(slice)); });
+        } else {
+            OutputFile file(dump.file);
+            forEachSlice(dump, series.device.api, session, [&](Slice slice) {
+                if (slice.first == 0)
+                    file.write(npyHeader(slice.type, slice.bufferCount));
+                file.write(npyData(slice.type, std::move(slice.bytes)));
+            });
+            file.commit();
+        }
+    }
+}
+
+} // namespace kwb
