@@ -1,2 +1,3 @@
 add_subdirectory(workers)
 add_subdirectory(cli)
+add_subdirectory(gui)

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "common/model/Finding.h"
+
+#include <QFrame>
+
+class QLabel;
+
+namespace kwb {
+
+/// A message in place, which interrupts nothing and stays until it is dismissed or replaced.
+class NoticeBar : public QFrame
+{
+public:
+    NoticeBar();
+
+    void post(Severity severity, const QString &text);
+
+private:
+    QLabel *m_label;
+};
+
+} // namespace kwb

@@ -1,0 +1,182 @@
+#include "gui/Workspace.h"
+
+#include "common/model/InputError.h"
+#include "control/results/CsvReport.h"
+#include "control/results/OutputFile.h"
+#include "control/scenario/DeviceChoice.h"
+#include "control/studies/Sweep.h"
+
+#include <algorithm>
+
+namespace kwb {
+
+Workspace::Workspace(EngineConfig config, Catalog catalog)
+    : m_catalog(std::move(catalog)), m_engine(std::move(config))
+{
+    m_announcer.setSingleShot(true);
+    m_announcer.setInterval(std::chrono::milliseconds(100));
+    m_announcer.callOnTimeout(this, &Workspace::announcePoints);
+
+    connect(&m_engine, &Engine::discovered, this, [this](const Inventory &inventory) {
+        m_inventory = inventory;
+        ensureDevice();
+        emit inventoryChanged();
+        emit draftChanged();
+    });
+    connect(&m_engine, &Engine::printed, this, &Workspace::printed);
+    connect(&m_engine, &Engine::progressed, this,
+            [this](int, const StudyProgress &progress) { emit progressed(progress); });
+    connect(&m_engine, &Engine::pointsFinished, this,
+            [this](int, const std::vector<SeriesPoint> &points) {
+                m_runs.back().add(points);
+                if (!m_announcer.isActive())
+                    m_announcer.start();
+            });
+    connect(&m_engine, &Engine::finished, this, [this] {
+        m_liveNumber = 0;
+        announcePoints();
+        emit runningChanged();
+        emit draftChanged();
+    });
+    m_engine.discover();
+}
+
+bool Workspace::open(const std::string &target)
+{
+    try {
+        m_scenario = m_catalog.open(target);
+    } catch (const InputError &error) {
+        emit notice(Severity::Error, error.what());
+        return false;
+    }
+    m_draft.range = m_scenario.range.text;
+    ensureDevice();
+    emit scenarioChanged();
+    emit draftChanged();
+    return true;
+}
+
+void Workspace::setDraft(Draft draft)
+{
+    m_draft = std::move(draft);
+    emit draftChanged();
+}
+
+std::vector<Device> Workspace::devices() const
+{
+    std::vector<Device> devices = m_inventory.value_or(Inventory()).devices;
+    std::erase_if(devices, [this](const Device &device) {
+        return std::ranges::count(m_draft.deviceIds, device.id()) == 0 ||
+               !m_scenario.sourceFor(device);
+    });
+    return devices;
+}
+
+void Workspace::ensureDevice()
+{
+    if (m_inventory && devices().empty()) {
+        if (const auto best = bestDevice(*m_inventory, m_scenario))
+            m_draft.deviceIds.push_back(best->id());
+    }
+}
+
+Setup Workspace::setup() const
+{
+    if (m_scenario.sources.empty())
+        throw InputError("Choose a scenario");
+    if (!m_inventory)
+        throw InputError("Still looking for devices");
+    if (devices().empty()) {
+        chooseDevices({}, *m_inventory, m_scenario); // says why, if there is none to tick
+        throw InputError("Tick a device");
+    }
+    return {m_scenario, devices(),
+            inContext("range", [this] { return Range::parse(m_draft.range); }),
+            m_draft.settings.parse()};
+}
+
+std::string Workspace::whyNotRunnable() const
+{
+    if (isRunning())
+        return "A run is in progress";
+    try {
+        setup();
+    } catch (const InputError &error) {
+        return error.what();
+    }
+    return {};
+}
+
+void Workspace::start()
+{
+    if (!whyNotRunnable().empty())
+        return;
+    const Run &run = m_runs.emplace_back(Run::of(setup()));
+    m_liveNumber = m_engine.start(std::make_shared<Sweep>(run.setup));
+    showRun(static_cast<int>(m_runs.size()) - 1);
+    emit runningChanged();
+    emit draftChanged();
+}
+
+void Workspace::stop()
+{
+    m_engine.stop();
+}
+
+void Workspace::showRun(int index)
+{
+    m_shown = index;
+    m_selection.reset();
+    m_userSelected = false;
+    emit runChanged();
+    selectMostTelling();
+}
+
+void Workspace::exportCsv(const std::filesystem::path &path)
+{
+    try {
+        OutputFile::save(path, toCsv(*shownRun()));
+        emit notice(Severity::Note, QString::fromStdString("Exported to " + path.string()));
+    } catch (const InputError &error) {
+        emit notice(Severity::Error,
+                    QString("Not exported: %1. The results are still here.").arg(error.what()));
+    }
+}
+
+void Workspace::select(PointRef ref)
+{
+    m_userSelected = true;
+    if (std::exchange(m_selection, ref) != ref)
+        emit selectionChanged();
+}
+
+void Workspace::announcePoints()
+{
+    m_announcer.stop();
+    if (m_shown + 1 != std::ssize(m_runs))
+        return;
+    emit pointsAdded();
+    if (!m_userSelected)
+        selectMostTelling();
+}
+
+/// The first failure, or else the largest n that was measured.
+void Workspace::selectMostTelling()
+{
+    const auto rank = [this](PointRef ref) {
+        const Point &each = point(ref);
+        const bool failed = isFailure(each.status);
+        return std::tuple(failed, failed || each.timing, failed ? -each.n : each.n);
+    };
+    m_selection.reset();
+    const std::vector<Series> &series = shownRun()->series;
+    for (PointRef ref; ref.series < std::ssize(series); ++ref.series) {
+        for (ref.index = 0; ref.index < std::ssize(series[ref.series].points); ++ref.index) {
+            if (!m_selection || rank(ref) > rank(*m_selection))
+                m_selection = ref;
+        }
+    }
+    emit selectionChanged();
+}
+
+} // namespace kwb

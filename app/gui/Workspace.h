@@ -1,0 +1,102 @@
+#pragma once
+
+#include "control/results/Run.h"
+#include "control/scenario/Catalog.h"
+#include "control/scheduler/Engine.h"
+
+#include <QTimer>
+
+#include <deque>
+
+namespace kwb {
+
+struct PointRef {
+    int series = 0;
+    int index = 0;
+
+    bool operator==(const PointRef &) const = default;
+};
+
+/// What the user has chosen and typed, valid or not.
+struct Draft {
+    std::vector<std::string> deviceIds;
+    std::string range;
+    SettingTexts settings;
+};
+
+/// The window's state: an editable set-up, the runs, and one selection. Panels observe it and call
+/// it, and never each other.
+class Workspace : public QObject
+{
+    Q_OBJECT
+
+public:
+    Workspace(EngineConfig config, Catalog catalog);
+
+    const Catalog &catalog() const { return m_catalog; }
+    /// Empty until the devices have been looked for.
+    const std::optional<Inventory> &inventory() const { return m_inventory; }
+
+    const Scenario &scenario() const { return m_scenario; }
+    /// A built-in id or a file. A failure becomes a notice, and changes nothing.
+    bool open(const std::string &target);
+    const Draft &draft() const { return m_draft; }
+    void setDraft(Draft draft);
+    /// The ticked devices that can run the scenario.
+    std::vector<Device> devices() const;
+
+    /// Empty if start() would start.
+    std::string whyNotRunnable() const;
+    bool isRunning() const { return m_liveNumber != 0; }
+    void start();
+    void stop();
+
+    const std::deque<Run> &runs() const { return m_runs; }
+    int shownIndex() const { return m_shown; }
+    const Run *shownRun() const { return m_shown >= 0 ? &m_runs[m_shown] : nullptr; }
+    void showRun(int index);
+    void exportCsv(const std::filesystem::path &path);
+
+    const std::optional<PointRef> &selection() const { return m_selection; }
+    const Point &point(PointRef ref) const
+    {
+        return shownRun()->series[ref.series].points[ref.index];
+    }
+    void select(PointRef ref);
+
+signals:
+    void inventoryChanged();
+    void scenarioChanged();
+    /// Also whenever whyNotRunnable() may have changed.
+    void draftChanged();
+    void runningChanged();
+    void progressed(const kwb::StudyProgress &progress);
+    /// Another run is shown.
+    void runChanged();
+    /// The shown run has more points. Comes at a pace that a window can keep up with.
+    void pointsAdded();
+    void selectionChanged();
+    void printed(const QByteArray &text);
+    void notice(kwb::Severity severity, const QString &text);
+
+private:
+    Setup setup() const;
+    void ensureDevice();
+    void announcePoints();
+    void selectMostTelling();
+
+    Catalog m_catalog;
+    Engine m_engine;
+    std::optional<Inventory> m_inventory;
+    Scenario m_scenario;
+    Draft m_draft;
+
+    std::deque<Run> m_runs; ///< the live one, if any, is the last
+    int m_liveNumber = 0;
+    int m_shown = -1;
+    std::optional<PointRef> m_selection;
+    bool m_userSelected = false;
+    QTimer m_announcer;
+};
+
+} // namespace kwb

@@ -1,0 +1,184 @@
+#include "gui/results/FindingsList.h"
+
+#include "gui/Theme.h"
+#include "gui/Workspace.h"
+
+#include <QAbstractTextDocumentLayout>
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QKeyEvent>
+#include <QPainter>
+#include <QStyledItemDelegate>
+#include <QTextDocument>
+
+namespace kwb {
+namespace {
+
+constexpr int htmlRole = Qt::UserRole;
+constexpr std::size_t mostShown = 100;
+
+class CardDelegate : public QStyledItemDelegate
+{
+public:
+    explicit CardDelegate(QListWidget *list) : QStyledItemDelegate(list), m_list(list) {}
+
+    QSize sizeHint(const QStyleOptionViewItem &option, const QModelIndex &index) const override
+    {
+        return layOut(option, index)->size().toSize();
+    }
+
+    void paint(QPainter *painter, const QStyleOptionViewItem &option,
+               const QModelIndex &index) const override
+    {
+        QColor tint = option.palette.color(QPalette::Highlight);
+        if (option.state.testFlag(QStyle::State_Selected)) {
+            painter->fillRect(QRect(option.rect.topLeft(), QSize(3, option.rect.height())), tint);
+            tint.setAlpha(30);
+            painter->fillRect(option.rect, tint);
+        }
+        painter->save();
+        painter->setPen(option.palette.color(QPalette::Window));
+        painter->drawLine(option.rect.bottomLeft(), option.rect.bottomRight());
+        painter->translate(option.rect.topLeft());
+        QAbstractTextDocumentLayout::PaintContext context;
+        context.palette = option.palette;
+        layOut(option, index)->documentLayout()->draw(painter, context);
+        painter->restore();
+    }
+
+private:
+    std::unique_ptr<QTextDocument> layOut(const QStyleOptionViewItem &option,
+                                          const QModelIndex &index) const
+    {
+        auto document = std::make_unique<QTextDocument>();
+        document->setDefaultFont(option.font);
+        document->setDocumentMargin(8);
+        document->setHtml(index.data(htmlRole).toString());
+        document->setTextWidth(m_list->viewport()->width());
+        return document;
+    }
+
+    QListWidget *m_list;
+};
+
+QString cardOf(const FoldedFinding &folded, const Run &run, const QPalette &palette)
+{
+    const Finding &finding = folded.finding;
+    std::string where = pointsText(folded, run);
+    if (run.series.size() > 1)
+        where += " on " + run.series[folded.series].label();
+    if (finding.stage)
+        where += ", " + std::string(nameOf(*finding.stage)) + " stage";
+    const QString muted = mutedColor(palette).name();
+    const std::array marks = {"✗", "⚠", "ⓘ"};
+
+    QString card =
+        QString("<b style='color:%1'>%2 %3</b> &nbsp;<span style='color:%4'>%5</span><br>")
+            .arg(severityColor(finding.severity, palette).name(),
+                 marks.at(static_cast<std::size_t>(finding.severity)), html(finding.kind), muted,
+                 html(where));
+    if (!finding.file.empty())
+        card += "<b>" + html(placeOf(finding)) + "</b>: ";
+    card += html(finding.message);
+    if (!finding.advice.empty())
+        card += QString("<p style='margin-top:4px; color:%1'><b>Next:</b> %2")
+                    .arg(muted, html(finding.advice));
+    return card;
+}
+
+} // namespace
+
+FindingsList::FindingsList(Workspace &workspace) : m_workspace(workspace)
+{
+    setObjectName("findings");
+    setAccessibleName("Findings");
+    setItemDelegate(new CardDelegate(this));
+    setResizeMode(Adjust);
+    setWordWrap(true);
+    setVerticalScrollMode(ScrollPerPixel);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    setSelectionMode(ExtendedSelection);
+
+    connect(&workspace, &Workspace::runChanged, this, &FindingsList::rebuild);
+    connect(&workspace, &Workspace::pointsAdded, this, &FindingsList::rebuild);
+    connect(&workspace, &Workspace::selectionChanged, this, &FindingsList::followSelection);
+    connect(this, &QListWidget::currentRowChanged, this, [this](int row) {
+        if (row >= 0 && !concernsSelection(row))
+            m_workspace.select({m_findings[row].series, m_findings[row].points[0]});
+    });
+}
+
+void FindingsList::rebuild()
+{
+    const Run *run = m_workspace.shownRun();
+    if (!run)
+        return;
+    const QSignalBlocker blocker(this);
+    m_findings = foldedFindings(*run);
+    // In a flood, the selected point's findings are kept in the list.
+    for (auto row = static_cast<int>(m_findings.size()); row-- > static_cast<int>(mostShown);) {
+        if (!concernsSelection(row))
+            m_findings.erase(m_findings.begin() + row);
+    }
+    while (count() > std::ssize(m_findings))
+        delete takeItem(count() - 1);
+    for (int row = 0; row < std::ssize(m_findings); ++row) {
+        QListWidgetItem *card = row < count() ? item(row) : new QListWidgetItem(this);
+        const Finding &finding = m_findings[row].finding;
+        card->setText(qt(finding.kind + ": " + finding.message + ' ' + finding.advice));
+        card->setData(htmlRole, cardOf(m_findings[row], *run, palette()));
+    }
+    scheduleDelayedItemsLayout();
+    viewport()->update();
+}
+
+bool FindingsList::concernsSelection(int row) const
+{
+    const std::optional<PointRef> &ref = m_workspace.selection();
+    return ref && m_findings[row].series == ref->series &&
+           std::ranges::binary_search(m_findings[row].points, ref->index);
+}
+
+void FindingsList::followSelection()
+{
+    if (m_findings.size() >= mostShown)
+        rebuild();
+    const QSignalBlocker blocker(this);
+    for (int row = count(); row-- > 0;) {
+        item(row)->setSelected(concernsSelection(row));
+        if (concernsSelection(row) && !hasFocus())
+            scrollToItem(item(row));
+    }
+}
+
+void FindingsList::changeEvent(QEvent *event)
+{
+    if (event->type() == QEvent::PaletteChange)
+        rebuild();
+    QListWidget::changeEvent(event);
+}
+
+void FindingsList::keyPressEvent(QKeyEvent *event)
+{
+    if (!event->matches(QKeySequence::Copy))
+        return QListWidget::keyPressEvent(event);
+    QStringList lines;
+    for (const QListWidgetItem *each : selectedItems())
+        lines << each->text();
+    QGuiApplication::clipboard()->setText(lines.join('\n'));
+}
+
+void FindingsList::paintEvent(QPaintEvent *event)
+{
+    QListWidget::paintEvent(event);
+    if (count() > 0)
+        return;
+    QPainter painter(viewport());
+    painter.setPen(mutedColor(palette()));
+    painter.drawText(
+        viewport()->rect().marginsRemoved({16, 0, 16, 0}), Qt::AlignCenter | Qt::TextWordWrap,
+        m_workspace.shownRun() ? "Nothing has gone wrong."
+                               : "Timeouts, crashes and wrong results are explained here.");
+}
+
+} // namespace kwb

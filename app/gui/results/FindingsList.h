@@ -1,0 +1,31 @@
+#pragma once
+
+#include "control/results/Summary.h"
+
+#include <QListWidget>
+
+namespace kwb {
+
+class Workspace;
+
+/// What went wrong in the shown run, each with its next step. The selected point's are highlighted.
+class FindingsList : public QListWidget
+{
+public:
+    explicit FindingsList(Workspace &workspace);
+
+protected:
+    void changeEvent(QEvent *event) override;
+    void keyPressEvent(QKeyEvent *event) override;
+    void paintEvent(QPaintEvent *event) override;
+
+private:
+    void rebuild();
+    void followSelection();
+    bool concernsSelection(int row) const;
+
+    Workspace &m_workspace;
+    std::vector<FoldedFinding> m_findings;
+};
+
+} // namespace kwb

@@ -1,0 +1,157 @@
+#include "gui/results/ResultsModel.h"
+
+#include "common/model/Text.h"
+#include "gui/Theme.h"
+
+namespace kwb {
+
+ResultsModel::ResultsModel(Workspace &workspace, QObject *parent)
+    : QAbstractTableModel(parent), m_workspace(workspace)
+{
+    connect(&workspace, &Workspace::runChanged, this, &ResultsModel::reset);
+    connect(&workspace, &Workspace::pointsAdded, this, &ResultsModel::appendNew);
+}
+
+void ResultsModel::reset()
+{
+    beginResetModel();
+    m_results = namesOf(m_workspace.shownRun()->setup.scenario.results);
+    m_rows.clear();
+    m_taken.assign(m_workspace.shownRun()->series.size(), 0);
+    endResetModel();
+    appendNew();
+}
+
+void ResultsModel::appendNew()
+{
+    std::vector<PointRef> fresh;
+    for (int series = 0; series < std::ssize(m_taken); ++series) {
+        while (m_taken[series] < std::ssize(m_workspace.shownRun()->series[series].points))
+            fresh.push_back({series, m_taken[series]++});
+    }
+    if (fresh.empty())
+        return;
+    std::ranges::stable_sort(fresh, {}, &PointRef::index);
+    const auto first = static_cast<int>(m_rows.size());
+    beginInsertRows({}, first, first + static_cast<int>(fresh.size()) - 1);
+    m_rows.insert(m_rows.end(), fresh.begin(), fresh.end());
+    endInsertRows();
+}
+
+QModelIndex ResultsModel::indexOf(PointRef ref) const
+{
+    return index(static_cast<int>(std::ranges::find(m_rows, ref) - m_rows.begin()), N);
+}
+
+int ResultsModel::rowCount(const QModelIndex &parent) const
+{
+    return parent.isValid() ? 0 : static_cast<int>(m_rows.size());
+}
+
+int ResultsModel::columnCount(const QModelIndex &parent) const
+{
+    return parent.isValid() ? 0 : FirstResult + static_cast<int>(m_results.size());
+}
+
+ResultsModel::Cell ResultsModel::cell(PointRef ref, int column) const
+{
+    const auto count = [](std::int64_t value) {
+        return Cell{qt(grouped(value)), qlonglong{value}};
+    };
+    const auto time = [](Milliseconds value) { return Cell{qt(timeText(value)), value.count()}; };
+    const auto word = [](std::string_view text) { return Cell{qt(text), qt(text)}; };
+    const Point &point = m_workspace.point(ref);
+
+    if (column >= FirstResult) {
+        const std::optional<Number> value = point.result(m_results[column - FirstResult]);
+        if (value && std::holds_alternative<std::int64_t>(*value))
+            return count(std::get<std::int64_t>(*value));
+        return value ? Cell{qt(grouped(*value)), toDouble(*value)} : Cell();
+    }
+    switch (column) {
+    case DeviceId:
+        return word(m_workspace.shownRun()->series[ref.series].device.id());
+    case N:
+        return count(point.n);
+    case State:
+        return {statusText(point.status), qt(nameOf(point.status))};
+    case Check:
+        return word(nameOf(point.check));
+    default:
+        break;
+    }
+    if (!point.timing)
+        return {};
+    switch (column) {
+    case Kernel:
+        return time(point.timing->kernel);
+    case Samples:
+        return count(std::ssize(point.timing->samples));
+    case Chunks:
+        return count(point.timing->chunks);
+    case Longest:
+        return time(point.timing->longestChunk);
+    default:
+        const std::optional<double> &noise = point.timing->noisePercent;
+        return noise ? Cell{QString("%1%").arg(*noise, 0, 'f', 1), *noise} : Cell();
+    }
+}
+
+QVariant ResultsModel::data(const QModelIndex &index, int role) const
+{
+    if (!index.isValid())
+        return {};
+    const PointRef ref = m_rows[index.row()];
+    const Point &point = m_workspace.point(ref);
+    const int column = index.column();
+    switch (role) {
+    case Qt::DisplayRole:
+        return cell(ref, column).text;
+    case valueRole:
+        return cell(ref, column).value;
+    case Qt::TextAlignmentRole: {
+        const bool words = column == DeviceId || column == State || column == Check;
+        return (Qt::AlignVCenter | (words ? Qt::AlignHCenter : Qt::AlignRight)).toInt();
+    }
+    case Qt::ForegroundRole:
+        // The time of a wrong result must not look like a good one.
+        if (column == State ||
+            (point.status != Status::Ok && (column == Kernel || column == Check)))
+            return statusColor(point.status, QPalette());
+        return {};
+    case Qt::ToolTipRole:
+        if (column == Kernel && point.timing)
+            return qt("Not counted here: build " + timeText(point.timing->build) + ", transfers " +
+                      timeText(point.timing->transfer) + ", check " +
+                      timeText(point.timing->check));
+        return point.findings.empty() ? QVariant() : "<p>" + html(point.findings[0].message);
+    default:
+        return {};
+    }
+}
+
+QVariant ResultsModel::headerData(int section, Qt::Orientation orientation, int role) const
+{
+    static constexpr std::array<std::array<const char *, 3>, FirstResult> headers = {{
+        {"Device", "device", "The device that measured the point"},
+        {"n", "n", "The size of the problem"},
+        {"Status", "status", "How the point ended"},
+        {"Time", "kernel_ms",
+         "Device time over all launches of one pass: the median of the samples"},
+        {"Noise", "noise_pct", "The spread of the samples"},
+        {"Samples", "samples", "Timed passes"},
+        {"Chunks", "chunks", "Launches in one pass"},
+        {"Longest", "longest_chunk_ms", "The longest chunk, which is what a watchdog sees"},
+        {"Check", "check", "Whether the output agrees with the reference"},
+    }};
+    const std::array<int, 3> roles = {Qt::DisplayRole, valueRole, Qt::ToolTipRole};
+    const auto *which = std::ranges::find(roles, role);
+    if (orientation != Qt::Horizontal || which == roles.end())
+        return {};
+    if (section < FirstResult)
+        return headers.at(section)[which - roles.begin()];
+    return role == Qt::ToolTipRole ? QString("A result of the scenario")
+                                   : qt(m_results.at(section - FirstResult));
+}
+
+} // namespace kwb

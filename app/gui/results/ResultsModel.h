@@ -1,0 +1,44 @@
+#pragma once
+
+#include "gui/Workspace.h"
+
+#include <QAbstractTableModel>
+
+namespace kwb {
+
+/// Presents the shown run's points, in the order in which they came.
+class ResultsModel : public QAbstractTableModel
+{
+public:
+    /// The plain number or text, with times in milliseconds.
+    static constexpr int valueRole = Qt::UserRole;
+    enum Column { DeviceId, N, State, Kernel, Noise, Samples, Chunks, Longest, Check, FirstResult };
+
+    ResultsModel(Workspace &workspace, QObject *parent);
+
+    PointRef refAt(int row) const { return m_rows[row]; }
+    /// An invalid index if the point has no row yet.
+    QModelIndex indexOf(PointRef ref) const;
+
+    int rowCount(const QModelIndex &parent) const override;
+    int columnCount(const QModelIndex &parent) const override;
+    QVariant data(const QModelIndex &index, int role) const override;
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+
+private:
+    struct Cell {
+        QString text = "–";
+        QVariant value;
+    };
+
+    Cell cell(PointRef ref, int column) const;
+    void reset();
+    void appendNew();
+
+    Workspace &m_workspace;
+    std::vector<std::string> m_results;
+    std::vector<PointRef> m_rows;
+    std::vector<int> m_taken; ///< points of each series that have a row
+};
+
+} // namespace kwb

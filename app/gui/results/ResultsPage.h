@@ -1,0 +1,32 @@
+#pragma once
+
+#include <QWidget>
+
+class QComboBox;
+class QLabel;
+
+namespace kwb {
+
+class Workspace;
+
+/// The shown run: its summary first, then the charts, the findings and the table.
+class ResultsPage : public QWidget
+{
+public:
+    explicit ResultsPage(Workspace &workspace);
+
+protected:
+    void changeEvent(QEvent *event) override;
+
+private:
+    QWidget *makeChart();
+    QWidget *makeFindings();
+    void listRuns();
+    void summarise();
+
+    Workspace &m_workspace;
+    QLabel *m_summary;
+    QComboBox *m_runs;
+};
+
+} // namespace kwb

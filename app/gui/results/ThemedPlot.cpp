@@ -1,0 +1,193 @@
+#include "gui/results/ThemedPlot.h"
+
+#include "common/model/Text.h"
+#include "gui/Theme.h"
+
+#include <QToolTip>
+
+namespace kwb {
+namespace {
+
+template <class Base>
+class FormattedTicker : public Base
+{
+public:
+    explicit FormattedTicker(ThemedPlot::Format format) : m_format(std::move(format)) {}
+
+protected:
+    QString getTickLabel(double tick, const QLocale &, QChar, int) override
+    {
+        return m_format(tick);
+    }
+
+private:
+    ThemedPlot::Format m_format;
+};
+
+} // namespace
+
+ThemedPlot::ThemedPlot(const QString &name)
+{
+    setObjectName(name);
+    setAccessibleName(name);
+    setFocusPolicy(Qt::StrongFocus);
+    setMinimumSize(200, 130);
+    setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
+    setAutoAddPlottableToLegend(false);
+    axisRect()->setMinimumMargins({10, 14, 22, 10});
+    axisRect()->insetLayout()->setInsetAlignment(0, Qt::AlignBottom | Qt::AlignRight);
+}
+
+void ThemedPlot::refresh()
+{
+    clearPlottables();
+    clearItems();
+    applyPalette();
+    const QString emptyText = populate();
+    xAxis->setVisible(emptyText.isEmpty());
+    yAxis->setVisible(emptyText.isEmpty());
+    xAxis->grid()->setVisible(emptyText.isEmpty());
+    yAxis->grid()->setVisible(emptyText.isEmpty());
+    legend->setVisible(legend->itemCount() > 0);
+    if (!emptyText.isEmpty()) {
+        QCPItemText *text = addText(emptyText, mutedColor(palette()));
+        text->position->setType(QCPItemPosition::ptViewportRatio);
+        text->position->setCoords(0.5, 0.5);
+        text->setClipToAxisRect(false);
+    } else if (!m_zoomed) {
+        fitAxes();
+    }
+    replot(rpQueuedReplot);
+}
+
+void ThemedPlot::resetZoom()
+{
+    m_zoomed = false;
+    refresh();
+}
+
+QString ThemedPlot::countLabel(double value)
+{
+    if (value < 0 || (value < 1000 && value != std::round(value)))
+        return {};
+    int power = 0;
+    for (; value >= 1000 && power < 6; ++power)
+        value /= 1000;
+    return QString::number(value, 'g', 6) + std::array{"", "k", "M", "G", "T", "P", "E"}[power];
+}
+
+QString ThemedPlot::timeLabel(double milliseconds)
+{
+    if (milliseconds <= 0)
+        return milliseconds == 0 ? "0" : "";
+    if (milliseconds >= 1000)
+        return QString::number(milliseconds / 1000, 'g', 6) + " s";
+    return milliseconds >= 1 ? QString::number(milliseconds, 'g', 6) + " ms"
+                             : QString::number(milliseconds * 1000, 'g', 6) + " µs";
+}
+
+void ThemedPlot::setScale(QCPAxis *axis, bool logarithmic, Format format)
+{
+    axis->setScaleType(logarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
+    if (logarithmic) {
+        auto ticker = QSharedPointer<FormattedTicker<QCPAxisTickerLog>>::create(std::move(format));
+        ticker->setTickCount(8);
+        axis->setTicker(ticker);
+    } else {
+        axis->setTicker(QSharedPointer<FormattedTicker<QCPAxisTicker>>::create(std::move(format)));
+    }
+    axis->setSubTicks(logarithmic);
+}
+
+void ThemedPlot::addLevel(double value, const QString &label, const QColor &color)
+{
+    auto *line = new QCPItemLine(this);
+    line->setPen(QPen(color, 1.2, Qt::DashLine));
+    QCPItemText *text = addText(label, color);
+    text->setPositionAlignment(Qt::AlignLeft | Qt::AlignBottom);
+    text->setBrush(legend->brush());
+    for (const auto &[position, across] : {std::pair(line->start, 0.0), std::pair(line->end, 1.0),
+                                           std::pair(text->position, 0.015)}) {
+        position->setTypeX(QCPItemPosition::ptAxisRectRatio);
+        position->setCoords(across, value);
+    }
+}
+
+QCPItemText *ThemedPlot::addText(const QString &text, const QColor &color)
+{
+    auto *item = new QCPItemText(this);
+    item->setText(text);
+    item->setColor(color);
+    item->setFont(font());
+    item->setPadding({2, 2, 2, 2});
+    return item;
+}
+
+void ThemedPlot::applyPalette()
+{
+    const QColor text = palette().color(QPalette::Text);
+    const QColor muted = mutedColor(palette());
+    QColor faint = muted;
+    faint.setAlpha(50);
+    setBackground(palette().brush(QPalette::Base));
+    for (QCPAxis *axis : {xAxis, yAxis}) {
+        axis->setBasePen(muted);
+        axis->setTickPen(muted);
+        axis->setSubTickPen(muted);
+        axis->setTickLabelColor(text);
+        axis->setLabelColor(muted);
+        axis->setTickLabelFont(font());
+        axis->setLabelFont(font());
+        axis->grid()->setPen(faint);
+        axis->grid()->setZeroLinePen(Qt::NoPen);
+    }
+    QColor translucent = palette().color(QPalette::Base);
+    translucent.setAlpha(215);
+    legend->setBrush(translucent);
+    legend->setBorderPen(faint);
+    legend->setTextColor(text);
+    legend->setFont(font());
+    legend->setRowSpacing(-3);
+}
+
+void ThemedPlot::changeEvent(QEvent *event)
+{
+    if (event->type() == QEvent::PaletteChange)
+        refresh();
+    QCustomPlot::changeEvent(event);
+}
+
+void ThemedPlot::keyPressEvent(QKeyEvent *event)
+{
+    if (event->key() == Qt::Key_0)
+        return resetZoom();
+    if (event->key() != Qt::Key_Plus && event->key() != Qt::Key_Minus)
+        return QCustomPlot::keyPressEvent(event);
+    m_zoomed = true;
+    for (QCPAxis *axis : {xAxis, yAxis})
+        axis->scaleRange(event->key() == Qt::Key_Plus ? 0.8 : 1.25);
+    replot(rpQueuedReplot);
+}
+
+void ThemedPlot::mouseMoveEvent(QMouseEvent *event)
+{
+    const QCPRange before = xAxis->range();
+    QCustomPlot::mouseMoveEvent(event);
+    m_zoomed = m_zoomed || xAxis->range() != before;
+    const bool hovering = event->buttons() == Qt::NoButton && xAxis->visible();
+    QToolTip::showText(event->globalPosition().toPoint(),
+                       hovering ? hoverText(event->position()) : "", this);
+}
+
+void ThemedPlot::mouseDoubleClickEvent(QMouseEvent * /*event*/)
+{
+    resetZoom();
+}
+
+void ThemedPlot::wheelEvent(QWheelEvent *event)
+{
+    m_zoomed = xAxis->visible();
+    QCustomPlot::wheelEvent(event);
+}
+
+} // namespace kwb

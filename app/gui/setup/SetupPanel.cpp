@@ -1,0 +1,220 @@
+#include "gui/setup/SetupPanel.h"
+
+#include "common/model/InputError.h"
+#include "common/model/Text.h"
+#include "control/scenario/DeviceChoice.h"
+#include "control/scenario/Numbers.h"
+#include "gui/Theme.h"
+#include "gui/Workspace.h"
+#include "gui/setup/CheckedField.h"
+
+#include <QFormLayout>
+#include <QLabel>
+#include <QListWidget>
+
+namespace kwb {
+namespace {
+
+constexpr int idRole = Qt::UserRole;
+
+QLabel *heading(const QString &text, QWidget *buddy)
+{
+    auto *label = new QLabel(text);
+    QFont font;
+    font.setBold(true);
+    label->setFont(font);
+    label->setBuddy(buddy);
+    return label;
+}
+
+QListWidget *makeList(const char *name)
+{
+    auto *list = new QListWidget;
+    list->setObjectName(name);
+    list->setAccessibleName(name);
+    list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    return list;
+}
+
+std::string rangeHint(const std::string &text)
+{
+    const Range range = Range::parse(text);
+    if (!range.note.empty())
+        return range.note;
+    if (range.openEnded)
+        return fmt::format("From {} until a point takes 1 s", grouped(range.values.front()));
+    if (range.values.size() == 1)
+        return "n = " + grouped(range.values.front());
+    return fmt::format("{}, {} to {}", counted(std::ssize(range.values), "point"),
+                       grouped(range.values.front()), grouped(range.values.back()));
+}
+
+CheckedField::Check durationHint(const char *whenOff)
+{
+    return [whenOff](const std::string &text) { return parseDuration(text) ? "" : whenOff; };
+}
+
+template <class Parse>
+CheckedField::Check noHint(Parse parse)
+{
+    return [parse](const std::string &text) {
+        parse(text);
+        return "";
+    };
+}
+
+} // namespace
+
+SetupPanel::SetupPanel(Workspace &workspace)
+    : m_workspace(workspace), m_devices(makeList("devices")), m_scenarios(makeList("scenarios")),
+      m_description(new QLabel)
+{
+    m_description->setObjectName("description");
+    m_description->setWordWrap(true);
+    m_description->setTextFormat(Qt::RichText);
+    m_description->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    m_devices->setSelectionMode(QAbstractItemView::NoSelection);
+    m_scenarios->setMinimumHeight(6 * fontMetrics().height());
+    m_scenarios->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
+
+    auto *layout = new QVBoxLayout(this);
+    layout->addWidget(heading("&Devices", m_devices));
+    layout->addWidget(m_devices);
+    layout->addSpacing(4);
+    layout->addWidget(heading("&Scenario", m_scenarios));
+    layout->addWidget(m_scenarios, 1);
+    layout->addWidget(m_description);
+    layout->addSpacing(8);
+    layout->addLayout(makeSettings());
+
+    listScenarios();
+    showDevices();
+    connect(&workspace, &Workspace::inventoryChanged, this, &SetupPanel::showDevices);
+    connect(&workspace, &Workspace::scenarioChanged, this, &SetupPanel::showScenario);
+    connect(m_devices, &QListWidget::itemChanged, this, &SetupPanel::takeTicks);
+    connect(
+        m_scenarios, &QListWidget::currentItemChanged, this, [this](const QListWidgetItem *item) {
+            if (item && !m_workspace.open(item->data(idRole).toString().toStdString()))
+                QMetaObject::invokeMethod(this, &SetupPanel::showScenario, Qt::QueuedConnection);
+        });
+}
+
+QFormLayout *SetupPanel::makeSettings()
+{
+    auto *form = new QFormLayout;
+    const auto add = [&](const char *label, const char *name, const char *tip,
+                         CheckedField::Check check, auto textOf) {
+        auto *field = new CheckedField(name, std::move(check), [this, textOf](std::string text) {
+            Draft draft = m_workspace.draft();
+            textOf(draft) = std::move(text);
+            m_workspace.setDraft(std::move(draft));
+        });
+        field->setToolTip(tip);
+        form->addRow(label, field);
+        connect(&m_workspace, &Workspace::draftChanged, field,
+                [this, field, textOf] { field->setText(textOf(m_workspace.draft())); });
+    };
+    add("Ra&nge", "range",
+        "The values of n: 85M, 2^20, a list [1e3, 1e4],\nor a span 1e3:1e9:x10 or 0:100:+10",
+        rangeHint, [](auto &draft) -> auto & { return draft.range; });
+    add("&Chunk", "chunk", "The time that each launch should take, like 50ms, or off",
+        durationHint("Each kernel runs whole and unmodified"),
+        [](auto &draft) -> auto & { return draft.settings.chunk; });
+    add("&Watchdog", "watchdog", "The longest that a launch may take, like 2s, or off",
+        durationHint("A kernel that hangs runs until you stop it"),
+        [](auto &draft) -> auto & { return draft.settings.watchdog; });
+    add("Sa&mples", "samples", "Timed samples per point; auto takes them until the noise is low",
+        noHint(parseSamples), [](auto &draft) -> auto & { return draft.settings.samples; });
+    add("Seed", "seed", "Random fills are the same for the same seed, on every device",
+        noHint(parseSeed), [](auto &draft) -> auto & { return draft.settings.seed; });
+    return form;
+}
+
+void SetupPanel::listScenarios()
+{
+    try {
+        for (const std::string &id : m_workspace.catalog().ids()) {
+            auto *item = new QListWidgetItem(qt(id), m_scenarios);
+            item->setData(idRole, qt(id));
+            item->setToolTip(html(m_workspace.catalog().open(id).title));
+        }
+    } catch (const InputError &error) {
+        m_description->setText(html(error.what()));
+    }
+}
+
+void SetupPanel::showScenario()
+{
+    const Scenario &scenario = m_workspace.scenario();
+    const QSignalBlocker blocker(m_scenarios);
+    QListWidgetItem *current = nullptr;
+    for (int row = 0; row < m_scenarios->count(); ++row) {
+        if (m_scenarios->item(row)->data(idRole) == qt(scenario.id))
+            current = m_scenarios->item(row);
+    }
+    if (!current && !scenario.id.empty()) {
+        current = new QListWidgetItem(qt(std::filesystem::path(scenario.id).filename().string()),
+                                      m_scenarios);
+        current->setData(idRole, qt(scenario.id));
+        current->setToolTip("<p>" + html(scenario.id));
+    }
+    m_scenarios->setCurrentItem(current);
+    m_description->setText(
+        QString("<b>%1</b><br>%2").arg(html(scenario.title), html(scenario.description)));
+    showDevices();
+}
+
+void SetupPanel::showDevices()
+{
+    const QSignalBlocker blocker(m_devices);
+    m_devices->clear();
+    const auto addDisabled = [this](const QString &text, const QString &why) {
+        auto *item = new QListWidgetItem(text, m_devices);
+        item->setFlags(Qt::NoItemFlags);
+        item->setForeground(QColor(Qt::gray).darker(120));
+        item->setToolTip("<p>" + why);
+    };
+    const Inventory inventory = m_workspace.inventory().value_or(Inventory());
+    if (!m_workspace.inventory())
+        addDisabled("Looking for devices…", "The drivers are starting.");
+
+    for (const Device &device : inventory.devices) {
+        const QString text =
+            QString("%1 %2: %3")
+                .arg(qt(titleOf(device.api)), qt(nameOf(device.type)).toUpper(), qt(device.name));
+        if (!m_workspace.scenario().sourceFor(device)) {
+            addDisabled(
+                text,
+                QString("This scenario has no %1 source for it.").arg(qt(titleOf(device.api))));
+            continue;
+        }
+        auto *item = new QListWidgetItem(text, m_devices);
+        item->setData(idRole, qt(device.id()));
+        item->setToolTip("<p>" + html(fmt::format("{} ({})\n{}", device.name, device.id(),
+                                                  deviceDetails(device))));
+        const bool ticked = std::ranges::count(m_workspace.draft().deviceIds, device.id()) > 0;
+        item->setCheckState(ticked ? Qt::Checked : Qt::Unchecked);
+    }
+    for (const UnavailableApi &missing : inventory.unavailable)
+        addDisabled(qt(fmt::format("{}: {}", titleOf(missing.api), missing.reason)),
+                    html(missing.reason));
+
+    const int rows = std::clamp(m_devices->count(), 2, 5);
+    m_devices->setFixedHeight(rows * m_devices->sizeHintForRow(0) + 2 * m_devices->frameWidth() +
+                              4);
+}
+
+/// Devices that this scenario cannot use keep their ticks, for the next one.
+void SetupPanel::takeTicks()
+{
+    Draft draft = m_workspace.draft();
+    for (int row = 0; row < m_devices->count(); ++row) {
+        const std::string id = m_devices->item(row)->data(idRole).toString().toStdString();
+        std::erase(draft.deviceIds, id);
+        if (m_devices->item(row)->checkState() == Qt::Checked)
+            draft.deviceIds.push_back(id);
+    }
+    m_workspace.setDraft(std::move(draft));
+}
+
+} // namespace kwb

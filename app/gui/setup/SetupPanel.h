@@ -1,0 +1,32 @@
+#pragma once
+
+#include <QWidget>
+
+class QFormLayout;
+class QLabel;
+class QListWidget;
+
+namespace kwb {
+
+class Workspace;
+
+/// Devices, scenario, range and the other settings of a run.
+class SetupPanel : public QWidget
+{
+public:
+    explicit SetupPanel(Workspace &workspace);
+
+private:
+    QFormLayout *makeSettings();
+    void listScenarios();
+    void showScenario();
+    void showDevices();
+    void takeTicks();
+
+    Workspace &m_workspace;
+    QListWidget *m_devices;
+    QListWidget *m_scenarios;
+    QLabel *m_description;
+};
+
+} // namespace kwb
