@@ -1,0 +1,43 @@
+set(CMAKE_AUTOMOC ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+# The tests' own code need not be fast, and builds much sooner this way.
+add_compile_options(-O0)
+
+add_library(kwb_test_support STATIC support/Kwb.cpp support/Sandbox.cpp)
+target_include_directories(kwb_test_support PUBLIC .)
+target_link_libraries(kwb_test_support PUBLIC kwb_scenario Qt6::Test)
+
+# kwb_test(folder/Name LIBRARY...) builds folder/NameTest.cpp.
+function(kwb_test path)
+    get_filename_component(name ${path} NAME)
+    add_executable(${name}Test ${path}Test.cpp)
+    target_link_libraries(${name}Test PRIVATE kwb_test_support ${ARGN})
+    add_test(NAME ${path} COMMAND ${name}Test)
+    set_tests_properties(${path} PROPERTIES TIMEOUT 900
+        ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QTEST_DISABLE_STACK_DUMP=1")
+endfunction()
+
+kwb_test(common/Formats kwb_protocol kwb_npy)
+kwb_test(control/Notation)
+kwb_test(control/Scenario)
+kwb_test(control/Sweep kwb_studies)
+kwb_test(control/Reports kwb_results)
+kwb_test(control/Engine kwb_scheduler kwb_protocol)
+kwb_test(worker/Execution kwb_execution)
+kwb_test(worker/Ptx kwb_ptx)
+kwb_test(app/CommandLine)
+kwb_test(app/Device kwb_npy PkgConfig::primes)
+kwb_test(app/Window kwb_gui)
+if(KWB_HAVE_CUDA)
+    kwb_test(worker/CudaCompiler kwb_cuda_compiler)
+endif()
+
+# The same tests of real kernels again, on a GPU. Without one they skip, and print why.
+foreach(api opencl cuda)
+    add_test(NAME app/Device/${api}-gpu COMMAND DeviceTest)
+    set_tests_properties(app/Device/${api}-gpu PROPERTIES
+        LABELS gpu TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT KWB_TEST_GPU=${api})
+endforeach()
+
+add_test(NAME installer/Bundle
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installer/bundle-test ${PROJECT_BINARY_DIR})

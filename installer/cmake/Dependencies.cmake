@@ -16,6 +16,6 @@ if(KWB_CUDA AND CUDAToolkit_FOUND AND TARGET CUDA::nvrtc AND TARGET CUDA::cuda_d
     set(KWB_HAVE_CUDA ON)
 else()
     set(KWB_HAVE_CUDA OFF)
-    message(STATUS "Building without the CUDA worker. To get it, install CUDA Toolkit 12 or 13 "
+    message(NOTICE "Building without the CUDA worker. To get it, install CUDA Toolkit 12 or 13 "
                    "(https://developer.nvidia.com/cuda-downloads), put nvcc on PATH and build again.")
 endif()

@@ -1,0 +1,159 @@
+#include "support/Kwb.h"
+
+#include <csignal>
+
+using namespace kwb;
+using namespace kwb::test;
+
+namespace {
+
+QStringList onCpu(const QString &target, const QStringList &options)
+{
+    return QStringList{"run", target, "--device", "cpu", "--samples", "1"} + options;
+}
+
+QString writeEndlessScenario(const Sandbox &box)
+{
+    return writeScenario(box, Api::OpenCl,
+                         "KERNEL k(volatile GLOBAL u32 *out, int n) { while (n == 2) ++out[0]; }",
+                         "buffers.out = { type = 'uint', count = 1 }\nlaunch = { kernel = 'k', "
+                         "global = 1, args = ['out', 'n'] }");
+}
+
+} // namespace
+
+class CommandLineTest : public QObject
+{
+    Q_OBJECT
+
+private slots:
+    void listsDevicesAndScenarios()
+    {
+        Kwb devices({"devices", "--json"});
+        QCOMPARE(devices.json()["devices"][0]["id"].toString(), "opencl:0");
+        QVERIFY(devices.json()["unavailable"].isArray());
+        QCONTAINS(Kwb({"scenarios"}).out(), "sieve/tuned: Wheel sieve");
+    }
+
+    void printsATableAndWritesCsv()
+    {
+        const Sandbox box;
+        Kwb kwb(onCpu("trial-division/fixed",
+                      {"--range", "[100, 1e4]", "--csv", box.path("é out.csv")}),
+                {"LC_ALL=de_DE.UTF-8"});
+        QCOMPARE(kwb.status(), 0);
+        QCOMPARE(kwb.err(), "");
+        QVERIFY2(kwb.out().contains(QRegularExpression(R"(10,000 +ok .* passed +1,229 +9,973\n)")),
+                 qPrintable(kwb.out()));
+        const QStringList row = QString(box.read("é out.csv")).split("\r\n")[2].split(',');
+        QCOMPARE(row.mid(2, 2) + row.last(2), QStringList({"10000", "ok", "1229", "9973"}));
+        QVERIFY(row[4].toDouble() > 0);
+    }
+
+    void badInputIsRefusedWithItsCause_data()
+    {
+        QTest::addColumn<QStringList>("arguments");
+        QTest::addColumn<QString>("message");
+        const auto row = [](const char *name, const QStringList &options, const char *message) {
+            QTest::newRow(name) << QStringList{"run", "square/basic"} + options << message;
+        };
+        row("range", {"--range", "9:1:x2"}, "--range: the span ends at 1, below its start 9");
+        row("chunk", {"--chunk", "50"}, "--chunk: '50' needs a unit");
+        row("samples", {"--samples", "0"}, "--samples: '0' is not a whole number from 1");
+        row("device", {"--device", "abacus"}, "no device matches 'abacus'");
+        row("csv", {"--csv", "/no/such/folder/a.csv"},
+            "cannot write /no/such/folder/a.csv: No such file");
+        row("stdout twice", {"--csv", "-", "--json"}, "both want stdout");
+        row("dump", {"--dump", "value=-"}, "did you mean 'values'");
+        row("option", {"--rnage", "1"}, "--rnage");
+        QTest::newRow("scenario") << QStringList{"run", "seive/tuned"}
+                                  << "did you mean 'sieve/tuned'";
+        QTest::newRow("command") << QStringList{"device"} << "did you mean 'devices'";
+    }
+
+    void badInputIsRefusedWithItsCause()
+    {
+        QFETCH(QStringList, arguments);
+        QFETCH(QString, message);
+        Kwb kwb(arguments);
+        QCOMPARE(kwb.status(), 2);
+        QCONTAINS(kwb.err(), message);
+        QCOMPARE(kwb.out(), "");
+    }
+
+    void missingDriversAreNamed()
+    {
+        const Sandbox empty;
+        const QStringList none{"OCL_ICD_VENDORS=" + empty.path(), "CUDA_VISIBLE_DEVICES="};
+        const QJsonValue inventory = Kwb({"devices", "--json"}, none).json();
+        QCOMPARE(inventory["devices"].toArray().size(), 0);
+        QCONTAINS(inventory["unavailable"][0]["reason"].toString(), "No OpenCL platform");
+        QCONTAINS(inventory["unavailable"][1]["reason"].toString(), "CUDA");
+        Kwb run({"run", "square/basic"}, none);
+        QCOMPARE(run.status(), 2);
+        QCONTAINS(run.err(), "apt install pocl-opencl-icd");
+        QCONTAINS(
+            Kwb({"run", "square/basic", "--device", "cuda:0", "--worker-dir", empty.path()}).err(),
+            "This build has no CUDA worker");
+    }
+
+    void aFullDiskLosesNoPoint()
+    {
+        Kwb kwb(onCpu("sieve/fixed", {"--range", "100", "--json", "--csv", "/dev/full"}));
+        QCOMPARE(kwb.status(), 2);
+        QCONTAINS(kwb.err(), "cannot write /dev/full");
+        QCOMPARE(kwb.point()["results"]["primes"].toInt(), 25);
+    }
+
+    void kernelPrintfGoesToStderr()
+    {
+        const Sandbox box;
+        Kwb kwb(
+            onCpu(writeScenario(box, Api::OpenCl, R"(KERNEL k(int n) { printf("hello %d\n", n); })",
+                                "launch = { kernel = 'k', global = 1, args = ['n'] }"),
+                  {"--range", "42", "--json"}));
+        QCOMPARE(kwb.statuses(), "ok");
+        QCONTAINS(kwb.err(), "hello 42\n");
+    }
+
+    void compilingAtFirstEnqueueIsNoTimeout()
+    {
+        const Sandbox cache;
+        Kwb kwb(onCpu("sieve/tuned", {"--range", "100", "--watchdog", "100ms", "--json"}),
+                {"POCL_CACHE_DIR=" + cache.path()});
+        QCOMPARE(kwb.statuses(), "ok");
+    }
+
+    void interruptKeepsFinishedPoints()
+    {
+        const Sandbox box;
+        Kwb kwb(onCpu(writeEndlessScenario(box),
+                      {"--range", "1:3:+1", "--watchdog", "off", "--csv", box.path("out.csv")}));
+        QVERIFY(kwb.awaitOutput(" ok "));
+        const QList<qint64> workers = kwb.workers();
+        QCOMPARE(workers.size(), 1);
+        QTest::qWait(200);
+        ::kill(static_cast<pid_t>(kwb.processId()), SIGINT);
+        QCOMPARE(kwb.status(), 130);
+        QVERIFY(!isAlive(workers[0]));
+        const QByteArray csv = box.read("out.csv");
+        QCOMPARE(csv.count(",ok,"), 1);
+        QCOMPARE(csv.count(",cancelled,"), 2);
+    }
+
+    void noWorkerOutlivesAKill()
+    {
+        const Sandbox box;
+        Kwb kwb(onCpu(writeEndlessScenario(box), {"--range", "1:2:+1", "--watchdog", "off"}));
+        QVERIFY(kwb.awaitOutput(" ok "));
+        const qint64 worker = kwb.workers().value(0);
+        QTest::qWait(200);
+        QVERIFY(isAlive(worker));
+        kwb.kill();
+        QCOMPARE(kwb.status(), -1);
+        QTRY_VERIFY(!isAlive(worker));
+    }
+};
+
+QTEST_GUILESS_MAIN(CommandLineTest)
+#include "CommandLineTest.moc"

@@ -1,0 +1,289 @@
+#include "common/npy/Npy.h"
+#include "support/DeviceFixture.h"
+
+#include <primesieve.hpp>
+
+#include <random>
+
+using namespace kwb;
+using namespace kwb::test;
+
+namespace {
+
+constexpr int valuesPerItem = 26;
+
+// Each work-item stores what every index and size function gives.
+constexpr const char *openClIndices = R"(
+#define PASTED(what) get_##what
+size_t viaHelper(uint d) { return get_group_id(d) + 100 * PASTED(num_groups)(d); }
+KERNEL k(GLOBAL u64 *out) {
+    out += 26 * ((get_global_id(2) * get_global_size(1) + get_global_id(1)) * get_global_size(0) + get_global_id(0));
+    for (uint d = 0; d < 3; ++d) {
+        *out++ = get_global_id(d); *out++ = get_global_size(d); *out++ = get_group_id(d);
+        *out++ = get_num_groups(d); *out++ = get_local_id(d); *out++ = get_local_size(d);
+        *out++ = get_global_offset(d); *out++ = viaHelper(d);
+    }
+    *out++ = get_work_dim();
+    *out += 1 + 2 * get_global_linear_id();
+})";
+
+constexpr const char *cudaIndices = R"(
+__device__ HELPER uint3 viaHelper() {
+    return {blockIdx.x + 100 * gridDim.x, blockIdx.y + 100 * gridDim.y, blockIdx.z + 100 * gridDim.z};
+}
+#define AXIS(a) { unsigned group, groups; \
+    asm("mov.u32 %0, %%ctaid." #a ";" : "=r"(group)); asm("mov.u32 %0, %%nctaid." #a ";" : "=r"(groups)); \
+    *out++ = blockIdx.a * blockDim.a + threadIdx.a; *out++ = gridDim.a * blockDim.a; *out++ = group; \
+    *out++ = groups; *out++ = threadIdx.a; *out++ = blockDim.a; *out++ = 0; *out++ = viaHelper().a; }
+KERNEL k(u64 *out) {
+    const u64 item = ((blockIdx.z * blockDim.z + threadIdx.z) * (gridDim.y * blockDim.y)
+                      + blockIdx.y * blockDim.y + threadIdx.y) * (gridDim.x * blockDim.x) + ID;
+    out += 26 * item;
+    AXIS(x) AXIS(y) AXIS(z)
+    *out++ = DIMENSIONS;
+    *out += 1 + 2 * item;
+})";
+
+std::string expectedIndices(const Extent &groups, const Extent &local, int dimensions)
+{
+    const Extent global = LaunchPlan{"", dimensions, groups, local}.global();
+    std::vector<std::int64_t> values;
+    for (std::int64_t item = 0; item < volume(global); ++item) {
+        const Extent id{item % global[0], item / global[0] % global[1],
+                        item / global[0] / global[1]};
+        for (int d = 0; d < 3; ++d) {
+            values.insert(values.end(),
+                          {id[d], global[d], id[d] / local[d], groups[d], id[d] % local[d],
+                           local[d], 0, id[d] / local[d] + 100 * groups[d]});
+        }
+        values.insert(values.end(), {dimensions, 1 + 2 * item});
+    }
+    return {reinterpret_cast<const char *>(values.data()), values.size() * sizeof values[0]};
+}
+
+QString sizesToCount(int randomOnes, std::uint64_t below)
+{
+    QString list =
+        "[0, 1, 2, 3, 4, 5, 9, 25, 79, 80, 83, 210, 211, 6241, 6889, 29999, 30000, 30001";
+    std::mt19937_64 random(7);
+    for (int i = 0; i < randomOnes; ++i)
+        list += ", " + QString::number(random() % (below >> (i % 8)));
+    return list + "]";
+}
+
+} // namespace
+
+class DeviceTest : public DeviceFixture
+{
+    Q_OBJECT
+
+private:
+    static void comparePrimes(Kwb &kwb, std::uint64_t from = 2)
+    {
+        QVERIFY2(kwb.status() == 0, qPrintable(kwb.out() + kwb.err()));
+        for (const auto &each : kwb.series()["points"].toArray()) {
+            const QJsonValue point = each;
+            const auto n = static_cast<std::uint64_t>(point["n"].toInteger());
+            const auto primes = static_cast<qint64>(primesieve::count_primes(from, n));
+            QCOMPARE(point["check"].toString(), "passed");
+            QCOMPARE(point["results"]["primes"].toInteger(-1), primes);
+            if (primes == 0)
+                QVERIFY(point["results"]["largest_prime"].isNull());
+            else
+                QCOMPARE(point["results"]["largest_prime"].toInteger(),
+                         static_cast<qint64>(primesieve::iterator(n).prev_prime()));
+        }
+    }
+
+private slots:
+    void countsPrimesAtAnyN()
+    {
+        comparePrimes(*run("trial-division/fixed", sizesToCount(8, 500'000)));
+        comparePrimes(*run("trial-division/original", sizesToCount(8, 500'000)), 3);
+        comparePrimes(*run("sieve/fixed", sizesToCount(16, 50'000'000)));
+        comparePrimes(*run("sieve/tuned", sizesToCount(40, 500'000'000)));
+        comparePrimes(
+            *run("sieve/tuned", "[29999999, 3e7, 2310 * 2^18 - 1, 2310 * 2^18 + 1, 2^32 + 15]"));
+    }
+
+    /// This also runs the GPU's kernel on the CPU, and makes it cross many segment borders.
+    void groupSieveIsRightWithLittleLocalMemory()
+    {
+        const Sandbox box;
+        const std::filesystem::path folder = box.path().toStdString();
+        std::filesystem::copy(builtIns().open("sieve/tuned").base, folder);
+        for (const char *bytes : {"4100", "512"}) {
+            QString text = box.read("tuned.toml");
+            text.replace("type = \"cpu\"", "type = \"accelerator\"")
+                .replace(QRegularExpression("SEGMENT_BYTES = \"[^\"]*\""),
+                         QString("SEGMENT_BYTES = ") + bytes)
+                .replace("min(512,", "min(64,");
+            comparePrimes(
+                *run(box.write("small.toml", text.toUtf8()), sizesToCount(16, 100'000'000)));
+        }
+    }
+
+    void originalSieveIsWrongAsItWas()
+    {
+        const auto kwb = run("sieve/original", "[0, 1, 2, 3, 1e6]");
+        QCOMPARE(kwb->status(), 1);
+        QCOMPARE(kwb->statuses(), "ok ok ok ok wrong-result");
+        QCOMPARE(kwb->point(4)["results"]["primes"].toInt(), 119'869);
+        QCOMPARE(kwb->point(4)["check"].toString(), "failed");
+        QCONTAINS(kwb->point(4)["findings"][0]["message"].toString(), "should be 78,498");
+    }
+
+    void inPlaceBuffersAreRestoredForEachSample()
+    {
+        Kwb kwb({"run", "square/basic", "--device", m_device, "--range", "[0, 1, 3e6]", "--samples",
+                 "4", "--json"});
+        QCOMPARE(kwb.statuses(), "ok ok ok");
+        QCOMPARE(kwb.point(2)["samples"].toInt(), 4);
+        QCOMPARE(kwb.point(2)["check"].toString(), "passed");
+    }
+
+    void chunkingLeavesEveryIndexAlone()
+    {
+        std::mt19937 random(8);
+        for (int round = 0; round < 9; ++round) {
+            const int dimensions = 1 + round % 3;
+            Extent groups{1, 1, 1};
+            Extent local{1, 1, 1};
+            QStringList groupsText;
+            QStringList localText;
+            for (int d = 0; d < dimensions; ++d) {
+                groupsText << QString::number(
+                    groups[d] = static_cast<std::int64_t>(
+                        2 + random() % std::array{2000, 40, 9}[dimensions - 1]));
+                localText << QString::number(
+                    local[d] = static_cast<std::int64_t>(
+                        1 + random() % std::array{64, 7, 4}[dimensions - 1]));
+            }
+            const Sandbox box;
+            const QString body =
+                QString("options = [%1]\ndefines = { DIMENSIONS = %2, HELPER = '%3' }\n"
+                        "buffers.out = { type = 'ulong', count = %4 }\n"
+                        "launch = { kernel = 'k', groups = [%5], local = [%6], args = ['out'] }")
+                    .arg(m_api == Api::Cuda ? "" : "'-cl-std=CL3.0'", QString::number(dimensions),
+                         round % 2 == 0 ? "__noinline__" : "inline",
+                         QString::number(valuesPerItem * volume(groups) * volume(local)),
+                         groupsText.join(','), localText.join(','));
+            const QString scenario = writeScenario(
+                box, m_api, m_api == Api::Cuda ? cudaIndices : openClIndices, body.toUtf8());
+
+            for (const QString chunk : {"off", "1us", "40us"}) {
+                const auto kwb =
+                    run(scenario, "1", {"--chunk", chunk, "--dump", "out=" + box.path(chunk)});
+                QVERIFY2(kwb->status() == 0, qPrintable(kwb->out() + kwb->err()));
+                QVERIFY(chunk == "40us" ||
+                        (kwb->point()["chunks"].toInt() == 1) == (chunk == "off"));
+                QVERIFY2(box.read(chunk) == box.read("off"), qPrintable(body));
+            }
+            QVERIFY(NpyArray::parse(box.read("off").toStdString()).bytes ==
+                    expectedIndices(groups, local, dimensions));
+        }
+    }
+
+    void aTimeoutCostsOnePoint()
+    {
+        const Sandbox box;
+        const QString scenario = writeStallingScenario(box, m_api);
+        const auto whole = run(scenario, "1:3:+1", {"--watchdog", "300ms", "--chunk", "off"});
+        QCOMPARE(whole->statuses(), "ok timeout ok");
+        QCOMPARE(whole->point(1)["findings"][0]["stage"].toString(), "launch");
+        QVERIFY(whole->point(1)["kernel_ms"].isNull());
+
+        const QJsonValue cause =
+            run(scenario, "2", {"--watchdog", "300ms"})->point()["findings"][1];
+        QCOMPARE(cause["kind"].toString(), "unsplittable");
+        QCONTAINS(cause["message"].toString(), "Work-group 1 alone");
+    }
+
+    void aLateJumpInCostIsRetried()
+    {
+        const Sandbox box;
+        const auto kwb = run(writeScenario(box, m_api, R"(
+            KERNEL k(GLOBAL u32 *out, u64 cheap) { u32 x = (u32)ID; SPIN(x, ID < cheap ? 0 : 1000000); out[ID] += 1 + (x == 1); })",
+                                           R"(
+            let = { HEAVY = 'device.compute_units * n' }
+            buffers.out = { type = 'uint', count = '21 * HEAVY' }
+            launch = { kernel = 'k', groups = '21 * HEAVY', local = 1, args = ['out', '20 * HEAVY'] }
+            results = { least = { buffer = 'out', reduce = 'min' } })"),
+                             m_gpu ? "8000" : "1000", {"--watchdog", "300ms"});
+        QCOMPARE(kwb->statuses(), "ok");
+        QCOMPARE(kwb->point()["findings"][0]["kind"].toString(), "retried");
+        QCOMPARE(kwb->point()["results"]["least"].toInt(), 1);
+    }
+
+    void aCrashCostsOnePoint()
+    {
+        const Sandbox box;
+        const auto kwb = run(
+            writeScenario(box, m_api,
+                          "KERNEL k(GLOBAL u32 *out, u64 n) { out[(n == 2 ? n : 0) << 44] = 1; }",
+                          "buffers.out = { type = 'uint', count = 1 }\n"
+                          "launch = { kernel = 'k', global = 1, args = ['out', 'n'] }"),
+            "1:3:+1");
+        QCOMPARE(kwb->statuses(), "ok crash ok");
+        QCOMPARE(kwb->point(1)["findings"][0]["stage"].toString(), "launch");
+        QCONTAINS(kwb->point(1)["findings"][0]["advice"].toString(), "index");
+    }
+
+    void nonFiniteOutputIsCountedAndPlaced()
+    {
+        const Sandbox box;
+        const QByteArray code = "KERNEL k(GLOBAL float *out) { if (ID >= 1500000 && ID % 2) "
+                                "out[ID] = (ID % 4 - 1) / out[ID]; }";
+        QByteArray body = "launch = { kernel = 'k', args = ['out'] }\n[buffers.out]\ntype = "
+                          "'float'\ncount = 'n'\n";
+        const auto kwb = run(writeScenario(box, m_api, code, body), "[64, 2e6]");
+        QCOMPARE(kwb->statuses(), "ok non-finite-output");
+        const QJsonValue finding = kwb->point(1)["findings"][0];
+        QCOMPARE(finding["count"].toInt(), 250'000);
+        QCONTAINS(finding["message"].toString(), "out[1500001] = NaN");
+        QVERIFY(kwb->point(1)["kernel_ms"].toDouble() > 0);
+        QCOMPARE(run(writeScenario(box, m_api, code, body + "allow_non_finite = true"), "2e6")
+                     ->statuses(),
+                 "ok");
+    }
+
+    void pointsThatAreTooLargeSayWhy()
+    {
+        const auto memory = run("square/basic", "[8, 1e12, 1e13]");
+        QCOMPARE(memory->statuses(), "ok out-of-memory skipped");
+        QCONTAINS(memory->point(1)["findings"][0]["message"].toString(), "'values' needs 3.64 TiB");
+        for (const char *scenario : {"sieve/original", "trial-division/original"}) {
+            const auto type = run(scenario, "[3, 3e9]");
+            QCOMPARE(type->statuses(), "ok launch-error");
+            QCONTAINS(type->point(1)["findings"][0]["message"].toString(),
+                      "largest value is 2,147,483,647");
+        }
+    }
+
+    void badKernelsAndLaunchesSayWhy()
+    {
+        const Sandbox box;
+        const auto firstFinding = [&](const char *code, const QByteArray &launch) {
+            return run(writeScenario(box, m_api, code, "launch = { kernel = 'k', " + launch + " }"),
+                       "1")
+                ->point()["findings"][0];
+        };
+        const QJsonValue build = firstFinding("KERNEL k(int n) {\n n = nonsense; }", "args = [1]");
+        QCOMPARE(build["kind"].toString(), "build-error");
+        QCOMPARE(build["line"].toInt(), 3);
+        QCOMPARE(build["file"].toString().chopped(1), "k.c");
+        const char *fine = "KERNEL k(int n) {}";
+        QCONTAINS(firstFinding(fine, "args = []")["message"].toString(),
+                  "has 1 parameter, but is given 0");
+        QCONTAINS(firstFinding(fine, "args = [0.5]")["message"].toString(), "cannot hold 0.5");
+        QCONTAINS(firstFinding(fine, "local = 1000000, args = [1]")["message"].toString(),
+                  "groups of 1,000,000");
+    }
+};
+
+int main(int argc, char **argv)
+{
+    return DeviceFixture::exec<DeviceTest>(argc, argv);
+}
+
+#include "DeviceTest.moc"

@@ -1,0 +1,164 @@
+#include "gui/results/ResultsModel.h"
+#include "support/WindowFixture.h"
+
+#include <QAbstractItemModelTester>
+#include <qcustomplot.h>
+
+using namespace kwb;
+using namespace kwb::test;
+
+namespace {
+
+QString column(const WindowFixture &gui, int number)
+{
+    const QAbstractItemModel *model = gui.get<QTableView>("results")->model();
+    QStringList cells;
+    for (int row = 0; row < model->rowCount(); ++row)
+        cells << model->index(row, number).data().toString();
+    return cells.join('|');
+}
+
+void pickScenario(const WindowFixture &gui, const QString &id)
+{
+    auto *list = gui.get<QListWidget>("scenarios");
+    QListWidgetItem *item = list->findItems(id, Qt::MatchExactly).at(0);
+    list->scrollToItem(item);
+    QTest::mouseClick(list->viewport(), Qt::LeftButton, {}, list->visualItemRect(item).center());
+}
+
+} // namespace
+
+class WindowTest : public QObject
+{
+    Q_OBJECT
+
+private slots:
+    void runsDrawsAndExports()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        const QAbstractItemModelTester tester(gui.get<QTableView>("results")->model());
+        QVERIFY(gui.get<QAction>("run")->isEnabled());
+        QCONTAINS(gui.get<QAction>("exportCsv")->toolTip(), "no results yet");
+
+        pickScenario(gui, "trial-division/fixed");
+        QCONTAINS(gui.label("description"), "Trial division, corrected");
+        gui.type("range", "[9000, 100, 10000]");
+        QVERIFY(gui.start() && gui.finish());
+        QCOMPARE(column(gui, ResultsModel::FirstResult), "1,117|25|1,229");
+        QCOMPARE(gui.get<QCustomPlot>("runtimeChart")->graph(0)->dataCount(), 3);
+        QCOMPARE(gui.label("activity"), "Finished 3 points.");
+
+        auto *table = gui.get<QTableView>("results");
+        table->sortByColumn(ResultsModel::N, Qt::DescendingOrder);
+        QCOMPARE(column(gui, ResultsModel::N), "10,000|9,000|100");
+        table->selectRow(1);
+        QTest::keyClick(table, Qt::Key_C, Qt::ControlModifier);
+        QCONTAINS(QGuiApplication::clipboard()->text(), "\t9000\tok\t");
+
+        gui.trigger("exportCsv");
+        gui.chooseFile("/proc/out.csv");
+        QCONTAINS(gui.label("notice"), "cannot write /proc/out.csv");
+        gui.trigger("exportCsv");
+        gui.chooseFile(box.path("out"));
+        QCONTAINS(QString(box.read("out.csv")), ",1229,9973\r\n");
+    }
+
+    void fieldsValidateAsOneTypes()
+    {
+        const Sandbox box;
+        const WindowFixture gui(box);
+        gui.type("range", "1e3:1e6:x10");
+        QCOMPARE(gui.label("rangeHint"), "4 points, 1,000 to 1,000,000");
+        gui.type("watchdog", "2");
+        QCONTAINS(gui.label("watchdogHint"), "needs a unit");
+        QVERIFY(!gui.get<QAction>("run")->isEnabled());
+        QCONTAINS(gui.get<QAction>("run")->toolTip(), "needs a unit");
+        gui.type("watchdog", "2s");
+        QVERIFY(gui.get<QAction>("run")->isEnabled());
+        gui.get<QListWidget>("devices")
+            ->findItems("CPU", Qt::MatchContains)
+            .at(0)
+            ->setCheckState(Qt::Unchecked);
+        QCONTAINS(gui.get<QAction>("run")->toolTip(), "Tick a device");
+    }
+
+    void oneSelectionDrivesEveryPanel()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        pickScenario(gui, "sieve/original");
+        gui.type("range", "[3, 1e4, 1e6]");
+        QVERIFY(gui.start() && gui.finish());
+        QCONTAINS(gui.label("summary"), "2 points fail, the first at n = 10,000");
+
+        auto *chart = gui.get<QCustomPlot>("runtimeChart");
+        chart->replot();
+        QTest::mouseClick(chart, Qt::LeftButton, {},
+                          chart->graph(0)->dataPixelPosition(2).toPoint());
+        QTRY_COMPARE(gui.get<QTableView>("results")->currentIndex().row(), 2);
+        QCONTAINS(gui.get<QCustomPlot>("chunkChart")->xAxis->label(), "at n = 1,000,000");
+        auto *findings = gui.get<QListWidget>("findings");
+        QCOMPARE(findings->selectedItems().size(), 1);
+        QCONTAINS(findings->selectedItems()[0]->text(), "119,869");
+
+        findings->setCurrentRow(0);
+        QCOMPARE(gui.get<QTableView>("results")->currentIndex().row(), 1);
+        gui.get<QCheckBox>("logAxes")->click();
+        QCOMPARE(chart->xAxis->scaleType(), QCPAxis::stLinear);
+    }
+
+    void escapeStopsAStalledKernelAndKeepsItsPoints()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        QVERIFY(gui.workspace.open(writeStallingScenario(box, Api::OpenCl).toStdString()));
+        gui.type("range", "1:3:+1");
+        gui.type("watchdog", "off");
+        QVERIFY(gui.start());
+        QVERIFY(
+            gui.waitFor([&] { return gui.label("activity").contains("n = 2: running 'stall'"); }));
+        QCONTAINS(gui.label("sweepText"), "point 2 of 3");
+        QTest::keyClick(&gui.window, Qt::Key_Escape);
+        QVERIFY(gui.finish());
+        QCOMPARE(column(gui, ResultsModel::State), "✓ ok|– cancelled|– cancelled");
+
+        gui.type("watchdog", "200ms");
+        QVERIFY(gui.start() && gui.finish());
+        QCOMPARE(column(gui, ResultsModel::State), "✓ ok|✗ timeout|✓ ok");
+        QCOMPARE(gui.get<QComboBox>("runs")->count(), 2);
+    }
+
+    void twoDevicesShareTheChart()
+    {
+        const Sandbox box;
+        qputenv("POCL_DEVICES", "basic pthread");
+        WindowFixture gui(box);
+        pickScenario(gui, "square/basic");
+        gui.type("range", "[1e3, 1e5]");
+        const bool ran = gui.start() && gui.finish();
+        qunsetenv("POCL_DEVICES");
+        QVERIFY(ran);
+        QCOMPARE(column(gui, ResultsModel::State), "✓ ok|✓ ok|✓ ok|✓ ok");
+        QCOMPARE(gui.get<QCustomPlot>("runtimeChart")->legend->itemCount(), 2);
+    }
+
+    void remembersTheLastSetUp()
+    {
+        const Sandbox box;
+        {
+            WindowFixture gui(box);
+            pickScenario(gui, "sieve/fixed");
+            gui.type("range", "[1, 85M]");
+            gui.type("chunk", "off");
+            QVERIFY(gui.window.close());
+        }
+        const WindowFixture gui(box);
+        QCOMPARE(gui.get<QListWidget>("scenarios")->currentItem()->text(), "sieve/fixed");
+        QCOMPARE(gui.get<QLineEdit>("range")->text(), "[1, 85M]");
+        QCOMPARE(gui.get<QLineEdit>("chunk")->text(), "off");
+    }
+};
+
+QTEST_MAIN(WindowTest)
+#include "WindowTest.moc"

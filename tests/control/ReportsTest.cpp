@@ -1,0 +1,94 @@
+#include "control/results/CsvReport.h"
+#include "control/results/JsonReport.h"
+#include "control/results/OutputFile.h"
+#include "control/results/Summary.h"
+#include "support/Sandbox.h"
+
+#include <QJsonArray>
+#include <QJsonDocument>
+
+using namespace kwb;
+using namespace kwb::test;
+
+namespace {
+
+Run sampleRun()
+{
+    Setup setup{builtIns().open("sieve/tuned"), {imaginaryDevice()}, Range::parse("1")};
+    setup.scenario.id = "=1+1";
+    Run run = Run::of(setup);
+    const Timing timing{Milliseconds(1234.5), std::nullopt, {Milliseconds(1234.5)}, {}, 25,
+                        Milliseconds(50)};
+    run.add({{0,
+              {9'007'199'254'740'993,
+               Status::Ok,
+               timing,
+               Verdict::Passed,
+               {{"primes", Number(std::int64_t{9'007'199'254'740'995})}}}},
+             {0,
+              {.n = 7,
+               .status = Status::Crash,
+               .findings = {
+                   Finding::of(Status::Crash, Stage::Launch, "@it said \"no\",\ntwice", "")}}}});
+    return run;
+}
+
+} // namespace
+
+class ReportsTest : public QObject
+{
+    Q_OBJECT
+
+private slots:
+    void csvQuotesAndKeepsTextAsText()
+    {
+        const QStringList rows = q(toCsv(sampleRun())).split("\r\n");
+        QCOMPARE(rows.size(), 4);
+        QCOMPARE(
+            rows[0],
+            "scenario,device,n,status,kernel_ms,noise_pct,samples,chunks,longest_chunk_ms,check,"
+            "findings,message,device_id,build_ms,transfer_ms,check_ms,primes,largest_prime");
+        QCOMPARE(
+            rows[1],
+            "'=1+1,Imaginary,9007199254740993,ok,1234.500000,,1,25,50.000000,passed,,,opencl:0,"
+            "0.000000,0.000000,0.000000,9007199254740995,");
+        QCOMPARE(rows[2], "'=1+1,Imaginary,7,crash,,,,,,none,crash,\"'@it said "
+                          "\"\"no\"\",\ntwice\",opencl:0,,,,,");
+    }
+
+    void jsonHasExactCountsAndNulls()
+    {
+        const QJsonValue series =
+            QJsonDocument::fromJson(QByteArray::fromStdString(toJson(sampleRun())))["series"][0];
+        const QJsonValue points = series["points"];
+        QCOMPARE(points[0]["n"].toInteger(), 9'007'199'254'740'993);
+        QCOMPARE(points[0]["results"]["primes"].toInteger(), 9'007'199'254'740'995);
+        QCOMPARE(points[1]["findings"][0]["stage"].toString(), "launch");
+        for (const QJsonValue &unknown :
+             {series["growth_exponent"], series["watchdog_n"], points[0]["noise_pct"],
+              points[0]["results"]["largest_prime"], points[1]["kernel_ms"], points[1]["chunks"],
+              points[1]["findings"][0]["line"]})
+            QVERIFY(unknown.isNull());
+    }
+
+    void summaryPutsTheFailureFirst()
+    {
+        const Run run = sampleRun();
+        QCOMPARE(q(summaryOf(run.series[0], run.setup)),
+                 "Fails at n = 7 (crash). Takes 1.23 s at n = 9,007,199,254,740,993.");
+    }
+
+    void anUnfinishedFileReplacesNothing()
+    {
+        const Sandbox box;
+        const std::string path = box.write("old.csv", "precious").toStdString();
+        OutputFile::probe(path);
+        OutputFile(path).write("half");
+        QCOMPARE(box.read("old.csv"), "precious");
+        QCONTAINS(errorOf([] { OutputFile::save("/dev/full", "x"); }), "cannot write /dev/full");
+        QVERIFY(std::filesystem::is_character_file("/dev/full"));
+    }
+};
+
+QTEST_GUILESS_MAIN(ReportsTest)
+#include "ReportsTest.moc"

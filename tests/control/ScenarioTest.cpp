@@ -1,0 +1,166 @@
+#include "control/scenario/DeviceChoice.h"
+#include "control/scenario/Resolver.h"
+#include "control/scenario/ScenarioReader.h"
+#include "support/Sandbox.h"
+
+using namespace kwb;
+using namespace kwb::test;
+
+namespace {
+
+constexpr const char *sample = R"(format = 1
+source = 'k.cl'
+[let]
+TILE = 'min(16, device.max_group_size)'
+[defines]
+WIDTH = '{n * 2}'
+[buffers]
+data = { type = 'float3', count = 'n * n', fill = 'random(-1, 1.5)', pad = true }
+[[launch]]
+kernel = 'k'
+global = ['n', 'n']
+local = ['TILE', 4]
+args = ['data', 'scale = 0.5', 'WIDTH + 1', 'local(TILE)', [1, 2]]
+)";
+
+Scenario sampleWith(const QString &before = {}, const QString &after = {})
+{
+    const QString text =
+        before.isEmpty() ? QString(sample) : QString(sample).replace(before, after);
+    return parseScenario(text.toStdString(), "s.toml");
+}
+
+} // namespace
+
+class ScenarioTest : public QObject
+{
+    Q_OBJECT
+
+private slots:
+    void resolvesToAPlan()
+    {
+        const Plan plan = resolve(sampleWith(), imaginaryDevice(), 30);
+        QCOMPARE(q(plan.program.defines.at(0).value), "60");
+        QCOMPARE(plan.buffers[0].type.size, 16);
+        QCOMPARE(plan.buffers[0].count, 900);
+        QCOMPARE(plan.buffers[0].padding, 32 * 32 - 900);
+        const LaunchPlan &launch = plan.launches[0];
+        QCOMPARE(launch.groups, (Extent{2, 8, 1}));
+        QCOMPARE(launch.local, (Extent{16, 4, 1}));
+        QCOMPARE(toDouble(launch.arguments[1].values[0]), 0.5);
+        QCOMPARE(toDouble(launch.arguments[2].values[0]), 61.0);
+        QCOMPARE(launch.arguments[3].kind, ArgumentKind::LocalMemory);
+        QCOMPARE(launch.arguments[4].values.size(), 2U);
+    }
+
+    void defaultGroupShrinksToASmallLaunch()
+    {
+        const Scenario scenario = sampleWith("local = ['TILE', 4]", "");
+        QCOMPARE(resolve(scenario, imaginaryDevice(), 100).launches[0].local, (Extent{8, 8, 1}));
+        QCOMPARE(resolve(scenario, imaginaryDevice(), 3).launches[0].local, (Extent{3, 3, 1}));
+    }
+
+    void mistakesGiveFileLineAndSuggestion()
+    {
+        const std::vector<std::array<const char *, 3>> cases = {
+            {"kernel =", "kernal =",
+             "s.toml:10: unknown key 'kernal' in [[launch]]; did you mean 'kernel'?"},
+            {"float3", "flaot",
+             "s.toml:8: type of 'data': unknown type 'flaot'; did you mean 'float'?"},
+            {"['TILE'", "['TILES'",
+             "s.toml:12: group size of 'k': unknown name 'TILES'; did you mean 'TILE'?"},
+            {"['data'", "['date'",
+             "s.toml:13: argument 1 of 'k': unknown name 'date'; did you mean 'data'?"},
+            {"random(-1, 1.5)", "randon", "did you mean 'random'?"},
+            {"n * n", "n *", "s.toml:8: count of 'data': expected a number"},
+            {"pad = true", "pad = 1", "s.toml:8: 'pad' must be true or false"},
+            {"format = 1", "format = 2", "s.toml:1: this version reads format 1"},
+            {"format = 1", "", "format = 1"},
+            {"'k'", "'k", "s.toml:10:"},
+            {"k.cl", "k.txt", "s.toml:2: 'k.txt' does not end in .cl or .cu"}};
+        for (const auto &each : cases)
+            QCONTAINS(errorOf([&] { sampleWith(each[0], each[1]); }), each[2]);
+    }
+
+    void impossibleValuesAreNamed()
+    {
+        const Device device = imaginaryDevice();
+        QCONTAINS(errorOf([&] { resolve(sampleWith("min(16,", "min(TILE,"), device, 1); }),
+                  "'TILE' depends on itself");
+        QCONTAINS(errorOf([&] { resolve(sampleWith("n * n", "n - 5"), device, 1); }),
+                  "'n - 5' is -4");
+        QCONTAINS(errorOf([&] { resolve(sampleWith(), device, 4'000'000'000); }), "64 bits");
+        const Scenario original = builtIns().open("trial-division/original");
+        QCOMPARE(resolve(original, device, 2'147'483'647).buffers[0].count, 2'147'483'645);
+        QCONTAINS(errorOf([&] { resolve(original, device, 2'147'483'648); }),
+                  "too large for its type int");
+    }
+
+    void tunedSieveNeedsLittleMemoryOnEachDevice()
+    {
+        const Scenario tuned = builtIns().open("sieve/tuned");
+        const auto fileFor = [&](const Device &device) {
+            return q(tuned.sourceFor(device)->file.text);
+        };
+        QCOMPARE(fileFor(imaginaryDevice(Api::Cuda)), "tuned.cu");
+        QCOMPARE(fileFor(imaginaryDevice()), "tuned.cl");
+        QCOMPARE(fileFor(imaginaryDevice(Api::OpenCl, DeviceType::Cpu)), "tuned_cpu.cl");
+        QCOMPARE(resolve(tuned, imaginaryDevice(), 10'000'000'000'000).bytes(),
+                 resolve(tuned, imaginaryDevice(), 1000).bytes());
+    }
+
+    void filesAsPeopleSaveThemReadTheSame()
+    {
+        const Sandbox box;
+        const QByteArray kernel = "// caf\xe9\r\n__kernel void k() {}\r\n";
+        box.write("dossier é/k.cl", "\xef\xbb\xbf" + kernel);
+        const QString file =
+            box.write("dossier é/s.toml",
+                      "\xef\xbb\xbf# \xe9t\xe9\r\n" + QByteArray(sample).replace("\n", "\r\n"));
+        QCOMPARE(q(readScenario(file.toStdString()).sources[0].text),
+                 "// caf\ufffd\n__kernel void k() {}\n");
+        box.write("dossier é/k.cl", QByteArray(5 << 20, ' '));
+        QCONTAINS(errorOf([&] { readScenario(file.toStdString()); }), "the limit is 4 MiB");
+    }
+
+    void includesAreSplicedWithTheirLines()
+    {
+        const Sandbox box;
+        box.write(
+            "k.cl",
+            "#if 0\n#include \"sub/a.h\"\n#endif\n// #include \"sub/a.h\"\n#include <other.h>\n");
+        box.write("sub/a.h", "#include \"b.h\"\n");
+        box.write("sub/b.h", "#include \"a.h\"\nint b;");
+        const QString text =
+            q(readScenario(box.write("s.toml", sample).toStdString()).sources[0].text);
+        QCOMPARE(text.count("int b;"), 1);
+        QCONTAINS(text, "#line 2 \"sub/b.h\"\nint b;");
+        QCONTAINS(text, "#endif\n#line 4 \"k.cl\"\n");
+        QCONTAINS(text, "#include <other.h>");
+    }
+
+    void choosesDevices()
+    {
+        Inventory inventory{{imaginaryDevice(Api::OpenCl, DeviceType::Cpu), imaginaryDevice(),
+                             imaginaryDevice(Api::Cuda)}};
+        inventory.devices[0].name = "Small CPU";
+        inventory.devices[1].index = 1;
+        const auto chosen = [&](const std::vector<std::string> &selectors,
+                                const Scenario &scenario) {
+            QStringList ids;
+            for (const Device &device : chooseDevices(selectors, inventory, scenario))
+                ids << q(device.id());
+            return ids.join(' ');
+        };
+        const Scenario both = builtIns().open("square/basic");
+        QCOMPARE(chosen({}, both), "cuda:0");
+        QCOMPARE(chosen({"all"}, both), "opencl:0 opencl:1 cuda:0");
+        QCOMPARE(chosen({"small", "CPU", "opencl:1"}, both), "opencl:0 opencl:1");
+        QCOMPARE(chosen({"gpu"}, sampleWith()), "opencl:1");
+        QCONTAINS(errorOf([&] { chosen({"cuda:0"}, sampleWith()); }), "has no CUDA source");
+        QCONTAINS(errorOf([&] { chosen({"opencl:7"}, both); }), "no device matches 'opencl:7'");
+    }
+};
+
+QTEST_GUILESS_MAIN(ScenarioTest)
+#include "ScenarioTest.moc"

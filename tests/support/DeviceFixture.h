@@ -1,0 +1,55 @@
+#pragma once
+
+#include "support/Kwb.h"
+
+#include <QCoreApplication>
+
+#include <memory>
+
+namespace kwb::test {
+
+/// For tests that run real kernels through kwb: on the CPU, or with KWB_TEST_GPU=opencl or cuda on
+/// that API's first GPU.
+class DeviceFixture : public QObject
+{
+public:
+    /// For main(). Without the GPU that is asked for, it says why and gives CTest's code for a
+    /// skip.
+    template <class Test>
+    static int exec(int argc, char **argv)
+    {
+        const QCoreApplication application(argc, argv);
+        const QString gpuApi = qEnvironmentVariable("KWB_TEST_GPU");
+        const QString api = gpuApi.isEmpty() ? "opencl" : gpuApi;
+        const QString type = gpuApi.isEmpty() ? "cpu" : "gpu";
+        for (const auto &each : Kwb({"devices", "--json"}).json()["devices"].toArray()) {
+            const QJsonValue device = each;
+            if (device["api"] != api || device["type"] != type)
+                continue;
+            qInfo("Device: %s", qPrintable(device["name"].toString()));
+            Test test;
+            test.m_device = device["id"].toString();
+            test.m_api = *fromName<Api>(api.toStdString());
+            test.m_gpu = !gpuApi.isEmpty();
+            return QTest::qExec(&test, argc, argv);
+        }
+        qInfo("There is no %s %s here:\n%s", qPrintable(api), qPrintable(type),
+              qPrintable(Kwb({"devices"}).out()));
+        return gpuApi.isEmpty() ? 1 : 77;
+    }
+
+protected:
+    std::unique_ptr<Kwb> run(const QString &target, const QString &range,
+                             const QStringList &options = {}) const
+    {
+        return std::make_unique<Kwb>(QStringList{"run", target, "--device", m_device, "--range",
+                                                 range, "--samples", "1", "--json"} +
+                                     options);
+    }
+
+    QString m_device;
+    Api m_api = Api::OpenCl;
+    bool m_gpu = false;
+};
+
+} // namespace kwb::test

@@ -1,0 +1,126 @@
+#include "support/Kwb.h"
+
+#include <QJsonDocument>
+
+namespace kwb::test {
+namespace {
+
+constexpr int patience = 300'000;
+
+QByteArray contentsOf(const QString &path)
+{
+    QFile file(path);
+    return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
+}
+
+} // namespace
+
+Kwb::Kwb(const QStringList &arguments, const QStringList &environment)
+{
+    QProcessEnvironment variables = QProcessEnvironment::systemEnvironment();
+    for (const QString &each : environment)
+        variables.insert(each.section('=', 0, 0), each.section('=', 1));
+    setProcessEnvironment(variables);
+    start(q((binFolder() / "kwb").string()), arguments);
+}
+
+int Kwb::status()
+{
+    if (state() != NotRunning && !waitForFinished(patience))
+        qFatal("kwb %s did not end", qPrintable(arguments().join(' ')));
+    m_out += readAllStandardOutput();
+    m_err += readAllStandardError();
+    return exitStatus() == NormalExit ? exitCode() : -1;
+}
+
+QString Kwb::out()
+{
+    status();
+    return m_out;
+}
+
+QString Kwb::err()
+{
+    status();
+    return m_err;
+}
+
+QJsonValue Kwb::json()
+{
+    status();
+    return QJsonDocument::fromJson(m_out).object();
+}
+
+QString Kwb::statuses()
+{
+    QStringList all;
+    for (const auto &each : series()["points"].toArray())
+        all << each.toObject().value("status").toString();
+    return all.isEmpty() ? err() : all.join(' ');
+}
+
+bool Kwb::awaitOutput(const QString &text)
+{
+    while (!m_out.contains(text.toUtf8()) && waitForReadyRead(patience))
+        m_out += readAllStandardOutput();
+    return m_out.contains(text.toUtf8());
+}
+
+QList<qint64> Kwb::workers() const
+{
+    QList<qint64> children;
+    for (const QString &entry : QDir("/proc").entryList({"[0-9]*"})) {
+        const QByteArray status = contentsOf("/proc/" + entry + "/status");
+        if (status.contains("\nPPid:\t" + QByteArray::number(processId()) + '\n'))
+            children << entry.toLongLong();
+    }
+    return children;
+}
+
+bool isAlive(qint64 process)
+{
+    const QByteArray status = contentsOf(QString("/proc/%1/status").arg(process));
+    return !status.isEmpty() && !status.contains("\nState:\tZ");
+}
+
+QString writeKernel(const Sandbox &sandbox, Api api, const QByteArray &code)
+{
+    sandbox.write("either.h", R"(
+#ifdef __CUDACC__
+#define KERNEL __global__ void
+#define GLOBAL
+#define ID (blockIdx.x * (u64)blockDim.x + threadIdx.x)
+typedef unsigned long long u64;
+#else
+#define KERNEL __kernel void
+#define GLOBAL __global
+#define ID get_global_id(0)
+typedef ulong u64;
+#endif
+typedef unsigned u32;
+#define SPIN(x, steps) for (u64 i = 0; i < (steps); ++i) x = (x * 1664525u + 1u) ^ (x >> 3)
+)");
+    return sandbox.write(api == Api::Cuda ? "k.cu" : "k.cl", "#include \"either.h\"\n" + code);
+}
+
+QString writeScenario(const Sandbox &sandbox, Api api, const QByteArray &code,
+                      const QByteArray &body)
+{
+    const QString name = QFileInfo(writeKernel(sandbox, api, code)).fileName();
+    return sandbox.write("k.toml", "format = 1\nsource = '" + name.toUtf8() + "'\n" + body);
+}
+
+QString writeStallingScenario(const Sandbox &sandbox, Api api)
+{
+    return writeScenario(sandbox, api, R"(
+        KERNEL stall(GLOBAL u32 *out, int n) {
+            u32 x = out[ID];
+            SPIN(x, n == 2 && ID == 1 ? 4000000000u : 1);
+            out[ID] = x;
+        })",
+                         R"(
+        buffers.out = { type = 'uint', count = 4 }
+        launch = { kernel = 'stall', groups = 4, local = 1, args = ['out', 'n'] })");
+}
+
+} // namespace kwb::test

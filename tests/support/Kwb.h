@@ -1,0 +1,48 @@
+#pragma once
+
+#include "support/Sandbox.h"
+
+#include <QJsonArray>
+#include <QJsonObject>
+#include <QProcess>
+
+namespace kwb::test {
+
+/// The real kwb program, started at once.
+class Kwb : public QProcess
+{
+public:
+    /// `environment` holds NAME=VALUE additions.
+    explicit Kwb(const QStringList &arguments, const QStringList &environment = {});
+
+    /// These wait for the end.
+    int status();
+    QString out();
+    QString err();
+    QJsonValue json();
+    QJsonValue series(int index = 0) { return json()["series"][index]; }
+    QJsonValue point(int index = 0) { return series()["points"][index]; }
+    /// The status of each point, with blanks between.
+    QString statuses();
+
+    /// Waits until stdout holds `text`.
+    bool awaitOutput(const QString &text);
+    /// The ids of the processes that it has started.
+    QList<qint64> workers() const;
+
+private:
+    QByteArray m_out;
+    QByteArray m_err;
+};
+
+bool isAlive(qint64 process);
+
+/// A kernel for either API, in terms of KERNEL, GLOBAL, ID, u32 and u64. Gives the file's path.
+QString writeKernel(const Sandbox &sandbox, Api api, const QByteArray &code);
+/// A scenario for that kernel. `body` follows the format and source lines.
+QString writeScenario(const Sandbox &sandbox, Api api, const QByteArray &code,
+                      const QByteArray &body);
+/// Quick at every n but 2, where its second group takes some seconds, and on a GPU half a minute.
+QString writeStallingScenario(const Sandbox &sandbox, Api api);
+
+} // namespace kwb::test

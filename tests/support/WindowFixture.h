@@ -1,0 +1,85 @@
+#pragma once
+
+#include "gui/MainWindow.h"
+#include "gui/Workspace.h"
+#include "support/Kwb.h"
+
+#include <QAction>
+#include <QFileDialog>
+#include <QLabel>
+#include <QLineEdit>
+#include <QListWidget>
+#include <QSettings>
+#include <QWindow>
+
+namespace kwb::test {
+
+/// The real window on the real engine, with the CPU ticked, worked through its widgets.
+struct WindowFixture {
+    static constexpr int patience = 120'000;
+
+    explicit WindowFixture(const Sandbox &box)
+        : settings(box.path("settings.ini"), QSettings::IniFormat),
+          workspace({binFolder()}, builtIns()), window(workspace, settings)
+    {
+        window.show();
+        if (!QTest::qWaitForWindowActive(&window) ||
+            !waitFor([this] { return workspace.inventory().has_value(); }))
+            qFatal("the window did not come up");
+        auto *devices = get<QListWidget>("devices");
+        for (int row = 0; row < std::ssize(workspace.inventory()->devices); ++row)
+            devices->item(row)->setCheckState(
+                devices->item(row)->text().contains("CPU") ? Qt::Checked : Qt::Unchecked);
+    }
+
+    template <class T>
+    T *get(const char *name) const
+    {
+        auto *child = window.findChild<T *>(name);
+        if (!child)
+            qFatal("the window has no %s", name);
+        return child;
+    }
+
+    static bool waitFor(const std::function<bool()> &condition)
+    {
+        return QTest::qWaitFor(condition, patience);
+    }
+    QString label(const char *name) const { return get<QLabel>(name)->text(); }
+    void trigger(const char *action) const { get<QAction>(action)->trigger(); }
+
+    void type(const char *field, const QString &text) const
+    {
+        get<QLineEdit>(field)->selectAll();
+        QTest::keyClicks(get<QLineEdit>(field), text);
+    }
+
+    /// Types a path into the file dialog that is open.
+    void chooseFile(const QString &path) const
+    {
+        auto *dialog = window.findChildren<QFileDialog *>().last();
+        dialog->findChild<QLineEdit *>("fileNameEdit")->setText(path);
+        static_cast<QDialog *>(dialog)->accept();
+        window.windowHandle()->requestActivate();
+        QTest::qWait(1);
+    }
+
+    bool start()
+    {
+        if (!waitFor([this] { return get<QAction>("run")->isEnabled(); }))
+            return false;
+        QTest::keyClick(&window, Qt::Key_Return, Qt::ControlModifier);
+        return workspace.isRunning();
+    }
+
+    bool finish() const
+    {
+        return waitFor([this] { return !workspace.isRunning(); });
+    }
+
+    QSettings settings;
+    Workspace workspace;
+    MainWindow window;
+};
+
+} // namespace kwb::test

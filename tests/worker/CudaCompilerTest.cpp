@@ -1,0 +1,125 @@
+#include "worker/cuda/CudaCompiler.h"
+#include "control/scenario/Resolver.h"
+#include "support/Sandbox.h"
+#include "worker/execution/WorkError.h"
+
+using namespace kwb;
+using namespace kwb::test;
+
+// Declared first, since moc cannot read past raw strings.
+class CudaCompilerTest : public QObject
+{
+    Q_OBJECT
+
+private slots:
+    void everyBuiltInAssembles();
+    void findsTypesThroughTemplatesAndTypedefs();
+    void inlineAssemblyAndCallsAssembleInChunks();
+    void onlyGridSyncPreventsChunking();
+    void errorsNameTheUsersLine();
+};
+
+namespace {
+
+bool assemblesInChunks(const CompiledPtx &compiled, const Program &program = {})
+{
+    return assemble(rewriteForChunks(compiled.ptx).text, program).starts_with("\177ELF");
+}
+
+Finding firstError(const Program &program, const std::string &kernel)
+{
+    try {
+        compileToPtx(program, {kernel}, 90);
+    } catch (const WorkError &error) {
+        return error.failure().findings.at(0);
+    }
+    return {};
+}
+
+} // namespace
+
+void CudaCompilerTest::everyBuiltInAssembles()
+{
+    for (const std::string &id : builtIns().ids()) {
+        const Plan plan = resolve(builtIns().open(id), imaginaryDevice(Api::Cuda), 1'000'000);
+        std::vector<std::string> kernels;
+        kernels.reserve(plan.launches.size());
+        for (const LaunchPlan &launch : plan.launches)
+            kernels.push_back(launch.kernel);
+        for (const int architecture : {75, 90}) {
+            const CompiledPtx compiled = compileToPtx(plan.program, kernels, architecture);
+            QVERIFY2(assemble(compiled.ptx, plan.program).starts_with("\177ELF"), id.c_str());
+            QVERIFY2(assemblesInChunks(compiled, plan.program), id.c_str());
+            for (std::size_t i = 0; i < kernels.size(); ++i)
+                QCOMPARE(compiled.kernels[i].signature.parameters.size(),
+                         plan.launches[i].arguments.size());
+        }
+    }
+}
+
+void CudaCompilerTest::findsTypesThroughTemplatesAndTypedefs()
+{
+    const CompiledPtx compiled = compileToPtx({"a.cu",
+                                               R"(
+        #include <cuda_fp16.h>
+        typedef REAL real;
+        enum Mode { Fast };
+        struct Pair { double a; char b; };
+        namespace ns { template <class T, int N> static __global__ void
+        k(const T *__restrict__ a, volatile real *b, half2 *c, float3 d, size_t e, Mode f, Pair g, void *h, int **i) {} }
+    )",
+                                               {{"REAL", "double"}}},
+                                              {"ns::k<unsigned char, 3>"}, 90);
+    QStringList types;
+    for (const Parameter &each : compiled.kernels[0].signature.parameters)
+        types << q(fmt::format("{}{} {}/{}", each.readOnly ? "const " : "", nameOf(each.kind),
+                               each.type.name, each.type.size));
+    QCOMPARE(types.join(", "),
+             "const buffer uchar/1, buffer double/8, buffer half2/4, value float3/12, value "
+             "ulong/8, "
+             "value int/4, value Pair/16, buffer uchar/1, unsupported a pointer to pointers/8");
+}
+
+void CudaCompilerTest::inlineAssemblyAndCallsAssembleInChunks()
+{
+    const CompiledPtx compiled = compileToPtx({"a.cu", R"(
+        __device__ __noinline__ unsigned place() { return blockIdx.y * gridDim.x + blockIdx.x; }
+        extern "C" __global__ void k(unsigned *out) {
+            unsigned z; unsigned short low;
+            asm("mov.u32 %0, %%ctaid.z;" : "=r"(z));
+            asm("mov.u16 %0, %%nctaid.x;" : "=h"(low));
+            out[place()] = z + low;
+            printf("%%ctaid.x {\n");
+        })"},
+                                              {"k"}, 90);
+    QVERIFY(rewriteForChunks(compiled.ptx).usesConstant);
+    QVERIFY(assemblesInChunks(compiled));
+}
+
+void CudaCompilerTest::onlyGridSyncPreventsChunking()
+{
+    const CompiledPtx compiled = compileToPtx({"a.cu", R"(
+        #include <cooperative_groups.h>
+        __global__ void meets(int *p) { p[0] = 1; cooperative_groups::this_grid().sync(); p[1] = 2; }
+        __global__ void ranks(int *p) { p[cooperative_groups::this_grid().thread_rank()] = 1; }
+        __global__ void __cluster_dims__(2, 1, 1) clustered(int *p) { p[blockIdx.x] = 1; }
+    )"},
+                                              {"meets", "ranks", "clustered"}, 90);
+    QCOMPARE(compiled.kernels[0].coupling, Coupling::GridSync);
+    QCOMPARE(compiled.kernels[1].coupling, Coupling::None);
+    QCOMPARE(compiled.kernels[2].coupling, Coupling::Clusters);
+    QVERIFY(assemblesInChunks(compiled));
+}
+
+void CudaCompilerTest::errorsNameTheUsersLine()
+{
+    const Finding error =
+        firstError({"my é.cu", "\n__global__ void k(int *p)\n{ p[0] = TILE; }"}, "k");
+    QCOMPARE(q(error.file), "my é.cu");
+    QCOMPARE(error.line.value_or(0), 3);
+    QCONTAINS(error.advice, "-D NAME");
+    QCONTAINS(firstError({"a.cu", "__global__ void k() {}"}, "q").message, "has no such kernel");
+}
+
+QTEST_GUILESS_MAIN(CudaCompilerTest)
+#include "CudaCompilerTest.moc"

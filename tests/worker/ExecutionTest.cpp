@@ -1,0 +1,185 @@
+#include "support/Sandbox.h"
+#include "worker/execution/BuildLog.h"
+#include "worker/execution/Sampler.h"
+#include "worker/references/Comparison.h"
+#include "worker/references/Filler.h"
+
+#include <cmath>
+#include <random>
+
+using namespace kwb;
+using namespace kwb::test;
+
+namespace {
+
+using Cost = std::function<double(const Chunk &)>;
+
+/// The time of each chunk of one pass, in milliseconds.
+std::vector<double> passOf(ChunkPlanner &planner, const Cost &cost)
+{
+    std::vector<double> times;
+    for (planner.beginPass(); !planner.atEnd();) {
+        const Chunk chunk = planner.next();
+        planner.record(chunk, Milliseconds(times.emplace_back(cost(chunk))));
+    }
+    return times;
+}
+
+template <class T>
+std::vector<T> filled(Scalar scalar, Fill fill, std::uint64_t seed, std::int64_t first,
+                      std::size_t count)
+{
+    const BufferPlan plan{.name = "b", .type = DataType::of(scalar), .fill = std::move(fill)};
+    std::vector<T> values(count);
+    Filler(plan, seed).write(first, {reinterpret_cast<char *>(values.data()), count * sizeof(T)});
+    return values;
+}
+
+Timing sampled(std::optional<int> count, const std::function<double(int)> &timeOfPass)
+{
+    Sampler sampler(count);
+    for (int pass = 0; sampler.wantsMore(); ++pass) {
+        const Milliseconds time(timeOfPass(pass));
+        sampler.add({{}, {{1, 0, 1, time}}, time}, time);
+    }
+    return sampler.timing();
+}
+
+} // namespace
+
+class ExecutionTest : public QObject
+{
+    Q_OBJECT
+
+private slots:
+    void chunksCoverEachGroupOnceInOrder()
+    {
+        std::mt19937 random(6);
+        const auto upTo = [&](unsigned most) {
+            return static_cast<std::int64_t>(1 + random() % most);
+        };
+        for (int round = 0; round < 300; ++round) {
+            const Extent groups{upTo(20), upTo(9), upTo(5)};
+            ChunkPlanner planner({groups,
+                                  Milliseconds(upTo(100)),
+                                  Milliseconds(2000),
+                                  upTo(4),
+                                  upTo(8),
+                                  {{{0, upTo(99), upTo(50)}, upTo(3)}}});
+            for (int pass = 0; pass < 3; ++pass) {
+                std::int64_t next = 0;
+                bool inOrder = true;
+                passOf(planner, [&](const Chunk &chunk) {
+                    const auto &[origin, size] = chunk.box;
+                    for (std::int64_t i = 0; i < chunk.groups(); ++i) {
+                        const Extent at{origin[0] + i % size[0], origin[1] + i / size[0] % size[1],
+                                        origin[2] + i / size[0] / size[1]};
+                        inOrder = inOrder && at[0] < groups[0] && at[1] < groups[1] &&
+                                  (at[2] * groups[1] + at[1]) * groups[0] + at[0] == next++;
+                    }
+                    return static_cast<double>(chunk.groups() * upTo(5));
+                });
+                QVERIFY(inOrder);
+                QCOMPARE(next, volume(groups));
+            }
+        }
+    }
+
+    void chunksFollowACostThatGrows()
+    {
+        ChunkPlanner planner({{1'000'000, 1, 1}, Milliseconds(50), Milliseconds(2000), 132, 1056});
+        const auto total = [](std::int64_t groups) {
+            return 4000 * std::pow(static_cast<double>(groups) / 1e6, 1.5);
+        };
+        const auto times = passOf(planner, [&](const Chunk &c) {
+            return 0.01 + total(c.first + c.groups()) - total(c.first);
+        });
+        QVERIFY(std::ranges::max(times) < 100);
+        QVERIFY(times.size() < 95);
+    }
+
+    void aLaterPassPaysForNoRamp()
+    {
+        ChunkPlanner planner({{100'000, 1, 1}, Milliseconds(50), Milliseconds(2000), 2, 2});
+        const Cost cost = [](const Chunk &chunk) {
+            return 0.05 + 1e-4 * static_cast<double>(chunk.groups());
+        };
+        QVERIFY(passOf(planner, cost).size() > 5);
+        QCOMPARE(passOf(planner, cost).size(), 1U);
+    }
+
+    void shrinkingStopsAtAFullDevice()
+    {
+        ChunkPlanner planner({{10'000, 1, 1}, Milliseconds(50), Milliseconds(2000), 100, 1000});
+        const auto times = passOf(planner, [](const Chunk &chunk) {
+            return 200.0 * static_cast<double>(ceilDiv(chunk.groups(), 1000));
+        });
+        QCOMPARE(times.size(), 12U);
+    }
+
+    void samplingFollowsItsProcedure()
+    {
+        const Timing steady = sampled({}, [](int pass) { return pass == 0 ? 500 : 10; });
+        QCOMPARE(steady.samples.size(), Sampler::minQuietSamples);
+        QCOMPARE(steady.kernel.count(), 10.0);
+
+        const Timing noisy = sampled({}, [](int pass) { return 19 + pass % 3; });
+        QCOMPARE(noisy.samples.size(), 20U);
+        QVERIFY(std::abs(*noisy.noisePercent - 7.413) < 0.001);
+
+        const Timing slow = sampled({}, [](int) { return 3000; });
+        QCOMPARE(slow.samples.size(), 1U);
+        QVERIFY(!slow.noisePercent);
+        QCOMPARE(sampled(7, [](int pass) { return pass; }).kernel.count(), 4.0);
+    }
+
+    void randomFillsDependOnSeedAndPositionOnly()
+    {
+        const Fill fill{FillKind::Random, {std::int64_t{10}}};
+        const auto whole = filled<int>(Scalar::Int, fill, 1, 0, 1000);
+        QCOMPARE(filled<int>(Scalar::Int, fill, 1, 600, 400),
+                 std::vector(whole.begin() + 600, whole.end()));
+        QVERIFY(filled<int>(Scalar::Int, fill, 2, 0, 1000) != whole);
+        QCOMPARE(std::ranges::min(whole), 0);
+        QCOMPARE(std::ranges::max(whole), 9);
+        const auto [low, high] =
+            std::ranges::minmax(filled<float>(Scalar::Float, fill, 1, 0, 10'000));
+        QVERIFY(low >= 0 && low < 0.01 && high > 0.99 && high < 1);
+        QCOMPARE(
+            filled<int>(Scalar::Int, {FillKind::List, {std::int64_t{4}, std::int64_t{5}}}, 1, 1, 3),
+            (std::vector{5, 0, 0}));
+    }
+
+    void comparisonHonoursItsTolerance()
+    {
+        const auto mismatches = [](std::vector<float> actual, std::vector<float> expected,
+                                   std::optional<double> tolerance) {
+            Comparison comparison(DataType::of(Scalar::Float), tolerance);
+            comparison.add(0, {reinterpret_cast<char *>(actual.data()), 4 * actual.size()},
+                           {reinterpret_cast<char *>(expected.data()), 4 * expected.size()});
+            return comparison.mismatches();
+        };
+        QCOMPARE(mismatches({1000.001F, 1e-7F, NAN}, {1000, 0, NAN}, {}), 0);
+        QCOMPARE(mismatches({1000.1F, NAN, 1}, {1000, 1, INFINITY}, {}), 3);
+        QCOMPARE(mismatches({2e-9F}, {1e-9F}, {}), 1);
+        QCOMPARE(mismatches({-0.0F}, {0}, 0), 1);
+    }
+
+    void readsEachCompilersLog()
+    {
+        for (const char *line :
+             {"error: my dir/a.cl:9:18: no such thing", "my dir/a.cl:9:18: error: no such thing",
+              "my dir/a.cl(9): error: no such thing", "<kernel>:9:1: fatal error: no such thing"}) {
+            const Failure failure = buildFailure(
+                std::string("a.cl:2:1: warning: hm\n") + line + "\n   ^\n", "my dir/a.cl");
+            QCOMPARE(failure.findings.size(), 1U);
+            QCOMPARE(q(failure.findings[0].file), "my dir/a.cl");
+            QCOMPARE(*failure.findings[0].line, 9);
+            QCOMPARE(q(failure.findings[0].message), "no such thing");
+        }
+        QCONTAINS(buildFailure("linker wept", "a.cl").findings.at(0).message, "linker wept");
+    }
+};
+
+QTEST_GUILESS_MAIN(ExecutionTest)
+#include "ExecutionTest.moc"
