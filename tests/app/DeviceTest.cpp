@@ -184,6 +184,21 @@ private slots:
         }
     }
 
+    void chunkingKeepsIdsPast32Bits()
+    {
+        const Sandbox box;
+        const QString scenario = writeScenario(box, m_api, R"(
+            KERNEL k(GLOBAL u64 *out) { if (GROUP % (1 << 20) == 7 && ID % 1024 == 5) out[GROUP >> 20] = ID; })",
+                                               R"(
+            buffers.out = { type = 'ulong', count = 5 }
+            launch = { kernel = 'k', groups = '4 * 2^20 + 8', local = 1024, args = ['out'] }
+            results = { sum = { buffer = 'out', reduce = 'sum' } })");
+        const qint64 sum = (qint64{10} << 30) + qint64{5} * (7 * 1024 + 5);
+        for (const QString &chunk : m_gpu ? QStringList{"200us", "off"} : QStringList{"50ms"})
+            QCOMPARE(run(scenario, "1", {"--chunk", chunk})->point()["results"]["sum"].toInteger(),
+                     sum);
+    }
+
     void aTimeoutCostsOnePoint()
     {
         const Sandbox box;

@@ -90,11 +90,13 @@ QString writeKernel(const Sandbox &sandbox, Api api, const QByteArray &code)
 #define KERNEL __global__ void
 #define GLOBAL
 #define ID (blockIdx.x * (u64)blockDim.x + threadIdx.x)
+#define GROUP blockIdx.x
 typedef unsigned long long u64;
 #else
 #define KERNEL __kernel void
 #define GLOBAL __global
 #define ID get_global_id(0)
+#define GROUP get_group_id(0)
 typedef ulong u64;
 #endif
 typedef unsigned u32;

@@ -37,7 +37,8 @@ private:
 
 bool isAlive(qint64 process);
 
-/// A kernel for either API, in terms of KERNEL, GLOBAL, ID, u32 and u64. Gives the file's path.
+/// A kernel for either API, in terms of KERNEL, GLOBAL, ID, GROUP, u32 and u64. Gives the file's
+/// path.
 QString writeKernel(const Sandbox &sandbox, Api api, const QByteArray &code);
 /// A scenario for that kernel. `body` follows the format and source lines.
 QString writeScenario(const Sandbox &sandbox, Api api, const QByteArray &code,

@@ -169,9 +169,10 @@ private slots:
     {
         for (const char *line :
              {"error: my dir/a.cl:9:18: no such thing", "my dir/a.cl:9:18: error: no such thing",
-              "my dir/a.cl(9): error: no such thing", "<kernel>:9:1: fatal error: no such thing"}) {
-            const Failure failure = buildFailure(
-                std::string("a.cl:2:1: warning: hm\n") + line + "\n   ^\n", "my dir/a.cl");
+              "my dir/a.cl(9): error: no such thing", "<kernel>:4:1: fatal error: no such thing"}) {
+            const Failure failure =
+                buildFailure(std::string("a.cl:2:1: warning: hm\n") + line + "\n   ^\n",
+                             "my dir/a.cl", "prelude\n#line 8 \"my dir/a.cl\"\neight\nnine\n");
             QCOMPARE(failure.findings.size(), 1U);
             QCOMPARE(q(failure.findings[0].file), "my dir/a.cl");
             QCOMPARE(*failure.findings[0].line, 9);

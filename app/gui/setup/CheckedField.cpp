@@ -11,7 +11,7 @@
 namespace kwb {
 
 CheckedField::CheckedField(const QString &name, Check check,
-                           std::function<void(std::string)> edited)
+                           std::function<void(const std::string &)> edited)
     : m_check(std::move(check)), m_edit(new QLineEdit), m_hint(new QLabel)
 {
     m_edit->setObjectName(name);

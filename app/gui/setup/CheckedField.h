@@ -16,7 +16,7 @@ public:
     /// Gives a hint, which may be empty, or throws InputError.
     using Check = std::function<std::string(const std::string &)>;
 
-    CheckedField(const QString &name, Check check, std::function<void(std::string)> edited);
+    CheckedField(const QString &name, Check check, std::function<void(const std::string &)> edited);
 
     /// Leaves the cursor alone if the text is the same.
     void setText(const std::string &text);

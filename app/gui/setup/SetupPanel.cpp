@@ -104,11 +104,12 @@ QFormLayout *SetupPanel::makeSettings()
     auto *form = new QFormLayout;
     const auto add = [&](const char *label, const char *name, const char *tip,
                          CheckedField::Check check, auto textOf) {
-        auto *field = new CheckedField(name, std::move(check), [this, textOf](std::string text) {
-            Draft draft = m_workspace.draft();
-            textOf(draft) = std::move(text);
-            m_workspace.setDraft(std::move(draft));
-        });
+        auto *field =
+            new CheckedField(name, std::move(check), [this, textOf](const std::string &text) {
+                Draft draft = m_workspace.draft();
+                textOf(draft) = text;
+                m_workspace.setDraft(std::move(draft));
+            });
         field->setToolTip(tip);
         form->addRow(label, field);
         connect(&m_workspace, &Workspace::draftChanged, field,

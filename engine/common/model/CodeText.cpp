@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iomanip>
+#include <sstream>
 
 namespace kwb {
 namespace {
@@ -30,12 +32,14 @@ bool isDigitSeparator(std::string_view text, std::size_t at)
 
 } // namespace
 
-std::string blankComments(std::string_view text)
+std::string blankComments(std::string_view text, Literals literals)
 {
     std::string code(text);
     const auto blank = [&](std::size_t from, std::size_t to) {
-        std::replace_if(
-            &code[from], &code[to], [](char c) { return c != '\n'; }, ' ');
+        for (std::size_t i = from; i < to; ++i) {
+            if (text[i] != '\n' && !text.substr(i).starts_with("\\\n"))
+                code[i] = ' ';
+        }
         return to;
     };
     for (std::size_t at = 0; (at = text.find_first_of("/\"'", at)) != npos;) {
@@ -45,11 +49,25 @@ std::string blankComments(std::string_view text)
         else if (rest.starts_with("/*"))
             at = blank(at, std::min(text.find("*/", at + 2), text.size() - 2) + 2);
         else if (rest[0] == '"' || (rest[0] == '\'' && !isDigitSeparator(text, at)))
-            at = blank(at + 1, findUnescaped(text, at + 1, rest[0])) + 1;
+            at = 1 + (literals == Literals::Keep
+                          ? findUnescaped(text, at + 1, rest[0])
+                          : blank(at + 1, findUnescaped(text, at + 1, rest[0])));
         else
             ++at;
     }
     return code;
+}
+
+std::vector<std::string_view> logicalLinesOf(std::string_view text)
+{
+    std::vector<std::string_view> lines;
+    for (const std::string_view line : linesOf(text)) {
+        if (!lines.empty() && lines.back().ends_with('\\'))
+            lines.back() = {lines.back().data(), line.data() + line.size()};
+        else
+            lines.push_back(line);
+    }
+    return lines;
 }
 
 std::size_t findToken(std::string_view code, std::string_view word, std::size_t from)
@@ -85,6 +103,22 @@ std::string lineMark(std::int64_t line, std::string_view file)
         escaped += c == '\n' || c == '\r' ? ' ' : c;
     }
     return fmt::format("#line {} \"{}\"\n", line, escaped);
+}
+
+std::pair<std::string, std::int64_t> markedPlace(std::string_view text, std::int64_t line)
+{
+    std::string file;
+    std::int64_t marked = 1;
+    for (const std::string_view each : linesOf(text)) {
+        if (--line <= 0)
+            break;
+        ++marked;
+        if (each.starts_with("#line ")) {
+            std::istringstream mark{std::string(each.substr(each.find(' ')))};
+            mark >> marked >> std::quoted(file);
+        }
+    }
+    return {file, marked};
 }
 
 } // namespace kwb

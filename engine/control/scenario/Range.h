@@ -17,7 +17,7 @@ struct Range {
     std::string note;
 
     /// "85M", "2^20", "28,931,225", "[1e3, 1e4]", "1e3:1e9:x10", "0:100:+10". Throws InputError.
-    static Range parse(std::string_view text);
+    static Range parse(std::string_view typed);
 };
 
 } // namespace kwb

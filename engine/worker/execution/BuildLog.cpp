@@ -18,7 +18,7 @@ constexpr std::size_t longestLog = 4000;
 std::string adviceFor(std::string_view message)
 {
     const auto has = [&](std::string_view words) { return message.find(words) != message.npos; };
-    if (has("undeclared identifier") || has("is undefined"))
+    if (has("undeclared identifier") || has("is undefined") || has("unknown type name"))
         return "If the host program defines this name when it compiles the kernel, add it as a "
                "define (-D NAME=VALUE).";
     if (has("file not found") || has("open source file"))
@@ -28,7 +28,7 @@ std::string adviceFor(std::string_view message)
 
 } // namespace
 
-Failure buildFailure(std::string_view log, const std::string &fileName)
+Failure buildFailure(std::string_view log, const std::string &fileName, std::string_view source)
 {
     // "error: a.cl:9:18: text" (PoCL), "a.cl:9:18: error: text" (Clang), "a.cu(9): error: text".
     static const std::array forms = {
@@ -45,11 +45,14 @@ Failure buildFailure(std::string_view log, const std::string &fileName)
             continue;
         Finding finding =
             Finding::of(Status::BuildError, Stage::Build, parts[3], adviceFor(parts[3].str()));
-        finding.file = parts[1] == "<kernel>" ? fileName : parts[1].str();
+        finding.file = parts[1];
         finding.line = std::stoll(parts[2].str().substr(0, 18));
-        if (failure.findings.size() < mostFindings &&
-            std::ranges::count(failure.findings, finding) == 0)
+        if (finding.file == "<kernel>")
+            std::tie(finding.file, finding.line) = markedPlace(source, *finding.line);
+        if (std::ranges::count(failure.findings, finding) == 0)
             failure.findings.push_back(std::move(finding));
+        if (failure.findings.size() == mostFindings)
+            break;
     }
     if (failure.findings.empty()) {
         failure =

@@ -9,8 +9,21 @@ namespace {
 
 // A global offset shifts get_global_id alone, so everything else derives from that. The real
 // get_global_offset is never called: PoCL 3.1 miscompiles it for large offsets in small launches.
-constexpr std::string_view positions = R"(
+constexpr std::string_view fromWorkItemOffset = R"(
 size_t kwb_group_id(uint d) { return get_global_id(d) / get_local_size(d); }
+)";
+
+constexpr std::string_view fromGroupOffset = R"(
+size_t kwb_group_id(uint d) {
+    return get_group_id(d)
+           + (uint)(get_global_id(d) - get_group_id(d) * get_local_size(d) - get_local_id(d));
+}
+size_t kwb_global_id(uint d) { return kwb_group_id(d) * get_local_size(d) + get_local_id(d); }
+#undef get_global_id
+#define get_global_id kwb_global_id
+)";
+
+constexpr std::string_view positions = R"(
 size_t kwb_global_offset(uint d) { return 0; }
 #undef get_group_id
 #undef get_global_offset
@@ -43,7 +56,16 @@ bool mayAskForSize(std::string_view text)
 
 } // namespace
 
-std::string chunkPrelude(const Program &program, const LaunchPlan &launch)
+OffsetUnit offsetUnit(const LaunchPlan &launch, const Device &device)
+{
+    constexpr std::int64_t most = std::numeric_limits<std::int32_t>::max();
+    const bool inGroups = device.type != DeviceType::Cpu &&
+                          std::ranges::max(launch.global()) > most &&
+                          std::ranges::max(launch.groups) <= most;
+    return inGroups ? OffsetUnit::Groups : OffsetUnit::WorkItems;
+}
+
+std::string chunkPrelude(const Program &program, const LaunchPlan &launch, OffsetUnit unit)
 {
     std::string everything = program.text;
     for (const Define &define : program.defines)
@@ -51,7 +73,8 @@ std::string chunkPrelude(const Program &program, const LaunchPlan &launch)
     for (const std::string &option : program.options)
         everything += ' ' + option;
 
-    std::string prelude(positions);
+    std::string prelude(unit == OffsetUnit::Groups ? fromGroupOffset : fromWorkItemOffset);
+    prelude += positions;
     if (mayAskForSize(everything)) {
         const Extent global = launch.global();
         const Extent &groups = launch.groups;

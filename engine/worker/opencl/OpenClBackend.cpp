@@ -46,8 +46,9 @@ Device describe(const cl::Device &handle, int index)
         device.hasWatchdog = false;
     else
         device.type = (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceType::Gpu : DeviceType::Accelerator;
-    if (handle.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_nv_device_attribute_query") !=
-        std::string::npos)
+    const bool nvidia = handle.getInfo<CL_DEVICE_EXTENSIONS>().find(
+                            "cl_nv_device_attribute_query") != std::string::npos;
+    if (nvidia)
         device.hasWatchdog = handle.getInfo<CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV>() != CL_FALSE;
 
     const cl::Platform platform(handle.getInfo<CL_DEVICE_PLATFORM>());
@@ -62,7 +63,8 @@ Device describe(const cl::Device &handle, int index)
     for (std::size_t d = 0; d < device.maxLocal.size(); ++d)
         device.maxLocal[d] = d < maxLocal.size() ? size(maxLocal[d]) : 1;
     device.maxGlobal = handle.getInfo<CL_DEVICE_ADDRESS_BITS>() == 32 ? 0xffff'ffff : unlimited;
-    device.maxGroups = {unlimited, unlimited, unlimited};
+    device.maxGroups = {nvidia ? std::numeric_limits<std::int32_t>::max() : unlimited, unlimited,
+                        unlimited};
     return device;
 }
 
@@ -89,7 +91,9 @@ public:
             std::vector<std::unique_ptr<Kernel>> kernels;
             for (const LaunchPlan &launch : launches) {
                 const cl::Kernel kernel = m_compiler.kernel(
-                    program, chunked ? chunkPrelude(program, launch) : "", launch.kernel);
+                    program,
+                    chunked ? chunkPrelude(program, launch, offsetUnit(launch, m_device)) : "",
+                    launch.kernel);
                 kernels.push_back(std::make_unique<OpenClKernel>(
                     m_device, m_queue, kernel, m_compiler.signature(program, kernel), launch));
             }

@@ -73,8 +73,8 @@ cl::Program OpenClCompiler::build(const Program &program, const std::string &bef
         } catch (const cl::Error &error) {
             if (error.err() != CL_BUILD_PROGRAM_FAILURE)
                 throw;
-            throw WorkError(
-                buildFailure(built.getBuildInfo<CL_PROGRAM_BUILD_LOG>(m_device), program.fileName));
+            throw WorkError(buildFailure(built.getBuildInfo<CL_PROGRAM_BUILD_LOG>(m_device),
+                                         program.fileName, source));
         }
         return built;
     });

@@ -1,6 +1,7 @@
 #include "worker/opencl/OpenClKernel.h"
 
 #include "worker/execution/Limits.h"
+#include "worker/opencl/ChunkPrelude.h"
 #include "worker/opencl/OpenClBuffer.h"
 
 #include <algorithm>
@@ -50,11 +51,9 @@ Kernel::Traits OpenClKernel::bind(std::vector<BoundArgument> arguments)
     });
 }
 
-cl::NDRange OpenClKernel::inWorkItems(const Extent &groups) const
+cl::NDRange OpenClKernel::range(const Extent &groups, const Extent &scale) const
 {
-    const auto size = [&](int d) {
-        return static_cast<std::size_t>(groups[d] * m_launch.local[d]);
-    };
+    const auto size = [&](int d) { return static_cast<std::size_t>(groups[d] * scale[d]); };
     if (m_launch.dimensions == 1)
         return {size(0)};
     return m_launch.dimensions == 2 ? cl::NDRange(size(0), size(1))
@@ -63,9 +62,12 @@ cl::NDRange OpenClKernel::inWorkItems(const Extent &groups) const
 
 void OpenClKernel::enqueue(const Box &box)
 {
+    constexpr Extent ones{1, 1, 1};
+    const Extent &local = m_launch.local;
+    const Extent &unit = offsetUnit(m_launch, m_device) == OffsetUnit::Groups ? ones : local;
     guarded([&] {
-        m_queue.enqueueNDRangeKernel(m_kernel, inWorkItems(box.origin), inWorkItems(box.size),
-                                     inWorkItems({1, 1, 1}), nullptr, &m_event);
+        m_queue.enqueueNDRangeKernel(m_kernel, range(box.origin, unit), range(box.size, local),
+                                     range(ones, local), nullptr, &m_event);
         m_queue.flush();
     });
 }

@@ -20,7 +20,7 @@ public:
     Milliseconds awaitEnd() override;
 
 private:
-    cl::NDRange inWorkItems(const Extent &groups) const;
+    cl::NDRange range(const Extent &groups, const Extent &scale) const;
 
     const Device &m_device;
     cl::CommandQueue m_queue;
