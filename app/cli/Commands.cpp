@@ -1,6 +1,7 @@
 #include "Commands.h"
 
 #include "Dump.h"
+#include "Preparation.h"
 #include "RunPrinter.h"
 #include "Session.h"
 #include "Terminal.h"
@@ -9,8 +10,10 @@
 #include "control/results/CsvReport.h"
 #include "control/results/JsonReport.h"
 #include "control/results/OutputFile.h"
+#include "control/results/Summary.h"
 #include "control/scenario/Catalog.h"
 #include "control/scenario/DeviceChoice.h"
+#include "control/scenario/ScenarioWriter.h"
 #include "control/studies/Sweep.h"
 
 #include <cstring>
@@ -46,41 +49,46 @@ ExitStatus listScenarios(const Options &options, const Catalog &catalog)
     return AllWell;
 }
 
-/// Everything that can be refused is refused here, before a long run.
-Setup prepare(const Options &options, const Catalog &catalog, Session &session)
+ExitStatus printScenario(const Options &options, const Catalog &catalog, Session &session)
 {
-    if (options.json && options.csv == "-")
-        throw InputError("--json and --csv - both want stdout; give --csv a file");
-    Setup setup{catalog.open(options.target)};
-    setup.range = inContext(
-        "--range", [&] { return Range::parse(options.range.value_or(setup.scenario.range.text)); });
-    if (!setup.range.note.empty())
-        printMessage("note: " + setup.range.note + '\n');
-    try {
-        setup.options = options.settings.parse();
-    } catch (const InputError &error) {
-        throw InputError("--{}", error.what());
+    const Prepared prepared = prepare(options, catalog, session);
+    if (prepared.failure) {
+        for (const Finding &finding : prepared.failure->findings)
+            printMessage(fmt::format("{}: error: {}\n", placeOf(finding), finding.message));
+        printMessage(prepared.failure->findings[0].advice + '\n');
+        return ProblemFound;
     }
-    if (options.csv && options.csv != "-")
-        inContext("--csv", [&] { OutputFile::probe(*options.csv); });
-    setup.devices = chooseDevices(options.devices,
-                                  session.discover(apisToSearch(options.devices, setup.scenario)),
-                                  setup.scenario);
-    return setup;
+    const auto file = options.out.empty() ? stdoutFile() : std::filesystem::absolute(options.out);
+    const std::string toml =
+        toToml(prepared.setup.scenario, file ? std::optional(file->parent_path()) : std::nullopt);
+    if (options.out.empty())
+        deliver(toml);
+    else
+        OutputFile::save(*file, toml);
+    return AllWell;
 }
 
 ExitStatus sweep(const Options &options, const Catalog &catalog, Session &session)
 {
-    Run run = Run::of(prepare(options, catalog, session));
-    const std::vector<Dump> dumps =
-        inContext("--dump", [&] { return parseDumps(options, run.setup); });
+    // Everything that can be refused is refused before a long run.
+    if (options.json && options.csv == "-")
+        throw InputError("--json and --csv - both want stdout; give --csv a file");
+    if (options.csv && options.csv != "-")
+        inContext("--csv", [&] { OutputFile::probe(*options.csv); });
+    const Prepared prepared = prepare(options, catalog, session);
+    Run run = Run::of(prepared.setup);
+    const std::vector<Dump> dumps = inContext("--dump", [&] {
+        return prepared.failure ? std::vector<Dump>() : parseDumps(options, run.setup);
+    });
     run.setup.keepBuffers = !dumps.empty();
     const bool table = !options.json && options.csv != "-";
     const RunPrinter printer(run);
     if (table)
-        printResult(printer.heading());
-    const bool completed = session.perform(std::make_shared<Sweep>(run.setup), run,
-                                           [&](const std::vector<SeriesPoint> &points) {
+        printResult(printer.heading(prepared.guesses));
+    else
+        printMessage(prepared.guesses);
+    const bool completed = session.perform(std::make_shared<Sweep>(run.setup, prepared.failure),
+                                           run, [&](const std::vector<SeriesPoint> &points) {
                                                if (table)
                                                    printResult(printer.rows(points));
                                            });
@@ -110,6 +118,8 @@ ExitStatus execute(const Options &options, const std::filesystem::path &binFolde
     Session session({options.workerFolder.empty()
                          ? binFolder
                          : std::filesystem::absolute(options.workerFolder)});
+    if (options.command == "init")
+        return printScenario(options, catalog, session);
     return options.command == "devices" ? listDevices(options, session)
                                         : sweep(options, catalog, session);
 }

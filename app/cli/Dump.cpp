@@ -5,6 +5,7 @@
 #include "common/model/Text.h"
 #include "common/npy/Npy.h"
 #include "control/results/OutputFile.h"
+#include "control/scenario/Corrections.h"
 
 namespace kwb {
 namespace {
@@ -45,13 +46,10 @@ std::vector<Dump> parseDumps(const Options &options, const Setup &setup)
 {
     std::vector<Dump> dumps;
     for (const std::string &text : options.dumps) {
-        const std::size_t equals = text.find('=');
-        if (equals == text.npos || equals + 1 == text.size())
-            throw InputError("write '{}' as NAME=FILE.npy or NAME=-", text);
+        const auto [name, file] = nameAndValue(text, "NAME=FILE.npy or NAME=-");
         if (setup.devices.size() > 1)
             throw InputError("a dump needs a single device");
-        const Dump &dump =
-            dumps.emplace_back(Dump{text.substr(0, equals), text.substr(equals + 1)});
+        const Dump &dump = dumps.emplace_back(Dump{name, file});
         const Body body = setup.scenario.bodyFor(*setup.scenario.sourceFor(setup.devices[0]));
         if (!findNamed(body.buffers, dump.buffer))
             throw InputError("unknown buffer '{}'{}", dump.buffer,

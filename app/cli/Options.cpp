@@ -8,33 +8,75 @@
 namespace kwb {
 namespace {
 
+template <class Value>
+CLI::Option *single(CLI::App &command, const char *name, Value &into, const char *type,
+                    const char *help)
+{
+    return command.add_option(name, into, help)
+        ->type_name(type)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+}
+
+/// Each value is taken whole: CLI11's own lists would split one in brackets.
+void repeated(CLI::App &command, const char *name, std::vector<std::string> &into, const char *type,
+              const char *help)
+{
+    command
+        .add_option_function<std::string>(
+            name, [&into](const std::string &value) { into.push_back(value); }, help)
+        ->trigger_on_parse()
+        ->type_name(type);
+}
+
+void addScenarioOptions(CLI::App &command, Options &options)
+{
+    command
+        .add_option("target", options.target,
+                    "A .cl or .cu file, a .toml scenario, or a built-in id")
+        ->type_name("")
+        ->required();
+    repeated(command, "--device", options.devices, "D",
+             "opencl:0, cuda:0, cpu, gpu, all or part of a name; repeatable [the best one]");
+    single(command, "--range", options.range, "R",
+           "85M, 2^20, [1e3,1e4], 1e3:1e9:x10 or 0:100:+10 [the scenario's]");
+    single(command, "--kernel", options.kernel, "NAME",
+           "Which kernel; matmul<16> for a template [the only one]");
+    repeated(command, "-D,--define", options.defines, "NAME[=V]",
+             "A define; WIDTH={n} builds per point");
+    repeated(command, "-I,--include", options.includeFolders, "DIR", "A folder of headers");
+    repeated(command, "--build-option", options.buildOptions, "OPT", "For the compiler");
+    CLI::Option *global = single(command, "--global", options.global, "E[,E[,E]]",
+                                 "Work-items, rounded up to whole groups [n]");
+    single(command, "--groups", options.groups, "E[,E[,E]]", "Work-groups")->excludes(global);
+    single(command, "--local", options.local, "E[,E[,E]]",
+           "The size of a group [the required one; else 64, 8x8 or 4x4x4]");
+    single(command, "--shared", options.shared, "E", "Bytes of dynamic shared memory");
+    repeated(command, "--arg", options.arguments, "NAME=SPEC",
+             "A scalar's expression; or a buffer's COUNT[:FILL], with FILL zero, iota, "
+             "random,\nrandom(LO,HI), a number or {1,0}; or @FILE.npy [guessed]");
+    repeated(command, "--expect", options.expected, "NAME=FILE.npy",
+             "Check a buffer against a file");
+    single(command, "--reference", options.reference, "KERNEL",
+           "Check the outputs against another kernel's");
+    command.add_flag("--compare-unchunked", options.compareUnchunked,
+                     "Check the outputs against an unchunked run's, bit for bit");
+    single(command, "--tolerance", options.tolerance, "T",
+           "Relative, for floating-point checks [1e-5 for float]");
+    command.add_flag("--allow-non-finite", options.allowNonFinite,
+                     "NaN and infinity in the outputs are expected");
+}
+
 void addRunOptions(CLI::App &run, Options &options)
 {
-    const auto text = [&](const char *name, auto &into, const char *type, const char *help) {
-        return run.add_option(name, into, help)->type_name(type);
-    };
-    text("target", options.target, "", "A built-in id (see kwb scenarios) or a .toml scenario")
-        ->required();
-    // Taken whole, since CLI11 would split a value in brackets by itself.
-    const auto repeated = [&](const char *name, std::vector<std::string> &into, const char *type,
-                              const char *help) {
-        return run
-            .add_option_function<std::string>(
-                name, [&into](const std::string &value) { into.push_back(value); }, help)
-            ->trigger_on_parse()
-            ->type_name(type);
-    };
-    repeated("--device", options.devices, "D",
-             "opencl:0, cuda:0, cpu, gpu, all or part of a name; repeatable [the best one]");
-    text("--range", options.range, "R",
-         "85M, 2^20, [1e3,1e4], 1e3:1e9:x10 or 0:100:+10 [the scenario's]");
-    text("--chunk", options.settings.chunk, "T", "Target time of a launch, or off [50ms]");
-    text("--watchdog", options.settings.watchdog, "T", "Longest a launch may take, or off [2s]");
-    text("--samples", options.settings.samples, "K", "A fixed number of timed samples [by noise]");
-    text("--seed", options.settings.seed, "S", "Seed of random fills [1]");
-    repeated("--dump", options.dumps, "NAME=FILE.npy",
+    single(run, "--chunk", options.settings.chunk, "T", "Target time of a launch, or off [50ms]");
+    single(run, "--watchdog", options.settings.watchdog, "T",
+           "Longest a launch may take, or off [2s]");
+    single(run, "--samples", options.settings.samples, "K",
+           "A fixed number of timed samples [by noise]");
+    single(run, "--seed", options.settings.seed, "S", "Seed of random fills [1]");
+    repeated(run, "--dump", options.dumps, "NAME=FILE.npy",
              "Save a buffer after one pass of the last point; NAME=- prints it");
-    text("--csv", options.csv, "FILE", "Write CSV; - is stdout");
+    single(run, "--csv", options.csv, "FILE", "Write CSV; - is stdout");
 }
 
 } // namespace
@@ -51,11 +93,16 @@ std::variant<Options, ExitStatus> parseOptions(int argc, char **argv)
 
     CLI::App *devices = app.add_subcommand("devices", "List the OpenCL and CUDA devices");
     CLI::App *scenarios = app.add_subcommand("scenarios", "List the built-in scenarios");
-    CLI::App *run = app.add_subcommand("run", "Measure a scenario over a range");
+    CLI::App *run = app.add_subcommand("run", "Measure a kernel file or a scenario over a range");
+    CLI::App *init =
+        app.add_subcommand("init", "Print the scenario that is guessed for a kernel file");
+    addScenarioOptions(*run, options);
+    addScenarioOptions(*init, options);
+    single(*init, "--out", options.out, "FILE", "Save it there, with paths relative to it");
     addRunOptions(*run, options);
     for (CLI::App *command : {devices, scenarios, run})
         command->add_flag("--json", options.json, "Print JSON in place of the table");
-    for (CLI::App *command : {devices, run})
+    for (CLI::App *command : {devices, run, init})
         command->add_option("--worker-dir", options.workerFolder, "Where the worker programs are")
             ->type_name("DIR");
 

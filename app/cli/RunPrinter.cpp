@@ -64,7 +64,7 @@ std::string RunPrinter::line(const std::function<std::string(const Column &)> &c
     return text.erase(text.find_last_not_of(' ') + 1) + '\n';
 }
 
-std::string RunPrinter::heading() const
+std::string RunPrinter::heading(const std::string &guesses) const
 {
     const Setup &setup = m_run.setup;
     std::string text = setup.scenario.id;
@@ -72,8 +72,8 @@ std::string RunPrinter::heading() const
         text += ": " + setup.scenario.title;
     for (const Device &device : setup.devices)
         text += fmt::format("\n{}: {}", device.id(), device.name);
-    return fmt::format("{}\nchunk {}, watchdog {}\n\n{}", text, settingText(setup.options.chunk),
-                       settingText(setup.options.watchdog),
+    return fmt::format("{}\nchunk {}, watchdog {}\n{}\n{}", text, settingText(setup.options.chunk),
+                       settingText(setup.options.watchdog), guesses,
                        line([](const Column &column) { return column.title; }));
 }
 

@@ -13,7 +13,7 @@ class RunPrinter
 public:
     explicit RunPrinter(const Run &run);
 
-    std::string heading() const;
+    std::string heading(const std::string &guesses) const;
     std::string rows(const std::vector<SeriesPoint> &points) const;
     /// The findings, and each series in a sentence.
     std::string conclusion() const;

@@ -34,6 +34,13 @@ int progressColumns()
     return size.ws_col > 0 ? size.ws_col : 80;
 }
 
+std::optional<std::filesystem::path> stdoutFile()
+{
+    std::error_code error;
+    const std::filesystem::path file = std::filesystem::canonical("/proc/self/fd/1", error);
+    return std::filesystem::is_regular_file(file, error) ? std::optional(file) : std::nullopt;
+}
+
 void onInterrupt(QObject &context, std::function<void()> action)
 {
     std::signal(SIGPIPE, SIG_IGN);

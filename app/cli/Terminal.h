@@ -1,6 +1,8 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
+#include <optional>
 #include <string_view>
 
 class QObject;
@@ -11,6 +13,9 @@ namespace kwb {
 
 /// The width of the terminal that stderr goes to, or 0 if it goes elsewhere.
 int progressColumns();
+
+/// The file that stdout is redirected to, if it is.
+std::optional<std::filesystem::path> stdoutFile();
 
 /// Calls `action` from the event loop after SIGINT or SIGTERM. A closed stdout no longer ends the
 /// program, so that `kwb run ... --csv FILE | head` still writes its file.

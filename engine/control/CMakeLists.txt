@@ -1,9 +1,10 @@
 kwb_library(kwb_scenario
-    SOURCES scenario/Catalog.cpp scenario/DeviceChoice.cpp scenario/Expression.cpp
-            scenario/Includes.cpp scenario/Numbers.cpp scenario/Range.cpp scenario/Resolver.cpp
-            scenario/Scenario.cpp scenario/ScenarioReader.cpp scenario/Setup.cpp
+    SOURCES scenario/Catalog.cpp scenario/Corrections.cpp scenario/DeviceChoice.cpp
+            scenario/Includes.cpp scenario/Range.cpp scenario/Resolver.cpp scenario/Scenario.cpp
+            scenario/ScenarioReader.cpp scenario/ScenarioWriter.cpp scenario/Setup.cpp
             scenario/Syntax.cpp scenario/TextFile.cpp scenario/Validator.cpp
-    PUBLIC kwb_model
+            scenario/guess/Estimate.cpp scenario/guess/Guess.cpp scenario/guess/Usage.cpp
+    PUBLIC kwb_npy kwb_source
     PRIVATE Qt6::Core tomlplusplus::tomlplusplus)
 
 kwb_library(kwb_studies

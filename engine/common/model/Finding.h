@@ -52,7 +52,8 @@ struct Finding {
     std::string file;
     std::optional<std::int64_t> line;
     std::optional<std::int64_t> count;
-    std::optional<std::int64_t> index; ///< the first element of a buffer that is concerned
+    std::string buffer;
+    std::optional<std::int64_t> index; ///< the first element of `buffer` that is concerned
 
     /// The error that explains a failing status.
     static Finding of(Status status, std::optional<Stage> stage, std::string message,

@@ -86,15 +86,20 @@ struct ResultPlan {
     std::optional<Number> noneIf; ///< the value that stands for "there is none"
 };
 
-enum class Reference { PrimeCount, LargestPrime, Square };
+enum class Reference { PrimeCount, LargestPrime, Square, File, Kernel, Unchunked };
 template <>
-inline constexpr std::array enumNames<Reference> = {"prime-count", "largest-prime", "square"};
+inline constexpr std::array enumNames<Reference> = {"prime-count", "largest-prime", "square",
+                                                    "file",        "kernel",        "unchunked"};
 
 struct CheckPlan {
     Reference reference = Reference::PrimeCount;
-    std::string actual; ///< a result or a buffer, as the reference requires
+    /// A result or a buffer, as the reference requires. If empty, each buffer that `launches`
+    /// write.
+    std::string actual;
     std::vector<Argument> arguments;
     std::optional<double> tolerance;
+    std::string expected;             ///< for a file: its data, as the buffer's type
+    std::vector<LaunchPlan> launches; ///< for a kernel, or unchunked: run on buffers of their own
 };
 
 struct Plan {

@@ -14,6 +14,8 @@ struct Parameter {
     /// Of the value, or of what a pointer points to. If unsupported, the name says what it is.
     DataType type;
     bool readOnly = false;
+
+    bool operator==(const Parameter &) const = default;
 };
 
 /// What a compiler says about a kernel.
@@ -21,6 +23,8 @@ struct Signature {
     std::string kernel;
     std::vector<Parameter> parameters;
     std::optional<Extent> requiredLocal;
+
+    bool operator==(const Signature &) const = default;
 };
 
 } // namespace kwb

@@ -10,6 +10,14 @@ namespace kwb {
 using Milliseconds = std::chrono::duration<double, std::milli>;
 using Clock = std::chrono::steady_clock;
 
+template <class Action>
+Milliseconds timed(Action &&action)
+{
+    const Clock::time_point start = Clock::now();
+    action();
+    return Clock::now() - start;
+}
+
 /// A size or position in x, y and z.
 using Extent = std::array<std::int64_t, 3>;
 

@@ -38,7 +38,8 @@ template <> inline constexpr std::tuple members<ResultPlan>{
     &ResultPlan::name, &ResultPlan::buffer, &ResultPlan::reduction, &ResultPlan::index,
     &ResultPlan::noneIf};
 template <> inline constexpr std::tuple members<CheckPlan>{
-    &CheckPlan::reference, &CheckPlan::actual, &CheckPlan::arguments, &CheckPlan::tolerance};
+    &CheckPlan::reference, &CheckPlan::actual, &CheckPlan::arguments, &CheckPlan::tolerance,
+    &CheckPlan::expected, &CheckPlan::launches};
 template <> inline constexpr std::tuple members<Plan>{
     &Plan::n, &Plan::program, &Plan::buffers, &Plan::launches, &Plan::results, &Plan::checks};
 template <> inline constexpr std::tuple members<GroupSpan>{
@@ -50,7 +51,7 @@ template <> inline constexpr std::tuple members<MeasureOptions>{
 
 template <> inline constexpr std::tuple members<Finding>{
     &Finding::kind, &Finding::severity, &Finding::message, &Finding::advice, &Finding::stage,
-    &Finding::file, &Finding::line, &Finding::count, &Finding::index};
+    &Finding::file, &Finding::line, &Finding::count, &Finding::buffer, &Finding::index};
 template <> inline constexpr std::tuple members<ChunkTime>{
     &ChunkTime::number, &ChunkTime::launch, &ChunkTime::groups, &ChunkTime::time};
 template <> inline constexpr std::tuple members<LaunchTime>{&LaunchTime::kernel, &LaunchTime::time};
@@ -67,7 +68,13 @@ template <> inline constexpr std::tuple members<Measure>{
     &Measure::device, &Measure::plan, &Measure::options, &Measure::keepBuffers};
 template <> inline constexpr std::tuple members<ReadSlice>{
     &ReadSlice::buffer, &ReadSlice::first, &ReadSlice::count};
+template <> inline constexpr std::tuple members<Describe>{
+    &Describe::device, &Describe::program, &Describe::kernel};
 
+template <> inline constexpr std::tuple members<Parameter>{
+    &Parameter::name, &Parameter::kind, &Parameter::type, &Parameter::readOnly};
+template <> inline constexpr std::tuple members<Signature>{
+    &Signature::kernel, &Signature::parameters, &Signature::requiredLocal};
 template <> inline constexpr std::tuple members<Hello>{&Hello::protocol};
 template <> inline constexpr std::tuple members<Progress>{
     &Progress::stage, &Progress::kernel, &Progress::pass, &Progress::fraction,

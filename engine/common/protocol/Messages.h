@@ -2,6 +2,7 @@
 
 #include "common/model/Plan.h"
 #include "common/model/Point.h"
+#include "common/model/Signature.h"
 
 // What the engine and a worker say to each other. A worker begins with Hello. It answers each
 // request with any number of Progress messages and then exactly one other reply.
@@ -27,7 +28,13 @@ struct ReadSlice {
     std::int64_t count = 0; ///< fewer come back at the buffer's end, or if they are very large
 };
 
-using Request = std::variant<ListDevices, Measure, ReadSlice>;
+struct Describe {
+    int device = 0;
+    Program program;
+    std::string kernel;
+};
+
+using Request = std::variant<ListDevices, Measure, ReadSlice, Describe>;
 
 struct Hello {
     int protocol = protocolVersion;
@@ -76,7 +83,7 @@ struct Failure {
 };
 
 /// The answers stand last, in the order of the requests.
-using Reply = std::variant<Hello, Progress, Failure, DeviceList, Point, Slice>;
+using Reply = std::variant<Hello, Progress, Failure, DeviceList, Point, Slice, Signature>;
 
 inline bool answers(const Reply &reply, const Request &request)
 {

@@ -80,7 +80,8 @@ QJsonObject findingJson(const Finding &finding)
             {"message", json(finding.message)}, {"advice", json(finding.advice)},
             {"stage", json(finding.stage)},     {"file", json(finding.file)},
             {"line", json(finding.line)},       {"work_item", QJsonValue()},
-            {"count", json(finding.count)},     {"index", json(finding.index)}};
+            {"count", json(finding.count)},     {"buffer", json(finding.buffer)},
+            {"index", json(finding.index)}};
 }
 
 QJsonObject pointJson(const Point &point, const Scenario &scenario)

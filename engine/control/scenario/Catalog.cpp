@@ -38,7 +38,7 @@ Scenario Catalog::open(const std::string &target) const
 
     const std::vector<std::string> known = ids();
     if (std::ranges::count(known, target) == 0)
-        throw InputError("'{}' is not a built-in scenario, nor a .toml file{}", target,
+        throw InputError("'{}' is not a built-in scenario, nor a .toml, .cl or .cu file{}", target,
                          suggestion(target, known));
     Scenario scenario = readScenario(m_folder / (target + ".toml"));
     scenario.id = target;

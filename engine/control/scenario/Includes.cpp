@@ -3,7 +3,6 @@
 #include "common/model/CodeText.h"
 #include "common/model/InputError.h"
 #include "common/model/Text.h"
-#include "control/scenario/TextFile.h"
 
 #include <algorithm>
 #include <map>
@@ -47,8 +46,8 @@ bool startsWithGuard(std::vector<std::string_view> lines)
 class Splicer
 {
 public:
-    Splicer(const fs::path &base, const std::vector<fs::path> &folders)
-        : m_base(base), m_folders(folders)
+    Splicer(const fs::path &base, const std::vector<fs::path> &folders, const TextReader &read)
+        : m_base(base), m_folders(folders), m_read(read)
     {}
 
     /// `certain` says that no #if can keep the compiler from reading this text.
@@ -130,7 +129,7 @@ private:
             return false;
         const fs::path identity = identityOf(*name);
         if (!m_done.contains(identity) && std::ranges::count(m_open, identity) == 0)
-            splice(readText(m_base / *name), *name, certain);
+            splice(m_read(m_base / *name), *name, certain);
         if (std::ssize(m_out) > maxTextBytes)
             throw InputError("the source with its includes is over the limit of {}",
                              bytesText(maxTextBytes));
@@ -143,6 +142,7 @@ private:
 
     const fs::path &m_base;
     const std::vector<fs::path> &m_folders;
+    const TextReader &m_read;
     std::vector<fs::path> m_open;
     std::set<fs::path> m_done;
     std::map<fs::path, std::size_t> m_onceNumbers;
@@ -152,9 +152,9 @@ private:
 } // namespace
 
 std::string spliceIncludes(const std::string &text, const std::string &name, const fs::path &base,
-                           const std::vector<fs::path> &folders)
+                           const std::vector<fs::path> &folders, const TextReader &read)
 {
-    Splicer splicer(base, folders);
+    Splicer splicer(base, folders, read);
     splicer.splice(text, name, true);
     return splicer.take();
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <filesystem>
-#include <string>
+#include "control/scenario/TextFile.h"
+
 #include <vector>
 
 namespace kwb {
@@ -13,6 +13,7 @@ namespace kwb {
 /// `name` is what the text is called, relative to `base`; headers are named the same way.
 std::string spliceIncludes(const std::string &text, const std::string &name,
                            const std::filesystem::path &base,
-                           const std::vector<std::filesystem::path> &folders);
+                           const std::vector<std::filesystem::path> &folders,
+                           const TextReader &read);
 
 } // namespace kwb

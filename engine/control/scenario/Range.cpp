@@ -1,9 +1,9 @@
 #include "control/scenario/Range.h"
 
+#include "common/model/Expression.h"
 #include "common/model/InputError.h"
+#include "common/model/Numbers.h"
 #include "common/model/Text.h"
-#include "control/scenario/Expression.h"
-#include "control/scenario/Numbers.h"
 #include "control/scenario/Syntax.h"
 
 #include <algorithm>

@@ -1,9 +1,9 @@
 #include "control/scenario/Resolver.h"
 
+#include "common/model/Expression.h"
 #include "common/model/InputError.h"
+#include "common/model/Numbers.h"
 #include "common/model/Text.h"
-#include "control/scenario/Expression.h"
-#include "control/scenario/Numbers.h"
 #include "control/scenario/Syntax.h"
 
 #include <algorithm>
@@ -87,24 +87,27 @@ public:
           m_values(builtInValues(device, n))
     {}
 
+    Program program()
+    {
+        Program program{m_source.file.text, m_source.text, {}, m_body.options};
+        for (const Binding &define : m_body.defines)
+            program.defines.push_back({define.name, inContext("define '" + define.name + "'",
+                                                              [&] { return defineText(define); })});
+        return program;
+    }
+
     Plan plan()
     {
-        Plan plan{m_values.at("n"), {m_source.file.text, m_source.text, {}, m_body.options}};
-        for (const Binding &define : m_body.defines)
-            plan.program.defines.push_back({define.name, defineText(define)});
+        Plan plan{m_values.at("n"), program()};
         for (const BufferSpec &spec : m_body.buffers)
             plan.buffers.push_back(
                 inContext("buffer '" + spec.name + "'", [&] { return buffer(spec); }));
-        for (const LaunchSpec &spec : m_body.launches) {
-            plan.launches.push_back(
-                inContext("launch of '" + spec.kernel.text + "'", [&] { return launch(spec); }));
-            pad(plan, spec);
-        }
+        plan.launches = launches(m_body.launches, plan);
         for (const ResultSpec &spec : m_scenario.results)
             plan.results.push_back(
                 inContext("result '" + spec.name + "'", [&] { return result(spec); }));
         for (const CheckSpec &spec : m_scenario.checks)
-            plan.checks.push_back(inContext("check", [&] { return check(spec); }));
+            plan.checks.push_back(inContext("check", [&] { return check(spec, plan); }));
         return plan;
     }
 
@@ -177,18 +180,38 @@ private:
         return m_values[name] = value;
     }
 
+    std::string data(const std::string &file, const DataType &type) const
+    {
+        const auto array = m_scenario.arrays.find(file);
+        if (array == m_scenario.arrays.end())
+            throw InputError("{} has not been read", file);
+        return inContext(file, [&] { return array->second->as(type); });
+    }
+
     BufferPlan buffer(const BufferSpec &spec)
     {
         BufferPlan plan{spec.name, resolveType(m_scenario, spec.type.text, m_source.api)};
         plan.allowNonFinite = spec.allowNonFinite;
+        if (!spec.spare.text.empty())
+            plan.padding = atLeast(0, spec.spare, "spare");
         if (const BufferSpec *generated = generatedCount(spec.count.text))
             plan.countFrom = generated->name;
         else if (!spec.count.text.empty())
             plan.count = atLeast(0, spec.count, "count");
 
         const FillSyntax fill = FillSyntax::parse(spec.fill.text);
-        plan.fill = {fill.kind, numbers(fill.values)};
-        checkFill(plan);
+        if (fill.kind != FillKind::Data) {
+            plan.fill = {fill.kind, numbers(fill.values)};
+            checkFill(plan);
+            return plan;
+        }
+        plan.fill = {fill.kind, {}, data(fill.values[0], plan.type)};
+        const Int available = std::ssize(plan.fill.data) / plan.type.size;
+        if (spec.count.text.empty())
+            plan.count = available;
+        else if (plan.count > available)
+            throw InputError("its count is {}, but {} has only {}", grouped(plan.count),
+                             fill.values[0], kwb::counted(available, "element"));
         return plan;
     }
 
@@ -208,7 +231,7 @@ private:
     {
         LaunchPlan plan{spec.kernel.text};
         plan.dimensions = static_cast<int>(std::max(spec.size.size(), spec.local.size()));
-        const Int usualSide = std::array{64, 8, 4}.at(plan.dimensions - 1);
+        const Int usualSide = usualGroupSide(plan.dimensions);
         for (int d = 0; d < plan.dimensions; ++d) {
             const Int size = d < std::ssize(spec.size) ? atLeast(0, spec.size[d], "size") : 1;
             if (d < std::ssize(spec.local))
@@ -217,6 +240,7 @@ private:
                 plan.local[d] = spec.sizeInGroups ? usualSide : std::clamp<Int>(size, 1, usualSide);
             plan.groups[d] = spec.sizeInGroups ? size : ceilDiv(size, plan.local[d]);
         }
+        m_values["group_size"] = volume(plan.local);
         if (!spec.shared.text.empty())
             plan.sharedBytes = atLeast(0, spec.shared, "shared memory");
         for (const Binding &each : spec.arguments)
@@ -224,11 +248,20 @@ private:
         return plan;
     }
 
-    /// Grows padded buffers by the factor by which rounding up to whole groups grew the last
-    /// launch.
-    void pad(Plan &plan, const LaunchSpec &spec)
+    std::vector<LaunchPlan> launches(const std::vector<LaunchSpec> &specs, Plan &plan)
     {
-        const LaunchPlan &rounded = plan.launches.back();
+        std::vector<LaunchPlan> plans;
+        for (const LaunchSpec &spec : specs) {
+            plans.push_back(
+                inContext("launch of '" + spec.kernel.text + "'", [&] { return launch(spec); }));
+            pad(plan, spec, plans.back());
+        }
+        return plans;
+    }
+
+    /// Grows padded buffers by the factor by which rounding up to whole groups grew the launch.
+    void pad(Plan &plan, const LaunchSpec &spec, const LaunchPlan &rounded)
+    {
         long double asked = 1;
         for (const Entry &size : spec.size)
             asked *= static_cast<long double>(integer(size.text));
@@ -255,11 +288,17 @@ private:
         return plan;
     }
 
-    CheckPlan check(const CheckSpec &spec)
+    CheckPlan check(const CheckSpec &spec, Plan &whole)
     {
         CheckPlan plan{spec.reference, spec.actual.text, {}, spec.tolerance};
         for (const Entry &each : spec.arguments)
             plan.arguments.push_back(argument(each.text));
+        if (spec.reference == Reference::File)
+            plan.expected = data(spec.file.text, findNamed(whole.buffers, plan.actual)->type);
+        else if (spec.reference > Reference::File)
+            plan.launches = spec.launches.empty() ? whole.launches : launches(spec.launches, whole);
+        if (spec.reference == Reference::Kernel && spec.launches.empty())
+            plan.launches.back().kernel = spec.kernel.text;
         return plan;
     }
 
@@ -280,11 +319,21 @@ Plan resolve(const Scenario &scenario, const Device &device, std::int64_t n)
     return Resolver(scenario, *source, device, n).plan();
 }
 
-DataType resolveType(const Scenario & /*scenario*/, const std::string &name, Api api)
+Program resolveProgram(const Scenario &scenario, const SourceSpec &source, const Device &device,
+                       std::int64_t n)
 {
+    return Resolver(scenario, source, device, n).program();
+}
+
+DataType resolveType(const Scenario &scenario, const std::string &name, Api api)
+{
+    if (const DataType *type = findNamed(scenario.structs, name))
+        return *type;
     if (const auto type = DataType::builtIn(name, api))
         return *type;
-    throw InputError("unknown type '{}'{}", name, suggestion(name, allNames<Scalar>()));
+    std::vector<std::string> known = namesOf(scenario.structs);
+    known.insert(known.end(), enumNames<Scalar>.begin(), enumNames<Scalar>.end());
+    throw InputError("unknown type '{}'{}", name, suggestion(name, known));
 }
 
 std::vector<std::string> builtInNames()

@@ -3,11 +3,38 @@
 #include "common/model/InputError.h"
 #include "common/model/Text.h"
 #include "control/scenario/Includes.h"
-#include "control/scenario/TextFile.h"
 
 #include <algorithm>
 
 namespace kwb {
+
+namespace {
+
+constexpr std::int64_t maxArrayBytes = std::int64_t{512} << 20;
+
+/// An error in reading a file points at the line that names it.
+void readAt(const Scenario &scenario, const Entry &entry, const std::function<void()> &read)
+{
+    if (entry.line > 0)
+        inContext(fmt::format("{}:{}", scenario.path.string(), entry.line), read);
+    else
+        read();
+}
+
+} // namespace
+
+std::vector<std::string> textsOf(const std::vector<Entry> &entries)
+{
+    std::vector<std::string> texts;
+    std::ranges::transform(entries, std::back_inserter(texts), &Entry::text);
+    return texts;
+}
+
+std::optional<std::string> BufferSpec::file() const
+{
+    const std::string_view text = trimmed(fill.text);
+    return text.starts_with('@') ? std::optional(std::string(text.substr(1))) : std::nullopt;
+}
 
 const SourceSpec *Scenario::sourceFor(const Device &device) const
 {
@@ -43,17 +70,73 @@ std::vector<Api> Scenario::apis() const
     return result;
 }
 
-void Scenario::loadSources()
+std::vector<Body *> Scenario::bodies()
+{
+    std::vector<Body *> all{&body};
+    for (SourceSpec &source : sources)
+        all.push_back(&source.overrides);
+    return all;
+}
+
+std::vector<LaunchSpec *> Scenario::allLaunches()
+{
+    std::vector<LaunchSpec *> all;
+    const auto add = [&](std::vector<LaunchSpec> &launches) {
+        for (LaunchSpec &launch : launches)
+            all.push_back(&launch);
+    };
+    for (Body *each : bodies())
+        add(each->launches);
+    for (CheckSpec &check : checks)
+        add(check.launches);
+    return all;
+}
+
+std::vector<BufferSpec *> Scenario::buffersNamed(std::string_view name)
+{
+    std::vector<BufferSpec *> all;
+    for (Body *each : bodies()) {
+        if (BufferSpec *buffer = findNamed(each->buffers, name))
+            all.push_back(buffer);
+    }
+    return all;
+}
+
+std::vector<LaunchSpec> &Scenario::launchesFor(SourceSpec &source)
+{
+    return source.overrides.launches.empty() ? body.launches : source.overrides.launches;
+}
+
+void Scenario::loadSources(const TextReader &read)
 {
     for (SourceSpec &source : sources) {
-        const auto load = [&] {
-            source.text = spliceIncludes(readText(base / source.file.text), source.file.text, base,
-                                         {includeFolders.begin(), includeFolders.end()});
-        };
-        if (source.file.line > 0)
-            inContext(fmt::format("{}:{}", path.string(), source.file.line), load);
-        else
-            load();
+        readAt(*this, source.file, [&] {
+            source.text = spliceIncludes(read(base / source.file.text), source.file.text, base,
+                                         {includeFolders.begin(), includeFolders.end()}, read);
+        });
+    }
+}
+
+void Scenario::loadArrays()
+{
+    const auto loadOne = [this](const std::string &file, const Entry &where) {
+        if (arrays.contains(file))
+            return;
+        readAt(*this, where, [&] {
+            const std::string bytes = readBytes(base / file, maxArrayBytes);
+            arrays[file] = std::make_shared<const NpyArray>(
+                inContext(file, [&] { return NpyArray::parse(bytes); }));
+        });
+    };
+    for (const Body *each : bodies()) {
+        for (const BufferSpec &buffer : each->buffers) {
+            if (const auto file = buffer.file())
+                loadOne(*file, buffer.fill);
+        }
+    }
+    for (const CheckSpec &check : checks) {
+        if (check.reference == Reference::File)
+            loadOne(check.file.text, check.file);
     }
 }
 

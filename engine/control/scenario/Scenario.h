@@ -1,8 +1,13 @@
 #pragma once
 
 #include "common/model/Plan.h"
+#include "common/npy/Npy.h"
+#include "control/scenario/TextFile.h"
 
 #include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
 
 // A scenario as it is written: sizes and values are still expressions. docs/scenario-format.md
 // describes each part.
@@ -17,6 +22,8 @@ struct Entry {
     int line = 0;
 };
 
+std::vector<std::string> textsOf(const std::vector<Entry> &entries);
+
 struct Binding {
     std::string name;
     Entry value;
@@ -29,6 +36,10 @@ struct BufferSpec {
     Entry fill{"zero"};
     bool pad = false;
     bool allowNonFinite = false;
+    Entry spare; ///< elements to allocate beyond the count
+
+    /// If the fill is @FILE.npy.
+    std::optional<std::string> file() const;
 };
 
 struct LaunchSpec {
@@ -39,6 +50,12 @@ struct LaunchSpec {
     Entry shared;
     std::vector<Binding> arguments; ///< in order; a name is only a label, and may be empty
 };
+
+/// The side of a group where a launch names none: 64, 8 x 8 or 4 x 4 x 4.
+constexpr std::int64_t usualGroupSide(int dimensions)
+{
+    return std::array{64, 8, 4}.at(dimensions - 1);
+}
 
 /// The part of a scenario that a source may override.
 struct Body {
@@ -70,6 +87,9 @@ struct CheckSpec {
     Entry actual;
     std::vector<Entry> arguments;
     std::optional<double> tolerance;
+    Entry file;
+    Entry kernel;                     ///< takes the place of the last launch's kernel
+    std::vector<LaunchSpec> launches; ///< or else these run in place of the scenario's
 };
 
 struct Scenario {
@@ -81,16 +101,29 @@ struct Scenario {
     Entry range{"auto"};
     std::vector<std::string> includeFolders;
     std::vector<SourceSpec> sources;
+    std::vector<DataType> structs;
     Body body;
     std::vector<ResultSpec> results;
     std::vector<CheckSpec> checks;
+    /// The .npy files that it names, as they were read.
+    std::map<std::string, std::shared_ptr<const NpyArray>> arrays;
 
     /// The first that suits the device, or null.
     const SourceSpec *sourceFor(const Device &device) const;
     Body bodyFor(const SourceSpec &source) const;
     std::vector<Api> apis() const;
+
+    // For editing.
+    std::vector<Body *> bodies();
+    std::vector<LaunchSpec *> allLaunches();
+    std::vector<BufferSpec *> buffersNamed(std::string_view name);
+    /// The list that is in effect for one of this scenario's sources.
+    std::vector<LaunchSpec> &launchesFor(SourceSpec &source);
+
     /// Reads each source's file, with its includes.
-    void loadSources();
+    void loadSources(const TextReader &read = readText);
+    /// Reads the .npy files that it does not have yet.
+    void loadArrays();
 };
 
 /// From the ending of a file's name.

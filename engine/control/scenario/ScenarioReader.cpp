@@ -25,13 +25,14 @@ std::vector<Binding> readBindings(const TomlTable &parent, std::string_view key)
 BufferSpec readBuffer(const std::string &name, const toml::node &node)
 {
     const TomlTable table(node, "buffer '" + name + "'",
-                          {"type", "count", "fill", "pad", "allow_non_finite"});
+                          {"type", "count", "fill", "pad", "spare", "allow_non_finite"});
     return {name,
             table.required("type"),
             table.entry("count"),
             table.entry("fill", "zero"),
             table.flag("pad"),
-            table.flag("allow_non_finite")};
+            table.flag("allow_non_finite"),
+            table.entry("spare")};
 }
 
 /// "alpha = 2" or just "2".
@@ -122,16 +123,43 @@ ResultSpec readResult(const std::string &name, const toml::node &node)
 
 CheckSpec readCheck(const toml::node &node)
 {
-    const TomlTable table(node, "[[check]]", {"actual", "reference", "args", "tolerance"});
+    const TomlTable table(node, "[[check]]",
+                          {"reference", "actual", "args", "file", "kernel", "launch", "tolerance"});
     table.required("reference");
-    CheckSpec check{*table.choice<Reference>("reference"), table.required("actual"),
+    CheckSpec check{*table.choice<Reference>("reference"), table.entry("actual"),
                     table.entries("args")};
+    check.file = table.entry("file");
+    check.kernel = table.entry("kernel");
+    for (const toml::node *launch : table.list("launch"))
+        check.launches.push_back(readLaunch(*launch));
     if (const toml::node *tolerance = table.find("tolerance")) {
         check.tolerance = tolerance->value<double>();
         if (!(check.tolerance >= 0.0))
             TomlTable::fail(*tolerance, "'tolerance' must be a number, 0 or more");
     }
     return check;
+}
+
+DataType readStruct(const std::string &name, const toml::node &node)
+{
+    constexpr std::int64_t largest = 1 << 20;
+    const TomlTable table(node, "struct '" + name + "'", {"size", "fields"});
+    DataType type{name, table.integer("size", 1, largest)};
+    std::int64_t end = 0;
+    for (const toml::node *each : table.list("fields")) {
+        const TomlTable field(*each, "a field", {"name", "type", "offset", "count"});
+        field.required("type");
+        const Scalar scalar = *field.choice<Scalar>("type");
+        const std::string label = field.required("name").text;
+        const std::int64_t offset = field.integer("offset", end, type.size - sizeOf(scalar));
+        const std::int64_t count =
+            field.integer("count", 1, (type.size - offset) / sizeOf(scalar), 1);
+        if (label.empty() || label.find_first_of("'\\\n") != label.npos)
+            field.fail("a field needs a plain name");
+        type.fields.push_back({label, scalar, offset, count});
+        end = offset + count * sizeOf(scalar);
+    }
+    return type;
 }
 
 /// A TOML list of sizes means what the same list would in quotes.
@@ -163,7 +191,7 @@ Scenario readRoot(const toml::table &root)
         checkFormat(root);
     const TomlTable table(root, "the scenario",
                           withBodyKeys({"format", "title", "description", "range", "include_dirs",
-                                        "source", "results", "check"}));
+                                        "source", "structs", "results", "check"}));
     checkFormat(root);
 
     Scenario scenario;
@@ -175,6 +203,8 @@ Scenario readRoot(const toml::table &root)
         scenario.sources.push_back(readSource(*node));
     if (scenario.sources.empty())
         table.fail("a scenario needs a [[source]] with its file");
+    for (const auto &[name, node] : table.items("structs"))
+        scenario.structs.push_back(readStruct(name, *node));
     scenario.body = readBody(table);
     for (const auto &[name, node] : table.items("results"))
         scenario.results.push_back(readResult(name, *node));
@@ -207,6 +237,7 @@ Scenario readScenario(const std::filesystem::path &path)
 {
     Scenario scenario = parseScenario(readText(path), path);
     scenario.loadSources();
+    scenario.loadArrays();
     return scenario;
 }
 

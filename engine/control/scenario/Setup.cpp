@@ -1,8 +1,8 @@
 #include "control/scenario/Setup.h"
 
 #include "common/model/InputError.h"
+#include "common/model/Numbers.h"
 #include "common/model/Text.h"
-#include "control/scenario/Numbers.h"
 
 namespace kwb {
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 
 namespace kwb {
@@ -16,5 +17,7 @@ std::string readBytes(const std::filesystem::path &path, std::int64_t limit);
 std::string decodeText(const std::string &bytes);
 
 std::string readText(const std::filesystem::path &path);
+/// readText, or an editor's stand-in that knows the unsaved text.
+using TextReader = std::function<std::string(const std::filesystem::path &)>;
 
 } // namespace kwb

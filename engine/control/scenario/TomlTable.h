@@ -123,12 +123,18 @@ public:
         return result;
     }
 
-    std::vector<std::string> texts(std::string_view key) const
+    std::vector<std::string> texts(std::string_view key) const { return textsOf(entries(key)); }
+
+    std::int64_t integer(std::string_view key, std::int64_t least, std::int64_t most,
+                         std::optional<std::int64_t> fallback = {}) const
     {
-        std::vector<std::string> result;
-        for (Entry &each : entries(key))
-            result.push_back(std::move(each.text));
-        return result;
+        if (!fallback)
+            required(key);
+        const auto value = find(key) ? find(key)->value<std::int64_t>() : fallback;
+        if (!value || *value < least || *value > most)
+            fail(find(key) ? *find(key) : *m_table,
+                 fmt::format("'{}' must be a whole number from {} to {}", key, least, most));
+        return *value;
     }
 
     /// The keys of a table whose names the user chooses, in the order of the file.

@@ -1,9 +1,9 @@
 #include "control/scenario/Validator.h"
 
+#include "common/model/Expression.h"
 #include "common/model/InputError.h"
+#include "common/model/Numbers.h"
 #include "common/model/Text.h"
-#include "control/scenario/Expression.h"
-#include "control/scenario/Numbers.h"
 #include "control/scenario/Range.h"
 #include "control/scenario/Resolver.h"
 #include "control/scenario/Syntax.h"
@@ -66,7 +66,7 @@ private:
             at(where, "'" + name + "'", [&] {
                 if (!isIdentifier(name))
                     throw InputError("a name has only letters, digits and '_'");
-                if (name == "n" || contains(declared, name))
+                if (name == "n" || name == "group_size" || contains(declared, name))
                     throw InputError("this name is taken");
                 if (declared.size() == maxNames)
                     throw InputError("a scenario is limited to {} names", maxNames);
@@ -77,9 +77,8 @@ private:
             declare(binding.name, binding.value);
             m_names.push_back(binding.name);
         }
-        for (const Binding &define : m_body.defines) {
+        for (const Binding &define : m_body.defines)
             m_names.push_back(define.name);
-        }
         for (const BufferSpec &buffer : m_body.buffers) {
             declare(buffer.name, buffer.type);
             at(buffer.fill, fmt::format("fill of '{}'", buffer.name), [&] {
@@ -145,6 +144,8 @@ private:
     {
         at(spec.type, fmt::format("type of '{}'", spec.name),
            [&] { resolveType(m_scenario, spec.type.text, m_source.api); });
+        if (!spec.spare.text.empty())
+            expression(spec.spare, fmt::format("spare of '{}'", spec.name));
         const FillSyntax fill = FillSyntax::parse(spec.fill.text);
         at(spec.fill, fmt::format("fill of '{}'", spec.name), [&] {
             if (fill.kind != FillKind::Data)
@@ -161,7 +162,7 @@ private:
         });
     }
 
-    void checkLaunch(const LaunchSpec &launch) const
+    void checkLaunch(const LaunchSpec &launch)
     {
         const std::string of = fmt::format(" of '{}'", launch.kernel.text);
         at(launch.kernel, "launch" + of, [&] {
@@ -174,6 +175,7 @@ private:
             expression(size, (launch.sizeInGroups ? "groups" : "global size") + of);
         for (const Entry &size : launch.local)
             expression(size, "group size" + of);
+        m_names.emplace_back("group_size");
         if (!launch.shared.text.empty())
             expression(launch.shared, "shared memory" + of);
 
@@ -187,6 +189,7 @@ private:
                "argument " + (label.empty() ? std::to_string(position) : "'" + label + "'") + of,
                [&] { checkNumbers(ArgumentSyntax::parse(text).values, namesOf(m_body.buffers)); });
         }
+        m_names.pop_back();
     }
 
     void checkResult(const ResultSpec &result) const
@@ -202,10 +205,27 @@ private:
             at(result.noneIf, what, [&] { checkNumbers({result.noneIf.text}); });
     }
 
-    void checkCheck(const CheckSpec &check) const
+    void checkAgainstBuffers(const CheckSpec &check) const
     {
+        if (check.reference == Reference::File &&
+            (check.file.text.empty() || check.actual.text.empty()))
+            throw InputError("it needs 'actual', a buffer, and 'file', the .npy file with what "
+                             "that should hold");
+        if (check.reference == Reference::Kernel &&
+            check.kernel.text.empty() == check.launches.empty())
+            throw InputError("it needs either 'kernel' or its own [[check.launch]]");
+        if (!check.actual.text.empty())
+            buffer(check.actual.text);
+    }
+
+    void checkCheck(const CheckSpec &check)
+    {
+        for (const LaunchSpec &launch : check.launches)
+            checkLaunch(launch);
         const std::string &actual = check.actual.text;
         at(check.actual, fmt::format("check '{}'", nameOf(check.reference)), [&] {
+            if (check.reference >= Reference::File)
+                return checkAgainstBuffers(check);
             if (check.reference == Reference::Square) {
                 if (check.arguments.size() != 1 ||
                     buffer(check.arguments[0].text).type.text != buffer(actual).type.text)

@@ -52,9 +52,11 @@ const char *crashAdvice(Stage stage)
         return "The compiler crashed. Try it without optimisation (--build-option), and cut the "
                "kernel down until it builds.";
     default:
-        return "On a CPU, a kernel that reaches outside its buffers brings down the process, at "
-               "once or later. Check each index against its buffer's size, and look for an int "
-               "that overflows at this n.";
+        return "On a CPU, a kernel that reaches outside its buffers or local memory brings down "
+               "the process. "
+               "Check each index against its buffer's size, which may be too small if it was "
+               "guessed, "
+               "and look for an int that overflows at this n.";
     }
 }
 
@@ -130,7 +132,7 @@ void Worker::start()
 
     m_process = new QProcess(this);
     m_frames = {};
-    m_greeted = false;
+    m_greeted = m_hasLaunched = false;
     tieToEngine(*m_process);
     connect(m_process, &QProcess::readyReadStandardOutput, this, &Worker::readReplies);
     connect(m_process, &QProcess::readyReadStandardError, this, &Worker::readOutput);
@@ -209,6 +211,7 @@ void Worker::handle(Reply reply)
         throw ProtocolError("it spoke out of turn");
     } else if (const auto *progress = std::get_if<Progress>(&reply)) {
         m_progress = *progress;
+        m_hasLaunched = m_hasLaunched || !progress->kernel.empty();
         if (m_current->progressed)
             m_current->progressed(*progress);
     } else if (const auto *failure = std::get_if<Failure>(&reply);
@@ -262,7 +265,7 @@ void Worker::died()
          signalled && isExternalKill(code)
              ? "It was killed from outside. If nobody did that, the system ran out of memory: use "
                "a smaller n."
-             : crashAdvice(m_progress.stage));
+             : crashAdvice(m_hasLaunched ? Stage::Launch : m_progress.stage));
 }
 
 void Worker::tick()

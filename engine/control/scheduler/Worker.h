@@ -55,6 +55,7 @@ private:
     QProcess *m_process = nullptr;
     FrameReader m_frames;
     bool m_greeted = false;
+    bool m_hasLaunched = false; ///< so a kernel may have damaged the process
     QByteArray m_lastOutput;
     QTimer m_ticker;
     std::chrono::milliseconds m_silence{}; ///< counted in ticks, so that a suspend adds nothing

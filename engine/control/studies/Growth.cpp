@@ -113,6 +113,18 @@ std::optional<Growth> fitGrowth(std::span<const Point> points)
     return fitSamples(largeEnd(points, [](const Timing &timing) { return timing.kernel; }));
 }
 
+bool isFlat(std::span<const Point> points)
+{
+    constexpr double wide = 8;
+    constexpr double flatExponent = 0.25;
+    const std::vector<Sample> samples =
+        largeEnd(points, [](const Timing &timing) { return timing.kernel; });
+    if (samples.empty() || samples[0].n < wide * samples.back().n)
+        return false;
+    const double allowed = std::min(10.0, std::pow(samples[0].n / samples.back().n, flatExponent));
+    return samples[0].ms < allowed * samples.back().ms;
+}
+
 std::optional<Forecast> forecast(std::span<const Point> points, Milliseconds watchdog)
 {
     const Point *largest = nullptr;

@@ -22,6 +22,9 @@ struct Growth {
 /// growth, or too much scatter.
 std::optional<Growth> fitGrowth(std::span<const Point> points);
 
+/// Whether the time stays about the same over a wide span of n.
+bool isFlat(std::span<const Point> points);
+
 struct Forecast {
     Growth growth; ///< of the launch that gets there first
     std::int64_t n = 0;

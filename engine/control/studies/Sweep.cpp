@@ -10,8 +10,14 @@
 namespace kwb {
 namespace {
 
-/// An open-ended range stops once a pass with its transfers takes this long.
-constexpr Milliseconds largeEnough{1000};
+constexpr Milliseconds oneSecond{1000};
+constexpr const char *notBuilt = "Not run, since the source does not build.";
+
+/// For an open-ended range to stop.
+bool isLargeEnough(const Point &point)
+{
+    return !point.timing || point.timing->kernel + point.timing->transfer >= oneSecond;
+}
 
 Point notMeasured(std::int64_t n, Status status, std::string message, std::string advice = {})
 {
@@ -22,10 +28,15 @@ Point notMeasured(std::int64_t n, Status status, std::string message, std::strin
 
 } // namespace
 
-Sweep::Sweep(Setup setup) : m_setup(std::move(setup))
+Sweep::Sweep(Setup setup, std::optional<Failure> unbuildable) : m_setup(std::move(setup))
 {
     for (const Device &device : m_setup.devices)
         m_lines.push_back({device});
+    while (unbuildable && m_slot < m_lines.size()) {
+        m_lines[m_slot].barrier = {0, notBuilt};
+        finish(
+            {.n = nAt(m_slot), .status = unbuildable->status, .findings = unbuildable->findings});
+    }
 }
 
 std::optional<Task> Sweep::next()
@@ -79,7 +90,7 @@ std::optional<Task> Sweep::begin()
         return std::nullopt;
     }
     if (line.unbuildable == m_plan.program) {
-        finish(notMeasured(n, Status::Skipped, "Not run, since the source does not build."));
+        finish(notMeasured(n, Status::Skipped, notBuilt));
         return std::nullopt;
     }
     m_triage.emplace(line.device, m_setup.options);
@@ -100,7 +111,20 @@ void Sweep::report(Reply reply, Milliseconds wallTime)
         return;
     m_lines[seriesAt(m_slot)].timeLeft.add(*point, wallTime);
     learnFrom(*point);
+    if (point->timing && isLastOfLine(*point) && isFlat(m_lines[seriesAt(m_slot)].timed)) {
+        point->findings.push_back(
+            {"flat-time", Severity::Note, "The time hardly grows with n.",
+             "If the arguments were guessed, check that n reaches the launch size and the kernel's "
+             "size parameters. "
+             "If it does, the launch overhead still outweighs the work: try a larger range."});
+    }
     finish(std::move(*point));
+}
+
+bool Sweep::isLastOfLine(const Point &point) const
+{
+    return m_slot + m_lines.size() >= slotCount() ||
+           (m_setup.range.openEnded && isLargeEnough(point));
 }
 
 void Sweep::learnFrom(const Point &point)
@@ -133,10 +157,7 @@ void Sweep::learnFrom(const Point &point)
 
 void Sweep::finish(Point point)
 {
-    if (m_setup.range.openEnded) {
-        m_lines[seriesAt(m_slot)].ended =
-            !point.timing || point.timing->kernel + point.timing->transfer >= largeEnough;
-    }
+    m_lines[seriesAt(m_slot)].ended = m_setup.range.openEnded && isLargeEnough(point);
     publish(seriesAt(m_slot), std::move(point));
     m_triage.reset();
     ++m_slot;
@@ -182,7 +203,7 @@ StudyProgress Sweep::progress(const Progress &worker, Milliseconds elapsed) cons
     std::optional<Milliseconds> here = m_lines[progress.series].timeLeft.predict(progress.n);
     if (here)
         here = std::max(*here - elapsed, worker.passTimeLeft.value_or(Milliseconds()));
-    if (worker.passTimeLeft && (!here || *worker.passTimeLeft > largeEnough))
+    if (worker.passTimeLeft && (!here || *worker.passTimeLeft > oneSecond))
         here = worker.passTimeLeft;
     if (here && m_timeAfter)
         progress.timeLeft = *here + *m_timeAfter;

@@ -12,7 +12,8 @@ namespace kwb {
 class Sweep : public Study
 {
 public:
-    explicit Sweep(Setup setup);
+    /// `unbuildable` is for a kernel file that failed already when its parameters were asked for.
+    explicit Sweep(Setup setup, std::optional<Failure> unbuildable = std::nullopt);
 
     std::optional<Task> next() override;
     void report(Reply reply, Milliseconds wallTime) override;
@@ -45,6 +46,7 @@ private:
     Task attempt() const;
     void finish(Point point);
     void learnFrom(const Point &point);
+    bool isLastOfLine(const Point &point) const;
     void estimate();
 
     Setup m_setup;

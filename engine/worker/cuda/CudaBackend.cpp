@@ -74,6 +74,11 @@ public:
         return std::make_unique<CudaBuffer>(bytes);
     }
 
+    Signature describe(const Program &program, const std::string &kernel) override
+    {
+        return compile(program, {kernel})->kernels.at(0).signature;
+    }
+
     std::vector<std::unique_ptr<Kernel>>
     build(const Program &program, std::span<const LaunchPlan> launches, bool chunked) override
     {
@@ -100,14 +105,23 @@ private:
         check(cuCtxSetCurrent(m_context), "Opening the GPU");
     }
 
-    std::shared_ptr<const LoadedModule>
-    load(const Program &program, const std::vector<std::string> &names, bool chunked) const
+    std::shared_ptr<const CompiledPtx> compile(const Program &program,
+                                               const std::vector<std::string> &names)
     {
-        CompiledPtx compiled = compileToPtx(program, names, m_architecture);
+        return m_compiled.get({program, names}, [&] {
+            return std::make_shared<const CompiledPtx>(
+                compileToPtx(program, names, m_architecture));
+        });
+    }
+
+    std::shared_ptr<const LoadedModule> load(const Program &program,
+                                             const std::vector<std::string> &names, bool chunked)
+    {
+        const auto compiled = compile(program, names);
         const RewrittenPtx ptx =
-            chunked ? rewriteForChunks(compiled.ptx) : RewrittenPtx{compiled.ptx};
-        auto module = std::make_shared<LoadedModule>(LoadedModule{
-            loadModule(assemble(ptx.text, program)), std::move(compiled.kernels), chunked});
+            chunked ? rewriteForChunks(compiled->ptx) : RewrittenPtx{compiled->ptx};
+        auto module = std::make_shared<LoadedModule>(
+            LoadedModule{loadModule(assemble(ptx.text, program)), compiled->kernels, chunked});
         if (ptx.usesConstant)
             check(cuModuleGetGlobal(&module->chunkConstant, nullptr, module->handle.get(),
                                     chunkConstantName),
@@ -118,6 +132,8 @@ private:
     Device m_device;
     int m_architecture;
     CUcontext m_context = nullptr;
+    RecentCache<std::pair<Program, std::vector<std::string>>, std::shared_ptr<const CompiledPtx>>
+        m_compiled;
     RecentCache<std::tuple<Program, std::vector<std::string>, bool>,
                 std::shared_ptr<const LoadedModule>>
         m_modules;

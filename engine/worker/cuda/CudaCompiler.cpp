@@ -1,6 +1,7 @@
 #include "worker/cuda/CudaCompiler.h"
 
 #include "common/model/Text.h"
+#include "worker/cuda/DeviceCode.h"
 #include "worker/cuda/SignatureProbe.h"
 #include "worker/execution/BuildLog.h"
 #include "worker/execution/WorkError.h"
@@ -52,7 +53,7 @@ std::string withoutFinalZero(const std::string &text)
 }
 
 /// The headers of the toolkit that NVRTC was loaded from.
-std::vector<std::string> toolkitIncludeOptions()
+std::vector<std::filesystem::path> toolkitIncludes()
 {
     namespace fs = std::filesystem;
     Dl_info library{};
@@ -61,14 +62,16 @@ std::vector<std::string> toolkitIncludeOptions()
     const fs::path folder = fs::canonical(library.dli_fname, ignored).parent_path();
     for (const fs::path &include : {folder / "../include", folder / "../../include"}) {
         if (fs::exists(include / "cuda_fp16.h", ignored))
-            return {"-I" + include.string(), "-I" + (include / "cccl").string()};
+            return {include, include / "cccl"};
     }
     return {};
 }
 
 std::vector<std::string> compilerOptions(const Program &program, int architecture)
 {
-    std::vector<std::string> options = toolkitIncludeOptions();
+    std::vector<std::string> options;
+    for (const std::filesystem::path &folder : toolkitIncludes())
+        options.push_back("-I" + folder.string());
     for (const Define &define : program.defines)
         options.push_back(fmt::format("-D{}={}", define.name, define.value));
 
@@ -101,12 +104,10 @@ Failure compileFailure(const std::string &log, const Program &program)
         "as in ns::matmul<16>.");
 }
 
-} // namespace
-
-CompiledPtx compileToPtx(const Program &program, const std::vector<std::string> &kernels,
-                         int architecture)
+CompiledPtx compile(const Program &program, const std::string &prelude,
+                    const std::vector<std::string> &kernels, int architecture)
 {
-    const std::string source = markedText(program).append(probeSource());
+    const std::string source = (prelude + markedText(program)).append(probeSource());
     nvrtcProgram handle = nullptr;
     check(nvrtcCreateProgram(&handle, source.c_str(), "program.cu", 0, nullptr, nullptr));
     const auto destroy = [](nvrtcProgram *owned) { nvrtcDestroyProgram(owned); };
@@ -135,6 +136,44 @@ CompiledPtx compileToPtx(const Program &program, const std::vector<std::string> 
         compiled.kernels.push_back(
             {{kernel, parametersFromProbe(lowered(probeExpression(kernel)))}, name, coupled[name]});
     }
+    return compiled;
+}
+
+/// For a file that NVRTC does not take as it is, such as a whole program.
+CompiledPtx compileDeviceCode(const Program &program, const Outline &outline,
+                              const std::vector<std::string> &kernels, int architecture)
+{
+    DeviceCode code = deviceCodeOf(program, outline, kernels, toolkitIncludes());
+    Program reduced{program.fileName, std::move(code.text), program.defines, program.options};
+    // What is left unmarked, such as constexpr functions and methods, is used by device code.
+    reduced.options.emplace_back("-default-device");
+    try {
+        return compile(reduced, code.prelude, kernels, architecture);
+    } catch (const WorkError &error) {
+        Failure failure = error.failure();
+        if (!code.missingHeaders.empty())
+            failure.findings[0].advice =
+                fmt::format("These headers were not found, and were left out: {}. If the kernel "
+                            "needs one, add its folder (-I DIR). {}",
+                            joined(code.missingHeaders, ", "), failure.findings[0].advice);
+        throw WorkError(std::move(failure));
+    }
+}
+
+} // namespace
+
+CompiledPtx compileToPtx(const Program &program, const std::vector<std::string> &kernels,
+                         int architecture)
+{
+    const Outline outline(program, Api::Cuda);
+    CompiledPtx compiled;
+    try {
+        compiled = compile(program, "", kernels, architecture);
+    } catch (const WorkError &) {
+        compiled = compileDeviceCode(program, outline, kernels, architecture);
+    }
+    for (CompiledKernel &kernel : compiled.kernels)
+        completeSignature(kernel.signature, outline);
     return compiled;
 }
 

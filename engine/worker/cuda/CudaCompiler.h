@@ -20,7 +20,8 @@ struct CompiledPtx {
     std::vector<CompiledKernel> kernels;
 };
 
-/// `kernels` are C++ names, such as "ns::matmul<16>". `architecture` is 90 for sm_90.
+/// `kernels` are C++ names, such as "ns::matmul<16>". `architecture` is 90 for sm_90. If the text
+/// does not compile as it is, its host code is blanked out.
 CompiledPtx compileToPtx(const Program &program, const std::vector<std::string> &kernels,
                          int architecture);
 

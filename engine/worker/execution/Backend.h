@@ -3,6 +3,7 @@
 #include "common/model/Plan.h"
 #include "common/model/Signature.h"
 
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -54,8 +55,12 @@ public:
     /// Also checks the launch against this kernel's own limits.
     virtual Traits bind(std::vector<BoundArgument> arguments) = 0;
     virtual void enqueue(const Box &box) = 0;
-    /// Returns once the oldest chunk has begun. Called only if the driver compiles at enqueue.
-    virtual void awaitStart() {}
+    /// In place of enqueue(), if the driver compiles there. Returns once the chunk has begun. Where
+    /// the driver allows, `begins` is called just before that, on any thread.
+    virtual void enqueueAndAwaitStart(const Box &box, const std::function<void()> & /*begins*/)
+    {
+        enqueue(box);
+    }
     /// Waits for the oldest chunk and gives its device time. Time shared by two chunks counts once.
     virtual Milliseconds awaitEnd() = 0;
 };
@@ -68,6 +73,7 @@ public:
 
     virtual const Device &device() const = 0;
     virtual std::unique_ptr<DeviceBuffer> allocate(std::int64_t bytes) = 0;
+    virtual Signature describe(const Program &program, const std::string &kernel) = 0;
     /// A kernel for each launch. Unless `chunked`, the user's code is left as it is.
     virtual std::vector<std::unique_ptr<Kernel>>
     build(const Program &program, std::span<const LaunchPlan> launches, bool chunked) = 0;

@@ -32,6 +32,11 @@ void fill(const BufferSet::Buffer &buffer)
 
 } // namespace
 
+std::string BufferSet::Buffer::elementText(std::int64_t element, const Lane &lane) const
+{
+    return name + '[' + std::to_string(element) + (lane.name.empty() ? "]" : "]." + lane.name);
+}
+
 void BufferSet::Buffer::forEachBlock(const Visitor &visit) const
 {
     inBlocks(plan.count, plan.type.size, [&](std::int64_t first, std::span<char> block) {

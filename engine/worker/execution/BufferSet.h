@@ -19,6 +19,8 @@ public:
         std::unique_ptr<DeviceBuffer> pristine;
         bool writable = false;
 
+        /// "particles[7].mass"
+        std::string elementText(std::int64_t element, const Lane &lane) const;
         /// Gives `visit` the index of a block's first element, and its bytes. Padding is left out.
         void forEachBlock(const std::function<void(std::int64_t, std::span<char>)> &visit) const;
     };

@@ -1,9 +1,6 @@
 #include "worker/execution/Inspection.h"
 
 #include "common/model/Text.h"
-#include "worker/execution/WorkError.h"
-#include "worker/references/Comparison.h"
-#include "worker/references/References.h"
 
 #include <fmt/core.h>
 
@@ -27,11 +24,6 @@ void forEachValue(std::span<const char> block, std::int64_t first, std::int64_t 
     }
 }
 
-std::string elementText(const Buffer &buffer, std::int64_t element, const Lane &lane)
-{
-    return fmt::format("{}[{}]{}{}", buffer.name, element, lane.name.empty() ? "" : ".", lane.name);
-}
-
 std::optional<Finding> scan(const Buffer &buffer)
 {
     std::vector<Lane> lanes = buffer.plan.type.lanes();
@@ -48,7 +40,7 @@ std::optional<Finding> scan(const Buffer &buffer)
         if (firstIndex && *firstIndex <= element)
             return;
         firstIndex = element;
-        firstText = fmt::format("{} = {}", elementText(buffer, element, lane),
+        firstText = fmt::format("{} = {}", buffer.elementText(element, lane),
                                 std::isnan(value) ? "NaN" : toText(value));
     };
     buffer.forEachBlock([&](std::int64_t first, std::span<char> block) {
@@ -76,6 +68,7 @@ std::optional<Finding> scan(const Buffer &buffer)
         "an overflow or a division by zero. If these values are intended, set allow_non_finite "
         "for the buffer.");
     finding.count = nans + infinities;
+    finding.buffer = buffer.name;
     finding.index = firstIndex;
     return finding;
 }
@@ -127,57 +120,6 @@ std::optional<Number> reduceAll(Reduction reduction, const Buffer &buffer)
     }
 }
 
-std::vector<Finding> checkResult(const CheckPlan &check, const Point &point,
-                                 const std::optional<Number> &expected)
-{
-    const std::optional<Number> actual = point.result(check.actual);
-    if (actual == expected)
-        return {};
-    const auto text = [](const std::optional<Number> &value) {
-        return value ? grouped(*value) : "none";
-    };
-    return {Finding::of(Status::WrongResult, Stage::Check,
-                        fmt::format("'{}' is {}, but should be {} (reference: {}).", check.actual,
-                                    text(actual), text(expected), nameOf(check.reference)),
-                        "Find the smallest n that goes wrong, and check the kernel's index "
-                        "arithmetic and loop bounds there.")};
-}
-
-/// `expectedAt` fills a block with what the buffer should hold from an element on.
-std::vector<Finding>
-checkBuffer(const CheckPlan &check, const Buffer &buffer, std::string_view referenceName,
-            const std::function<void(std::int64_t, std::span<char>)> &expectedAt)
-{
-    Comparison comparison(buffer.plan.type, check.tolerance);
-    std::vector<char> expected;
-    buffer.forEachBlock([&](std::int64_t first, std::span<char> block) {
-        expected.resize(block.size());
-        expectedAt(first, expected);
-        comparison.add(first, block, expected);
-    });
-    if (!comparison.first())
-        return {};
-
-    const auto &[element, lane, actual, wanted] = *comparison.first();
-    const double tolerance = comparison.tolerance(lane.scalar);
-    Finding finding = Finding::of(
-        Status::WrongResult, Stage::Check,
-        fmt::format("In buffer '{}', {} of {} differ{} from {}{}. The first is at index {}: {} is "
-                    "{}, but should be {}.",
-                    buffer.name, grouped(comparison.mismatches()),
-                    counted(comparison.compared(), "value"),
-                    comparison.mismatches() == 1 ? "s" : "", referenceName,
-                    tolerance > 0 ? fmt::format(" by more than the tolerance {:g}", tolerance) : "",
-                    element, elementText(buffer, element, lane), toText(lane.scalar, actual),
-                    toText(lane.scalar, wanted)),
-        tolerance > 0 ? "If the two differ only by rounding, raise the tolerance. Otherwise follow "
-                        "the work-item that writes this element."
-                      : "Follow the work-item that writes this element.");
-    finding.count = comparison.mismatches();
-    finding.index = element;
-    return {finding};
-}
-
 } // namespace
 
 std::vector<Finding> scanForNonFinite(const BufferSet &buffers)
@@ -207,27 +149,6 @@ NamedResult reduce(const ResultPlan &result, const Buffer &buffer)
     if (value && result.noneIf && toDouble(*value) == toDouble(*result.noneIf))
         value.reset();
     return {result.name, value};
-}
-
-std::vector<Finding> runCheck(const CheckPlan &check, const Point &point, BufferSet &buffers)
-{
-    const auto integer = [&](std::size_t i) {
-        return std::get<std::int64_t>(check.arguments.at(i).values.at(0));
-    };
-    switch (check.reference) {
-    case Reference::PrimeCount:
-        return checkResult(check, point, primeCount(integer(0), integer(1)));
-    case Reference::LargestPrime:
-        return checkResult(check, point, largestPrime(integer(0), integer(1)));
-    case Reference::Square:
-        break;
-    }
-    const Buffer &input = buffers[check.arguments.at(0).buffer];
-    return checkBuffer(check, buffers[check.actual], "the host's squares",
-                       [&](std::int64_t first, std::span<char> block) {
-                           input.filler->write(first, block);
-                           squareEach(input.plan.type, block);
-                       });
 }
 
 } // namespace kwb

@@ -12,7 +12,4 @@ std::vector<Finding> scanForNonFinite(const BufferSet &buffers);
 
 NamedResult reduce(const ResultPlan &result, const BufferSet::Buffer &buffer);
 
-/// A finding for each way in which the check fails.
-std::vector<Finding> runCheck(const CheckPlan &check, const Point &point, BufferSet &buffers);
-
 } // namespace kwb

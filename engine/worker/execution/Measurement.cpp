@@ -1,23 +1,13 @@
 #include "worker/execution/Measurement.h"
 
-#include "worker/execution/Arguments.h"
+#include "worker/execution/Checks.h"
 #include "worker/execution/Inspection.h"
-#include "worker/execution/Limits.h"
 #include "worker/execution/Sampler.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 
 namespace kwb {
 namespace {
-
-template <class Action>
-Milliseconds timed(Action &&action)
-{
-    const Clock::time_point start = Clock::now();
-    action();
-    return Clock::now() - start;
-}
 
 void append(std::vector<Finding> &findings, const std::vector<Finding> &more)
 {
@@ -27,67 +17,44 @@ void append(std::vector<Finding> &findings, const std::vector<Finding> &more)
 } // namespace
 
 Measurement::Measurement(Context &context, Monitor &monitor, Plan plan, MeasureOptions options)
-    : m_monitor(monitor), m_plan(std::move(plan)), m_options(std::move(options)),
-      m_runner(context.device(), m_options, monitor)
-{
-    const std::vector<LaunchPlan> &launches = m_plan.launches;
-    monitor.enterBuild(m_options.buildAllowance);
-    m_buildTime = timed(
-        [&] { m_kernels = context.build(m_plan.program, launches, m_options.chunk.has_value()); });
-
-    monitor.enter(Stage::Allocate);
-    BufferSet &buffers = m_buffers.emplace(m_plan.buffers, m_options.seed);
-    for (std::size_t i = 0; i < launches.size(); ++i)
-        bindArguments(m_kernels[i]->signature(), launches[i], buffers);
-    checkMemory(m_plan.buffers, context.device());
-
-    monitor.enter(Stage::Launch);
-    for (const LaunchPlan &launch : launches)
-        checkLaunch(launch, context.device());
-
-    monitor.enter(Stage::Allocate);
-    m_transferTime = timed([&] { buffers.allocate(context); });
-
-    monitor.enter(Stage::Launch);
-    for (std::size_t i = 0; i < launches.size(); ++i) {
-        Kernel &kernel = *m_kernels[i];
-        const auto traits = kernel.bind(bindArguments(kernel.signature(), launches[i], buffers));
-        m_runner.add(launches[i], kernel, traits);
-        if (m_options.chunk && !traits.whyNotChunkable.empty())
-            m_notes.push_back(
-                {"not-chunked", Severity::Note,
-                 fmt::format("'{}' {}, so it cannot be chunked and ran as one launch.",
-                             launches[i].kernel, traits.whyNotChunkable),
-                 "To keep launches short, split the kernel where its groups meet.", Stage::Launch});
-    }
-}
+    : m_context(context), m_monitor(monitor), m_plan(std::move(plan)),
+      m_options(std::move(options)),
+      m_execution(context, monitor, m_plan, m_plan.launches, m_options, Stage::Launch)
+{}
 
 Point Measurement::run()
 {
     Sampler sampler(m_options.samples);
-    for (bool fresh = true; sampler.wantsMore(); fresh = false) {
+    while (sampler.wantsMore()) {
         const Clock::time_point start = Clock::now();
-        if (!fresh) {
-            m_monitor.enter(Stage::Allocate);
-            m_buffers->restore();
-        }
-        Pass pass = m_runner.run();
+        Pass pass = m_execution.runPass();
         sampler.add(std::move(pass), Clock::now() - start);
     }
 
     Point point{m_plan.n, Status::Ok, sampler.timing()};
-    point.timing->build = m_buildTime;
-    point.timing->transfer = m_transferTime;
+    point.timing->build = m_execution.buildTime();
+    point.timing->transfer = m_execution.fillTime();
     inspect(point);
-    append(point.findings, m_notes);
+    append(point.findings, m_execution.notes());
     return point;
+}
+
+std::vector<Finding> Measurement::checkByLaunches(const CheckPlan &check)
+{
+    MeasureOptions options = m_options;
+    options.caps.clear();
+    if (check.reference == Reference::Unchunked)
+        options.chunk.reset();
+    Execution reference(m_context, m_monitor, m_plan, check.launches, options, Stage::Check);
+    reference.runPass();
+    return compareBuffers(check, m_execution.buffers(), reference.buffers());
 }
 
 Slice Measurement::read(const ReadSlice &request)
 {
     constexpr std::int64_t largestSlice = std::int64_t{16} << 20;
     m_monitor.enter(Stage::ReadBack);
-    const BufferSet::Buffer &buffer = (*m_buffers)[request.buffer];
+    const BufferSet::Buffer &buffer = m_execution.buffers()[request.buffer];
     const BufferPlan &plan = buffer.plan;
     const std::int64_t first = std::clamp<std::int64_t>(request.first, 0, plan.count);
     const std::int64_t most = std::min(plan.count - first, ceilDiv(largestSlice, plan.type.size));
@@ -102,9 +69,9 @@ void Measurement::inspect(Point &point)
 {
     m_monitor.enter(Stage::ReadBack);
     point.timing->transfer += timed([&] {
-        point.findings = scanForNonFinite(*m_buffers);
+        point.findings = scanForNonFinite(m_execution.buffers());
         for (const ResultPlan &result : m_plan.results)
-            point.results.push_back(reduce(result, (*m_buffers)[result.buffer]));
+            point.results.push_back(reduce(result, m_execution.buffers()[result.buffer]));
     });
     const bool finite = point.findings.empty();
 
@@ -112,7 +79,8 @@ void Measurement::inspect(Point &point)
     std::vector<Finding> wrong;
     point.timing->check = timed([&] {
         for (const CheckPlan &check : m_plan.checks)
-            append(wrong, runCheck(check, point, *m_buffers));
+            append(wrong, check.launches.empty() ? runCheck(check, point, m_execution.buffers())
+                                                 : checkByLaunches(check));
     });
     append(point.findings, wrong);
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "worker/execution/BufferSet.h"
-#include "worker/execution/PassRunner.h"
+#include "worker/execution/Execution.h"
 
 namespace kwb {
 
@@ -9,7 +8,6 @@ namespace kwb {
 class Measurement
 {
 public:
-    /// Builds, checks every limit, and only then allocates.
     Measurement(Context &context, Monitor &monitor, Plan plan, MeasureOptions options);
 
     Point run();
@@ -18,16 +16,13 @@ public:
 
 private:
     void inspect(Point &point);
+    std::vector<Finding> checkByLaunches(const CheckPlan &check);
 
+    Context &m_context;
     Monitor &m_monitor;
     Plan m_plan;
     MeasureOptions m_options;
-    std::optional<BufferSet> m_buffers;
-    std::vector<std::unique_ptr<Kernel>> m_kernels;
-    PassRunner m_runner;
-    std::vector<Finding> m_notes;
-    Milliseconds m_buildTime{};
-    Milliseconds m_transferTime{};
+    Execution m_execution;
 };
 
 } // namespace kwb

@@ -20,8 +20,8 @@ constexpr Milliseconds shortestDriverWatchdog{1900};
 
 } // namespace
 
-PassRunner::PassRunner(const Device &device, MeasureOptions options, Monitor &monitor)
-    : m_device(device), m_options(std::move(options)), m_monitor(monitor)
+PassRunner::PassRunner(const Device &device, MeasureOptions options, Monitor &monitor, Stage stage)
+    : m_device(device), m_options(std::move(options)), m_monitor(monitor), m_stage(stage)
 {}
 
 void PassRunner::add(const LaunchPlan &launch, Kernel &kernel, const Kernel::Traits &traits)
@@ -88,13 +88,13 @@ void PassRunner::runStep(int index, Pass &pass)
 
 void PassRunner::enqueue(const Step &step, const Chunk &chunk)
 {
+    const auto announce = [&] { m_monitor.enter(m_stage, step.launch->kernel); };
     if (step.traits.compilesAtEnqueue) {
         m_monitor.enterBuild(m_options.buildAllowance);
-        step.kernel->enqueue(chunk.box);
-        step.kernel->awaitStart();
-        m_monitor.enter(Stage::Launch, step.launch->kernel);
+        step.kernel->enqueueAndAwaitStart(chunk.box, announce);
+        announce();
     } else {
-        m_monitor.enter(Stage::Launch, step.launch->kernel);
+        announce();
         step.kernel->enqueue(chunk.box);
     }
 }
@@ -148,6 +148,10 @@ Failure PassRunner::overrun(int index, const Chunk &chunk, const std::string &wh
         advice = "Give each work-item less to do, check that its loops end, or allow more time "
                  "(--watchdog).";
     }
+    if (m_stage == Stage::Check)
+        return Failure::of(Status::Timeout, m_stage,
+                           fmt::format("{}, run as the reference, {}.", subject, what),
+                           "Check at a smaller n, or allow more time (--watchdog).");
     Failure failure =
         Failure::of(Status::Timeout, Stage::Launch, fmt::format("{} {}.", subject, what), advice);
     failure.overrun = {{index, chunk.first, chunk.groups()}, total, step.planner.has_value()};

@@ -16,7 +16,8 @@ struct Pass {
 class PassRunner
 {
 public:
-    PassRunner(const Device &device, MeasureOptions options, Monitor &monitor);
+    /// `stage` is Launch, or Check for a reference.
+    PassRunner(const Device &device, MeasureOptions options, Monitor &monitor, Stage stage);
 
     void add(const LaunchPlan &launch, Kernel &kernel, const Kernel::Traits &traits);
     Pass run();
@@ -38,6 +39,7 @@ private:
     const Device &m_device;
     MeasureOptions m_options;
     Monitor &m_monitor;
+    Stage m_stage;
     std::vector<Step> m_steps;
     int m_pass = 0;
 };

@@ -65,6 +65,13 @@ private:
         return m_kept->read(request);
     }
 
+    Reply handle(const Describe &request)
+    {
+        Context &opened = context(request.device);
+        m_monitor.enterBuild(MeasureOptions().buildAllowance);
+        return opened.describe(request.program, request.kernel);
+    }
+
     Context &context(int index)
     {
         std::unique_ptr<Context> &context = m_contexts[index];

@@ -81,7 +81,19 @@ public:
 
     std::unique_ptr<DeviceBuffer> allocate(std::int64_t bytes) override
     {
-        return guarded([&] { return std::make_unique<OpenClBuffer>(m_context, m_queue, bytes); });
+        return guarded([&] {
+            return std::make_unique<OpenClBuffer>(m_context, m_queue, bytes,
+                                                  m_device.type == DeviceType::Cpu);
+        });
+    }
+
+    Signature describe(const Program &program, const std::string &kernel) override
+    {
+        // Built as a chunked run will want it, which then finds it in the cache.
+        const std::string prelude = chunkPrelude(program, {}, OffsetUnit::WorkItems);
+        return guarded([&] {
+            return m_compiler.signature(program, m_compiler.kernel(program, prelude, kernel));
+        });
     }
 
     std::vector<std::unique_ptr<Kernel>>

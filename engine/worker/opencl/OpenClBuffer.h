@@ -1,6 +1,7 @@
 #pragma once
 
 #include "worker/execution/Backend.h"
+#include "worker/opencl/FencedMemory.h"
 #include "worker/opencl/OpenCl.h"
 
 namespace kwb {
@@ -8,8 +9,12 @@ namespace kwb {
 class OpenClBuffer : public DeviceBuffer
 {
 public:
-    OpenClBuffer(const cl::Context &context, cl::CommandQueue queue, std::size_t bytes)
-        : m_queue(std::move(queue)), m_buffer(context, CL_MEM_READ_WRITE, bytes), m_bytes(bytes)
+    OpenClBuffer(const cl::Context &context, cl::CommandQueue queue, std::size_t bytes, bool onHost)
+        : m_queue(std::move(queue)),
+          m_host(onHost ? std::make_unique<FencedMemory>(bytes) : nullptr),
+          m_buffer(context, CL_MEM_READ_WRITE | (onHost ? CL_MEM_USE_HOST_PTR : 0), bytes,
+                   onHost ? m_host->data() : nullptr),
+          m_bytes(bytes)
     {}
 
     const cl::Buffer &handle() const { return m_buffer; }
@@ -50,6 +55,7 @@ private:
     }
 
     cl::CommandQueue m_queue;
+    std::unique_ptr<FencedMemory> m_host;
     cl::Buffer m_buffer;
     std::size_t m_bytes;
 };

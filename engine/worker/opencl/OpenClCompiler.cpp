@@ -2,6 +2,7 @@
 
 #include "common/model/CodeText.h"
 #include "common/model/Text.h"
+#include "common/source/Outline.h"
 #include "worker/execution/BuildLog.h"
 
 #include <fmt/core.h>
@@ -125,6 +126,8 @@ Signature OpenClCompiler::signature(const Program &program, const cl::Kernel &ke
             typeName.pop_back();
         parameter.type = resolveType(program, std::string(trimmed(typeName)));
     }
+    if (std::ranges::any_of(signature.parameters, [](auto &each) { return each.type.isStruct(); }))
+        completeSignature(signature, Outline(program, Api::OpenCl));
     return signature;
 }
 

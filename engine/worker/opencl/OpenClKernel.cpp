@@ -5,6 +5,7 @@
 #include "worker/opencl/OpenClBuffer.h"
 
 #include <algorithm>
+#include <mutex>
 #include <thread>
 
 namespace kwb {
@@ -13,6 +14,31 @@ namespace {
 /// OpenCL does not tell. These are the usual limits of a GPU's compute unit.
 constexpr std::int64_t residentItems = 2048;
 constexpr std::int64_t residentGroups = 32;
+
+/// Passes the driver's callback on while it exists. A driver may call late, or never.
+class StartListener
+{
+public:
+    explicit StartListener(const std::function<void()> &action) { listen(&action); }
+    ~StartListener() { listen(nullptr); }
+
+    static void CL_CALLBACK notify(cl_event /*event*/, cl_int /*status*/, void * /*data*/)
+    {
+        const std::lock_guard lock(s_mutex);
+        if (s_action)
+            (*s_action)();
+    }
+
+private:
+    static void listen(const std::function<void()> *action)
+    {
+        const std::lock_guard lock(s_mutex);
+        s_action = action;
+    }
+
+    static inline std::mutex s_mutex;
+    static inline const std::function<void()> *s_action = nullptr;
+};
 
 } // namespace
 
@@ -62,20 +88,39 @@ cl::NDRange OpenClKernel::range(const Extent &groups, const Extent &scale) const
 
 void OpenClKernel::enqueue(const Box &box)
 {
+    submit(box, nullptr);
+}
+
+void OpenClKernel::submit(const Box &box, const std::vector<cl::Event> *after)
+{
     constexpr Extent ones{1, 1, 1};
     const Extent &local = m_launch.local;
     const Extent &unit = offsetUnit(m_launch, m_device) == OffsetUnit::Groups ? ones : local;
     guarded([&] {
         m_queue.enqueueNDRangeKernel(m_kernel, range(box.origin, unit), range(box.size, local),
-                                     range(ones, local), nullptr, &m_event);
+                                     range(ones, local), after, &m_event);
         m_queue.flush();
     });
 }
 
-void OpenClKernel::awaitStart()
+/// A kernel can crash within microseconds of its start, and that must not be blamed on the
+/// compiler. So it is held back until a callback is in place, which PoCL runs before the first
+/// work-item.
+void OpenClKernel::enqueueAndAwaitStart(const Box &box, const std::function<void()> &begins)
 {
+    // PoCL's single-threaded driver runs a kernel inside the call, and never returns to one held
+    // back.
+    if (m_device.name.starts_with("basic") || m_device.name.starts_with("cpu-minimal"))
+        return enqueue(box);
+
     using std::chrono::microseconds;
     guarded([&] {
+        cl::UserEvent gate(m_queue.getInfo<CL_QUEUE_CONTEXT>());
+        const std::vector<cl::Event> after{gate};
+        submit(box, &after);
+        const StartListener listener(begins);
+        m_event.setCallback(CL_RUNNING, &StartListener::notify);
+        gate.setStatus(CL_COMPLETE);
         for (microseconds pause(20);
              m_event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_RUNNING;
              pause = std::min(2 * pause, microseconds(2000)))

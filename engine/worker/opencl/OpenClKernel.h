@@ -16,10 +16,11 @@ public:
     const Signature &signature() const override { return m_signature; }
     Traits bind(std::vector<BoundArgument> arguments) override;
     void enqueue(const Box &box) override;
-    void awaitStart() override;
+    void enqueueAndAwaitStart(const Box &box, const std::function<void()> &begins) override;
     Milliseconds awaitEnd() override;
 
 private:
+    void submit(const Box &box, const std::vector<cl::Event> *after);
     cl::NDRange range(const Extent &groups, const Extent &scale) const;
 
     const Device &m_device;

@@ -1,4 +1,4 @@
-#include "control/scenario/Numbers.h"
+#include "common/model/Numbers.h"
 
 #include "common/model/InputError.h"
 #include "common/model/Text.h"

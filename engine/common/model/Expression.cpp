@@ -1,8 +1,8 @@
-#include "control/scenario/Expression.h"
+#include "common/model/Expression.h"
 
 #include "common/model/InputError.h"
+#include "common/model/Numbers.h"
 #include "common/model/Text.h"
-#include "control/scenario/Numbers.h"
 
 #include <algorithm>
 #include <bit>

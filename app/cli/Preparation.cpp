@@ -1,0 +1,263 @@
+#include "Preparation.h"
+
+#include "RunPrinter.h"
+#include "Terminal.h"
+#include "common/model/InputError.h"
+#include "common/model/Text.h"
+#include "control/scenario/Corrections.h"
+#include "control/scenario/DeviceChoice.h"
+#include "control/scenario/Resolver.h"
+#include "control/scenario/Validator.h"
+#include "control/scenario/guess/Guess.h"
+
+namespace kwb {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Preparation
+{
+public:
+    Preparation(const Options &options, Session &session)
+        : m_options(options), m_session(session),
+          m_isKernelFile(apiOfFile(options.target).has_value())
+    {}
+
+    Prepared run(const Catalog &catalog)
+    {
+        try {
+            setup().options = m_options.settings.parse();
+        } catch (const InputError &error) {
+            throw InputError("--{}", error.what());
+        }
+        scenario() = m_isKernelFile ? scenarioForKernelFile(fs::current_path(), m_options.target)
+                                    : catalog.open(m_options.target);
+        setRange(m_options.range.value_or(scenario().range.text));
+        if (!setup().range.note.empty())
+            printMessage("note: " + setup().range.note + '\n');
+        applyCompilerOptions();
+        scenario().loadSources();
+        setup().devices = chooseDevices(
+            m_options.devices, m_session.discover(apisToSearch(m_options.devices, scenario())),
+            scenario());
+
+        if (m_isKernelFile)
+            scenario().body.launches.emplace_back();
+        applySizes();
+        if (!findKernels())
+            return m_prepared;
+        const Body guessed = scenario().body;
+        applyArguments();
+        applyChecks();
+        validate(scenario());
+        scenario().loadArrays();
+        fitRangeToFiles(guessed);
+        if (m_isKernelFile)
+            describeGuesses();
+        return m_prepared;
+    }
+
+private:
+    Setup &setup() { return m_prepared.setup; }
+    Scenario &scenario() { return m_prepared.setup.scenario; }
+    const SourceSpec &source() { return *scenario().sourceFor(setup().devices[0]); }
+
+    /// Typed paths start at the current folder, and a scenario's at its own.
+    std::string rebased(const std::string &path) const
+    {
+        return m_isKernelFile ? path : fs::absolute(path).string();
+    }
+
+    void setRange(const std::string &text)
+    {
+        setup().range = inContext("--range", [&] { return Range::parse(text); });
+        scenario().range = {text};
+    }
+
+    void applyCompilerOptions()
+    {
+        for (const std::string &text : m_options.buildOptions)
+            inContext("--build-option", [&] { addBuildOptions(scenario(), text); });
+        for (const std::string &text : m_options.defines)
+            inContext("-D", [&] { setDefine(scenario(), parseDefine(text)); });
+        for (const std::string &folder : m_options.includeFolders) {
+            if (!fs::is_directory(folder))
+                throw InputError("-I: {} is not a folder", folder);
+            scenario().includeFolders.push_back(rebased(folder));
+        }
+    }
+
+    /// To a kernel file's launch; or to a scenario's launches of --kernel, or else to its only one.
+    void applySizes()
+    {
+        const std::optional<std::string> &size =
+            m_options.groups ? m_options.groups : m_options.global;
+        if (!size && !m_options.local && !m_options.shared && m_options.kernel.empty())
+            return;
+        std::vector<std::string> names;
+        bool applied = false;
+        for (Body *body : scenario().bodies()) {
+            for (LaunchSpec &launch : body->launches) {
+                names.push_back(launch.kernel.text);
+                if (!m_isKernelFile &&
+                    (m_options.kernel.empty() ? body->launches.size() > 1
+                                              : launch.kernel.text != m_options.kernel))
+                    continue;
+                applied = true;
+                if (size) {
+                    launch.size = parseSizes(*size);
+                    launch.sizeInGroups = m_options.groups.has_value();
+                }
+                launch.local = m_options.local ? parseSizes(*m_options.local) : launch.local;
+                launch.shared = m_options.shared ? Entry{*m_options.shared} : launch.shared;
+            }
+        }
+        if (!applied)
+            throw InputError("name one of the scenario's launches with --kernel{}",
+                             suggestion(m_options.kernel, names));
+    }
+
+    std::optional<Signature> describe(const Program &program, const std::string &kernel)
+    {
+        const Device &device = setup().devices[0];
+        Reply reply = m_session.ask({device.api, Describe{device.index, program, kernel}});
+        if (auto *signature = std::get_if<Signature>(&reply))
+            return std::move(*signature);
+        m_prepared.failure = std::get<Failure>(reply);
+        return std::nullopt;
+    }
+
+    /// False if the source does not compile.
+    bool findKernels()
+    {
+        if (!m_isKernelFile && m_options.reference.empty())
+            return true;
+        const Program program =
+            resolveProgram(scenario(), source(), setup().devices[0], setup().range.values[0]);
+        const Outline outline(program, source().api);
+        const std::string last = scenario().bodyFor(source()).launches.back().kernel.text;
+        const auto signature =
+            describe(program, m_isKernelFile ? chooseBesideReference(outline) : last);
+        if (!signature)
+            return false;
+        if (m_isKernelFile) {
+            m_guess =
+                fitLaunch(scenario(), source(), scenario().body.launches[0], *signature, outline);
+            if (!m_options.range)
+                setRange(m_guess.range);
+        }
+        if (m_options.reference.empty())
+            return true;
+
+        const auto reference =
+            describe(program, inContext("--reference", [&] {
+                         return chooseKernel(outline, m_options.reference, program.fileName);
+                     }));
+        if (reference)
+            scenario().checks.push_back(
+                referenceCheck(scenario(), source(), *signature, *reference, outline));
+        return reference.has_value();
+    }
+
+    /// Of two kernels, the one that is not the reference needs no naming.
+    std::string chooseBesideReference(const Outline &outline) const
+    {
+        std::vector<KernelName> others = outline.kernels();
+        std::erase_if(others,
+                      [&](const KernelName &each) { return each.name == m_options.reference; });
+        const bool implied = m_options.kernel.empty() && others.size() == 1;
+        return chooseKernel(outline, implied ? others[0].name : m_options.kernel, m_options.target);
+    }
+
+    void applyArguments()
+    {
+        for (const std::string &text : m_options.arguments) {
+            inContext("--arg " + text, [&] {
+                const auto [name, spec] = nameAndValue(text, "NAME=SPEC");
+                const std::size_t at = spec.find('@');
+                setArgument(
+                    scenario(), name,
+                    at == spec.npos ? spec : spec.substr(0, at + 1) + rebased(spec.substr(at + 1)));
+            });
+        }
+        for (Body *body : scenario().bodies()) {
+            for (BufferSpec &buffer : body->buffers)
+                buffer.allowNonFinite = buffer.allowNonFinite || m_options.allowNonFinite;
+        }
+    }
+
+    void applyChecks()
+    {
+        std::vector<CheckSpec> &checks = scenario().checks;
+        for (const std::string &text : m_options.expected) {
+            checks.push_back(inContext("--expect", [&] { return parseExpectation(text); }));
+            checks.back().file.text = rebased(checks.back().file.text);
+        }
+        if (m_options.compareUnchunked && !setup().options.chunk)
+            throw InputError("--compare-unchunked has nothing to compare under --chunk off");
+        if (m_options.compareUnchunked)
+            checks.push_back({Reference::Unchunked});
+        if (!m_options.tolerance.empty())
+            inContext("--tolerance", [&] { setTolerance(scenario(), m_options.tolerance); });
+    }
+
+    /// Data of a given size decides n, unless a range was given; then it may be too short.
+    void fitRangeToFiles(const Body &guessed)
+    {
+        std::vector<std::pair<std::string, std::string>> files;
+        for (const BufferSpec &buffer : scenario().body.buffers) {
+            if (buffer.file())
+                files.emplace_back(buffer.name, *buffer.file());
+        }
+        for (const CheckSpec &check : scenario().checks) {
+            if (check.reference == Reference::File)
+                files.emplace_back(check.actual.text, check.file.text);
+        }
+
+        std::optional<std::int64_t> largest;
+        for (const auto &[name, file] : files) {
+            const BufferSpec &buffer = *scenario().buffersNamed(name).at(0);
+            const DataType type = resolveType(scenario(), buffer.type.text, source().api);
+            const std::string data =
+                inContext(file, [&, &key = file] { return scenario().arrays.at(key)->as(type); });
+            const std::int64_t elements = std::ssize(data) / type.size;
+            const auto fitting =
+                m_isKernelFile
+                    ? sizeThatFits(findNamed(guessed.buffers, name)->count.text, elements)
+                    : std::nullopt;
+            largest = std::max(largest, fitting);
+            if (m_options.range && buffer.file() && fitting &&
+                *fitting < std::ranges::max(setup().range.values))
+                m_guess.remarks.push_back(fmt::format(
+                    "{} has {}. If the kernel reads n of them, it overruns '{}' above n = {}.",
+                    file, counted(elements, "element"), name, grouped(*fitting)));
+        }
+        if (largest && !m_options.range)
+            setRange(std::to_string(*largest));
+    }
+
+    void describeGuesses()
+    {
+        std::string &text = m_prepared.guesses;
+        text = "\nGuessed, where no option says otherwise (--arg, --global, --local):\n";
+        for (const std::string &line : launchSummary(scenario().body, scenario().body.launches[0]))
+            text += wrapped(line, text.ends_with(":\n") ? 2 : 4);
+        for (const std::string &remark : m_guess.remarks)
+            text += wrapped("note: " + remark, 2);
+    }
+
+    const Options &m_options;
+    Session &m_session;
+    bool m_isKernelFile;
+    Prepared m_prepared;
+    Guess m_guess;
+};
+
+} // namespace
+
+Prepared prepare(const Options &options, const Catalog &catalog, Session &session)
+{
+    return Preparation(options, session).run(catalog);
+}
+
+} // namespace kwb

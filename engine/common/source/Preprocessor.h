@@ -1,0 +1,36 @@
+#pragma once
+
+#include "common/model/Plan.h"
+
+#include <span>
+
+namespace kwb {
+
+struct Token {
+    std::string text;
+    /// Its place in the source; for a token out of a macro, that of the whole invocation.
+    std::size_t begin = 0;
+    std::size_t end = 0;
+
+    bool operator==(std::string_view other) const { return text == other; }
+};
+
+using Tokens = std::span<const Token>;
+
+/// The program's tokens, with macros expanded and untaken #if branches left out.
+///
+/// This serves to read what no compiler reports: names, struct members and how a kernel indexes. It
+/// never fails, and knows no system header. Compilers are given the text, not these tokens.
+std::vector<Token> preprocess(const Program &program, Api api);
+
+/// The index of the bracket that closes the one at `open`, or of the last token.
+std::size_t closingToken(Tokens tokens, std::size_t open);
+/// What lies between that bracket and its partner.
+Tokens inside(Tokens tokens, std::size_t open);
+/// Splits at each `separator` outside round, square and curly brackets. No tokens give no parts.
+std::vector<Tokens> splitTokens(Tokens tokens, std::string_view separator);
+bool hasToken(Tokens tokens, std::string_view text);
+/// The value of an expression of literals alone.
+std::optional<std::int64_t> constantOf(Tokens tokens);
+
+} // namespace kwb

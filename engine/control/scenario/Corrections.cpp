@@ -1,0 +1,186 @@
+#include "control/scenario/Corrections.h"
+
+#include "common/model/InputError.h"
+#include "common/model/Numbers.h"
+#include "common/model/Text.h"
+#include "control/scenario/Syntax.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+#include <sstream>
+
+namespace kwb {
+namespace {
+
+/// The colon of a ?: in the count does not start the fill.
+std::size_t fillSeparator(std::string_view spec)
+{
+    int open = 0;
+    for (std::size_t at = 0; at < spec.size(); ++at) {
+        open += spec[at] == '?' ? 1 : 0;
+        if (spec[at] == ':' && open-- == 0)
+            return at;
+    }
+    return spec.npos;
+}
+
+void setBuffer(BufferSpec &buffer, std::string_view spec)
+{
+    if (!spec.starts_with(':'))
+        buffer.spare = {};
+    if (spec.starts_with('@')) {
+        buffer.count = {};
+        buffer.fill = {std::string(spec)};
+        return;
+    }
+    const std::size_t colon = fillSeparator(spec);
+    const std::string_view count = trimmed(spec.substr(0, colon));
+    if (count.starts_with('{') || count == "zero" || count.starts_with("iota") ||
+        count.starts_with("random"))
+        throw InputError("a buffer is given as COUNT[:FILL], so write n:{}", count);
+    if (!count.empty())
+        buffer.count = {std::string(count)};
+    if (colon != spec.npos)
+        buffer.fill = {std::string(trimmed(spec.substr(colon + 1)))};
+}
+
+std::optional<double> parseTolerance(std::string_view text)
+{
+    text = trimmed(text);
+    if (text.empty())
+        return std::nullopt;
+    const bool percent = text.ends_with('%');
+    const auto value =
+        parseDecimal(std::string(trimmed(text.substr(0, text.size() - (percent ? 1 : 0)))) + "f");
+    if (!value || !(*value >= 0) || !std::isfinite(*value))
+        throw InputError("'{}' is not a tolerance; write it like 1e-4, 0.5% or 0", text);
+    return *value / (percent ? 100 : 1);
+}
+
+} // namespace
+
+Binding parseDefine(std::string_view text)
+{
+    const std::size_t equals = text.find('=');
+    Binding define{std::string(trimmed(text.substr(0, equals))),
+                   {equals == text.npos ? "1" : std::string(trimmed(text.substr(equals + 1)))}};
+    if (!isIdentifier(define.name.substr(0, define.name.find('('))))
+        throw InputError("'{}' is not a define; write NAME or NAME=VALUE", text);
+    if (define.value.text.starts_with('[') && define.value.text.ends_with(']'))
+        throw InputError("'{}' is a list, but a define takes one value per run", define.value.text);
+    return define;
+}
+
+std::vector<Entry> parseSizes(std::string_view text)
+{
+    std::vector<Entry> sizes;
+    if (trimmed(text).empty())
+        return sizes;
+    for (std::string &part : splitList(text))
+        sizes.push_back({std::move(part)});
+    if (sizes.size() > 3)
+        throw InputError("a launch has at most 3 dimensions");
+    return sizes;
+}
+
+std::pair<std::string, std::string> nameAndValue(const std::string &text, std::string_view form)
+{
+    const std::size_t equals = text.find('=');
+    if (equals == text.npos || equals + 1 == text.size())
+        throw InputError("write '{}' as {}", text, form);
+    return {std::string(trimmed(text.substr(0, equals))), text.substr(equals + 1)};
+}
+
+CheckSpec parseExpectation(const std::string &text)
+{
+    const auto [name, file] = nameAndValue(text, "NAME=FILE.npy");
+    return {.reference = Reference::File,
+            .actual = {name},
+            .file = {file.substr(file[0] == '@' ? 1 : 0)}};
+}
+
+void setTolerance(Scenario &scenario, std::string_view text)
+{
+    const std::optional<double> tolerance = parseTolerance(text);
+    if (tolerance && scenario.checks.empty())
+        throw InputError(
+            "a tolerance needs a check: an expected file, a reference kernel or an unchunked run");
+    for (CheckSpec &check : scenario.checks)
+        check.tolerance = tolerance;
+}
+
+void setDefine(Scenario &scenario, const Binding &define)
+{
+    for (Body *body : scenario.bodies())
+        std::erase_if(body->defines, [&](const Binding &each) {
+            return body != &scenario.body && each.name == define.name;
+        });
+    assign(scenario.body.defines, define);
+}
+
+void addBuildOptions(Scenario &scenario, std::string_view text)
+{
+    std::istringstream words{std::string(text)};
+    for (std::string word; words >> std::quoted(word);) {
+        if (!word.starts_with("-D") && !word.starts_with("-I")) {
+            scenario.body.options.push_back(word);
+            continue;
+        }
+        std::string value = word.substr(2);
+        if (value.empty())
+            words >> std::quoted(value);
+        if (word[1] == 'D')
+            setDefine(scenario, parseDefine(value));
+        else
+            scenario.includeFolders.push_back(value);
+    }
+}
+
+void setArgument(Scenario &scenario, const std::string &name, const std::string &spec)
+{
+    std::vector<std::string> known;
+    std::vector<Binding *> values;
+    std::vector<std::string> buffers{name};
+    for (Body *body : scenario.bodies()) {
+        for (Binding &binding : body->let)
+            values.push_back(&binding);
+    }
+    for (LaunchSpec *launch : scenario.allLaunches()) {
+        for (Binding &argument : launch->arguments)
+            values.push_back(&argument);
+    }
+
+    bool found = false;
+    for (Binding *binding : values) {
+        const std::string label = binding->name.empty() ? binding->value.text : binding->name;
+        if (isIdentifier(label) && std::ranges::count(known, label) == 0)
+            known.push_back(label);
+        if (label != name)
+            continue;
+        found = true;
+        if (!scenario.buffersNamed(binding->value.text).empty())
+            buffers.push_back(binding->value.text);
+        else if (binding->value.text.starts_with("local(") && !spec.starts_with("local("))
+            *binding = {label, {"local(" + spec + ")"}};
+        else if (!binding->name.empty() || name == "n")
+            *binding = {label, {spec}};
+    }
+    if (!found)
+        throw InputError("there is no argument '{}'{}", name, suggestion(name, known));
+    for (BufferSpec *buffer : scenario.buffersNamed(buffers.back()))
+        setBuffer(*buffer, trimmed(spec));
+}
+
+std::optional<std::int64_t> sizeThatFits(const std::string &guessedCount, std::int64_t elements)
+{
+    const std::vector<std::string> factors = splitList(guessedCount, '*');
+    if (std::ranges::count(factors, "n") != std::ssize(factors))
+        return std::nullopt;
+    const auto degree = static_cast<double>(factors.size());
+    const double root = std::round(std::pow(static_cast<double>(elements), 1 / degree));
+    return std::llround(std::pow(root, degree)) == elements ? std::optional(std::llround(root))
+                                                            : std::nullopt;
+}
+
+} // namespace kwb

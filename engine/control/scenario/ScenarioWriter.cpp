@@ -1,0 +1,210 @@
+#include "control/scenario/ScenarioWriter.h"
+
+#include "common/model/Text.h"
+
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <sstream>
+
+namespace kwb {
+namespace {
+
+namespace fs = std::filesystem;
+using Texts = std::vector<std::string>;
+
+std::string inQuotes(const std::string &text)
+{
+    std::ostringstream out;
+    out << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
+    return out.str();
+}
+
+std::string key(const std::string &name)
+{
+    return isIdentifier(name) ? name : inQuotes(name);
+}
+
+/// A plain number needs no quotes.
+std::string value(const std::string &text)
+{
+    const bool number = !text.empty() && text.size() < 19 && (text == "0" || text[0] != '0') &&
+                        text.find_first_not_of("0123456789") == text.npos;
+    return number ? text : inQuotes(text);
+}
+
+std::string list(Texts items)
+{
+    std::ranges::transform(items, items.begin(), value);
+    const std::string oneLine = "[" + joined(items, ", ") + "]";
+    return oneLine.size() <= 90 ? oneLine : "[\n    " + joined(items, ",\n    ") + ",\n]";
+}
+
+class Writer
+{
+public:
+    Writer(const Scenario &scenario, std::optional<fs::path> folder)
+        : m_scenario(scenario), m_folder(std::move(folder))
+    {}
+
+    std::string write()
+    {
+        m_out = fmt::format("format = {}\n", scenarioFormat);
+        setText("title", m_scenario.title);
+        setText("description", m_scenario.description);
+        setText("range", m_scenario.range.text);
+        Texts folders = m_scenario.includeFolders;
+        std::ranges::transform(folders, folders.begin(), [this](auto &each) { return path(each); });
+        setList("include_dirs", folders);
+        setList("options", m_scenario.body.options);
+
+        for (const SourceSpec &source : m_scenario.sources)
+            writeSource(source);
+        for (const DataType &type : m_scenario.structs)
+            writeStruct(type);
+        writeBody("", m_scenario.body);
+        if (!m_scenario.results.empty())
+            heading("[results]");
+        for (const ResultSpec &result : m_scenario.results)
+            writeResult(result);
+        for (const CheckSpec &check : m_scenario.checks)
+            writeCheck(check);
+        return m_out;
+    }
+
+private:
+    void heading(const std::string &text) { m_out += '\n' + text + '\n'; }
+    void set(const std::string &name, const std::string &toml)
+    {
+        m_out += key(name) + " = " + toml + '\n';
+    }
+
+    void setText(const std::string &name, const std::string &text)
+    {
+        if (!text.empty())
+            set(name, inQuotes(text));
+    }
+
+    void setList(const std::string &name, const Texts &items)
+    {
+        if (!items.empty())
+            set(name, list(items));
+    }
+
+    std::string path(const std::string &file) const
+    {
+        return m_folder ? fs::proximate(m_scenario.base / file, *m_folder).generic_string() : file;
+    }
+
+    void writeSource(const SourceSpec &source)
+    {
+        heading("[[source]]");
+        setText("file", path(source.file.text));
+        if (source.deviceType || apiOfFile(source.file.text) != source.api)
+            set("when", fmt::format("{{ api = \"{}\"{} }}", nameOf(source.api),
+                                    source.deviceType
+                                        ? fmt::format(", type = \"{}\"", nameOf(*source.deviceType))
+                                        : ""));
+        setList("options", source.overrides.options);
+        writeBody("source.", source.overrides);
+    }
+
+    void writeStruct(const DataType &type)
+    {
+        heading("[structs." + key(type.name) + "]");
+        set("size", std::to_string(type.size));
+        std::string fields = "[\n";
+        for (const Field &field : type.fields) {
+            fields += fmt::format("    {{ name = {}, type = \"{}\", offset = {}{} }},\n",
+                                  inQuotes(field.name), nameOf(field.scalar), field.offset,
+                                  field.count > 1 ? fmt::format(", count = {}", field.count) : "");
+        }
+        set("fields", fields + "]");
+    }
+
+    void writeBody(const std::string &prefix, const Body &body)
+    {
+        for (const auto &[name, bindings] :
+             {std::pair("let", &body.let), std::pair("defines", &body.defines)}) {
+            if (!bindings->empty())
+                heading("[" + prefix + name + "]");
+            for (const Binding &binding : *bindings)
+                set(binding.name, value(binding.value.text));
+        }
+        if (!body.buffers.empty())
+            heading("[" + prefix + "buffers]");
+        for (const BufferSpec &buffer : body.buffers)
+            writeBuffer(buffer);
+        for (const LaunchSpec &launch : body.launches)
+            writeLaunch(prefix, launch);
+    }
+
+    void writeBuffer(const BufferSpec &buffer)
+    {
+        Texts parts{"type = " + inQuotes(buffer.type.text)};
+        if (!buffer.count.text.empty())
+            parts.push_back("count = " + value(buffer.count.text));
+        const std::optional<std::string> file = buffer.file();
+        parts.push_back("fill = " + value(file ? '@' + path(*file) : buffer.fill.text));
+        if (buffer.pad)
+            parts.emplace_back("pad = true");
+        if (!buffer.spare.text.empty())
+            parts.push_back("spare = " + value(buffer.spare.text));
+        if (buffer.allowNonFinite)
+            parts.emplace_back("allow_non_finite = true");
+        set(buffer.name, "{ " + joined(parts, ", ") + " }");
+    }
+
+    void writeLaunch(const std::string &prefix, const LaunchSpec &launch)
+    {
+        heading("[[" + prefix + "launch]]");
+        setText("kernel", launch.kernel.text);
+        setList(launch.sizeInGroups ? "groups" : "global", textsOf(launch.size));
+        setList("local", textsOf(launch.local));
+        setText("shared", launch.shared.text);
+        Texts arguments;
+        for (const auto &[label, entry] : launch.arguments)
+            arguments.push_back(label.empty() || label == entry.text ? entry.text
+                                                                     : label + " = " + entry.text);
+        setList("args", arguments);
+    }
+
+    void writeResult(const ResultSpec &result)
+    {
+        Texts parts{"buffer = " + inQuotes(result.buffer.text),
+                    result.reduction == Reduction::Element
+                        ? "index = " + value(result.index.text)
+                        : fmt::format("reduce = \"{}\"", nameOf(result.reduction))};
+        if (!result.noneIf.text.empty())
+            parts.push_back("none_if = " + value(result.noneIf.text));
+        set(result.name, "{ " + joined(parts, ", ") + " }");
+    }
+
+    void writeCheck(const CheckSpec &check)
+    {
+        heading("[[check]]");
+        setText("reference", std::string(nameOf(check.reference)));
+        setText("actual", check.actual.text);
+        setList("args", textsOf(check.arguments));
+        setText("file", check.file.text.empty() ? "" : path(check.file.text));
+        setText("kernel", check.kernel.text);
+        if (check.tolerance)
+            set("tolerance", toText(*check.tolerance));
+        for (const LaunchSpec &launch : check.launches)
+            writeLaunch("check.", launch);
+    }
+
+    const Scenario &m_scenario;
+    std::optional<fs::path> m_folder;
+    std::string m_out;
+};
+
+} // namespace
+
+std::string toToml(const Scenario &scenario, const std::optional<fs::path> &folder)
+{
+    return Writer(scenario, folder).write();
+}
+
+} // namespace kwb

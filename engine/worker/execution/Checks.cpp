@@ -1,0 +1,140 @@
+#include "worker/execution/Checks.h"
+
+#include "common/model/Text.h"
+#include "worker/execution/WorkError.h"
+#include "worker/references/Comparison.h"
+#include "worker/references/References.h"
+
+#include <fmt/core.h>
+
+namespace kwb {
+namespace {
+
+using Buffer = BufferSet::Buffer;
+
+std::vector<Finding> checkResult(const CheckPlan &check, const Point &point,
+                                 const std::optional<Number> &expected)
+{
+    const std::optional<Number> actual = point.result(check.actual);
+    if (actual == expected)
+        return {};
+    const auto text = [](const std::optional<Number> &value) {
+        return value ? grouped(*value) : "none";
+    };
+    return {Finding::of(Status::WrongResult, Stage::Check,
+                        fmt::format("'{}' is {}, but should be {} (reference: {}).", check.actual,
+                                    text(actual), text(expected), nameOf(check.reference)),
+                        "Find the smallest n that goes wrong, and check the kernel's index "
+                        "arithmetic and loop bounds there.")};
+}
+
+/// `expectedAt` fills a block with what the buffer should hold from an element on.
+std::vector<Finding>
+checkBuffer(const CheckPlan &check, const Buffer &buffer, std::string_view referenceName,
+            const std::function<void(std::int64_t, std::span<char>)> &expectedAt)
+{
+    const bool unchunked = check.reference == Reference::Unchunked;
+    Comparison comparison(buffer.plan.type,
+                          unchunked ? check.tolerance.value_or(0) : check.tolerance);
+    std::vector<char> expected;
+    buffer.forEachBlock([&](std::int64_t first, std::span<char> block) {
+        expected.resize(block.size());
+        expectedAt(first, expected);
+        comparison.add(first, block, expected);
+    });
+    if (!comparison.first())
+        return {};
+
+    const auto &[element, lane, actual, wanted] = *comparison.first();
+    const double tolerance = comparison.tolerance(lane.scalar);
+    Finding finding = Finding::of(
+        Status::WrongResult, Stage::Check,
+        fmt::format("In buffer '{}', {} of {} differ{} from {}{}. The first is at index {}: {} is "
+                    "{}, but should be {}.",
+                    buffer.name, grouped(comparison.mismatches()),
+                    counted(comparison.compared(), "value"),
+                    comparison.mismatches() == 1 ? "s" : "", referenceName,
+                    tolerance > 0 ? fmt::format(" by more than the tolerance {:g}", tolerance) : "",
+                    element, buffer.elementText(element, lane), toText(lane.scalar, actual),
+                    toText(lane.scalar, wanted)),
+        tolerance > 0 ? "If the two differ only by rounding, raise the tolerance. Otherwise follow "
+                        "the work-item that writes this element."
+                      : "Follow the work-item that writes this element.");
+    if (unchunked)
+        finding.advice = "The result depends on the order in which work-groups run: look for a "
+                         "race between groups. "
+                         "Atomics on floating-point values also round differently in another "
+                         "order; for those, set a tolerance.";
+    finding.count = comparison.mismatches();
+    finding.buffer = buffer.name;
+    finding.index = element;
+    return {finding};
+}
+
+std::vector<Finding> checkAgainstFile(const CheckPlan &check, const Buffer &buffer)
+{
+    const std::int64_t size = buffer.plan.type.size;
+    const std::int64_t count = std::ssize(check.expected) / size;
+    if (count != buffer.plan.count)
+        return {Finding::of(Status::WrongResult, Stage::Check,
+                            fmt::format("Buffer '{}' has {}, but the expected file has {}.",
+                                        buffer.name, counted(buffer.plan.count, "element"),
+                                        grouped(count)),
+                            "Run at the n for which the file was made.")};
+    return checkBuffer(check, buffer, "the expected file",
+                       [&](std::int64_t first, std::span<char> block) {
+                           check.expected.copy(block.data(), block.size(), first * size);
+                       });
+}
+
+} // namespace
+
+std::vector<Finding> runCheck(const CheckPlan &check, const Point &point, BufferSet &buffers)
+{
+    const auto integer = [&](std::size_t i) {
+        return std::get<std::int64_t>(check.arguments.at(i).values.at(0));
+    };
+    if (check.reference == Reference::PrimeCount)
+        return checkResult(check, point, primeCount(integer(0), integer(1)));
+    if (check.reference == Reference::LargestPrime)
+        return checkResult(check, point, largestPrime(integer(0), integer(1)));
+    if (check.reference == Reference::File)
+        return checkAgainstFile(check, buffers[check.actual]);
+
+    const Buffer &input = buffers[check.arguments.at(0).buffer];
+    return checkBuffer(check, buffers[check.actual], "the host's squares",
+                       [&](std::int64_t first, std::span<char> block) {
+                           input.filler->write(first, block);
+                           squareEach(input.plan.type, block);
+                       });
+}
+
+std::vector<Finding> compareBuffers(const CheckPlan &check, BufferSet &actual,
+                                    const BufferSet &expected)
+{
+    const std::string reference = check.reference == Reference::Unchunked
+                                      ? "the unchunked run"
+                                      : fmt::format("those of '{}'", check.launches.back().kernel);
+    std::vector<Finding> findings;
+    bool compared = false;
+    for (const Buffer &wanted : expected.all()) {
+        const bool isOutput = wanted.writable && actual[wanted.name].writable;
+        if (check.actual.empty() ? !isOutput : wanted.name != check.actual)
+            continue;
+        compared = true;
+        for (Finding &finding : checkBuffer(check, actual[wanted.name], reference,
+                                            [&](std::int64_t first, std::span<char> block) {
+                                                wanted.memory->read(first * wanted.plan.type.size,
+                                                                    block);
+                                            }))
+            findings.push_back(std::move(finding));
+    }
+    if (!compared)
+        throw WorkError(Status::LaunchError,
+                        "The kernel and its reference write no buffer in common, so there is "
+                        "nothing to compare.",
+                        "Give both the same output buffer.");
+    return findings;
+}
+
+} // namespace kwb

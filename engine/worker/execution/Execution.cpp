@@ -1,0 +1,57 @@
+#include "worker/execution/Execution.h"
+
+#include "worker/execution/Arguments.h"
+#include "worker/execution/Limits.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace kwb {
+
+Execution::Execution(Context &context, Monitor &monitor, const Plan &plan,
+                     const std::vector<LaunchPlan> &launches, const MeasureOptions &options,
+                     Stage stage)
+    : m_monitor(monitor), m_runner(context.device(), options, monitor, stage)
+{
+    monitor.enterBuild(options.buildAllowance);
+    m_buildTime = timed(
+        [&] { m_kernels = context.build(plan.program, launches, options.chunk.has_value()); });
+
+    monitor.enter(Stage::Allocate);
+    BufferSet &buffers = m_buffers.emplace(plan.buffers, options.seed);
+    for (std::size_t i = 0; i < launches.size(); ++i)
+        bindArguments(m_kernels[i]->signature(), launches[i], buffers);
+    checkMemory(plan.buffers, context.device());
+
+    monitor.enter(stage);
+    for (const LaunchPlan &launch : launches)
+        checkLaunch(launch, context.device());
+
+    monitor.enter(Stage::Allocate);
+    m_fillTime = timed([&] { buffers.allocate(context); });
+
+    monitor.enter(stage);
+    for (std::size_t i = 0; i < launches.size(); ++i) {
+        Kernel &kernel = *m_kernels[i];
+        const auto traits = kernel.bind(bindArguments(kernel.signature(), launches[i], buffers));
+        m_runner.add(launches[i], kernel, traits);
+        if (options.chunk && !traits.whyNotChunkable.empty())
+            m_notes.push_back(
+                {"not-chunked", Severity::Note,
+                 fmt::format("'{}' {}, so it cannot be chunked and ran as one launch.",
+                             launches[i].kernel, traits.whyNotChunkable),
+                 "To keep launches short, split the kernel where its groups meet.", Stage::Launch});
+    }
+}
+
+Pass Execution::runPass()
+{
+    if (!std::exchange(m_fresh, false)) {
+        m_monitor.enter(Stage::Allocate);
+        m_buffers->restore();
+    }
+    return m_runner.run();
+}
+
+} // namespace kwb
