@@ -1,10 +1,16 @@
 kwb_library(kwb_gui
-    SOURCES MainWindow.cpp NoticeBar.cpp ProgressBars.cpp Theme.cpp Workspace.cpp Workspace.h
+    SOURCES Dialogs.cpp FileActions.cpp MainWindow.cpp NoticeBar.cpp ProgressBars.cpp Theme.cpp
+            Workspace.cpp
+            buffers/BufferReader.cpp buffers/BuffersPage.cpp buffers/SliceViews.cpp
+            project/ArgumentTable.cpp project/ArgumentsPage.cpp project/Describer.cpp
+            project/Documents.cpp project/Project.cpp project/Saving.cpp project/SourceEditor.cpp
+            project/SourcePage.cpp
             results/ChunkChart.cpp results/FindingsList.cpp results/OutputView.cpp
-            results/ResultsModel.cpp results/ResultsPage.cpp results/ResultsTable.cpp results/RuntimeChart.cpp
-            results/ThemedPlot.cpp
+            results/ResultsModel.cpp results/ResultsPage.cpp results/ResultsTable.cpp
+            results/RuntimeChart.cpp results/ThemedPlot.cpp
             setup/CheckedField.cpp setup/SetupPanel.cpp
-    PUBLIC kwb_results kwb_scheduler Qt6::Widgets QCustomPlotQt6::QCustomPlotQt6)
+    PUBLIC kwb_results kwb_scheduler Qt6::Widgets QCustomPlotQt6::QCustomPlotQt6
+           ${KWB_QSCINTILLA})
 target_include_directories(kwb_gui PUBLIC ${PROJECT_SOURCE_DIR}/app)
 set_target_properties(kwb_gui PROPERTIES AUTOMOC ON)
 

@@ -1,22 +1,28 @@
 #include "gui/MainWindow.h"
 
+#include "gui/FileActions.h"
 #include "gui/NoticeBar.h"
 #include "gui/ProgressBars.h"
 #include "gui/Theme.h"
 #include "gui/Workspace.h"
+#include "gui/buffers/BuffersPage.h"
+#include "gui/project/ArgumentsPage.h"
+#include "gui/project/SourcePage.h"
 #include "gui/results/ResultsPage.h"
 #include "gui/setup/SetupPanel.h"
 
 #include <QActionGroup>
 #include <QApplication>
-#include <QFileDialog>
+#include <QCloseEvent>
 #include <QMenuBar>
 #include <QMessageBox>
+#include <QMimeData>
 #include <QScreen>
 #include <QScrollArea>
 #include <QSettings>
 #include <QSplitter>
 #include <QStatusBar>
+#include <QTabWidget>
 #include <QToolBar>
 #include <QVBoxLayout>
 
@@ -24,6 +30,8 @@ namespace kwb {
 namespace {
 
 constexpr const char *firstExample = "trial-division/original";
+
+constexpr std::array pageNames = {"Results", "Source", "Arguments", "Buffers"};
 
 /// The texts of a draft, by their keys in the settings.
 auto textsOf(Draft &draft)
@@ -46,7 +54,9 @@ void enable(QAction *action, const std::string &whyNot)
 } // namespace
 
 MainWindow::MainWindow(Workspace &workspace, QSettings &settings)
-    : m_workspace(workspace), m_settings(settings), m_notice(new NoticeBar)
+    : m_workspace(workspace), m_settings(settings), m_notice(new NoticeBar),
+      m_files(new FileActions(this, workspace, settings)), m_pages(new QTabWidget),
+      m_source(new SourcePage(workspace.project()))
 {
     auto *setup = new QScrollArea;
     setup->setWidget(new SetupPanel(workspace));
@@ -60,7 +70,7 @@ MainWindow::MainWindow(Workspace &workspace, QSettings &settings)
     auto *layout = new QVBoxLayout(right);
     layout->setContentsMargins(0, 4, 4, 0);
     layout->addWidget(m_notice);
-    layout->addWidget(new ResultsPage(workspace), 1);
+    layout->addWidget(m_pages, 1);
 
     auto *splitter = new QSplitter;
     splitter->setObjectName("setupAndPages");
@@ -71,14 +81,14 @@ MainWindow::MainWindow(Workspace &workspace, QSettings &settings)
     setCentralWidget(splitter);
     statusBar()->addWidget(new ProgressBars(workspace), 1);
     makeActions();
+    makePages();
+    setAcceptDrops(true);
+    workspace.setGuard([this](const std::function<void()> &action) { m_files->whenSafe(action); });
 
     connect(&workspace, &Workspace::notice, m_notice, &NoticeBar::post);
     connect(&workspace, &Workspace::draftChanged, this, &MainWindow::updateActions);
     connect(&workspace, &Workspace::runChanged, m_notice, &QWidget::hide);
-    connect(&workspace, &Workspace::scenarioChanged, this, [this] {
-        m_notice->hide();
-        setWindowTitle(qt(m_workspace.scenario().id) + " — Kernel Workbench");
-    });
+    connect(&workspace.project(), &Project::opened, m_notice, &QWidget::hide);
     connect(&workspace, &Workspace::inventoryChanged, this, [this] {
         if (m_workspace.devices().empty())
             m_notice->post(Severity::Error, qt(m_workspace.whyNotRunnable()));
@@ -95,10 +105,18 @@ void MainWindow::makeActions()
         return action;
     };
     QMenu *file = menuBar()->addMenu("&File");
-    QAction *open =
-        add(file, "open", "&Open…", QKeySequence("Ctrl+O"), &MainWindow::chooseFileToOpen);
-    m_export =
-        add(file, "exportCsv", "&Export CSV…", QKeySequence("Ctrl+E"), &MainWindow::chooseCsvFile);
+    QAction *create =
+        add(file, "new", "&New Kernel", QKeySequence("Ctrl+N"), [this] { m_workspace.create(); });
+    QAction *open = add(file, "open", "&Open…", QKeySequence("Ctrl+O"),
+                        [this] { m_files->chooseFileToOpen(); });
+    QMenu *recent = file->addMenu("Open &Recent");
+    connect(recent, &QMenu::aboutToShow, this, [this, recent] { m_files->listRecent(recent); });
+    file->addSeparator();
+    m_save = add(file, "save", "&Save", QKeySequence("Ctrl+S"), [this] { m_files->save(); });
+    m_saveAs = add(file, "saveAs", "Save &as Scenario…", QKeySequence("Ctrl+Shift+S"),
+                   [this] { m_files->saveAs(); });
+    m_export = add(file, "exportCsv", "&Export CSV…", QKeySequence("Ctrl+E"),
+                   [this] { m_files->exportCsv(); });
     file->addSeparator();
     add(file, "quit", "&Quit", QKeySequence("Ctrl+Q"), &QWidget::close);
 
@@ -109,7 +127,20 @@ void MainWindow::makeActions()
     m_stop = add(run, "stop", "&Stop", QKeySequence("Esc"), [this] { m_workspace.stop(); });
     m_stop->setIcon(stopIcon());
 
-    makeThemeMenu(menuBar()->addMenu("&View"));
+    QMenu *view = menuBar()->addMenu("&View");
+    for (int page = 0; page < std::ssize(pageNames); ++page) {
+        add(view, pageNames[page], pageNames[page], QKeySequence(QString("Ctrl+%1").arg(page + 1)),
+            [this, page] {
+                m_pages->setCurrentIndex(page);
+                m_pages->currentWidget()->setFocus();
+            });
+    }
+    add(view, "find", "&Find in Source", QKeySequence("Ctrl+F"), [this] {
+        m_pages->setCurrentWidget(m_source);
+        m_source->showFind();
+    });
+    view->addSeparator();
+    makeThemeMenu(view);
     add(menuBar()->addMenu("&Help"), "about", "&About", {}, [this] {
         QMessageBox::about(
             this, "About Kernel Workbench",
@@ -127,8 +158,32 @@ void MainWindow::makeActions()
     toolBar->setIconSize({18, 18});
     toolBar->addActions({m_run, m_stop});
     toolBar->addSeparator();
-    toolBar->addActions({open, m_export});
+    toolBar->addActions({create, open, m_save, m_export});
     updateActions();
+}
+
+void MainWindow::makePages()
+{
+    Project &project = m_workspace.project();
+    const std::array<QWidget *, pageNames.size()> pages = {new ResultsPage(m_workspace), m_source,
+                                                           new ArgumentsPage(project, m_saveAs),
+                                                           new BuffersPage(m_workspace)};
+    m_pages->setObjectName("pages");
+    m_pages->setDocumentMode(true);
+    for (std::size_t page = 0; page < pages.size(); ++page)
+        m_pages->setTabToolTip(m_pages->addTab(pages[page], pageNames[page]),
+                               QString("Ctrl+%1").arg(page + 1));
+
+    const auto showSource = [this](const std::string &file, int line) {
+        m_pages->setCurrentWidget(m_source);
+        m_source->goTo(file, line);
+    };
+    connect(&m_workspace, &Workspace::sourceRequested, this, showSource);
+    connect(&m_workspace, &Workspace::runChanged, this, [this] { m_pages->setCurrentIndex(0); });
+    connect(&project, &Project::opened, this, [&project, showSource] {
+        if (project.origin() == Project::Origin::Unsaved)
+            showSource(project.source().file.text, 1);
+    });
 }
 
 void MainWindow::makeThemeMenu(QMenu *menu)
@@ -155,32 +210,25 @@ void MainWindow::makeThemeMenu(QMenu *menu)
 void MainWindow::updateActions()
 {
     enable(m_run, m_workspace.whyNotRunnable());
+    const Project &project = m_workspace.project();
+    setWindowTitle(qt(project.scenario().id).replace("[*]", "[*][*]") + "[*] — Kernel Workbench");
+    setWindowModified(project.hasUnsavedWork());
+    enable(m_save,
+           project.hasUnsavedWork() || project.hasUnsavedScenario() ? "" : "Nothing has changed");
     enable(m_stop, m_workspace.isRunning() ? "" : "Nothing is running");
     enable(m_export, m_workspace.shownRun() ? "" : "There are no results yet");
 }
 
-void MainWindow::chooseFileToOpen()
+void MainWindow::dragEnterEvent(QDragEnterEvent *event)
 {
-    auto *dialog = new QFileDialog(this, "Open", {}, "Scenarios (*.toml)");
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setFileMode(QFileDialog::ExistingFile);
-    connect(dialog, &QFileDialog::fileSelected, this,
-            [this](const QString &path) { m_workspace.open(path.toStdString()); });
-    dialog->open();
+    if (event->mimeData()->urls().value(0).isLocalFile())
+        event->acceptProposedAction();
 }
 
-void MainWindow::chooseCsvFile()
+void MainWindow::dropEvent(QDropEvent *event)
 {
-    auto *dialog = new QFileDialog(this, "Export CSV", {}, "CSV (*.csv)");
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setDefaultSuffix("csv");
-    const std::filesystem::path id = m_workspace.shownRun()->setup.scenario.id;
-    dialog->selectFile(qt((id.has_extension() ? id.stem() : id).string()).replace('/', '-') +
-                       ".csv");
-    connect(dialog, &QFileDialog::fileSelected, this,
-            [this](const QString &path) { m_workspace.exportCsv(path.toStdString()); });
-    dialog->open();
+    event->acceptProposedAction();
+    m_workspace.openAndTry(event->mimeData()->urls().value(0).toLocalFile().toStdString());
 }
 
 void MainWindow::restore()
@@ -191,9 +239,9 @@ void MainWindow::restore()
     for (QSplitter *splitter : findChildren<QSplitter *>())
         splitter->restoreState(m_settings.value("layout/" + splitter->objectName()).toByteArray());
 
-    const bool resumed =
-        m_settings.contains("setup/target") &&
-        m_workspace.open(m_settings.value("setup/target").toString().toStdString());
+    if (const QString last = m_settings.value("setup/target").toString(); !last.isEmpty())
+        m_workspace.open(last.toStdString());
+    const bool resumed = !m_workspace.scenario().sources.empty();
     if (!resumed)
         m_workspace.open(firstExample);
     Draft draft = m_workspace.draft();
@@ -208,20 +256,33 @@ void MainWindow::restore()
 
 void MainWindow::closeEvent(QCloseEvent *event)
 {
+    if (!m_mayClose && m_workspace.project().hasUnsavedWork()) {
+        event->ignore();
+        m_files->whenSafe([this] {
+            m_mayClose = true;
+            close();
+        });
+        return;
+    }
     m_workspace.stop();
+    remember();
+    QMainWindow::closeEvent(event);
+}
+
+void MainWindow::remember()
+{
     m_settings.setValue("layout/geometry", saveGeometry());
     for (const QSplitter *splitter : findChildren<QSplitter *>())
         m_settings.setValue("layout/" + splitter->objectName(), splitter->saveState());
 
     Draft draft = m_workspace.draft();
-    m_settings.setValue("setup/target", qt(m_workspace.scenario().id));
+    m_settings.setValue("setup/target", qt(m_workspace.project().target()));
     for (const auto &[key, text] : textsOf(draft))
         m_settings.setValue(QString("setup/") + key, qt(*text));
     QStringList ids;
     for (const std::string &id : draft.deviceIds)
         ids << qt(id);
     m_settings.setValue("setup/devices", ids);
-    QMainWindow::closeEvent(event);
 }
 
 } // namespace kwb

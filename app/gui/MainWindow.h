@@ -3,10 +3,13 @@
 #include <QMainWindow>
 
 class QSettings;
+class QTabWidget;
 
 namespace kwb {
 
+class FileActions;
 class NoticeBar;
+class SourcePage;
 class Workspace;
 
 /// Lays out the panels, owns the actions, and remembers the layout and the last set-up.
@@ -17,18 +20,26 @@ public:
 
 protected:
     void closeEvent(QCloseEvent *event) override;
+    void dragEnterEvent(QDragEnterEvent *event) override;
+    void dropEvent(QDropEvent *event) override;
 
 private:
     void makeActions();
+    void makePages();
     void makeThemeMenu(QMenu *menu);
     void updateActions();
-    void chooseFileToOpen();
-    void chooseCsvFile();
     void restore();
+    void remember();
 
     Workspace &m_workspace;
     QSettings &m_settings;
     NoticeBar *m_notice;
+    FileActions *m_files;
+    QTabWidget *m_pages;
+    SourcePage *m_source;
+    bool m_mayClose = false;
+    QAction *m_save = nullptr;
+    QAction *m_saveAs = nullptr;
     QAction *m_run = nullptr;
     QAction *m_stop = nullptr;
     QAction *m_export = nullptr;

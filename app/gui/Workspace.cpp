@@ -4,6 +4,7 @@
 #include "control/results/CsvReport.h"
 #include "control/results/OutputFile.h"
 #include "control/scenario/DeviceChoice.h"
+#include "control/scenario/ScenarioWriter.h"
 #include "control/studies/Sweep.h"
 
 #include <algorithm>
@@ -11,7 +12,8 @@
 namespace kwb {
 
 Workspace::Workspace(EngineConfig config, Catalog catalog)
-    : m_catalog(std::move(catalog)), m_engine(std::move(config))
+    : m_catalog(std::move(catalog)), m_engine(std::move(config)), m_project(m_engine, m_catalog),
+      m_guard([](const auto &action) { action(); })
 {
     m_announcer.setSingleShot(true);
     m_announcer.setInterval(std::chrono::milliseconds(100));
@@ -19,10 +21,16 @@ Workspace::Workspace(EngineConfig config, Catalog catalog)
 
     connect(&m_engine, &Engine::discovered, this, [this](const Inventory &inventory) {
         m_inventory = inventory;
-        ensureDevice();
+        followProject();
         emit inventoryChanged();
-        emit draftChanged();
     });
+    connect(&m_project, &Project::opened, this, [this] {
+        m_startWhenReady = false;
+        m_offeredRange = m_draft.range = scenario().range.text;
+        ensureDevice();
+    });
+    connect(&m_project, &Project::changed, this, &Workspace::followProject);
+    connect(&m_project, &Project::notice, this, &Workspace::notice);
     connect(&m_engine, &Engine::printed, this, &Workspace::printed);
     connect(&m_engine, &Engine::progressed, this,
             [this](int, const StudyProgress &progress) { emit progressed(progress); });
@@ -41,24 +49,51 @@ Workspace::Workspace(EngineConfig config, Catalog catalog)
     m_engine.discover();
 }
 
-bool Workspace::open(const std::string &target)
+bool Workspace::attempt(const std::function<void()> &action)
 {
     try {
-        m_scenario = m_catalog.open(target);
+        action();
     } catch (const InputError &error) {
         emit notice(Severity::Error, error.what());
         return false;
     }
-    m_draft.range = m_scenario.range.text;
-    ensureDevice();
-    emit scenarioChanged();
-    emit draftChanged();
     return true;
+}
+
+void Workspace::open(const std::string &target)
+{
+    m_guard([this, target] { attempt([&] { m_project.open(target); }); });
+}
+
+void Workspace::openAndTry(const std::string &target)
+{
+    m_guard([this, target] {
+        if (attempt([&] { m_project.open(target); }) &&
+            m_project.origin() == Project::Origin::KernelFile)
+            start();
+    });
+}
+
+void Workspace::create()
+{
+    m_guard([this] { m_project.create(); });
+}
+
+void Workspace::followProject()
+{
+    if (m_draft.range == std::exchange(m_offeredRange, scenario().range.text))
+        m_draft.range = m_offeredRange;
+    ensureDevice();
+    emit draftChanged();
+    if (m_startWhenReady)
+        start();
 }
 
 void Workspace::setDraft(Draft draft)
 {
     m_draft = std::move(draft);
+    if (!devices().empty())
+        m_project.setDevice(devices().front());
     emit draftChanged();
 }
 
@@ -67,7 +102,7 @@ std::vector<Device> Workspace::devices() const
     std::vector<Device> devices = m_inventory.value_or(Inventory()).devices;
     std::erase_if(devices, [this](const Device &device) {
         return std::ranges::count(m_draft.deviceIds, device.id()) == 0 ||
-               !m_scenario.sourceFor(device);
+               !scenario().sourceFor(device);
     });
     return devices;
 }
@@ -75,22 +110,25 @@ std::vector<Device> Workspace::devices() const
 void Workspace::ensureDevice()
 {
     if (m_inventory && devices().empty()) {
-        if (const auto best = bestDevice(*m_inventory, m_scenario))
+        if (const auto best = bestDevice(*m_inventory, scenario()))
             m_draft.deviceIds.push_back(best->id());
     }
+    m_project.setDevice(devices().empty() ? std::nullopt : std::optional(devices().front()));
 }
 
 Setup Workspace::setup() const
 {
-    if (m_scenario.sources.empty())
+    if (scenario().sources.empty())
         throw InputError("Choose a scenario");
     if (!m_inventory)
         throw InputError("Still looking for devices");
     if (devices().empty()) {
-        chooseDevices({}, *m_inventory, m_scenario); // says why, if there is none to tick
+        chooseDevices({}, *m_inventory, scenario()); // says why, if there is none to tick
         throw InputError("Tick a device");
     }
-    return {m_scenario, devices(),
+    if (!m_project.isBusy() && !m_project.problem().empty())
+        throw InputError("{}", m_project.problem());
+    return {scenario(), devices(),
             inContext("range", [this] { return Range::parse(m_draft.range); }),
             m_draft.settings.parse()};
 }
@@ -109,8 +147,20 @@ std::string Workspace::whyNotRunnable() const
 
 void Workspace::start()
 {
-    if (!whyNotRunnable().empty())
+    if (isRunning())
         return;
+    const bool ready = m_inventory && !m_project.isBusy();
+    const bool wasWaiting = std::exchange(m_startWhenReady, !ready);
+    if (!ready && !wasWaiting)
+        m_project.refresh();
+    if (!ready)
+        return;
+    if (const std::string why = whyNotRunnable(); !why.empty()) {
+        emit notice(Severity::Error, QString::fromStdString(why));
+        if (const auto &errors = m_project.buildErrors(); !errors.empty())
+            emit sourceRequested(errors[0].file, static_cast<int>(errors[0].line.value_or(1)));
+        return;
+    }
     const Run &run = m_runs.emplace_back(Run::of(setup()));
     m_liveNumber = m_engine.start(std::make_shared<Sweep>(run.setup));
     showRun(static_cast<int>(m_runs.size()) - 1);
@@ -120,7 +170,20 @@ void Workspace::start()
 
 void Workspace::stop()
 {
+    m_startWhenReady = false;
     m_engine.stop();
+}
+
+bool Workspace::isStale() const
+{
+    if (!shownRun())
+        return false;
+    const Scenario &then = shownRun()->setup.scenario;
+    const auto sameText = [](const SourceSpec &a, const SourceSpec &b) { return a.text == b.text; };
+    return then.base == scenario().base &&
+           then.sources[0].file.text == scenario().sources[0].file.text &&
+           (!std::ranges::equal(then.sources, scenario().sources, sameText) ||
+            toToml(then, {}) != toToml(scenario(), {}));
 }
 
 void Workspace::showRun(int index)

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "control/results/Run.h"
-#include "control/scenario/Catalog.h"
-#include "control/scheduler/Engine.h"
+#include "gui/project/Project.h"
 
 #include <QTimer>
 
@@ -37,9 +36,20 @@ public:
     /// Empty until the devices have been looked for.
     const std::optional<Inventory> &inventory() const { return m_inventory; }
 
-    const Scenario &scenario() const { return m_scenario; }
+    Engine &engine() { return m_engine; }
+
+    Project &project() { return m_project; }
+    const Scenario &scenario() const { return m_project.scenario(); }
+    /// Is given each action that would replace the project, and runs it if the user agrees.
+    void setGuard(std::function<void(const std::function<void()> &)> guard)
+    {
+        m_guard = std::move(guard);
+    }
     /// A built-in id or a file. A failure becomes a notice, and changes nothing.
-    bool open(const std::string &target);
+    void open(const std::string &target);
+    /// Also runs a kernel file, as soon as its arguments are guessed.
+    void openAndTry(const std::string &target);
+    void create();
     const Draft &draft() const { return m_draft; }
     void setDraft(Draft draft);
     /// The ticked devices that can run the scenario.
@@ -48,12 +58,15 @@ public:
     /// Empty if start() would start.
     std::string whyNotRunnable() const;
     bool isRunning() const { return m_liveNumber != 0; }
+    /// Waits first for the project to take in the latest edits.
     void start();
     void stop();
 
     const std::deque<Run> &runs() const { return m_runs; }
     int shownIndex() const { return m_shown; }
     const Run *shownRun() const { return m_shown >= 0 ? &m_runs[m_shown] : nullptr; }
+    /// Whether the shown run's scenario has been edited since.
+    bool isStale() const;
     void showRun(int index);
     void exportCsv(const std::filesystem::path &path);
 
@@ -66,7 +79,6 @@ public:
 
 signals:
     void inventoryChanged();
-    void scenarioChanged();
     /// Also whenever whyNotRunnable() may have changed.
     void draftChanged();
     void runningChanged();
@@ -76,11 +88,14 @@ signals:
     /// The shown run has more points. Comes at a pace that a window can keep up with.
     void pointsAdded();
     void selectionChanged();
+    void sourceRequested(const std::string &file, int line);
     void printed(const QByteArray &text);
     void notice(kwb::Severity severity, const QString &text);
 
 private:
     Setup setup() const;
+    bool attempt(const std::function<void()> &action);
+    void followProject();
     void ensureDevice();
     void announcePoints();
     void selectMostTelling();
@@ -88,7 +103,11 @@ private:
     Catalog m_catalog;
     Engine m_engine;
     std::optional<Inventory> m_inventory;
-    Scenario m_scenario;
+    Project m_project;
+    std::function<void(const std::function<void()> &)> m_guard;
+    std::string
+        m_offeredRange; ///< the scenario's own, which the draft follows until it is typed over
+    bool m_startWhenReady = false;
     Draft m_draft;
 
     std::deque<Run> m_runs; ///< the live one, if any, is the last

@@ -39,11 +39,8 @@ int main(int argc, char **argv)
     kwb::Workspace workspace({binFolder}, kwb::Catalog::beside(binFolder));
     QSettings settings;
     kwb::MainWindow window(workspace, settings);
-    if (!parser.positionalArguments().isEmpty()) {
-        const QFileInfo target(parser.positionalArguments().first());
-        workspace.open(
-            (target.isFile() ? target.absoluteFilePath() : target.filePath()).toStdString());
-    }
+    if (!parser.positionalArguments().isEmpty())
+        workspace.openAndTry(parser.positionalArguments().first().toStdString());
     window.show();
     return QApplication::exec();
 }

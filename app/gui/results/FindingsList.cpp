@@ -78,7 +78,7 @@ QString cardOf(const FoldedFinding &folded, const Run &run, const QPalette &pale
                  marks.at(static_cast<std::size_t>(finding.severity)), html(finding.kind), muted,
                  html(where));
     if (!finding.file.empty())
-        card += "<b>" + html(placeOf(finding)) + "</b>: ";
+        card += "<a href='line'>" + html(placeOf(finding)) + "</a>: ";
     card += html(finding.message);
     if (!finding.advice.empty())
         card += QString("<p style='margin-top:4px; color:%1'><b>Next:</b> %2")
@@ -106,6 +106,13 @@ FindingsList::FindingsList(Workspace &workspace) : m_workspace(workspace)
         if (row >= 0 && !concernsSelection(row))
             m_workspace.select({m_findings[row].series, m_findings[row].points[0]});
     });
+    for (const auto signal : {&QListWidget::clicked, &QListWidget::activated}) {
+        connect(this, signal, this, [this](const QModelIndex &index) {
+            const Finding &finding = m_findings[index.row()].finding;
+            if (finding.line)
+                emit m_workspace.sourceRequested(finding.file, static_cast<int>(*finding.line));
+        });
+    }
 }
 
 void FindingsList::rebuild()

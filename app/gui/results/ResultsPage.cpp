@@ -57,8 +57,8 @@ ResultsPage::ResultsPage(Workspace &workspace)
     layout->addWidget(split("chartAndTable", Qt::Vertical, top, 64, bottom), 1);
 
     connect(&workspace, &Workspace::runChanged, this, &ResultsPage::listRuns);
-    for (const auto signal :
-         {&Workspace::runChanged, &Workspace::pointsAdded, &Workspace::runningChanged})
+    for (const auto signal : {&Workspace::runChanged, &Workspace::pointsAdded,
+                              &Workspace::runningChanged, &Workspace::draftChanged})
         connect(&workspace, signal, this, &ResultsPage::summarise);
     summarise();
 }
@@ -143,6 +143,10 @@ void ResultsPage::summarise()
                                                 .arg(seriesColor(index, palette()).name(),
                                                      html(series.device.id()), sentence));
     }
+    if (m_workspace.isStale())
+        lines << QString("<small style='color:%1'>⚠ Stale: the source or the arguments have "
+                         "changed since this run.</small>")
+                     .arg(severityColor(Severity::Warning, palette()).name());
     m_summary->setText(lines.join("<br>"));
 }
 

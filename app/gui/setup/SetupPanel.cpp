@@ -1,9 +1,9 @@
 #include "gui/setup/SetupPanel.h"
 
 #include "common/model/InputError.h"
+#include "common/model/Numbers.h"
 #include "common/model/Text.h"
 #include "control/scenario/DeviceChoice.h"
-#include "control/scenario/Numbers.h"
 #include "gui/Theme.h"
 #include "gui/Workspace.h"
 #include "gui/setup/CheckedField.h"
@@ -49,6 +49,30 @@ std::string rangeHint(const std::string &text)
                        grouped(range.values.front()), grouped(range.values.back()));
 }
 
+/// A scenario without a description of its own shows its launches, so guesses are always in view.
+QString descriptionOf(const Project &project)
+{
+    constexpr int mostLines = 12;
+    const Scenario &scenario = project.scenario();
+    const QString title = project.isGuessed()
+                              ? "Guessed from the kernel"
+                              : html(scenario.title.empty() ? scenario.id : scenario.title);
+    QStringList lines;
+    const Body body = scenario.bodyFor(project.source());
+    for (const LaunchSpec &launch : body.launches) {
+        for (const std::string &line :
+             launch.size.empty() ? std::vector<std::string>() : launchSummary(body, launch))
+            lines << html(line);
+    }
+    if (lines.size() > mostLines)
+        lines = lines.first(mostLines) << "…";
+    if (project.isGuessed())
+        lines << (lines.isEmpty() ? "No kernel has compiled yet."
+                                  : "<i>Correct these on the Arguments page.</i>");
+    return "<b>" + title + "</b><br>" +
+           (scenario.description.empty() ? lines.join("<br>") : html(scenario.description));
+}
+
 CheckedField::Check durationHint(const char *whenOff)
 {
     return [whenOff](const std::string &text) { return parseDuration(text) ? "" : whenOff; };
@@ -90,13 +114,19 @@ SetupPanel::SetupPanel(Workspace &workspace)
     listScenarios();
     showDevices();
     connect(&workspace, &Workspace::inventoryChanged, this, &SetupPanel::showDevices);
-    connect(&workspace, &Workspace::scenarioChanged, this, &SetupPanel::showScenario);
+    connect(&workspace.project(), &Project::changed, this, &SetupPanel::showScenario);
     connect(m_devices, &QListWidget::itemChanged, this, &SetupPanel::takeTicks);
-    connect(
-        m_scenarios, &QListWidget::currentItemChanged, this, [this](const QListWidgetItem *item) {
-            if (item && !m_workspace.open(item->data(idRole).toString().toStdString()))
-                QMetaObject::invokeMethod(this, &SetupPanel::showScenario, Qt::QueuedConnection);
-        });
+    // Queued, since opening may change the list, and may be called off.
+    connect(m_scenarios, &QListWidget::currentItemChanged, this,
+            [this](const QListWidgetItem *item) {
+                const std::string target = item ? item->data(idRole).toString().toStdString() : "";
+                const auto open = [this, target] {
+                    if (!target.empty() && target != m_workspace.project().target())
+                        m_workspace.open(target);
+                    showScenario();
+                };
+                QMetaObject::invokeMethod(this, open, Qt::QueuedConnection);
+            });
 }
 
 QFormLayout *SetupPanel::makeSettings()
@@ -148,20 +178,26 @@ void SetupPanel::showScenario()
 {
     const Scenario &scenario = m_workspace.scenario();
     const QSignalBlocker blocker(m_scenarios);
+    const Project &project = m_workspace.project();
+    if (scenario.sources.empty())
+        return;
+    const QString id = qt(project.target());
     QListWidgetItem *current = nullptr;
-    for (int row = 0; row < m_scenarios->count(); ++row) {
-        if (m_scenarios->item(row)->data(idRole) == qt(scenario.id))
+    for (int row = m_scenarios->count(); row-- > 0;) {
+        const QString each = m_scenarios->item(row)->data(idRole).toString();
+        if (each == id)
             current = m_scenarios->item(row);
+        else if (each.isEmpty()) // unsaved work that is gone
+            delete m_scenarios->takeItem(row);
     }
-    if (!current && !scenario.id.empty()) {
-        current = new QListWidgetItem(qt(std::filesystem::path(scenario.id).filename().string()),
-                                      m_scenarios);
-        current->setData(idRole, qt(scenario.id));
-        current->setToolTip("<p>" + html(scenario.id));
+    if (!current) {
+        current = new QListWidgetItem(m_scenarios);
+        current->setData(idRole, id);
+        current->setToolTip("<p>" + (id.isEmpty() ? "Not saved yet" : id.toHtmlEscaped()));
     }
+    current->setText(qt(scenario.id));
     m_scenarios->setCurrentItem(current);
-    m_description->setText(
-        QString("<b>%1</b><br>%2").arg(html(scenario.title), html(scenario.description)));
+    m_description->setText(descriptionOf(project));
     showDevices();
 }
 

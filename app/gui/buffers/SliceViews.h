@@ -1,0 +1,46 @@
+#pragma once
+
+#include "common/protocol/Messages.h"
+#include "gui/results/ThemedPlot.h"
+
+#include <QAbstractTableModel>
+
+namespace kwb {
+
+/// A row per element and a column per lane.
+class SliceModel : public QAbstractTableModel
+{
+public:
+    using QAbstractTableModel::QAbstractTableModel;
+
+    void setSlice(std::optional<Slice> slice);
+    const std::optional<Slice> &slice() const { return m_slice; }
+    const std::vector<Lane> &lanes() const { return m_lanes; }
+    Number value(std::int64_t row, const Lane &lane) const;
+
+    int rowCount(const QModelIndex &parent) const override;
+    int columnCount(const QModelIndex &parent) const override;
+    QVariant data(const QModelIndex &index, int role) const override;
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+
+private:
+    std::optional<Slice> m_slice;
+    std::vector<Lane> m_lanes;
+};
+
+/// The model's values against their index. NaN and infinity are crosses along the top.
+class SlicePlot : public ThemedPlot
+{
+public:
+    explicit SlicePlot(const SliceModel &model);
+
+protected:
+    QString populate() override;
+    void fitAxes() override;
+    QString hoverText(const QPointF &position) const override;
+
+private:
+    const SliceModel &m_model;
+};
+
+} // namespace kwb

@@ -1,0 +1,392 @@
+#include "gui/project/ArgumentsPage.h"
+
+#include "common/model/InputError.h"
+#include "common/model/Text.h"
+#include "control/scenario/Corrections.h"
+#include "control/scenario/Syntax.h"
+#include "gui/Dialogs.h"
+#include "gui/Theme.h"
+#include "gui/project/ArgumentTable.h"
+#include "gui/project/Project.h"
+
+#include <QAction>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QFormLayout>
+#include <QGroupBox>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+
+namespace kwb {
+namespace {
+
+QPushButton *button(const char *name, const char *text, const char *tip, QObject *context,
+                    const std::function<void()> &action)
+{
+    auto *made = new QPushButton(text);
+    made->setObjectName(name);
+    made->setToolTip(tip);
+    QObject::connect(made, &QPushButton::clicked, context, action);
+    return made;
+}
+
+QHBoxLayout *row(std::initializer_list<QWidget *> widgets)
+{
+    auto *layout = new QHBoxLayout;
+    for (QWidget *widget : widgets)
+        layout->addWidget(widget, qobject_cast<QLineEdit *>(widget) ? 1 : 0);
+    return layout;
+}
+
+/// Items with semicolons between them, since defines and paths may hold blanks and commas.
+std::vector<std::string> itemsOf(const std::string &text)
+{
+    std::vector<std::string> items = splitList(text, ';');
+    std::erase(items, "");
+    return items;
+}
+
+const CheckSpec *checkOf(const Scenario &scenario, Reference reference)
+{
+    const auto found = std::ranges::find(scenario.checks, reference, &CheckSpec::reference);
+    return found != scenario.checks.end() ? &*found : nullptr;
+}
+
+void removeChecks(Scenario &scenario, Reference reference)
+{
+    std::erase_if(scenario.checks,
+                  [=](const CheckSpec &check) { return check.reference == reference; });
+}
+
+/// Keeps what is being typed.
+void listKernels(QComboBox *box, const Project &project, const std::string &current)
+{
+    if (box->lineEdit()->isModified() && box->hasFocus())
+        return;
+    box->clear();
+    for (const KernelName &kernel : project.kernels())
+        box->addItem(qt(kernel.name));
+    box->setCurrentIndex(box->findText(qt(current)));
+    box->setEditText(qt(current));
+}
+
+/// A template's arguments are typed after its name.
+QComboBox *kernelBox(QComboBox *box, const char *name,
+                     const std::function<void(const std::string &)> &picked)
+{
+    box->setObjectName(name);
+    box->setEditable(true);
+    box->setInsertPolicy(QComboBox::NoInsert);
+    box->setCompleter(nullptr);
+    box->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
+    const auto pick = [=] {
+        box->lineEdit()->setModified(false);
+        QMetaObject::invokeMethod(
+            box, [=, text = box->currentText().trimmed().toStdString()] { picked(text); },
+            Qt::QueuedConnection);
+    };
+    QObject::connect(box, &QComboBox::activated, box, pick);
+    QObject::connect(box->lineEdit(), &QLineEdit::editingFinished, box, [=] {
+        if (box->lineEdit()->isModified())
+            pick();
+    });
+    return box;
+}
+
+} // namespace
+
+ArgumentsPage::ArgumentsPage(Project &project, QAction *saveAs)
+    : m_project(project), m_launches(new QComboBox), m_kernel(new QComboBox),
+      m_table(new ArgumentTable(project)), m_state(new QLabel)
+{
+    m_state->setObjectName("argumentsState");
+    m_state->setWordWrap(true);
+    m_state->setTextFormat(Qt::RichText);
+
+    auto *layout = new QGridLayout(this);
+    layout->addWidget(makeLaunchBox(), 0, 0, 1, 2);
+    layout->addWidget(makeCompilerBox(), 1, 0);
+    layout->addWidget(makeCheckBox(), 1, 1);
+    auto *bottom = new QHBoxLayout;
+    bottom->addWidget(m_state, 1);
+    bottom->addWidget(button("guessAgain", "&Guess Again",
+                             "Replaces all sizes and arguments with guesses", this,
+                             [this] { m_project.guessAgain(); }));
+    bottom->addWidget(button("saveScenario", "Save as Scenario…",
+                             "Keeps this set-up in a .toml file that kwb runs too", this,
+                             [saveAs] { saveAs->trigger(); }));
+    layout->addLayout(bottom, 2, 0, 1, 2);
+    layout->setRowStretch(0, 1);
+    layout->setColumnStretch(0, 1);
+    layout->setColumnStretch(1, 1);
+    setFocusProxy(m_table);
+
+    connect(&project, &Project::opened, this, [this] {
+        m_launches->clear();
+        m_typingError.clear();
+    });
+    connect(&project, &Project::changed, this, &ArgumentsPage::follow);
+    connect(m_launches, &QComboBox::activated, this, &ArgumentsPage::follow);
+}
+
+std::size_t ArgumentsPage::launchIndex() const
+{
+    return std::max(0, m_launches->currentIndex());
+}
+
+QLineEdit *ArgumentsPage::field(const char *name, const char *placeholder, const Getter &get,
+                                const Setter &set)
+{
+    auto *edit = new QLineEdit;
+    edit->setObjectName(name);
+    edit->setPlaceholderText(placeholder);
+    connect(edit, &QLineEdit::textEdited, this, [this, set](const QString &text) {
+        m_typingError.clear();
+        m_project.edit([&](Scenario &scenario, std::vector<LaunchSpec> &launches) {
+            launches.resize(std::max(launches.size(), launchIndex() + 1));
+            try {
+                set(scenario, launches[launchIndex()], text.trimmed().toStdString());
+            } catch (const InputError &error) {
+                m_typingError = error.what();
+            }
+        });
+    });
+    m_followers.emplace_back([edit, get](const Scenario &scenario, const LaunchSpec &launch) {
+        if (!edit->hasFocus() || !edit->isModified())
+            edit->setText(qt(get(scenario, launch)));
+    });
+    return edit;
+}
+
+QWidget *ArgumentsPage::makeLaunchBox()
+{
+    m_launches->setObjectName("launches");
+    m_launches->setAccessibleName("Launch");
+    m_launches->setToolTip("Launches run in this order, and share buffers by name");
+    m_launches->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    kernelBox(m_kernel, "kernel",
+              [this](const std::string &name) { m_project.pickKernel(launchIndex(), name); });
+    m_kernel->setToolTip("For a template, type its arguments: matmul<16>");
+    QPushButton *add =
+        button("addLaunch", "Add Launch", "Runs another kernel after the last", this, [this] {
+            const std::string kernel = m_kernel->currentText().toStdString();
+            m_launches->addItem({});
+            m_launches->setCurrentIndex(m_launches->count() - 1);
+            m_project.pickKernel(launchIndex(), kernel);
+        });
+    QPushButton *remove = button(
+        "removeLaunch", "Remove", "Removes this launch, unless it is the only one", this, [this] {
+            m_project.edit([this](Scenario &scenario, std::vector<LaunchSpec> &launches) {
+                launches.erase(launches.begin() + m_launches->currentIndex());
+                dropUnusedBuffers(scenario);
+            });
+            m_project.refresh();
+        });
+
+    auto *unit = new QComboBox;
+    unit->setObjectName("sizeUnit");
+    unit->setAccessibleName("Unit of the size");
+    unit->addItems({"work-items", "groups"});
+    connect(unit, &QComboBox::activated, this, [this](int index) {
+        m_project.edit(
+            [&](auto &, auto &launches) { launches.at(launchIndex()).sizeInGroups = index == 1; });
+    });
+    QLineEdit *size = field(
+        "size", "n, or n, n",
+        [](auto &, auto &launch) { return joined(textsOf(launch.size), ", "); },
+        [](auto &, auto &launch, auto &text) {
+            launch.size = parseSizes(text.empty() ? "n" : text);
+        });
+    QLineEdit *local = field(
+        "local", "64; 8, 8; or 4, 4, 4",
+        [](auto &, auto &launch) { return joined(textsOf(launch.local), ", "); },
+        [](auto &, auto &launch, auto &text) { launch.local = parseSizes(text); });
+    QLineEdit *shared = field(
+        "shared", "bytes, for CUDA", [](auto &, auto &launch) { return launch.shared.text; },
+        [](auto &, auto &launch, auto &text) { launch.shared = {text}; });
+
+    QPushButton *fromFile = button(
+        "fillFromFile", "Fill from File…", "Loads the selected buffer from a .npy file", this,
+        [this] {
+            chooseArray([](Scenario &scenario, const std::string &buffer, const std::string &file) {
+                for (BufferSpec *each : scenario.buffersNamed(buffer)) {
+                    each->count = {};
+                    each->fill = {'@' + file};
+                }
+            });
+        });
+    QPushButton *expect = button(
+        "expectFile", "Expect File…", "Checks the selected buffer against a .npy file", this,
+        [this] {
+            chooseArray([](Scenario &scenario, const std::string &buffer, const std::string &file) {
+                std::erase_if(scenario.checks, [&](auto &check) {
+                    return check.reference == Reference::File && check.actual.text == buffer;
+                });
+                scenario.checks.push_back(
+                    {.reference = Reference::File, .actual = {buffer}, .file = {file}});
+            });
+        });
+    const auto enableButtons = [=, this] {
+        fromFile->setEnabled(!m_table->currentBuffer().empty());
+        expect->setEnabled(fromFile->isEnabled());
+    };
+    connect(m_table, &QTableWidget::currentCellChanged, this, enableButtons);
+    m_followers.emplace_back([=, this](auto &, const LaunchSpec &launch) {
+        unit->setCurrentIndex(launch.sizeInGroups ? 1 : 0);
+        remove->setEnabled(m_launches->count() > 1);
+        enableButtons();
+    });
+
+    auto *box = new QGroupBox("Launch");
+    auto *form = new QFormLayout(box);
+    form->addRow("Kernel", row({m_launches, m_kernel, add, remove}));
+    form->addRow("Size", row({size, unit, new QLabel("in groups of"), local,
+                              new QLabel("Shared memory"), shared}));
+    form->addRow(m_table);
+    auto *hint = new QLabel("Sizes, counts and values are expressions in n.");
+    hint->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
+    form->addRow(row({hint, fromFile, expect}));
+    return box;
+}
+
+QWidget *ArgumentsPage::makeCompilerBox()
+{
+    auto *box = new QGroupBox("Compiler");
+    auto *form = new QFormLayout(box);
+    form->addRow("Defines", field(
+                                "defines", "TILE=16; USE_DOUBLE; WIDTH={n}",
+                                [](const Scenario &scenario, auto &) {
+                                    std::vector<std::string> items;
+                                    for (const auto &[name, value] : scenario.body.defines)
+                                        items.emplace_back(name + '=' + value.text);
+                                    return joined(items, "; ");
+                                },
+                                [](Scenario &scenario, auto &, auto &text) {
+                                    std::vector<Binding> defines;
+                                    std::ranges::transform(
+                                        itemsOf(text), std::back_inserter(defines), parseDefine);
+                                    scenario.body.defines = std::move(defines);
+                                }));
+    form->addRow("Options",
+                 field(
+                     "options", "-cl-fast-relaxed-math, or --use_fast_math",
+                     [](auto &scenario, auto &) { return joined(scenario.body.options, " "); },
+                     [](Scenario &scenario, auto &, const std::string &text) {
+                         scenario.body.options = splitList(text, ' ');
+                         std::erase(scenario.body.options, "");
+                     }));
+    form->addRow(
+        "Includes",
+        field(
+            "includes", "../common; /opt/include",
+            [](auto &scenario, auto &) { return joined(scenario.includeFolders, "; "); },
+            [](auto &scenario, auto &, auto &text) { scenario.includeFolders = itemsOf(text); }));
+    return box;
+}
+
+QWidget *ArgumentsPage::makeCheckBox()
+{
+    QComboBox *reference = kernelBox(new QComboBox, "reference", [this](const std::string &name) {
+        m_project.setReferenceKernel(name);
+    });
+    reference->lineEdit()->setPlaceholderText("none");
+    auto *unchunked = new QCheckBox("Compare with an &unchunked run");
+    unchunked->setObjectName("compareUnchunked");
+    connect(unchunked, &QCheckBox::clicked, this, [this](bool on) {
+        m_project.edit([on](Scenario &scenario, auto &) {
+            removeChecks(scenario, Reference::Unchunked);
+            if (on)
+                scenario.checks.push_back({Reference::Unchunked});
+        });
+    });
+    m_followers.emplace_back([=, this](const Scenario &scenario, auto &) {
+        const CheckSpec *check = checkOf(scenario, Reference::Kernel);
+        const auto nameOfKernel = [](const CheckSpec &each) {
+            return (each.launches.empty() ? each.kernel : each.launches.back().kernel).text;
+        };
+        listKernels(reference, m_project, check ? nameOfKernel(*check) : "");
+        unchunked->setChecked(checkOf(scenario, Reference::Unchunked) != nullptr);
+    });
+
+    QLineEdit *expected = field(
+        "expected", "BUFFER=FILE.npy",
+        [](const Scenario &scenario, auto &) {
+            std::vector<std::string> items;
+            for (const CheckSpec &check : scenario.checks) {
+                if (check.reference == Reference::File)
+                    items.emplace_back(check.actual.text + '=' + check.file.text);
+            }
+            return joined(items, "; ");
+        },
+        [](Scenario &scenario, auto &, auto &text) {
+            removeChecks(scenario, Reference::File);
+            for (const std::string &item : itemsOf(text))
+                scenario.checks.push_back(parseExpectation(item));
+        });
+    QLineEdit *tolerance = field(
+        "tolerance", "1e-5 for float",
+        [](const Scenario &scenario, auto &) {
+            return scenario.checks.empty() || !scenario.checks[0].tolerance
+                       ? ""
+                       : toText(*scenario.checks[0].tolerance);
+        },
+        [](Scenario &scenario, auto &, auto &text) { setTolerance(scenario, text); });
+
+    auto *box = new QGroupBox("Is it right?");
+    auto *form = new QFormLayout(box);
+    form->addRow("Reference kernel", reference);
+    form->addRow("Expected output", expected);
+    form->addRow("Tolerance", row({tolerance, unchunked}));
+    return box;
+}
+
+void ArgumentsPage::chooseArray(
+    const std::function<void(Scenario &, const std::string &, const std::string &)> &use)
+{
+    chooseFileToRead(
+        this, "Choose an Array", "NumPy arrays (*.npy)", m_project.scenario().base,
+        [this, use, buffer = m_table->currentBuffer()](const std::filesystem::path &file) {
+            m_project.edit([&](Scenario &scenario, auto &) {
+                scenario.arrays.erase(file.string());
+                use(scenario, buffer, file.string());
+            });
+            m_project.refresh();
+        });
+}
+
+void ArgumentsPage::showEvent(QShowEvent *event)
+{
+    m_project.wantSignatures();
+    QWidget::showEvent(event);
+}
+
+void ArgumentsPage::follow()
+{
+    if (isVisible())
+        m_project.wantSignatures();
+    const Scenario &scenario = m_project.scenario();
+    const std::vector<LaunchSpec> launches = scenario.bodyFor(m_project.source()).launches;
+    const std::size_t index =
+        std::min(launchIndex(), std::max<std::size_t>(launches.size(), 1) - 1);
+    const LaunchSpec launch = launches.empty() ? LaunchSpec() : launches[index];
+    m_launches->clear();
+    for (std::size_t i = 0; i < launches.size(); ++i)
+        m_launches->addItem(QString("%1 of %2").arg(i + 1).arg(launches.size()));
+    m_launches->setCurrentIndex(static_cast<int>(index));
+    listKernels(m_kernel, m_project, launch.kernel.text);
+    m_table->showLaunch(index);
+    for (const auto &follower : m_followers)
+        follower(scenario, launch);
+
+    const std::string &problem = m_typingError.empty() ? m_project.problem() : m_typingError;
+    if (!problem.empty())
+        m_state->setText(QString("<span style='color:%1'>⚠ %2</span>")
+                             .arg(severityColor(Severity::Error, palette()).name(), html(problem)));
+    else
+        m_state->setText(m_project.isBusy()
+                             ? "Checking…"
+                             : html("✓ Ready to run. " + joined(m_project.remarks(), " ")));
+}
+
+} // namespace kwb

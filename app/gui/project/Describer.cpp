@@ -1,0 +1,57 @@
+#include "gui/project/Describer.h"
+
+namespace kwb {
+
+Describer::Describer(Engine &engine) : m_engine(engine)
+{
+    connect(&engine, &Engine::answered, this, [this](int question, const Reply &reply) {
+        if (question != m_question)
+            return;
+        m_question = 0;
+        m_answers[m_asked] = reply;
+        emit answered();
+    });
+}
+
+void Describer::reset()
+{
+    if (m_question != 0)
+        m_engine.withdraw(std::exchange(m_question, 0));
+    m_subject.reset();
+    m_answers.clear();
+    m_errors.clear();
+}
+
+bool Describer::require(const Device &device, const Program &program,
+                        const std::vector<std::string> &kernels)
+{
+    if (m_subject != std::pair(device, program)) {
+        reset();
+        m_subject = {device, program};
+    }
+    m_errors.clear();
+    for (const std::string &kernel : kernels) {
+        const auto answer = m_answers.find(kernel);
+        if (answer == m_answers.end()) {
+            if (m_question == 0) {
+                m_asked = kernel;
+                m_question = m_engine.ask({device.api, Describe{device.index, program, kernel}},
+                                          Pool::Describing);
+            }
+            return false;
+        }
+        if (const auto *failure = std::get_if<Failure>(&answer->second)) {
+            m_errors = failure->findings;
+            break;
+        }
+    }
+    return true;
+}
+
+const Signature *Describer::signature(const std::string &kernel) const
+{
+    const auto answer = m_answers.find(kernel);
+    return answer != m_answers.end() ? std::get_if<Signature>(&answer->second) : nullptr;
+}
+
+} // namespace kwb

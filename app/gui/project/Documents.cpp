@@ -1,0 +1,120 @@
+#include "gui/project/Documents.h"
+
+#include "common/model/InputError.h"
+#include "control/results/OutputFile.h"
+#include "control/scenario/TextFile.h"
+
+#include <algorithm>
+
+namespace kwb {
+
+Documents::Documents()
+{
+    // Editors save in steps, often by replacing the file, so the folder is watched too.
+    m_settle.setSingleShot(true);
+    m_settle.setInterval(std::chrono::milliseconds(150));
+    m_settle.callOnTimeout(this, &Documents::compareWithDisk);
+    for (const auto signal :
+         {&QFileSystemWatcher::fileChanged, &QFileSystemWatcher::directoryChanged}) {
+        connect(&m_watcher, signal, this, [this] {
+            if (!m_settle.isActive())
+                m_settle.start();
+        });
+    }
+}
+
+void Documents::reset(std::vector<Document> documents)
+{
+    if (const QStringList watched = m_watcher.files() + m_watcher.directories(); !watched.isEmpty())
+        m_watcher.removePaths(watched);
+    m_all = std::move(documents);
+    for (const Document &document : m_all)
+        watch(document);
+}
+
+bool Documents::isModified() const
+{
+    return std::ranges::any_of(m_all, &Document::isModified);
+}
+
+Document *Documents::find(const std::filesystem::path &path)
+{
+    const auto found = std::ranges::find(m_all, path.lexically_normal(), &Document::path);
+    return found != m_all.end() ? &*found : nullptr;
+}
+
+void Documents::watch(const Document &document)
+{
+    if (document.watched)
+        m_watcher.addPaths({QString::fromStdString(document.path),
+                            QString::fromStdString(document.path.parent_path())});
+}
+
+std::string Documents::read(const std::filesystem::path &path)
+{
+    if (!find(path)) {
+        const std::string bytes = readBytes(path, maxTextBytes);
+        watch(m_all.emplace_back(Document{path.lexically_normal(), bytes, bytes}));
+    }
+    return inContext(path.filename().string(), [&] { return decodeText(find(path)->bytes); });
+}
+
+void Documents::edit(const std::filesystem::path &path, std::string bytes)
+{
+    if (Document *document = find(path))
+        document->bytes = std::move(bytes);
+}
+
+void Documents::save()
+{
+    compareWithDisk();
+    for (Document &document : m_all) {
+        if (!document.isModified())
+            continue;
+        if (document.inConflict)
+            throw InputError("{} was changed by another program; choose on the Source page which "
+                             "version to keep",
+                             document.path.filename().string());
+        OutputFile::save(document.path, document.bytes);
+        document.saved = document.bytes;
+    }
+}
+
+void Documents::resolve(const std::filesystem::path &path, bool reload)
+{
+    Document *document = find(path);
+    document->inConflict = false;
+    if (reload)
+        document->bytes = document->saved;
+    emit changedOnDisk(document->path);
+}
+
+void Documents::compareWithDisk()
+{
+    std::vector<std::filesystem::path> changed;
+    for (Document &document : m_all) {
+        if (!document.watched)
+            continue;
+        std::string onDisk;
+        try {
+            onDisk = readBytes(document.path, maxTextBytes);
+        } catch (const InputError &) {
+            // The file is gone, which leaves this copy as unsaved work.
+            if (!std::exchange(document.saved, {}).empty())
+                changed.push_back(document.path);
+            continue;
+        }
+        watch(document);
+        if (onDisk == document.saved)
+            continue;
+        document.inConflict = document.isModified() && document.bytes != onDisk;
+        if (!document.inConflict)
+            document.bytes = onDisk;
+        document.saved = std::move(onDisk);
+        changed.push_back(document.path);
+    }
+    for (const std::filesystem::path &path : changed)
+        emit changedOnDisk(path);
+}
+
+} // namespace kwb

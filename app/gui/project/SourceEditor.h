@@ -1,0 +1,29 @@
+#pragma once
+
+#include "common/model/Finding.h"
+
+#include <Qsci/qsciscintilla.h>
+
+namespace kwb {
+
+/// An editor for OpenCL C and CUDA C++. It holds a file's bytes, whatever their encoding.
+class SourceEditor : public QsciScintilla
+{
+public:
+    SourceEditor();
+
+    std::string contents() const;
+    /// Keeps the cursor and the scroll position.
+    void setContents(const std::string &bytes);
+    /// Marks each finding's line, and puts its message below.
+    void mark(const std::vector<Finding> &findings);
+    void goToLine(int line);
+
+protected:
+    void changeEvent(QEvent *event) override;
+
+private:
+    void applyPalette();
+};
+
+} // namespace kwb

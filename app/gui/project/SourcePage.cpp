@@ -1,0 +1,195 @@
+#include "gui/project/SourcePage.h"
+
+#include "gui/Theme.h"
+#include "gui/project/Project.h"
+#include "gui/project/SourceEditor.h"
+
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QTabWidget>
+#include <QVBoxLayout>
+
+namespace kwb {
+namespace {
+
+QHBoxLayout *barIn(QWidget *widget)
+{
+    auto *layout = new QHBoxLayout(widget);
+    layout->setContentsMargins({});
+    widget->hide();
+    return layout;
+}
+
+} // namespace
+
+SourcePage::SourcePage(Project &project)
+    : m_project(project), m_tabs(new QTabWidget), m_conflictText(new QLabel), m_state(new QLabel),
+      m_findText(new QLineEdit), m_findState(new QLabel)
+{
+    m_tabs->setObjectName("files");
+    m_tabs->setDocumentMode(true);
+    m_state->setObjectName("sourceState");
+    m_state->setWordWrap(true);
+    m_state->setTextFormat(Qt::RichText);
+    connect(m_state, &QLabel::linkActivated, this, [this] {
+        const Finding &first = m_project.buildErrors().at(0);
+        goTo(first.file, static_cast<int>(first.line.value_or(1)));
+    });
+
+    auto *layout = new QVBoxLayout(this);
+    layout->setContentsMargins(6, 6, 6, 6);
+    layout->addWidget(makeConflictBar());
+    layout->addWidget(m_tabs, 1);
+    layout->addWidget(makeFindBar());
+    layout->addWidget(m_state);
+    setFocusProxy(m_tabs);
+
+    connect(&project, &Project::opened, this, [this] {
+        m_paths.clear();
+        while (m_tabs->count() > 0)
+            delete m_tabs->widget(0);
+        follow();
+        goTo(m_project.source().file.text, 1);
+    });
+    connect(&project, &Project::changed, this, &SourcePage::follow);
+}
+
+QWidget *SourcePage::makeConflictBar()
+{
+    auto *bar = new QWidget;
+    QHBoxLayout *layout = barIn(bar);
+    m_conflictText->setObjectName("conflict");
+    m_conflictText->setTextFormat(Qt::PlainText);
+    layout->addWidget(m_conflictText, 1);
+    for (const bool reload : {true, false}) {
+        auto *button = new QPushButton(reload ? "Take Theirs" : "Keep Mine");
+        button->setObjectName(reload ? "takeTheirs" : "keepMine");
+        connect(button, &QPushButton::clicked, this,
+                [this, reload] { m_project.documents().resolve(m_conflict, reload); });
+        layout->addWidget(button);
+    }
+    return bar;
+}
+
+QWidget *SourcePage::makeFindBar()
+{
+    auto *bar = new QWidget;
+    QHBoxLayout *layout = barIn(bar);
+    m_findText->setObjectName("findText");
+    m_findText->setPlaceholderText("Find");
+    m_findText->setAccessibleName("Find");
+    layout->addWidget(m_findText, 1);
+    layout->addWidget(m_findState);
+    const auto add = [&](const char *text, const QKeySequence &key,
+                         const std::function<void()> &action) {
+        auto *button = new QPushButton(text);
+        button->setShortcut(key);
+        button->setToolTip(key.toString(QKeySequence::NativeText));
+        connect(button, &QPushButton::clicked, this, action);
+        layout->addWidget(button);
+    };
+    add("Previous", QKeySequence("Shift+F3"), [this] { find(false, true); });
+    add("Next", QKeySequence("F3"), [this] { find(true, false); });
+    add("Close", {}, [this, bar] {
+        bar->hide();
+        m_tabs->currentWidget()->setFocus();
+    });
+    connect(m_findText, &QLineEdit::textEdited, this, [this] { find(true, true); });
+    connect(m_findText, &QLineEdit::returnPressed, this, [this] { find(true, false); });
+    return bar;
+}
+
+SourceEditor *SourcePage::editor(int tab) const
+{
+    return static_cast<SourceEditor *>(m_tabs->widget(tab));
+}
+
+void SourcePage::showFind()
+{
+    m_findText->parentWidget()->show();
+    m_findText->selectAll();
+    m_findText->setFocus();
+}
+
+void SourcePage::find(bool forward, bool fromSelectionStart)
+{
+    SourceEditor *current = editor(m_tabs->currentIndex());
+    int line = -1;
+    int column = -1;
+    int ignored = 0;
+    if (fromSelectionStart)
+        current->getSelection(&line, &column, &ignored, &ignored);
+    const bool found =
+        current->findFirst(m_findText->text(), false, false, false, true, forward, line, column);
+    m_findState->setText(found || m_findText->text().isEmpty() ? "" : "Not found");
+}
+
+void SourcePage::goTo(const std::string &file, int line)
+{
+    const auto found =
+        std::ranges::find(m_paths, (m_project.scenario().base / file).lexically_normal());
+    if (found == m_paths.end())
+        return;
+    m_tabs->setCurrentIndex(static_cast<int>(found - m_paths.begin()));
+    m_tabs->setFocusProxy(m_tabs->currentWidget());
+    if (isVisible())
+        editor(m_tabs->currentIndex())->goToLine(line);
+}
+
+void SourcePage::follow()
+{
+    const Scenario &scenario = m_project.scenario();
+    m_conflict.clear();
+    int tab = 0;
+    for (const Document &document : m_project.documents().all()) {
+        if (document.path == scenario.path)
+            continue;
+        if (tab == m_tabs->count()) {
+            m_tabs->addTab(new SourceEditor, {});
+            connect(editor(tab), &QsciScintilla::textChanged, this,
+                    [this, tab] { m_project.editSource(m_paths[tab], editor(tab)->contents()); });
+        }
+        m_paths.resize(m_tabs->count());
+        m_paths[tab] = document.path;
+        m_tabs->setTabText(tab, qt(document.path.filename().string()).replace('&', "&&") +
+                                    (document.isModified() ? " •" : ""));
+        if (document.inConflict)
+            m_conflict = document.path;
+        editor(tab)->setContents(document.bytes);
+        // While one types, the marks stay with their lines until the compiler has spoken again.
+        if (!m_project.isBusy()) {
+            std::vector<Finding> own = m_project.buildErrors();
+            std::erase_if(own, [&](const Finding &each) {
+                return (scenario.base / each.file).lexically_normal() != document.path;
+            });
+            editor(tab)->mark(own);
+        }
+        ++tab;
+    }
+    m_conflictText->setText(qt("⚠ " + m_conflict.filename().string() +
+                               " was changed by another program while it had unsaved edits here."));
+    m_conflictText->parentWidget()->setVisible(!m_conflict.empty());
+    showState();
+}
+
+void SourcePage::showState()
+{
+    const QString red = severityColor(Severity::Error, palette()).name();
+    if (m_project.origin() == Project::Origin::BuiltIn) {
+        m_state->setText("This scenario is built in. Type here, and you are editing a copy.");
+    } else if (m_project.isBusy()) {
+        m_state->setText("Compiling…");
+    } else if (!m_project.buildErrors().empty()) {
+        m_state->setText(
+            QString("<a href='first' style='color:%1'>✗ %2</a><br>%3")
+                .arg(red, html(m_project.problem()), html(m_project.buildErrors()[0].advice)));
+    } else if (!m_project.problem().empty()) {
+        m_state->setText(
+            QString("<span style='color:%1'>⚠ %2</span>").arg(red, html(m_project.problem())));
+    } else {
+        m_state->setText("✓ Ready to run.");
+    }
+}
+
+} // namespace kwb
