@@ -7,6 +7,17 @@ add_library(kwb_test_support STATIC support/Kwb.cpp support/Sandbox.cpp)
 target_include_directories(kwb_test_support PUBLIC .)
 target_link_libraries(kwb_test_support PUBLIC kwb_scenario Qt6::Test)
 
+add_library(kwb_parsers OBJECT fuzz/Parsers.cpp)
+target_include_directories(kwb_parsers PUBLIC .)
+target_link_libraries(kwb_parsers PUBLIC kwb_scenario kwb_execution kwb_ptx)
+if(KWB_FUZZ)
+    add_executable(kwb-fuzz)
+    target_link_libraries(kwb-fuzz PRIVATE kwb_parsers -fsanitize=fuzzer)
+endif()
+
+add_executable(WindowBenchmark benchmarks/WindowBenchmark.cpp)
+target_link_libraries(WindowBenchmark PRIVATE kwb_test_support kwb_gui)
+
 # kwb_test(folder/Name LIBRARY...) builds folder/NameTest.cpp.
 function(kwb_test path)
     get_filename_component(name ${path} NAME)
@@ -20,6 +31,7 @@ endfunction()
 kwb_test(common/Formats kwb_protocol kwb_npy)
 kwb_test(control/Notation)
 kwb_test(control/Scenario)
+kwb_test(control/Guess)
 kwb_test(control/Sweep kwb_studies)
 kwb_test(control/Reports kwb_results)
 kwb_test(control/Engine kwb_scheduler kwb_protocol)
@@ -27,16 +39,23 @@ kwb_test(worker/Execution kwb_execution)
 kwb_test(worker/Ptx kwb_ptx)
 kwb_test(app/CommandLine)
 kwb_test(app/Device kwb_npy PkgConfig::primes)
+kwb_test(app/OwnKernel)
 kwb_test(app/Window kwb_gui)
+kwb_test(app/Editing kwb_gui)
+kwb_test(fuzz/Mutation kwb_parsers)
+kwb_test(Docs)
+target_compile_definitions(DocsTest PRIVATE KWB_DOCS_DIR="${PROJECT_SOURCE_DIR}/docs")
 if(KWB_HAVE_CUDA)
     kwb_test(worker/CudaCompiler kwb_cuda_compiler)
 endif()
 
 # The same tests of real kernels again, on a GPU. Without one they skip, and print why.
-foreach(api opencl cuda)
-    add_test(NAME app/Device/${api}-gpu COMMAND DeviceTest)
-    set_tests_properties(app/Device/${api}-gpu PROPERTIES
-        LABELS gpu TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT KWB_TEST_GPU=${api})
+foreach(name Device OwnKernel)
+    foreach(api opencl cuda)
+        add_test(NAME app/${name}/${api}-gpu COMMAND ${name}Test)
+        set_tests_properties(app/${name}/${api}-gpu PROPERTIES
+            LABELS gpu TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT KWB_TEST_GPU=${api})
+    endforeach()
 endforeach()
 
 add_test(NAME installer/Bundle

@@ -124,6 +124,19 @@ private slots:
         QCOMPARE(kwb.statuses(), "ok");
     }
 
+    void anOverrunOnTheCpuIsHarmlessOrBlamedOnTheKernel()
+    {
+        const Sandbox box;
+        Kwb kwb(onCpu(
+            writeKernel(
+                box, Api::OpenCl,
+                "KERNEL k(GLOBAL int *p, int n) { for (int i = -9; i < n; ++i) p[i] = -1; }"),
+            {"--range", "[1000, 1e5, 1000, 1e6]", "--global", "1", "--arg", "p=1", "--json"}));
+        QCOMPARE(kwb.statuses(), "ok crash ok crash");
+        QCONTAINS(kwb.point(3)["findings"][0]["message"].toString(),
+                  "SIGSEGV (Segmentation fault) while 'k' ran");
+    }
+
     void interruptKeepsFinishedPoints()
     {
         const Sandbox box;

@@ -24,6 +24,7 @@ void pickScenario(const WindowFixture &gui, const QString &id)
     QListWidgetItem *item = list->findItems(id, Qt::MatchExactly).at(0);
     list->scrollToItem(item);
     QTest::mouseClick(list->viewport(), Qt::LeftButton, {}, list->visualItemRect(item).center());
+    QTRY_COMPARE(q(gui.workspace.scenario().id), id);
 }
 
 } // namespace
@@ -112,7 +113,7 @@ private slots:
     {
         const Sandbox box;
         WindowFixture gui(box);
-        QVERIFY(gui.workspace.open(writeStallingScenario(box, Api::OpenCl).toStdString()));
+        gui.workspace.open(writeStallingScenario(box, Api::OpenCl).toStdString());
         gui.type("range", "1:3:+1");
         gui.type("watchdog", "off");
         QVERIFY(gui.start());

@@ -19,7 +19,7 @@ HEAD = {"opencl": ("cl", "__kernel void k(__global unsigned *out, int n)"),
 
 def kwb(*arguments):
     start = time.monotonic()
-    run = subprocess.run([KWB, *arguments, "--json"], stdout=subprocess.PIPE, timeout=300)
+    run = subprocess.run([KWB, *arguments, "--json"], capture_output=True, timeout=300)
     return json.loads(run.stdout), time.monotonic() - start
 
 
@@ -51,6 +51,15 @@ def interrupt(device, folder):
     print(f"  Ctrl+C in mid-kernel, until kwb has exited: {', '.join(times)} ms")
 
 
+def own_file(device, folder):
+    ending, head = HEAD[device["api"]]
+    index = "get_global_id(0)" if ending == "cl" else "blockIdx.x * blockDim.x + threadIdx.x"
+    path = folder / f"my.{ending}"
+    path.write_text(f"{head} {{ int i = {index}; if (i < n) out[i] *= 3; }}")
+    times = [kwb("run", path, "--device", device["id"], "--range", "1e6")[1] for _ in range(4)]
+    print(f"  kwb run my.{ending} --range 1e6, first and later runs: {', '.join(f'{t:.2f}' for t in times)} s")
+
+
 def main():
     for device in kwb("devices")[0]["devices"]:
         if sys.argv[2:] and device["id"] not in sys.argv[2:]:
@@ -70,6 +79,7 @@ def main():
                 print(f"  {scenario['id']}, default range: process {seconds:.1f} s")
         with tempfile.TemporaryDirectory() as folder:
             interrupt(device, Path(folder))
+            own_file(device, Path(folder))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
+#include "common/model/Expression.h"
+#include "common/model/Numbers.h"
 #include "common/model/Text.h"
-#include "control/scenario/Expression.h"
-#include "control/scenario/Numbers.h"
 #include "control/scenario/Range.h"
 #include "control/scenario/Syntax.h"
 #include "support/Sandbox.h"

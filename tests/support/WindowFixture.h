@@ -68,8 +68,9 @@ struct WindowFixture {
     {
         if (!waitFor([this] { return get<QAction>("run")->isEnabled(); }))
             return false;
+        const std::size_t before = workspace.runs().size();
         QTest::keyClick(&window, Qt::Key_Return, Qt::ControlModifier);
-        return workspace.isRunning();
+        return waitFor([this, before] { return workspace.runs().size() > before; });
     }
 
     bool finish() const

@@ -1,6 +1,7 @@
 #include "worker/cuda/CudaCompiler.h"
 #include "control/scenario/Resolver.h"
 #include "support/Sandbox.h"
+#include "support/WholeCudaProgram.h"
 #include "worker/execution/WorkError.h"
 
 using namespace kwb;
@@ -17,6 +18,7 @@ private slots:
     void inlineAssemblyAndCallsAssembleInChunks();
     void onlyGridSyncPreventsChunking();
     void errorsNameTheUsersLine();
+    void compilesTheKernelsOfAWholeProgram();
 };
 
 namespace {
@@ -119,6 +121,27 @@ void CudaCompilerTest::errorsNameTheUsersLine()
     QCOMPARE(error.line.value_or(0), 3);
     QCONTAINS(error.advice, "-D NAME");
     QCONTAINS(firstError({"a.cu", "__global__ void k() {}"}, "q").message, "has no such kernel");
+}
+
+void CudaCompilerTest::compilesTheKernelsOfAWholeProgram()
+{
+    const CompiledPtx compiled =
+        compileToPtx({"a.cu", wholeCudaProgram}, {"sum<64>", "mirror"}, 90);
+    QCOMPARE(q(compiled.kernels[0].signature.parameters.at(1).name), "out");
+    QCOMPARE(q(compiled.kernels[0].signature.parameters[1].type.name), "uint");
+    QVERIFY(assemblesInChunks(compiled));
+
+    const Finding error = firstError(
+        {"a.cu", QString(wholeCudaProgram).replace("grid.sync()", "helper()").toStdString()},
+        "mirror");
+    QCOMPARE(error.line.value_or(0), 28);
+    QCONTAINS(error.advice, "helper_nobody_has.h");
+    QCONTAINS(
+        firstError({"a.cu",
+                    "texture<float, 1> t;\n__global__ void k(float *p) { *p = tex1Dfetch(t, 0); }"},
+                   "k")
+            .message,
+        "texture reference, which is not supported");
 }
 
 QTEST_GUILESS_MAIN(CudaCompilerTest)

@@ -1,0 +1,55 @@
+#include "support/Sandbox.h"
+
+#include <QProcess>
+#include <QRegularExpression>
+
+using namespace kwb::test;
+
+/// In these pages, a block whose fence names a file is saved as that file, and each `sh` block is
+/// run, in order. Every command must succeed, and every scenario must be run by one.
+class DocsTest : public QObject
+{
+    Q_OBJECT
+
+private slots:
+    void examplesRun_data()
+    {
+        QTest::addColumn<QString>("page");
+        for (const char *page : {"own-kernels.md", "scenario-format.md"})
+            QTest::newRow(page) << page;
+    }
+
+    void examplesRun()
+    {
+        QFETCH(QString, page);
+        const QString text = q(kwb::readText(KWB_DOCS_DIR "/" + page.toStdString()));
+        const QRegularExpression fenced("^```(\\w+) ?(\\S*)\n(.*?)^```$",
+                                        QRegularExpression::MultilineOption |
+                                            QRegularExpression::DotMatchesEverythingOption);
+        const Sandbox box;
+        QString script = "PATH=\"$0:$PATH\"\n";
+        QStringList scenarios;
+        for (const QRegularExpressionMatch &block : fenced.globalMatch(text)) {
+            if (block.captured(1) == "sh")
+                script += block.captured(3);
+            if (block.captured(1) == "toml")
+                scenarios << block.captured(2);
+            if (!block.captured(2).isEmpty())
+                box.write(block.captured(2), block.captured(3).toUtf8());
+        }
+        QVERIFY(!scenarios.isEmpty());
+        for (const QString &scenario : scenarios)
+            QVERIFY2(!scenario.isEmpty() && script.contains("kwb run " + scenario),
+                     qPrintable(scenario));
+
+        QProcess shell;
+        shell.setWorkingDirectory(box.path());
+        shell.setProcessChannelMode(QProcess::MergedChannels);
+        shell.start("sh", {"-exc", script, q(binFolder().string())});
+        QVERIFY(shell.waitForFinished(600'000));
+        QVERIFY2(shell.exitCode() == 0, shell.readAll().right(900));
+    }
+};
+
+QTEST_GUILESS_MAIN(DocsTest)
+#include "DocsTest.moc"

@@ -1,0 +1,176 @@
+#include "gui/project/ArgumentTable.h"
+#include "support/WindowFixture.h"
+
+#include <QClipboard>
+#include <QComboBox>
+#include <QDoubleSpinBox>
+#include <QMessageBox>
+#include <QMimeData>
+#include <QPushButton>
+#include <Qsci/qsciscintilla.h>
+
+using namespace kwb;
+using namespace kwb::test;
+
+namespace {
+
+constexpr const char *twoKernels =
+    "kernel void fill(global int *a, int k, int n) { a[get_global_id(0)] = k * get_global_id(0); "
+    "}\n"
+    "kernel void twice(global int *a) { a[get_global_id(0)] *= 2; }\n";
+
+bool settled(WindowFixture &gui)
+{
+    QTest::qWait(1);
+    return WindowFixture::waitFor([&] { return !gui.workspace.project().isBusy(); });
+}
+
+QsciScintilla *editor(const WindowFixture &gui)
+{
+    return static_cast<QsciScintilla *>(gui.get<QTabWidget>("files")->currentWidget());
+}
+
+void answer(const WindowFixture &gui, QMessageBox::StandardButton button)
+{
+    QTRY_VERIFY(gui.window.findChild<QMessageBox *>());
+    gui.window.findChild<QMessageBox *>()->button(button)->click();
+    QTRY_VERIFY(!gui.window.findChild<QMessageBox *>());
+}
+
+QString bufferValue(const WindowFixture &gui, int row)
+{
+    const QAbstractItemModel *model = gui.get<QTableView>("bufferTable")->model();
+    return row < model->rowCount() ? model->index(row, 0).data().toString() : "";
+}
+
+} // namespace
+
+class EditingTest : public QObject
+{
+    Q_OBJECT
+
+private slots:
+    void aDroppedFileIsGuessedAndRun()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        QMimeData dropped;
+        dropped.setUrls({QUrl::fromLocalFile(box.write("<b>é.cl", twoKernels))});
+        QDragEnterEvent enter({50, 50}, Qt::CopyAction, &dropped, Qt::LeftButton, {});
+        QDropEvent drop({50, 50}, Qt::CopyAction, &dropped, Qt::LeftButton, {});
+        QCoreApplication::sendEvent(&gui.window, &enter);
+        QCoreApplication::sendEvent(&gui.window, &drop);
+        QVERIFY(gui.waitFor([&] { return gui.workspace.selection().has_value(); }));
+        QCONTAINS(gui.label("description"), "a = int[n], random<br>k = 1<br>n = n");
+        QCOMPARE(gui.workspace.point({0, 0}).status, Status::Ok);
+        QCOMPARE(gui.settings.value("recent").toStringList(), QStringList{box.path("<b>é.cl")});
+    }
+
+    void guessesAreCorrectedViewedAndSaved()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        gui.workspace.open(box.write("k.cl", twoKernels).toStdString());
+        gui.trigger("Arguments");
+        QVERIFY(settled(gui));
+        auto *table = gui.get<QTableWidget>("arguments");
+        table->item(1, ArgumentTable::Value)->setText("m");
+        QVERIFY(settled(gui));
+        QCONTAINS(gui.label("argumentsState"), "unknown name 'm'");
+        table->item(1, ArgumentTable::Value)->setText("STEP");
+        gui.type("defines", "STEP=3");
+        gui.get<QPushButton>("addLaunch")->click();
+        QVERIFY(settled(gui));
+        QTest::keyClick(gui.get<QComboBox>("kernel"), Qt::Key_Down);
+        QVERIFY(settled(gui));
+        gui.type("range", "5000");
+        QVERIFY(gui.start() && gui.finish());
+
+        gui.trigger("Buffers");
+        QVERIFY(gui.waitFor([&] { return bufferValue(gui, 1) == "6"; }));
+        QCOMPARE(gui.get<QTableView>("bufferTable")->model()->rowCount(), 1000);
+        gui.get<QDoubleSpinBox>("firstIndex")->setValue(4999);
+        QTRY_COMPARE(bufferValue(gui, 0), "29994");
+        gui.get<QPushButton>("saveBuffer")->click();
+        gui.chooseFile(box.path("a.npy"));
+        QTRY_COMPARE(gui.label("bufferState"), "Saved.");
+        QCOMPARE(NpyArray::parse(box.read("a.npy").toStdString()).items, 5000);
+
+        gui.trigger("saveAs");
+        gui.chooseFile(box.path("saved"));
+        QTRY_VERIFY(!gui.window.isWindowModified());
+        Kwb kwb({"run", box.path("saved.toml"), "--device", "cpu", "--expect",
+                 "a=" + box.path("a.npy"), "--json"});
+        QCOMPARE(kwb.point()["check"].toString(), "passed");
+        QCONTAINS(QString(box.read("saved.toml")), "file = \"k.cl\"");
+    }
+
+    void pastedSourceGetsItsErrorsMarked()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        gui.trigger("new");
+        QGuiApplication::clipboard()->setText(
+            "kernel void k(global float *x)\n{\n    x[0] = oops;\n}\n");
+        editor(gui)->selectAll();
+        editor(gui)->paste();
+        QVERIFY(settled(gui));
+        QCONTAINS(editor(gui)->annotation(2), "undeclared identifier 'oops'");
+        QCONTAINS(gui.get<QAction>("run")->toolTip(), "untitled.cl:3");
+
+        gui.trigger("find");
+        gui.type("findText", "OOPS");
+        QCOMPARE(editor(gui)->selectedText(), "oops");
+        editor(gui)->replaceSelectedText("1");
+        gui.type("range", "1");
+        QVERIFY(gui.start() && gui.finish());
+        QCOMPARE(editor(gui)->annotation(2), "");
+        QVERIFY(!gui.label("summary").contains("Stale"));
+        editor(gui)->append("\n");
+        QTRY_VERIFY(gui.label("summary").contains("Stale"));
+    }
+
+    void aBuiltInIsEditedAsACopy()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        const std::string original = builtIns().open("sieve/tuned").sources[1].text;
+        gui.workspace.open("sieve/tuned");
+        editor(gui)->append("// mine\n");
+        gui.workspace.open("square/basic");
+        answer(gui, QMessageBox::Cancel);
+        QVERIFY(!gui.window.close());
+        answer(gui, QMessageBox::Save);
+        QTRY_VERIFY(gui.window.findChild<QFileDialog *>());
+        gui.chooseFile(box.path("mine.toml"));
+        QTRY_VERIFY(!gui.window.isVisible());
+
+        QCOMPARE(builtIns().open("sieve/tuned").sources[1].text, original);
+        QVERIFY(box.read("tuned_cpu.cl").endsWith("// mine\n"));
+        Kwb kwb({"run", box.path("mine.toml"), "--device", "cpu", "--range", "1e6", "--json"});
+        QCOMPARE(kwb.point()["results"]["primes"].toInt(), 78'498);
+    }
+
+    void anotherEditorIsNoticedAndNoByteIsLost()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        const QByteArray start = QByteArray("\xef\xbb\xbf// caf\xe9\r\n") + twoKernels;
+        gui.workspace.open(box.write("k.cl", start).toStdString());
+        gui.trigger("Source");
+        box.write("k.cl", start + "// theirs");
+        QTRY_VERIFY(editor(gui)->text().endsWith("// theirs"));
+
+        editor(gui)->append(", mine");
+        box.write("k.cl", start + "// theirs again");
+        QTRY_VERIFY(gui.get<QLabel>("conflict")->isVisible());
+        gui.trigger("save");
+        QCONTAINS(gui.label("notice"), "changed by another program");
+        gui.get<QPushButton>("keepMine")->click();
+        gui.trigger("save");
+        QCOMPARE(box.read("k.cl"), start + "// theirs, mine");
+    }
+};
+
+QTEST_MAIN(EditingTest)
+#include "EditingTest.moc"

@@ -1,0 +1,262 @@
+#include "common/npy/Npy.h"
+#include "support/DeviceFixture.h"
+#include "support/WholeCudaProgram.h"
+
+#include <cstring>
+
+using namespace kwb;
+using namespace kwb::test;
+
+// Declared first, since moc cannot read past raw strings.
+class OwnKernelTest : public DeviceFixture
+{
+    Q_OBJECT
+
+private slots:
+    void init() { m_box = std::make_unique<Sandbox>(); }
+    void runsWithOnlyARangeAndShowsItsGuesses();
+    void optionsCorrectTheGuess();
+    void arraysGoInAndComeOut();
+    void aMismatchGivesCountIndexAndValues();
+    void comparesChunkedWithUnchunked();
+    void dumpsAreTheSameChunkedOrNot();
+    void aSavedScenarioMovesWithItsFolder();
+    void buildErrorsNameTheHeadersLine();
+    void aFlatTimeGetsANote();
+    void typesOfEveryKindGetTheirData();
+    void openClSpecials();
+    void cudaSpecials();
+
+private:
+    QString kernel(const QByteArray &code) const { return writeKernel(*m_box, m_api, code); }
+    QString dumpOption(const QString &buffer) const
+    {
+        return "--dump=" + buffer + '=' + m_box->path(buffer + ".npy");
+    }
+
+    template <class T>
+    std::vector<T> dumped(const QString &buffer) const
+    {
+        const std::string bytes = NpyArray::parse(m_box->read(buffer + ".npy").toStdString()).bytes;
+        std::vector<T> values(bytes.size() / sizeof(T));
+        std::memcpy(values.data(), bytes.data(), bytes.size());
+        return values;
+    }
+
+    QString writeDoubles(const QString &name, const std::vector<double> &values) const
+    {
+        return m_box->write(
+            name,
+            QByteArray::fromStdString(npyHeader(DataType::of(Scalar::Double), std::ssize(values))) +
+                QByteArray(reinterpret_cast<const char *>(values.data()), 8 * std::ssize(values)));
+    }
+
+    std::unique_ptr<Sandbox> m_box;
+};
+
+namespace {
+
+constexpr const char *axpy = "KERNEL axpy(GLOBAL const float *x, GLOBAL float *y, float a, int n) "
+                             "{ if (ID < n) y[ID] += a * x[ID]; }\n";
+
+QString said(Kwb &kwb)
+{
+    return kwb.point()["findings"][0]["message"].toString() + kwb.err();
+}
+
+} // namespace
+
+void OwnKernelTest::runsWithOnlyARangeAndShowsItsGuesses()
+{
+    const QString file = kernel(QByteArray("// caf\xe9\r\n") + axpy);
+    const QString odd =
+        m_box->write("mes é/k 1" + file.right(3),
+                     "\xef\xbb\xbf#include \"../" + QFileInfo(file).fileName().toUtf8() + "\"\r\n");
+    const auto kwb = run(odd, "[1, 1000]", {dumpOption("x")});
+    QCOMPARE(kwb->statuses(), "ok ok");
+    QCONTAINS(kwb->err(), "y = float[n], random\n    a = 1\n    n = n");
+    const std::vector<float> x = dumped<float>("x");
+    QCOMPARE(x.size(), 1000U);
+    QVERIFY(std::ranges::min(x) >= 0 && std::ranges::max(x) < 1 && x[0] != x[1]);
+}
+
+void OwnKernelTest::optionsCorrectTheGuess()
+{
+    const QString file = kernel("KERNEL other(int n) {}\nKERNEL k(GLOBAL int *out, GLOBAL const "
+                                "int *table, int bias, int scale) "
+                                "{ out[ID] = table[ID % 3] * scale + bias + WIDTH + FLAG; }");
+    QCONTAINS(run(file, "4")->err(), "choose one with --kernel: other, k");
+    QCONTAINS(said(*run(file, "4", {"--kernel", "k"})), "WIDTH");
+    const auto kwb =
+        run(file, "[3, 2]",
+            {"--kernel", "k", "-D", "WIDTH={100*n}", "--build-option", "-DFLAG", "--global", "2*n",
+             "--local", "2", "--arg", "out=2*n:zero", "--arg", "table=3:{1,2}", "--arg",
+             "bias=-WIDTH/2", "--arg", "scale=10", dumpOption("out")});
+    QCOMPARE(kwb->statuses(), "ok ok");
+    QCOMPARE(dumped<int>("out"), (std::vector{111, 121, 101, 111}));
+    QCONTAINS(run(kernel(axpy), "4", {"--arg", "yy=1"})->err(), "did you mean 'y'");
+}
+
+void OwnKernelTest::arraysGoInAndComeOut()
+{
+    Kwb kwb({"run", kernel(axpy), "--device", m_device, "--arg",
+             "x=@" + writeDoubles("in.npy", {1, 2, 3}), "--arg", "y=n:iota", "--arg", "a=0.5",
+             "--expect", "y=" + writeDoubles("want.npy", {0.5, 2, 3.5}), "--dump", "y=-"});
+    QVERIFY2(kwb.status() == 0, qPrintable(kwb.out() + kwb.err()));
+    QCONTAINS(kwb.out(), "passed");
+    QVERIFY(kwb.out().endsWith("y:\n0.5\n2\n3.5\n"));
+}
+
+void OwnKernelTest::aMismatchGivesCountIndexAndValues()
+{
+    const QString file = kernel(
+        QByteArray(axpy) + "KERNEL fast(GLOBAL const float *x, GLOBAL float *y, float a, int n) "
+                           "{ if (ID < n) y[ID] += a * x[ID] * (ID >= 70 ? 1.25f : 1); }");
+    const QStringList options{"--reference", "axpy", "--arg", "x=n:2", "--arg", "y=n:zero"};
+    const auto kwb = run(file, "[64, 100]", options);
+    QCOMPARE(kwb->statuses(), "ok wrong-result");
+    QCOMPARE(kwb->point(0)["check"].toString(), "passed");
+    QCOMPARE(kwb->point(1)["findings"][0]["count"].toInt(), 30);
+    QCONTAINS(kwb->point(1)["findings"][0]["message"].toString(), "y[70] is 2.5, but should be 2.");
+    QCOMPARE(run(file, "100", options + QStringList{"--tolerance", "30%"})->statuses(), "ok");
+}
+
+void OwnKernelTest::comparesChunkedWithUnchunked()
+{
+    const auto kwb = run(kernel(axpy), "5000", {"--compare-unchunked", "--chunk", "1us"});
+    QCOMPARE(kwb->point()["check"].toString(), "passed");
+    QVERIFY(kwb->point()["chunks"].toInt() > 1);
+    if (m_api == Api::Cuda)
+        return;
+    // Only a kernel that looks for the chunking can tell.
+    const auto prying =
+        run(kernel("KERNEL k(GLOBAL int *out) {\n#ifdef get_group_id\nout[ID] = -1;\n#endif\n}"),
+            "9", {"--compare-unchunked"});
+    QCONTAINS(said(*prying), "9 of 9 values differ from the unchunked run");
+}
+
+void OwnKernelTest::dumpsAreTheSameChunkedOrNot()
+{
+    const QString file = kernel(R"(
+        #ifdef __CUDACC__
+        #define AXIS(d, a) place = place * gridDim.a * blockDim.a + blockIdx.a * blockDim.a + threadIdx.a; \
+            facts = ((facts << 6 | blockIdx.a) << 6 | gridDim.a) << 8 | gridDim.a * blockDim.a;
+        #else
+        #define AXIS(d, a) place = place * get_global_size(d) + get_global_id(d); \
+            facts = ((facts << 6 | get_group_id(d)) << 6 | get_num_groups(d)) << 8 | get_global_size(d);
+        #endif
+        KERNEL k(GLOBAL u64 *out) { u64 place = 0, facts = 0; AXES out[place] = facts; })");
+    for (const auto &[axes, count] :
+         {std::pair("AXIS(0, x)", 128), std::pair("AXIS(1, y) AXIS(0, x)", 32 * 32),
+          std::pair("AXIS(2, z) AXIS(1, y) AXIS(0, x)", 32 * 32 * 32)}) {
+        std::vector<std::vector<std::uint64_t>> dumps;
+        for (const QString chunk : {"off", "1us"}) {
+            const auto kwb =
+                run(file, count == 128 ? "128" : "32",
+                    {"-D", QString("AXES=") + axes, "--chunk", chunk, dumpOption("out")});
+            QCOMPARE(kwb->statuses(), "ok");
+            QCOMPARE(kwb->point()["chunks"].toInt() == 1, chunk == "off");
+            dumps.push_back(dumped<std::uint64_t>("out"));
+        }
+        QCOMPARE(std::ssize(dumps[0]), count);
+        QVERIFY(dumps[0] == dumps[1] && dumps[0].front() != dumps[0].back());
+    }
+}
+
+void OwnKernelTest::aSavedScenarioMovesWithItsFolder()
+{
+    Kwb init({"init", kernel(axpy), "--device", m_device, "--arg",
+              "x=@" + writeDoubles("in.npy", {1, 2}), "--arg", "y=n:1", "--out",
+              m_box->write("sub/s.toml", "")});
+    QVERIFY2(init.status() == 0, qPrintable(init.err()));
+    const Sandbox elsewhere;
+    QVERIFY(QDir().rename(m_box->path(), elsewhere.path("moved")));
+    QVERIFY(Kwb({"run", elsewhere.path("moved/sub/s.toml"), "--device", m_device, "--arg", "a=3",
+                 "--dump", "y=-"})
+                .out()
+                .endsWith("4\n7\n"));
+}
+
+void OwnKernelTest::buildErrorsNameTheHeadersLine()
+{
+    m_box->write("inc/bad.h", "#pragma once\n\nunknown_t x;\n");
+    const auto kwb = run(
+        kernel(QByteArray("#include <bad.h>\n") + axpy + "KERNEL late(GLOBAL int *p) { *p = x; }"),
+        "1:2:+1", {"--kernel", "late", "-I", m_box->path("inc")});
+    QCOMPARE(kwb->status(), 1);
+    QCOMPARE(kwb->statuses(), "build-error skipped");
+    QVERIFY2(kwb->point()["findings"][0]["file"].toString().endsWith("inc/bad.h"),
+             qPrintable(kwb->out()));
+    QCOMPARE(kwb->point()["findings"][0]["line"].toInt(), 3);
+}
+
+void OwnKernelTest::aFlatTimeGetsANote()
+{
+    const auto kwb =
+        run(kernel("KERNEL k(GLOBAL u32 *out) { u32 x = *out; SPIN(x, 3000000); *out = x; }"),
+            "[1, 1e3, 1e6]", {"--global", "1"});
+    QCOMPARE(kwb->status(), 0);
+    QCOMPARE(kwb->point(2)["findings"][0]["kind"].toString(), "flat-time");
+}
+
+void OwnKernelTest::typesOfEveryKindGetTheirData()
+{
+    const auto kwb = run(
+        kernel(R"(
+        #define REAL double
+        typedef REAL real;
+        typedef struct { char tag; real mass; float at[2]; } Body;
+        typedef struct { int width; float gain; } Options;
+        KERNEL k(GLOBAL const Body *bodies, GLOBAL const float3 *v, GLOBAL real *out, Options options, float2 shift) {
+            const int inUnit = bodies[ID].mass > 0 && bodies[ID].mass < 1 && bodies[ID].at[1] > 0 && bodies[ID].at[1] < 1;
+            out[ID] = inUnit * 1000 + options.width * 100 + options.gain * v[ID].z + shift.y;
+        })"),
+        "2", {"--arg", "v=n:iota", "--arg", "shift={0,0.5}", dumpOption("out"), dumpOption("v")});
+    QVERIFY2(kwb->status() == 0, qPrintable(said(*kwb)));
+    QCOMPARE(dumped<double>("out"), (std::vector{1202.5, 1205.5}));
+    QCOMPARE(dumped<float>("v"), (std::vector<float>{0, 1, 2, 3, 4, 5}));
+}
+
+void OwnKernelTest::openClSpecials()
+{
+    if (m_api != Api::OpenCl)
+        QSKIP("for OpenCL");
+    const auto kwb = run(kernel(R"(
+        __attribute__((reqd_work_group_size(4, 1, 1)))
+        KERNEL k(__constant half *h, __local float *scratch, GLOBAL float *out) {
+            scratch[get_local_id(0)] = vload_half(ID, h);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            out[ID] = scratch[3 - get_local_id(0)];
+        })"),
+                         "4", {"--arg", "h=n:iota", dumpOption("out")});
+    QVERIFY2(kwb->status() == 0, qPrintable(said(*kwb)));
+    QCOMPARE(dumped<float>("out"), (std::vector<float>{3, 2, 1, 0}));
+    const auto image = run(kernel("KERNEL k(read_only image2d_t picture) {}"), "4");
+    QCOMPARE(image->status(), 2);
+    QCONTAINS(image->err(), "'picture' of 'k' is an image (image2d_t), which is not supported");
+}
+
+void OwnKernelTest::cudaSpecials()
+{
+    if (m_api != Api::Cuda)
+        QSKIP("for CUDA");
+    const QString file = kernel(wholeCudaProgram);
+    const auto sums = run(file, "128",
+                          {"--kernel", "sum<64>", "--arg", "in=n:iota", "--arg", "out=2:zero",
+                           "--chunk", "1us", dumpOption("out")});
+    QVERIFY2(sums->status() == 0, qPrintable(said(*sums)));
+    QCOMPARE(dumped<unsigned>("out"), (std::vector{2016U, 6112U}));
+
+    const auto mirror =
+        run(file, "128", {"--kernel", "mirror", "--arg", "data=n:iota", dumpOption("data")});
+    QVERIFY2(mirror->status() == 0, qPrintable(said(*mirror)));
+    QCOMPARE(mirror->point()["findings"][0]["kind"].toString(), "not-chunked");
+    QCOMPARE(dumped<float>("data").front(), 127.0F);
+}
+
+int main(int argc, char **argv)
+{
+    return DeviceFixture::exec<OwnKernelTest>(argc, argv);
+}
+
+#include "OwnKernelTest.moc"

@@ -1,0 +1,61 @@
+// Prints the longest time for which the window's event loop stood still during a run, and how long
+// Stop takes in a kernel that does not end.
+
+#include "support/WindowFixture.h"
+
+#include <QApplication>
+
+#include <cstdio>
+
+using namespace kwb;
+using namespace kwb::test;
+
+namespace {
+
+Milliseconds longestStall(WindowFixture &gui, const char *scenario, const char *range,
+                          const char *samples)
+{
+    gui.workspace.open(scenario);
+    gui.type("range", range);
+    gui.type("samples", samples);
+    Milliseconds longest{};
+    Clock::time_point last = Clock::now();
+    QEventLoop loop;
+    QTimer pulse;
+    pulse.callOnTimeout([&] {
+        longest = std::max<Milliseconds>(longest, Clock::now() - last);
+        last = Clock::now();
+        if (!gui.workspace.isRunning())
+            loop.quit();
+    });
+    gui.start();
+    last = Clock::now();
+    pulse.start(2);
+    loop.exec();
+    return longest;
+}
+
+} // namespace
+
+int main(int argc, char **argv)
+{
+    const QApplication application(argc, argv);
+    const Sandbox box;
+    WindowFixture gui(box);
+    for (const auto &[scenario, range, samples] :
+         {std::array{"trial-division/original", "1e4:1e7:x10", "auto"},
+          std::array{"square/basic", "1:10000:+1", "1"}})
+        std::printf("%s over %s: longest stall %.0f ms\n", scenario, range,
+                    longestStall(gui, scenario, range, samples).count());
+
+    gui.workspace.open(writeStallingScenario(box, Api::OpenCl).toStdString());
+    gui.type("range", "2");
+    gui.type("watchdog", "off");
+    gui.start();
+    WindowFixture::waitFor([&] { return gui.label("activity").contains("running 'stall'"); });
+    const Milliseconds stop = timed([&] {
+        gui.trigger("stop");
+        gui.finish();
+    });
+    std::printf("Stop in mid-kernel: %.0f ms\n", stop.count());
+}

@@ -1,0 +1,140 @@
+#include "control/scenario/guess/Guess.h"
+#include "common/model/Text.h"
+#include "common/source/TypeLayout.h"
+#include "support/Sandbox.h"
+
+using namespace kwb;
+using namespace kwb::test;
+
+namespace {
+
+/// The guess in one line. In these kernels a pointer is to floats, and any other parameter an int
+/// unless it says float.
+QString guessFor(const std::string &source, const std::string &kernel = {})
+{
+    const Api api = source.find("__global__") != source.npos ? Api::Cuda : Api::OpenCl;
+    const Outline outline({"k", source}, api);
+    Signature signature{chooseKernel(outline, kernel, "k")};
+    for (const Tokens each : outline.function(signature.kernel)->parameters) {
+        const bool pointer = hasToken(each, "*");
+        signature.parameters.push_back(
+            {"", pointer ? ParameterKind::Buffer : ParameterKind::Value,
+             DataType::of(pointer || hasToken(each, "float") ? Scalar::Float : Scalar::Int)});
+    }
+    completeSignature(signature, outline);
+    Scenario scenario = scenarioForKernelFile("/", api == Api::Cuda ? "k.cu" : "k.cl");
+    LaunchSpec launch;
+    std::vector<std::string> remarks =
+        fitLaunch(scenario, scenario.sources[0], launch, signature, outline).remarks;
+    remarks.insert(remarks.begin(), joined(launchSummary(scenario.body, launch), "; "));
+    return q(joined(remarks, " "))
+        .remove(", random")
+        .remove("float")
+        .replace("work-items in groups of", "by");
+}
+
+} // namespace
+
+class GuessTest : public QObject
+{
+    Q_OBJECT
+
+private slots:
+    void integersAreSizesByNumberNameOrUse()
+    {
+        QCOMPARE(
+            guessFor("kernel void k(float *a, int z, float f) { a[get_global_id(0)] = z * f; }"),
+            "k: n by 64; a = [n]; z = n; f = 1");
+        QCOMPARE(
+            guessFor(
+                "kernel void k(float *a, int numItems, int seed, int numIters) { a[0] = seed; }"),
+            "k: n by 64; a = [n]; numItems = n; seed = 1; numIters = 1");
+        QCOMPARE(
+            guessFor(
+                "kernel void k(float *a, int p, int q, int r, int s) { int i = get_global_id(0);"
+                "if (i >= p) return; if (i > s) a[i] = 0; for (int t = 0; t < q; ++t) a[i] += a[(i "
+                "+ 1) % r]; }"),
+            "k: n by 64; a = [n]; p = n; q = 1; r = n; s = 1");
+    }
+
+    void buffersFollowTheirIndices()
+    {
+        QCOMPARE(
+            guessFor("#define AT(m, r, c) m[(r) * p + (c)]\n"
+                     "kernel void k(float *A, float *x, int p, int q) { int i = get_global_id(0);"
+                     "for (int j = 0; j < q; j++) x[i] += AT(A, i, j); }"),
+            "k: n by 64; A = [n * n]; x = [n]; p = n; q = n");
+        QCOMPARE(guessFor("int at(int x, int y, int w) { return y * w + x; }\n"
+                          "kernel void k(float *rgb, float *row, int p, int q) { int x = "
+                          "get_global_id(0), y = get_global_id(1);"
+                          "rgb[3 * at(x, y, p) + 2] = row[y] * q; }"),
+                 "k: n x n by 8 x 8; rgb = [3 * n * n]; row = [n]; p = n; q = 1");
+        QCOMPARE(guessFor("__global__ void k(float *v) { v[(blockIdx.z * blockDim.z + threadIdx.z) "
+                          "* gridDim.y * blockDim.y"
+                          " * gridDim.x * blockDim.x] = threadIdx.y; }"),
+                 "k: n x n x n by 4 x 4 x 4; v = [n * n * n]");
+        QCOMPARE(guessFor("__global__ void k(float *v, int p, int q) { for (int i = blockIdx.x * "
+                          "blockDim.x + threadIdx.x; i < p;"
+                          " i += blockDim.x * gridDim.x) v[i] = q; }"),
+                 "k: n by 64; v = [n]; p = n; q = 1");
+        QCONTAINS(guessFor("kernel void k(float *a) { a[4 * get_global_id(0)] = 0; }"),
+                  "a = [n] 'a' may be indexed up to 4 * n");
+    }
+
+    void aTiledProductGetsItsTile()
+    {
+        QCOMPARE(
+            guessFor(
+                "namespace la { template <int T> __global__ void mul(float *C, float *A, float *B, "
+                "int p, int q) {"
+                "__shared__ float tile[T][T]; int first = p * T * blockIdx.y, last = first + p - 1;"
+                "for (int a = first, b = T * blockIdx.x; a <= last; a += T, b += T * q)"
+                "  tile[threadIdx.y][threadIdx.x] = A[a + p * threadIdx.y] * B[b + q * "
+                "threadIdx.y];"
+                "C[q * T * blockIdx.y + T * blockIdx.x] = tile[0][0]; } }",
+                "mul<16>"),
+            "la::mul<16>: n x n by 16 x 16; C = [n * n]; A = [n * n]; B = [n * n]; p = n; q = n");
+        QCONTAINS(guessFor("__global__ void k() { extern __shared__ double s[]; }"),
+                  "8 * group_size bytes of shared memory");
+    }
+
+    void findsKernelsThroughMacrosAndConditions()
+    {
+        const std::string source =
+            "// __global__ void old() {}\n#define MAKE(t) __global__ void add_##t(t *p) "
+            "{}\nMAKE(int)\n"
+            "#if 0\n__global__ void off() {}\n#elif defined(__CUDACC__)\n"
+            "extern \"C\" { static __global__ void __launch_bounds__(64) on() {} }\n#endif\n"
+            "template <class T, int N> __global__ void many(T) {}\nint main() { on<<<1, 1>>>(); }";
+        QCONTAINS(errorOf([&] { guessFor(source); }),
+                  "3 kernels; choose one with --kernel: add_int, on, many<class T, int N>");
+        QCONTAINS(errorOf([&] { guessFor(source, "many"); }), "--kernel 'many<float, 16>'");
+        QCONTAINS(errorOf([&] { guessFor(source, "add_in"); }), "did you mean 'add_int'");
+        QCONTAINS(errorOf([] { guessFor("int x;"); }), "has no OpenCL kernel");
+        QCONTAINS(errorOf([] { guessFor("__global__ void k(cudaTextureObject_t t) {}"); }),
+                  "a texture or surface object, which is not supported");
+    }
+
+    void laysOutStructs()
+    {
+        const Outline outline(
+            {"k",
+             "#define fp double\ntypedef unsigned char byte;\ntypedef struct { fp x, y; } Pair;\n"
+             "struct Body { byte tag; Pair at; float3 v; short id[3]; } "
+             "__attribute__((aligned(32)));\n"
+             "struct Node { int *next; };\nunion Either { int a; float b; };"},
+            Api::OpenCl);
+        const TypeLayout body = layoutOf("struct Body", outline).value();
+        QCOMPARE(body.size, 64);
+        QVERIFY((body.fields == std::vector<Field>{{"tag", Scalar::UChar, 0, 1},
+                                                   {"at.x", Scalar::Double, 8, 1},
+                                                   {"at.y", Scalar::Double, 16, 1},
+                                                   {"v", Scalar::Float, 32, 3},
+                                                   {"id", Scalar::Short, 48, 3}}));
+        QVERIFY(layoutOf("Node", outline)->holdsPointers);
+        QVERIFY(!layoutOf("Either", outline));
+    }
+};
+
+QTEST_GUILESS_MAIN(GuessTest)
+#include "GuessTest.moc"
