@@ -94,6 +94,9 @@ private:
             m_options.groups ? m_options.groups : m_options.global;
         if (!size && !m_options.local && !m_options.shared && m_options.kernel.empty())
             return;
+        if (m_options.shared && scenario().apis() == std::vector{Api::OpenCl})
+            throw InputError("--shared is for CUDA; give an OpenCL local pointer its count with "
+                             "--arg NAME=COUNT");
         std::vector<std::string> names;
         bool applied = false;
         for (Body *body : scenario().bodies()) {

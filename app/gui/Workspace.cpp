@@ -161,7 +161,12 @@ void Workspace::start()
             emit sourceRequested(errors[0].file, static_cast<int>(errors[0].line.value_or(1)));
         return;
     }
-    const Run &run = m_runs.emplace_back(Run::of(setup()));
+    // Data files are not watched, so they are read afresh for each run.
+    Setup snapshot = setup();
+    snapshot.scenario.arrays.clear();
+    if (!attempt([&] { snapshot.scenario.loadArrays(); }))
+        return;
+    const Run &run = m_runs.emplace_back(Run::of(std::move(snapshot)));
     m_liveNumber = m_engine.start(std::make_shared<Sweep>(run.setup));
     showRun(static_cast<int>(m_runs.size()) - 1);
     emit runningChanged();

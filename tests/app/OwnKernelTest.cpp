@@ -179,10 +179,10 @@ void OwnKernelTest::aSavedScenarioMovesWithItsFolder()
 
 void OwnKernelTest::buildErrorsNameTheHeadersLine()
 {
-    m_box->write("inc/bad.h", "#pragma once\n\nunknown_t x;\n");
-    const auto kwb = run(
-        kernel(QByteArray("#include <bad.h>\n") + axpy + "KERNEL late(GLOBAL int *p) { *p = x; }"),
-        "1:2:+1", {"--kernel", "late", "-I", m_box->path("inc")});
+    m_box->write("inc/bad.h", "#pragma once\n\ntypedef unknown_t T;\n");
+    const auto kwb = run(kernel(QByteArray("#include <bad.h>\n") + axpy +
+                                "KERNEL late(GLOBAL int *p) { *p = (T)1; }"),
+                         "1:2:+1", {"--kernel", "late", "-I", m_box->path("inc")});
     QCOMPARE(kwb->status(), 1);
     QCOMPARE(kwb->statuses(), "build-error skipped");
     QVERIFY2(kwb->point()["findings"][0]["file"].toString().endsWith("inc/bad.h"),

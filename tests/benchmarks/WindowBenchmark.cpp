@@ -1,5 +1,6 @@
 // Prints the longest time for which the window's event loop stood still during a run, and how long
-// Stop takes in a kernel that does not end.
+// Stop takes in a kernel that does not end. Given a file name, it saves the manual's screenshot
+// there instead, with every device ticked.
 
 #include "support/WindowFixture.h"
 
@@ -35,6 +36,21 @@ Milliseconds longestStall(WindowFixture &gui, const char *scenario, const char *
     return longest;
 }
 
+bool saveScreenshot(WindowFixture &gui, const char *file)
+{
+    Draft draft = gui.workspace.draft();
+    draft.range = "[1e5, 3e5, 1e6, 3e6, 1e7, 3e7, 1e8]";
+    for (const Device &device : gui.workspace.inventory()->devices)
+        draft.deviceIds.push_back(device.id());
+    gui.workspace.setDraft(draft);
+    gui.workspace.project().refresh();
+    gui.window.resize(1400, 800);
+    gui.start();
+    gui.finish();
+    QTest::qWait(300);
+    return gui.window.grab().save(file);
+}
+
 } // namespace
 
 int main(int argc, char **argv)
@@ -42,6 +58,8 @@ int main(int argc, char **argv)
     const QApplication application(argc, argv);
     const Sandbox box;
     WindowFixture gui(box);
+    if (argc > 1)
+        return saveScreenshot(gui, argv[1]) ? 0 : 1;
     for (const auto &[scenario, range, samples] :
          {std::array{"trial-division/original", "1e4:1e7:x10", "auto"},
           std::array{"square/basic", "1:10000:+1", "1"}})

@@ -148,6 +148,7 @@ private slots:
         const std::vector<std::pair<std::string, const char *>> cases = {
             {"n^7", "64 bits"},
             {"n / 0", "division by zero"},
+            {"1.0 / n", "must stand alone"},
             {"1 << 64", "shift"},
             {"(n", "expected ')'"},
             {"n n", "an operator"},

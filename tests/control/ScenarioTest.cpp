@@ -112,7 +112,7 @@ private slots:
     void filesAsPeopleSaveThemReadTheSame()
     {
         const Sandbox box;
-        const QByteArray kernel = "// caf\xe9\r\n__kernel void k() {}\r\n";
+        const QByteArray kernel = "// caf\xe9\r\n__kernel\u00a0void k() {}\r\n";
         box.write("dossier é/k.cl", "\xef\xbb\xbf" + kernel);
         const QString file =
             box.write("dossier é/s.toml",

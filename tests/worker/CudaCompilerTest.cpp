@@ -137,6 +137,10 @@ void CudaCompilerTest::compilesTheKernelsOfAWholeProgram()
     QCOMPARE(error.line.value_or(0), 28);
     QCONTAINS(error.advice, "helper_nobody_has.h");
     QCONTAINS(
+        firstError({"a.cu", "int f() { return 1; }\n__global__ void k(int *p) { *p = f(); }"}, "k")
+            .advice,
+        "'f' is host code");
+    QCONTAINS(
         firstError({"a.cu",
                     "texture<float, 1> t;\n__global__ void k(float *p) { *p = tex1Dfetch(t, 0); }"},
                    "k")

@@ -189,8 +189,10 @@ QWidget *ArgumentsPage::makeLaunchBox()
     unit->setAccessibleName("Unit of the size");
     unit->addItems({"work-items", "groups"});
     connect(unit, &QComboBox::activated, this, [this](int index) {
-        m_project.edit(
-            [&](auto &, auto &launches) { launches.at(launchIndex()).sizeInGroups = index == 1; });
+        m_project.edit([&](auto &, auto &launches) {
+            if (launchIndex() < launches.size())
+                launches[launchIndex()].sizeInGroups = index == 1;
+        });
     });
     QLineEdit *size = field(
         "size", "n, or n, n",

@@ -248,6 +248,10 @@ private:
     {
         std::string bare = lowered(word);
         std::erase(bare, '_');
+        // Whoever writes 1.0 / n does not expect 0.
+        if (bare.find('.') != bare.npos && bare.find_first_not_of("0123456789.f") == bare.npos)
+            throw InputError(
+                "expressions work in whole numbers, so a decimal like {} must stand alone", word);
         bare.erase(bare.find_last_not_of("ul") + 1); // C's suffixes, as in a define
         if (bare.starts_with("0x")) {
             Int value = 0;

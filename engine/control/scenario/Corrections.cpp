@@ -45,19 +45,6 @@ void setBuffer(BufferSpec &buffer, std::string_view spec)
         buffer.fill = {std::string(trimmed(spec.substr(colon + 1)))};
 }
 
-std::optional<double> parseTolerance(std::string_view text)
-{
-    text = trimmed(text);
-    if (text.empty())
-        return std::nullopt;
-    const bool percent = text.ends_with('%');
-    const auto value =
-        parseDecimal(std::string(trimmed(text.substr(0, text.size() - (percent ? 1 : 0)))) + "f");
-    if (!value || !(*value >= 0) || !std::isfinite(*value))
-        throw InputError("'{}' is not a tolerance; write it like 1e-4, 0.5% or 0", text);
-    return *value / (percent ? 100 : 1);
-}
-
 } // namespace
 
 Binding parseDefine(std::string_view text)
@@ -98,6 +85,19 @@ CheckSpec parseExpectation(const std::string &text)
     return {.reference = Reference::File,
             .actual = {name},
             .file = {file.substr(file[0] == '@' ? 1 : 0)}};
+}
+
+std::optional<double> parseTolerance(std::string_view text)
+{
+    text = trimmed(text);
+    if (text.empty())
+        return std::nullopt;
+    const bool percent = text.ends_with('%');
+    const auto value =
+        parseDecimal(std::string(trimmed(text.substr(0, text.size() - (percent ? 1 : 0)))) + "f");
+    if (!value || !(*value >= 0) || !std::isfinite(*value))
+        throw InputError("'{}' is not a tolerance; write it like 1e-4, 0.5% or 0", text);
+    return *value / (percent ? 100 : 1);
 }
 
 void setTolerance(Scenario &scenario, std::string_view text)

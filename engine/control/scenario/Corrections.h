@@ -16,7 +16,9 @@ std::pair<std::string, std::string> nameAndValue(const std::string &text, std::s
 /// "NAME=FILE.npy"
 CheckSpec parseExpectation(const std::string &text);
 
-/// Of every check: "1e-4", "0.5%", or an empty text for the default.
+/// "1e-4", "0.5%", or an empty text for the default.
+std::optional<double> parseTolerance(std::string_view text);
+/// Of every check.
 void setTolerance(Scenario &scenario, std::string_view text);
 /// Also overrides a source's own define of that name.
 void setDefine(Scenario &scenario, const Binding &define);

@@ -1,5 +1,6 @@
 #include "control/scenario/ScenarioReader.h"
 
+#include "control/scenario/Corrections.h"
 #include "control/scenario/Syntax.h"
 #include "control/scenario/TextFile.h"
 #include "control/scenario/TomlTable.h"
@@ -132,11 +133,9 @@ CheckSpec readCheck(const toml::node &node)
     check.kernel = table.entry("kernel");
     for (const toml::node *launch : table.list("launch"))
         check.launches.push_back(readLaunch(*launch));
-    if (const toml::node *tolerance = table.find("tolerance")) {
-        check.tolerance = tolerance->value<double>();
-        if (!(check.tolerance >= 0.0))
-            TomlTable::fail(*tolerance, "'tolerance' must be a number, 0 or more");
-    }
+    const Entry tolerance = table.entry("tolerance");
+    check.tolerance =
+        inContext(std::to_string(tolerance.line), [&] { return parseTolerance(tolerance.text); });
     return check;
 }
 

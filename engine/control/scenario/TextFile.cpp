@@ -27,7 +27,8 @@ std::string decodeText(const std::string &bytes)
     QString text = QTextStream(QByteArray::fromStdString(bytes)).readAll();
     if (text.contains(QChar::Null))
         throw InputError("this is not a text file; save it as UTF-8");
-    return text.replace("\r\n", "\n").replace('\r', '\n').toStdString();
+    // Code that is copied from a web page is often indented with no-break spaces.
+    return text.replace("\r\n", "\n").replace('\r', '\n').replace(QChar::Nbsp, ' ').toStdString();
 }
 
 std::string readText(const std::filesystem::path &path)

@@ -98,7 +98,10 @@ void Scheduler::advance()
         advance();
     };
     const auto progressed = [this, begun, last = begun](const Progress &progress) mutable {
-        if (Clock::now() - last < progressInterval)
+        // PoCL may compile at any enqueue, so each chunk starts with a moment of that stage.
+        const bool betweenChunks =
+            progress.stage == Stage::Build && (progress.pass > 0 || progress.fraction > 0);
+        if (betweenChunks || Clock::now() - last < progressInterval)
             return;
         last = Clock::now();
         emit m_engine.progressed(m_run, m_study->progress(progress, last - begun));

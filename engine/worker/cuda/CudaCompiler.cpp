@@ -156,6 +156,13 @@ CompiledPtx compileDeviceCode(const Program &program, const Outline &outline,
                 fmt::format("These headers were not found, and were left out: {}. If the kernel "
                             "needs one, add its folder (-I DIR). {}",
                             joined(code.missingHeaders, ", "), failure.findings[0].advice);
+        for (Finding &finding : failure.findings) {
+            for (const std::string &name : code.hostNames) {
+                if (finding.message == "identifier \"" + name + "\" is undefined")
+                    finding.advice = fmt::format(
+                        "'{}' is host code, which a kernel cannot use. Mark it __device__.", name);
+            }
+        }
         throw WorkError(std::move(failure));
     }
 }

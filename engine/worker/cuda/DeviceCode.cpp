@@ -230,6 +230,13 @@ DeviceCode deviceCodeOf(const Program &program, const Outline &outline,
         declared.insert(each->names.begin(), each->names.end());
     }
 
+    for (const Declaration &each : outline.declarations()) {
+        std::ranges::copy_if(each.names, std::back_inserter(code.hostNames),
+                             [&](const std::string &name) {
+                                 return used.contains(name) && !declared.contains(name);
+                             });
+    }
+
     mendDirectives(code, whole, [&](const std::string &header) {
         if (header.ends_with("cub/cub.cuh"))
             code.prelude += cubIncludes(used, toolkitIncludes);

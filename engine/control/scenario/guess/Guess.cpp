@@ -273,7 +273,7 @@ std::string chooseKernel(const Outline &outline, const std::string &wanted,
         throw InputError("{} has {} kernels; choose one with --kernel: {}", fileName,
                          kernels.size(), joined(texts, ", "));
 
-    const std::string name = wanted.empty() ? kernels[0].name : wanted;
+    std::string name = wanted.empty() ? kernels[0].name : wanted;
     const Declaration *found = outline.function(name);
     if (!found || !found->isKernel()) {
         if (kernels.empty())

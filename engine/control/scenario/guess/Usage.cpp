@@ -205,7 +205,7 @@ private:
         if (level == assignmentLevel)
             return assign(left, operation, value(tokens.subspan(at + 1)));
         const Estimate a = value(left);
-        const Estimate b = value(tokens.subspan(at + 1));
+        Estimate b = value(tokens.subspan(at + 1));
         if (operation == ",")
             return b;
         if (level == comparisonLevel) {
