@@ -169,6 +169,9 @@ private slots:
         gui.get<QPushButton>("keepMine")->click();
         gui.trigger("save");
         QCOMPARE(box.read("k.cl"), start + "// theirs, mine");
+
+        box.write("k.cl", QByteArray("\1\0\2", 3));
+        QTRY_VERIFY(gui.label("sourceState").contains("not a text file"));
     }
 };
 

@@ -256,20 +256,22 @@ QWidget *ArgumentsPage::makeCompilerBox()
 {
     auto *box = new QGroupBox("Compiler");
     auto *form = new QFormLayout(box);
-    form->addRow("Defines", field(
-                                "defines", "TILE=16; USE_DOUBLE; WIDTH={n}",
-                                [](const Scenario &scenario, auto &) {
-                                    std::vector<std::string> items;
-                                    for (const auto &[name, value] : scenario.body.defines)
-                                        items.emplace_back(name + '=' + value.text);
-                                    return joined(items, "; ");
-                                },
-                                [](Scenario &scenario, auto &, auto &text) {
-                                    std::vector<Binding> defines;
-                                    std::ranges::transform(
-                                        itemsOf(text), std::back_inserter(defines), parseDefine);
-                                    scenario.body.defines = std::move(defines);
-                                }));
+    form->addRow("Defines",
+                 field(
+                     "defines", "TILE=16; USE_DOUBLE; WIDTH={n}",
+                     [](const Scenario &scenario, auto &) {
+                         std::vector<std::string> items;
+                         std::ranges::transform(
+                             scenario.body.defines, std::back_inserter(items),
+                             [](const Binding &each) { return each.name + '=' + each.value.text; });
+                         return joined(items, "; ");
+                     },
+                     [](Scenario &scenario, auto &, auto &text) {
+                         std::vector<Binding> defines;
+                         std::ranges::transform(itemsOf(text), std::back_inserter(defines),
+                                                parseDefine);
+                         scenario.body.defines = std::move(defines);
+                     }));
     form->addRow("Options",
                  field(
                      "options", "-cl-fast-relaxed-math, or --use_fast_math",

@@ -1,10 +1,10 @@
 #include "gui/project/SourceEditor.h"
 
-#include "control/scenario/TextFile.h"
 #include "gui/Theme.h"
 
 #include <QApplication>
 #include <QFontDatabase>
+#include <QTextStream>
 #include <Qsci/qscicommand.h>
 #include <Qsci/qscicommandset.h>
 #include <Qsci/qscilexercpp.h>
@@ -104,8 +104,9 @@ void SourceEditor::setContents(const std::string &bytes)
     const int top = firstVisibleLine();
     const bool first = length() == 0;
     // Scintilla cannot hold the zero bytes of UTF-16.
+    const QByteArray raw = QByteArray::fromStdString(bytes);
     SendScintilla(SCI_SETTEXT,
-                  (bytes.find('\0') == bytes.npos ? bytes : decodeText(bytes)).c_str());
+                  (raw.contains('\0') ? QTextStream(raw).readAll().toUtf8() : raw).constData());
     setEolMode(bytes.find("\r\n") != bytes.npos ? EolWindows : EolUnix);
     if (first)
         SendScintilla(SCI_EMPTYUNDOBUFFER);

@@ -49,7 +49,7 @@ ResultsPage::ResultsPage(Workspace &workspace)
     m_summary->setFont(large);
 
     QSplitter *top = split("chartAndFindings", Qt::Horizontal, makeChart(), 67, makeFindings());
-    QSplitter *bottom = split("tableAndChunks", Qt::Horizontal, new ResultsTable(workspace), 72,
+    QSplitter *bottom = split("tableAndChunks", Qt::Horizontal, new ResultsTable(workspace), 76,
                               framed(new ChunkChart(workspace)));
     auto *layout = new QVBoxLayout(this);
     layout->setContentsMargins(6, 6, 6, 6);

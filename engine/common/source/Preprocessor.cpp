@@ -76,6 +76,12 @@ private:
 
     bool isActive() const { return m_branches.empty() || m_branches.back().active; }
 
+    /// Khronos extensions are taken to be there. If one is not, the compiler will say so.
+    bool isDefined(const std::string &name) const
+    {
+        return m_macros.contains(name) || name.starts_with("cl_khr_");
+    }
+
     void obey(const std::string &directive, Tokens rest)
     {
         if (directive.starts_with("if"))
@@ -99,14 +105,14 @@ private:
         if (directive == "else" || rest.empty())
             return true;
         if (directive.ends_with("def"))
-            return m_macros.contains(rest[0].text) != directive.ends_with("ndef");
+            return isDefined(rest[0].text) != directive.ends_with("ndef");
 
         std::vector<Token> asked(rest.begin(), rest.end());
         for (std::size_t i = 0; i + 1 < asked.size(); ++i) {
             if (asked[i] != "defined")
                 continue;
             Token &name = asked[std::min(i + (asked[i + 1] == "(" ? 2 : 1), asked.size() - 1)];
-            name.text = m_macros.contains(name.text) ? "1" : "0";
+            name.text = isDefined(name.text) ? "1" : "0";
             asked[i].text.clear();
         }
         std::vector<Token> expanded;
