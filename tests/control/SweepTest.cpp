@@ -155,6 +155,16 @@ private slots:
         }
     }
 
+    void aCacheCliffIsNotTakenForOverhead()
+    {
+        std::vector<Point> points;
+        for (const double time : {0.043, 0.3, 1.47, 12.8, 157.0, 3300.0})
+            points.push_back(timedPoint(32 << points.size(), time));
+        const Growth growth = fitGrowth(points).value();
+        QVERIFY(growth.overhead.count() <= 0.043);
+        QVERIFY(std::abs(growth.exponent - std::log2(3300 / 1.47) / 3) < 0.05);
+    }
+
     void givesNoForecastFromPoorData()
     {
         const auto forecastOf = [](std::initializer_list<double> times) {

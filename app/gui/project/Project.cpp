@@ -325,7 +325,7 @@ void Project::fitLaunches(const Outline &outline)
         if (altered || launch.size.empty() || launch.arguments.size() != now.parameters.size()) {
             Guess guess = fitLaunch(m_scenario, source(), launch, now, outline);
             m_remarks = std::move(guess.remarks);
-            if (m_guessed && !m_corrected)
+            if (m_guessed && (!m_corrected || m_fitted.empty()))
                 m_scenario.range = {guess.range};
         }
     }

@@ -13,7 +13,7 @@ constexpr std::size_t minPoints = 3;
 constexpr std::size_t enoughPoints = 4;
 constexpr double enoughSpan = 30; ///< of time, from the first point fitted to the last
 constexpr double minSpan = 3;
-constexpr double maxScatter = 0.2;
+constexpr double maxScatter = 0.3;
 constexpr double maxExponent = 8;
 constexpr double maxExtrapolation = 1e5; ///< in time
 
@@ -22,8 +22,9 @@ struct Sample {
     double ms;
 };
 
+/// Largest n first.
 template <class TimeOf>
-std::vector<Sample> largeEnd(std::span<const Point> points, TimeOf timeOf)
+std::vector<Sample> samplesOf(std::span<const Point> points, TimeOf timeOf)
 {
     std::vector<Sample> samples;
     for (const Point &point : points) {
@@ -31,6 +32,11 @@ std::vector<Sample> largeEnd(std::span<const Point> points, TimeOf timeOf)
             samples.push_back({static_cast<double>(point.n), timeOf(*point.timing).count()});
     }
     std::ranges::sort(samples, std::greater(), &Sample::n);
+    return samples;
+}
+
+std::vector<Sample> largeEnd(const std::vector<Sample> &samples)
+{
     std::size_t count = std::min(samples.size(), enoughPoints);
     while (count < samples.size() && samples[0].ms < enoughSpan * samples[count - 1].ms)
         ++count;
@@ -50,7 +56,7 @@ struct Fit {
 };
 
 /// For a given exponent the model is linear, and least squares has a closed form.
-Fit fitAt(const std::vector<Sample> &samples, double exponent)
+Fit fitAt(const std::vector<Sample> &samples, double exponent, double mostOverhead)
 {
     const auto shape = [&](const Sample &s) { return std::pow(s.n / samples[0].n, exponent); };
     double uu = 0, uv = 0, vv = 0, su = 0, sv = 0;
@@ -60,9 +66,9 @@ Fit fitAt(const std::vector<Sample> &samples, double exponent)
         uu += u * u, uv += u * v, vv += v * v, su += u, sv += v;
     }
     const double determinant = uu * vv - uv * uv;
-    Fit fit{(su * vv - sv * uv) / determinant, (sv * uu - su * uv) / determinant, exponent};
-    if (!(fit.overhead > 0 && fit.atLargest > 0))
-        fit = {0, sv / vv, exponent};
+    const double free = (su * vv - sv * uv) / determinant;
+    const double overhead = free > 0 ? std::min(free, mostOverhead) : 0;
+    Fit fit{overhead, (sv - overhead * uv) / vv, exponent};
 
     double squares = 0;
     for (const Sample &sample : samples)
@@ -72,23 +78,28 @@ Fit fitAt(const std::vector<Sample> &samples, double exponent)
     return fit;
 }
 
-std::optional<Growth> fitSamples(const std::vector<Sample> &samples)
+std::optional<Growth> fitSamples(const std::vector<Sample> &all)
 {
+    const std::vector<Sample> samples = largeEnd(all);
     // The point before the last must show growth too, or one outlier would set the exponent.
     if (samples.size() < minPoints || samples[0].n < 1.5 * samples.back().n ||
         samples[0].ms < minSpan * samples.back().ms || samples[1].ms < 1.3 * samples.back().ms)
         return std::nullopt;
 
+    // No overhead exceeds the quickest point. A larger one would be a cache's cliff in disguise,
+    // and would steepen the exponent.
+    const double quickest = std::ranges::min(all, {}, &Sample::ms).ms;
     Fit best;
     double low = 0;
     double high = maxExponent;
     for (const double step : {0.1, 0.002}) {
         for (int i = 1; low + i * step < high; ++i)
-            best = std::ranges::min(best, fitAt(samples, low + i * step), {}, &Fit::scatter);
+            best =
+                std::ranges::min(best, fitAt(samples, low + i * step, quickest), {}, &Fit::scatter);
         low = std::max(0.0, best.exponent - step);
         high = best.exponent + step;
     }
-    if (!(best.scatter <= maxScatter))
+    if (!(best.scatter <= maxScatter && best.atLargest > 0))
         return std::nullopt;
     return Growth{Milliseconds(best.overhead),
                   Milliseconds(best.atLargest / std::pow(samples[0].n, best.exponent)),
@@ -110,7 +121,7 @@ double Growth::reaches(Milliseconds time) const
 
 std::optional<Growth> fitGrowth(std::span<const Point> points)
 {
-    return fitSamples(largeEnd(points, [](const Timing &timing) { return timing.kernel; }));
+    return fitSamples(samplesOf(points, [](const Timing &timing) { return timing.kernel; }));
 }
 
 bool isFlat(std::span<const Point> points)
@@ -118,7 +129,7 @@ bool isFlat(std::span<const Point> points)
     constexpr double wide = 8;
     constexpr double flatExponent = 0.25;
     const std::vector<Sample> samples =
-        largeEnd(points, [](const Timing &timing) { return timing.kernel; });
+        largeEnd(samplesOf(points, [](const Timing &timing) { return timing.kernel; }));
     if (samples.empty() || samples[0].n < wide * samples.back().n)
         return false;
     const double allowed = std::min(10.0, std::pow(samples[0].n / samples.back().n, flatExponent));
@@ -143,7 +154,7 @@ std::optional<Forecast> forecast(std::span<const Point> points, Milliseconds wat
         // A launch that takes next to no time yet is mostly noise.
         if (launches[i].time < longest / 20)
             continue;
-        const auto growth = fitSamples(largeEnd(points, [&](const Timing &timing) {
+        const auto growth = fitSamples(samplesOf(points, [&](const Timing &timing) {
             return i < timing.launches.size() ? timing.launches[i].time : Milliseconds();
         }));
         const double n = growth ? growth->reaches(watchdog) : NAN;
