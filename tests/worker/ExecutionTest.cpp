@@ -178,6 +178,10 @@ private slots:
             QCOMPARE(*failure.findings[0].line, 9);
             QCOMPARE(q(failure.findings[0].message), "no such thing");
         }
+        QCONTAINS(buildFailure("error: a.cl:1:2: call to '_cl_max' is ambiguous", "a.cl")
+                      .findings.at(0)
+                      .message,
+                  "'max'");
         QCONTAINS(buildFailure("linker wept", "a.cl").findings.at(0).message, "linker wept");
     }
 };

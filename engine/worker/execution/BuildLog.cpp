@@ -43,8 +43,11 @@ Failure buildFailure(std::string_view log, const std::string &fileName, std::str
         if (std::ranges::none_of(forms,
                                  [&](auto &form) { return regex_search(line, parts, form); }))
             continue;
+        // PoCL renames the built-in functions, so that max would be reported as _cl_max.
+        static const std::regex renamed("'_cl_");
+        const std::string message = std::regex_replace(parts[3].str(), renamed, "'");
         Finding finding =
-            Finding::of(Status::BuildError, Stage::Build, parts[3], adviceFor(parts[3].str()));
+            Finding::of(Status::BuildError, Stage::Build, message, adviceFor(message));
         finding.file = parts[1];
         finding.line = std::stoll(parts[2].str().substr(0, 18));
         if (finding.file == "<kernel>")

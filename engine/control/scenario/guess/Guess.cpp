@@ -29,10 +29,10 @@ std::vector<std::string> wordsOf(std::string_view name)
 bool isNamedLikeSize(std::string_view name)
 {
     static const std::set<std::string> sizes = {
-        "n",     "nx",      "ny",     "nz",    "ni",    "nj",       "nk",    "num",
-        "size",  "len",     "length", "count", "width", "height",   "depth", "rows",
-        "cols",  "columns", "nrows",  "ncols", "dim",   "elements", "elems", "numel",
-        "total", "pitch",   "lda",    "ldb",   "ldc"};
+        "n",     "nx",      "ny",     "nz",    "ni",    "nj",     "nk",       "num",
+        "size",  "len",     "length", "count", "width", "height", "depth",    "rows",
+        "cols",  "columns", "nrows",  "ncols", "dim",   "dims",   "elements", "elems",
+        "numel", "total",   "pitch",  "lda",   "ldb",   "ldc"};
     // These count something other than the data.
     static const std::set<std::string> others = {
         "iter",  "iters", "iterations", "steps",  "repeats", "reps",   "rounds", "block",
