@@ -33,11 +33,7 @@ std::string failureText(const Series &series)
 
 std::string growthText(const Series &series, const Setup &setup)
 {
-    const Point *largest = nullptr;
-    for (const Point &point : series.points) {
-        if (point.timing && (!largest || point.n > largest->n))
-            largest = &point;
-    }
+    const Point *largest = largestTimed(series.points);
     if (!largest)
         return {};
     const auto growth = fitGrowth(series.points);

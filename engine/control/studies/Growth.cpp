@@ -119,6 +119,16 @@ double Growth::reaches(Milliseconds time) const
     return std::pow((time - overhead) / scale, 1 / exponent);
 }
 
+const Point *largestTimed(std::span<const Point> points)
+{
+    const Point *largest = nullptr;
+    for (const Point &point : points) {
+        if (point.timing && (!largest || point.n > largest->n))
+            largest = &point;
+    }
+    return largest;
+}
+
 std::optional<Growth> fitGrowth(std::span<const Point> points)
 {
     return fitSamples(samplesOf(points, [](const Timing &timing) { return timing.kernel; }));
@@ -138,11 +148,7 @@ bool isFlat(std::span<const Point> points)
 
 std::optional<Forecast> forecast(std::span<const Point> points, Milliseconds watchdog)
 {
-    const Point *largest = nullptr;
-    for (const Point &point : points) {
-        if (point.timing && (!largest || point.n > largest->n))
-            largest = &point;
-    }
+    const Point *largest = largestTimed(points);
     if (!largest)
         return std::nullopt;
 

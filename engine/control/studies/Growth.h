@@ -18,6 +18,9 @@ struct Growth {
     double reaches(Milliseconds time) const;
 };
 
+/// The point with the largest n that has a timing, or null.
+const Point *largestTimed(std::span<const Point> points);
+
 /// How a pass's time grows. Empty where the data cannot carry a fit: too few points, too little
 /// growth, or too much scatter.
 std::optional<Growth> fitGrowth(std::span<const Point> points);
