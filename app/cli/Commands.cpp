@@ -7,6 +7,7 @@
 #include "Terminal.h"
 #include "common/model/InputError.h"
 #include "common/model/Text.h"
+#include "control/reproducer/Reproducer.h"
 #include "control/results/CsvReport.h"
 #include "control/results/JsonReport.h"
 #include "control/results/OutputFile.h"
@@ -14,7 +15,7 @@
 #include "control/scenario/Catalog.h"
 #include "control/scenario/DeviceChoice.h"
 #include "control/scenario/ScenarioWriter.h"
-#include "control/studies/Sweep.h"
+#include "control/studies/Studies.h"
 
 #include <cstring>
 
@@ -68,14 +69,42 @@ ExitStatus printScenario(const Options &options, const Catalog &catalog, Session
     return AllWell;
 }
 
-ExitStatus sweep(const Options &options, const Catalog &catalog, Session &session)
+void writeReproducer(const Options &options, const Run &run, Session &session)
 {
-    // Everything that can be refused is refused before a long run.
+    const Reproducer reproducer(run.setup, run.series[0].device, run.series[0].points.at(0));
+    reproducer.write(options.out, session.ask(reproducer.question()));
+    printMessage(fmt::format(
+        "Wrote {}. In that folder: cmake -B build && cmake --build build && build/reproducer\n",
+        options.out));
+}
+
+/// Everything that can be refused is refused before a long run.
+Prepared prepareStudy(const Options &options, const Catalog &catalog, Session &session)
+{
+    const bool reproducing = options.command == "reproduce";
     if (options.json && options.csv == "-")
         throw InputError("--json and --csv - both want stdout; give --csv a file");
     if (options.csv && options.csv != "-")
         inContext("--csv", [&] { OutputFile::probe(*options.csv); });
-    const Prepared prepared = prepare(options, catalog, session);
+    if (reproducing)
+        inContext("--out", [&] { Reproducer::checkFolder(options.out); });
+
+    Prepared prepared = prepare(options, catalog, session);
+    Setup &setup = prepared.setup;
+    setup.setPurpose(fromName<Purpose>(options.command).value_or(Purpose::Sweep),
+                     prepared.rangeIsOwn);
+    if (reproducing && setup.devices.size() > 1)
+        throw InputError("a reproducer is for one device");
+    if (reproducing) {
+        setup.range = {{setup.range.lastGiven()}};
+        setup.options.samples = 1;
+    }
+    return prepared;
+}
+
+ExitStatus performStudy(const Options &options, const Catalog &catalog, Session &session)
+{
+    const Prepared prepared = prepareStudy(options, catalog, session);
     Run run = Run::of(prepared.setup);
     const std::vector<Dump> dumps = inContext("--dump", [&] {
         return prepared.failure ? std::vector<Dump>() : parseDumps(options, run.setup);
@@ -87,8 +116,8 @@ ExitStatus sweep(const Options &options, const Catalog &catalog, Session &sessio
         printResult(printer.heading(prepared.guesses));
     else
         printMessage(prepared.guesses);
-    const bool completed = session.perform(std::make_shared<Sweep>(run.setup, prepared.failure),
-                                           run, [&](const std::vector<SeriesPoint> &points) {
+    const bool completed = session.perform(makeStudy(run.setup, prepared.failure), run,
+                                           [&](const std::vector<SeriesPoint> &points) {
                                                if (table)
                                                    printResult(printer.rows(points));
                                            });
@@ -104,6 +133,10 @@ ExitStatus sweep(const Options &options, const Catalog &catalog, Session &sessio
         throw InputError("cannot write to stdout: {}", std::strerror(reason));
     if (!completed)
         return Interrupted;
+    if (options.command == "reproduce") {
+        writeReproducer(options, run, session);
+        return AllWell;
+    }
     writeDumps(dumps, run, session);
     return run.hasProblems() ? ProblemFound : AllWell;
 }
@@ -121,7 +154,7 @@ ExitStatus execute(const Options &options, const std::filesystem::path &binFolde
     if (options.command == "init")
         return printScenario(options, catalog, session);
     return options.command == "devices" ? listDevices(options, session)
-                                        : sweep(options, catalog, session);
+                                        : performStudy(options, catalog, session);
 }
 
 } // namespace kwb

@@ -66,17 +66,52 @@ void addScenarioOptions(CLI::App &command, Options &options)
                      "NaN and infinity in the outputs are expected");
 }
 
-void addRunOptions(CLI::App &run, Options &options)
+void addLaunchOptions(CLI::App &command, SettingTexts &settings)
 {
-    single(run, "--chunk", options.settings.chunk, "T", "Target time of a launch, or off [50ms]");
-    single(run, "--watchdog", options.settings.watchdog, "T",
-           "Longest a launch may take, or off [2s]");
-    single(run, "--samples", options.settings.samples, "K",
-           "A fixed number of timed samples [by noise]");
-    single(run, "--seed", options.settings.seed, "S", "Seed of random fills [1]");
-    repeated(run, "--dump", options.dumps, "NAME=FILE.npy",
+    single(command, "--watchdog", settings.watchdog, "T", "Longest a launch may take, or off [2s]");
+    single(command, "--seed", settings.seed, "S", "Seed of random fills [1]");
+    single(command, "--host-traps", settings.traps, "L",
+           "Unmask host traps: invalid, div-by-zero, overflow, underflow, inexact, or delphi;\n"
+           "add masked-in-driver to try the cure [the scenario's, else none]");
+}
+
+void addCommands(CLI::App &app, Options &options)
+{
+    CLI::App *devices = app.add_subcommand("devices", "List the OpenCL and CUDA devices");
+    CLI::App *scenarios = app.add_subcommand("scenarios", "List the built-in scenarios");
+    CLI::App *run = app.add_subcommand("run", "Measure a kernel file or a scenario over a range");
+    CLI::App *limit =
+        app.add_subcommand("limit", "Find the smallest n at which an unchunked run fails");
+    CLI::App *reproduce =
+        app.add_subcommand("reproduce", "Write a stand-alone program that runs the range's last n");
+    CLI::App *init =
+        app.add_subcommand("init", "Print the scenario that is guessed for a kernel file");
+
+    SettingTexts &settings = options.settings;
+    for (CLI::App *command : {run, limit, reproduce, init})
+        addScenarioOptions(*command, options);
+    for (CLI::App *command : {run, reproduce})
+        single(*command, "--chunk", settings.chunk, "T", "Target time of a launch, or off [50ms]");
+    for (CLI::App *command : {run, limit, reproduce}) {
+        addLaunchOptions(*command, settings);
+        single(*command, "--samples", settings.samples, "K",
+               "A fixed number of timed samples [by noise]")
+            ->group(command == run ? "Options" : "");
+    }
+    single(*limit, "--chunk", settings.chunk, "T", "")->group("");
+    single(*limit, "--status", settings.status, "S",
+           "The failure to look for, such as timeout [any]");
+    repeated(*run, "--dump", options.dumps, "NAME=FILE.npy",
              "Save a buffer after one pass of the last point; NAME=- prints it");
-    single(run, "--csv", options.csv, "FILE", "Write CSV; - is stdout");
+    single(*reproduce, "--out", options.out, "DIR", "A new or empty folder")->required();
+    single(*init, "--out", options.out, "FILE", "Save it there, with paths relative to it");
+    for (CLI::App *command : {run, limit, reproduce})
+        single(*command, "--csv", options.csv, "FILE", "Write CSV; - is stdout");
+    for (CLI::App *command : {devices, scenarios, run, limit, reproduce})
+        command->add_flag("--json", options.json, "Print JSON in place of the table");
+    for (CLI::App *command : {devices, run, limit, reproduce, init})
+        single(*command, "--worker-dir", options.workerFolder, "DIR",
+               "Where the worker programs are");
 }
 
 } // namespace
@@ -91,20 +126,7 @@ std::variant<Options, ExitStatus> parseOptions(int argc, char **argv)
     app.require_subcommand(1);
     app.footer("Exit status: 0 all well, 1 a point failed, 2 bad usage or input, 130 interrupted.");
 
-    CLI::App *devices = app.add_subcommand("devices", "List the OpenCL and CUDA devices");
-    CLI::App *scenarios = app.add_subcommand("scenarios", "List the built-in scenarios");
-    CLI::App *run = app.add_subcommand("run", "Measure a kernel file or a scenario over a range");
-    CLI::App *init =
-        app.add_subcommand("init", "Print the scenario that is guessed for a kernel file");
-    addScenarioOptions(*run, options);
-    addScenarioOptions(*init, options);
-    single(*init, "--out", options.out, "FILE", "Save it there, with paths relative to it");
-    addRunOptions(*run, options);
-    for (CLI::App *command : {devices, scenarios, run})
-        command->add_flag("--json", options.json, "Print JSON in place of the table");
-    for (CLI::App *command : {devices, run, init})
-        command->add_option("--worker-dir", options.workerFolder, "Where the worker programs are")
-            ->type_name("DIR");
+    addCommands(app, options);
 
     std::vector<std::string> commands;
     for (const CLI::App *command : app.get_subcommands(nullptr))

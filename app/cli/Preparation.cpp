@@ -25,13 +25,10 @@ public:
 
     Prepared run(const Catalog &catalog)
     {
-        try {
-            setup().options = m_options.settings.parse();
-        } catch (const InputError &error) {
-            throw InputError("--{}", error.what());
-        }
         scenario() = m_isKernelFile ? scenarioForKernelFile(fs::current_path(), m_options.target)
                                     : catalog.open(m_options.target);
+        applySettings();
+        m_prepared.rangeIsOwn = m_options.range.has_value();
         setRange(m_options.range.value_or(scenario().range.text));
         if (!setup().range.note.empty())
             printMessage("note: " + setup().range.note + '\n');
@@ -66,6 +63,18 @@ private:
     std::string rebased(const std::string &path) const
     {
         return m_isKernelFile ? path : fs::absolute(path).string();
+    }
+
+    void applySettings()
+    {
+        try {
+            m_options.settings.applyTo(setup());
+        } catch (const InputError &error) {
+            throw InputError("--{}", error.what());
+        }
+        // The masking is the scenario's cure, whichever traps it is tried with.
+        HostTraps &traps = setup().options.traps;
+        traps.maskedInDriver = traps.maskedInDriver || scenario().traps.maskedInDriver;
     }
 
     void setRange(const std::string &text)
@@ -139,8 +148,10 @@ private:
             resolveProgram(scenario(), source(), setup().devices[0], setup().range.values[0]);
         const Outline outline(program, source().api);
         const std::string last = scenario().bodyFor(source()).launches.back().kernel.text;
-        const auto signature =
-            describe(program, m_isKernelFile ? chooseBesideReference(outline) : last);
+        const std::string kernel = m_isKernelFile ? chooseBesideReference(outline) : last;
+        const auto signature = describe(program, kernel);
+        if (!signature && m_isKernelFile)
+            scenario().body.launches[0] = {{kernel}, {{"n"}}};
         if (!signature)
             return false;
         if (m_isKernelFile) {
@@ -237,6 +248,7 @@ private:
         }
         if (largest && !m_options.range)
             setRange(std::to_string(*largest));
+        m_prepared.rangeIsOwn = m_prepared.rangeIsOwn || largest;
     }
 
     void describeGuesses()

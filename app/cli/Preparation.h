@@ -8,6 +8,7 @@ namespace kwb {
 
 struct Prepared {
     Setup setup;
+    bool rangeIsOwn = false; ///< it follows from the options, and is no mere default
     /// For a kernel file: its launch and arguments, for the user to see.
     std::string guesses;
     /// Set if the source did not compile when its parameters were asked for.

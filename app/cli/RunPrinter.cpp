@@ -27,7 +27,9 @@ std::string settingText(const std::optional<Milliseconds> &time)
 
 RunPrinter::RunPrinter(const Run &run) : m_run(run)
 {
-    const std::size_t widestN = grouped(std::ranges::max(run.setup.range.values)).size();
+    const std::size_t widestN =
+        std::min<std::size_t>(grouped(std::ranges::max(run.setup.range.values)).size(),
+                              run.setup.range.openEnded ? 13 : 30);
     if (run.series.size() > 1)
         m_columns.push_back(
             {"device", 8, true, [](auto &series, auto &) { return series.device.id(); }});
@@ -72,9 +74,11 @@ std::string RunPrinter::heading(const std::string &guesses) const
         text += ": " + setup.scenario.title;
     for (const Device &device : setup.devices)
         text += fmt::format("\n{}: {}", device.id(), device.name);
-    return fmt::format("{}\nchunk {}, watchdog {}\n{}\n{}", text, settingText(setup.options.chunk),
-                       settingText(setup.options.watchdog), guesses,
-                       line([](const Column &column) { return column.title; }));
+    return fmt::format("{}\nchunk {}, watchdog {}{}\n{}\n{}", text,
+                       settingText(setup.options.chunk), settingText(setup.options.watchdog),
+                       setup.options.traps.any() ? ", host traps: " + setup.options.traps.text()
+                                                 : "",
+                       guesses, line([](const Column &column) { return column.title; }));
 }
 
 std::string RunPrinter::rows(const std::vector<SeriesPoint> &points) const

@@ -8,8 +8,8 @@ kwb_library(kwb_gui
             results/ChunkChart.cpp results/FindingsList.cpp results/OutputView.cpp
             results/ResultsModel.cpp results/ResultsPage.cpp results/ResultsTable.cpp
             results/RuntimeChart.cpp results/ThemedPlot.cpp
-            setup/CheckedField.cpp setup/SetupPanel.cpp
-    PUBLIC kwb_results kwb_scheduler Qt6::Widgets QCustomPlotQt6::QCustomPlotQt6
+            setup/CheckedField.cpp setup/SetupPanel.cpp setup/TrapsButton.cpp
+    PUBLIC kwb_reproducer kwb_results kwb_scheduler Qt6::Widgets QCustomPlotQt6::QCustomPlotQt6
            ${KWB_QSCINTILLA})
 target_include_directories(kwb_gui PUBLIC ${PROJECT_SOURCE_DIR}/app)
 set_target_properties(kwb_gui PROPERTIES AUTOMOC ON)

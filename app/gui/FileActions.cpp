@@ -1,6 +1,5 @@
 #include "gui/FileActions.h"
 
-#include "common/model/InputError.h"
 #include "gui/Dialogs.h"
 #include "gui/Theme.h"
 #include "gui/Workspace.h"
@@ -67,13 +66,7 @@ void FileActions::chooseFileToOpen()
 
 bool FileActions::attempt(const std::function<void()> &action)
 {
-    try {
-        action();
-    } catch (const InputError &error) {
-        emit m_workspace.notice(Severity::Error, "Not saved: " + qt(error.what()));
-        return false;
-    }
-    return true;
+    return m_workspace.attempt(action, "Not saved: ");
 }
 
 void FileActions::save()
@@ -112,6 +105,16 @@ void FileActions::exportCsv()
     chooseFileToWrite(m_window, "Export CSV", "CSV (*.csv)",
                       folder() / (stemOf(m_workspace.shownRun()->setup.scenario) + ".csv"),
                       [this](const fs::path &file) { m_workspace.exportCsv(file); });
+}
+
+void FileActions::writeReproducer()
+{
+    chooseFileToWrite(m_window, "Name a New Folder for the Reproducer", {},
+                      folder() / (stemOf(m_workspace.shownRun()->setup.scenario) + "-reproducer"),
+                      [this](const fs::path &name) {
+                          if (m_workspace.selection())
+                              m_workspace.writeReproducer(name);
+                      });
 }
 
 void FileActions::whenSafe(const std::function<void()> &action)

@@ -23,6 +23,7 @@ public:
     void save();
     void saveAs();
     void exportCsv();
+    void writeReproducer();
     void listRecent(QMenu *menu);
     /// Runs `action` now, or once the user has saved or discarded their work.
     void whenSafe(const std::function<void()> &action);

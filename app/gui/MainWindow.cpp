@@ -24,6 +24,7 @@
 #include <QStatusBar>
 #include <QTabWidget>
 #include <QToolBar>
+#include <QToolButton>
 #include <QVBoxLayout>
 
 namespace kwb {
@@ -87,6 +88,7 @@ MainWindow::MainWindow(Workspace &workspace, QSettings &settings)
 
     connect(&workspace, &Workspace::notice, m_notice, &NoticeBar::post);
     connect(&workspace, &Workspace::draftChanged, this, &MainWindow::updateActions);
+    connect(&workspace, &Workspace::selectionChanged, this, &MainWindow::updateActions);
     connect(&workspace, &Workspace::runChanged, m_notice, &QWidget::hide);
     connect(&workspace.project(), &Project::opened, m_notice, &QWidget::hide);
     connect(&workspace, &Workspace::inventoryChanged, this, [this] {
@@ -117,6 +119,9 @@ void MainWindow::makeActions()
                    [this] { m_files->saveAs(); });
     m_export = add(file, "exportCsv", "&Export CSV…", QKeySequence("Ctrl+E"),
                    [this] { m_files->exportCsv(); });
+    m_reproduce = add(file, "reproduce", "Write Re&producer…", QKeySequence("Ctrl+R"),
+                      [this] { m_files->writeReproducer(); });
+    m_reproduce->setIconText("Reproducer");
     file->addSeparator();
     add(file, "quit", "&Quit", QKeySequence("Ctrl+Q"), &QWidget::close);
 
@@ -126,6 +131,14 @@ void MainWindow::makeActions()
     m_run->setIcon(runIcon());
     m_stop = add(run, "stop", "&Stop", QKeySequence("Esc"), [this] { m_workspace.stop(); });
     m_stop->setIcon(stopIcon());
+    run->addSeparator();
+    m_limit =
+        add(run, "limit", "Find &Limit", QKeySequence("Ctrl+L"), [this] { findLimit("any"); });
+    m_limitOf = run->addMenu("Find Limit &Of");
+    for (const char *name : enumNames<Status>) {
+        if (isFailure(*fromName<Status>(name)))
+            add(m_limitOf, name, name, {}, [this, name] { findLimit(name); });
+    }
 
     QMenu *view = menuBar()->addMenu("&View");
     for (int page = 0; page < std::ssize(pageNames); ++page) {
@@ -158,8 +171,21 @@ void MainWindow::makeActions()
     toolBar->setIconSize({18, 18});
     toolBar->addActions({m_run, m_stop});
     toolBar->addSeparator();
+    toolBar->addActions({m_limit, m_reproduce});
+    auto *limitButton = static_cast<QToolButton *>(toolBar->widgetForAction(m_limit));
+    limitButton->setMenu(m_limitOf);
+    limitButton->setPopupMode(QToolButton::MenuButtonPopup);
+    toolBar->addSeparator();
     toolBar->addActions({create, open, m_save, m_export});
     updateActions();
+}
+
+void MainWindow::findLimit(const std::string &status)
+{
+    Draft draft = m_workspace.draft();
+    draft.settings.status = status;
+    m_workspace.setDraft(std::move(draft));
+    m_workspace.start(Purpose::Limit);
 }
 
 void MainWindow::makePages()
@@ -209,7 +235,11 @@ void MainWindow::makeThemeMenu(QMenu *menu)
 
 void MainWindow::updateActions()
 {
-    enable(m_run, m_workspace.whyNotRunnable());
+    const std::string whyNotRunnable = m_workspace.whyNotRunnable();
+    enable(m_run, whyNotRunnable);
+    enable(m_limit, whyNotRunnable);
+    m_limitOf->setEnabled(whyNotRunnable.empty());
+    enable(m_reproduce, m_workspace.selection() ? "" : "Run first, and select a point");
     const Project &project = m_workspace.project();
     setWindowTitle(qt(project.scenario().id).replace("[*]", "[*][*]") + "[*] — Kernel Workbench");
     setWindowModified(project.hasUnsavedWork());

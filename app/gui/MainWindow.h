@@ -2,6 +2,7 @@
 
 #include <QMainWindow>
 
+class QMenu;
 class QSettings;
 class QTabWidget;
 
@@ -27,6 +28,7 @@ private:
     void makeActions();
     void makePages();
     void makeThemeMenu(QMenu *menu);
+    void findLimit(const std::string &status);
     void updateActions();
     void restore();
     void remember();
@@ -43,6 +45,9 @@ private:
     QAction *m_run = nullptr;
     QAction *m_stop = nullptr;
     QAction *m_export = nullptr;
+    QAction *m_limit = nullptr;
+    QMenu *m_limitOf = nullptr;
+    QAction *m_reproduce = nullptr;
 };
 
 } // namespace kwb

@@ -1,11 +1,13 @@
 #include "gui/Workspace.h"
 
 #include "common/model/InputError.h"
+#include "control/reproducer/Reproducer.h"
 #include "control/results/CsvReport.h"
+#include "control/results/LimitSummary.h"
 #include "control/results/OutputFile.h"
 #include "control/scenario/DeviceChoice.h"
 #include "control/scenario/ScenarioWriter.h"
-#include "control/studies/Sweep.h"
+#include "control/studies/Studies.h"
 
 #include <algorithm>
 
@@ -25,7 +27,8 @@ Workspace::Workspace(EngineConfig config, Catalog catalog)
         emit inventoryChanged();
     });
     connect(&m_project, &Project::opened, this, [this] {
-        m_startWhenReady = false;
+        m_startWhenReady.reset();
+        m_draft.settings.traps.reset();
         m_offeredRange = m_draft.range = scenario().range.text;
         ensureDevice();
     });
@@ -49,12 +52,12 @@ Workspace::Workspace(EngineConfig config, Catalog catalog)
     m_engine.discover();
 }
 
-bool Workspace::attempt(const std::function<void()> &action)
+bool Workspace::attempt(const std::function<void()> &action, const QString &prefix)
 {
     try {
         action();
     } catch (const InputError &error) {
-        emit notice(Severity::Error, error.what());
+        emit notice(Severity::Error, prefix + error.what());
         return false;
     }
     return true;
@@ -86,7 +89,7 @@ void Workspace::followProject()
     ensureDevice();
     emit draftChanged();
     if (m_startWhenReady)
-        start();
+        start(*m_startWhenReady);
 }
 
 void Workspace::setDraft(Draft draft)
@@ -116,7 +119,7 @@ void Workspace::ensureDevice()
     m_project.setDevice(devices().empty() ? std::nullopt : std::optional(devices().front()));
 }
 
-Setup Workspace::setup() const
+Setup Workspace::settings() const
 {
     if (scenario().sources.empty())
         throw InputError("Choose a scenario");
@@ -128,9 +131,11 @@ Setup Workspace::setup() const
     }
     if (!m_project.isBusy() && !m_project.problem().empty())
         throw InputError("{}", m_project.problem());
-    return {scenario(), devices(),
-            inContext("range", [this] { return Range::parse(m_draft.range); }),
-            m_draft.settings.parse()};
+    Setup setup{.devices = devices(),
+                .range = inContext("range", [this] { return Range::parse(m_draft.range); })};
+    setup.scenario.traps = scenario().traps;
+    m_draft.settings.applyTo(setup);
+    return setup;
 }
 
 std::string Workspace::whyNotRunnable() const
@@ -138,19 +143,20 @@ std::string Workspace::whyNotRunnable() const
     if (isRunning())
         return "A run is in progress";
     try {
-        setup();
+        settings();
     } catch (const InputError &error) {
         return error.what();
     }
     return {};
 }
 
-void Workspace::start()
+void Workspace::start(Purpose purpose)
 {
     if (isRunning())
         return;
     const bool ready = m_inventory && !m_project.isBusy();
-    const bool wasWaiting = std::exchange(m_startWhenReady, !ready);
+    const bool wasWaiting =
+        std::exchange(m_startWhenReady, ready ? std::nullopt : std::optional(purpose)).has_value();
     if (!ready && !wasWaiting)
         m_project.refresh();
     if (!ready)
@@ -161,13 +167,21 @@ void Workspace::start()
             emit sourceRequested(errors[0].file, static_cast<int>(errors[0].line.value_or(1)));
         return;
     }
-    // Data files are not watched, so they are read afresh for each run.
-    Setup snapshot = setup();
-    snapshot.scenario.arrays.clear();
-    if (!attempt([&] { snapshot.scenario.loadArrays(); }))
-        return;
-    const Run &run = m_runs.emplace_back(Run::of(std::move(snapshot)));
-    m_liveNumber = m_engine.start(std::make_shared<Sweep>(run.setup));
+    attempt([&] {
+        Setup setup = settings();
+        setup.scenario = scenario();
+        // Data files are not watched, so they are read afresh for each run.
+        setup.scenario.arrays.clear();
+        setup.scenario.loadArrays();
+        setup.setPurpose(purpose, m_draft.range != m_offeredRange);
+        launch(std::move(setup));
+    });
+}
+
+void Workspace::launch(Setup setup)
+{
+    const Run &run = m_runs.emplace_back(Run::of(std::move(setup)));
+    m_liveNumber = m_engine.start(makeStudy(run.setup));
     showRun(static_cast<int>(m_runs.size()) - 1);
     emit runningChanged();
     emit draftChanged();
@@ -175,7 +189,7 @@ void Workspace::start()
 
 void Workspace::stop()
 {
-    m_startWhenReady = false;
+    m_startWhenReady.reset();
     m_engine.stop();
 }
 
@@ -211,6 +225,32 @@ void Workspace::exportCsv(const std::filesystem::path &path)
     }
 }
 
+void Workspace::writeReproducer(const std::filesystem::path &folder)
+{
+    const char *failed = "No reproducer was written: ";
+    attempt(
+        [&] {
+            Reproducer::checkFolder(folder);
+            const Reproducer reproducer(shownRun()->setup,
+                                        shownRun()->series[m_selection->series].device,
+                                        point(*m_selection));
+            const int question = m_engine.ask(reproducer.question(), Pool::Describing);
+            auto *waiting = new QObject(this);
+            connect(
+                &m_engine, &Engine::answered, waiting, [=, this](int answered, const Reply &reply) {
+                    if (answered != question)
+                        return;
+                    waiting->deleteLater();
+                    if (attempt([&] { reproducer.write(folder, reply); }, failed))
+                        emit notice(
+                            Severity::Note,
+                            QString::fromStdString("Wrote the reproducer to " + folder.string() +
+                                                   ". Its README.md says how to build it."));
+                });
+        },
+        failed);
+}
+
 void Workspace::select(PointRef ref)
 {
     m_userSelected = true;
@@ -228,16 +268,21 @@ void Workspace::announcePoints()
         selectMostTelling();
 }
 
-/// The first failure, or else the largest n that was measured.
+/// The run at a limit, the first failure, or else the largest n that was measured.
 void Workspace::selectMostTelling()
 {
-    const auto rank = [this](PointRef ref) {
+    const Run &run = *shownRun();
+    const Point *atLimit = run.setup.purpose == Purpose::Limit
+                               ? mostTelling(run.series[0].points, run.setup)
+                               : nullptr;
+    const auto rank = [this, atLimit](PointRef ref) {
         const Point &each = point(ref);
         const bool failed = isFailure(each.status);
-        return std::tuple(failed, failed || each.timing, failed ? -each.n : each.n);
+        return std::tuple(&each == atLimit, failed, failed || each.timing,
+                          failed ? -each.n : each.n);
     };
     m_selection.reset();
-    const std::vector<Series> &series = shownRun()->series;
+    const std::vector<Series> &series = run.series;
     for (PointRef ref; ref.series < std::ssize(series); ++ref.series) {
         for (ref.index = 0; ref.index < std::ssize(series[ref.series].points); ++ref.index) {
             if (!m_selection || rank(ref) > rank(*m_selection))

@@ -59,7 +59,7 @@ public:
     std::string whyNotRunnable() const;
     bool isRunning() const { return m_liveNumber != 0; }
     /// Waits first for the project to take in the latest edits.
-    void start();
+    void start(Purpose purpose = Purpose::Sweep);
     void stop();
 
     const std::deque<Run> &runs() const { return m_runs; }
@@ -69,6 +69,11 @@ public:
     bool isStale() const;
     void showRun(int index);
     void exportCsv(const std::filesystem::path &path);
+
+    /// Of the selected point. The outcome comes as a notice.
+    void writeReproducer(const std::filesystem::path &folder);
+    /// Turns an InputError into a notice that starts with `prefix`. True if there was none.
+    bool attempt(const std::function<void()> &action, const QString &prefix = {});
 
     const std::optional<PointRef> &selection() const { return m_selection; }
     const Point &point(PointRef ref) const
@@ -93,8 +98,9 @@ signals:
     void notice(kwb::Severity severity, const QString &text);
 
 private:
-    Setup setup() const;
-    bool attempt(const std::function<void()> &action);
+    /// Leaves the scenario out, which may be large.
+    Setup settings() const;
+    void launch(Setup setup);
     void followProject();
     void ensureDevice();
     void announcePoints();
@@ -107,7 +113,7 @@ private:
     std::function<void(const std::function<void()> &)> m_guard;
     std::string
         m_offeredRange; ///< the scenario's own, which the draft follows until it is typed over
-    bool m_startWhenReady = false;
+    std::optional<Purpose> m_startWhenReady;
     Draft m_draft;
 
     std::deque<Run> m_runs; ///< the live one, if any, is the last

@@ -1,6 +1,6 @@
 kwb_library(kwb_model
-    SOURCES model/CodeText.cpp model/DataType.cpp model/Expression.cpp model/Numbers.cpp
-            model/Plan.cpp model/Text.cpp
+    SOURCES model/CodeText.cpp model/DataType.cpp model/Expression.cpp model/HostTraps.cpp
+            model/Numbers.cpp model/Plan.cpp model/Text.cpp
     PUBLIC fmt::fmt)
 target_compile_definitions(kwb_model PUBLIC KWB_VERSION="${PROJECT_VERSION}")
 
@@ -14,3 +14,5 @@ kwb_library(kwb_npy SOURCES npy/Npy.cpp PUBLIC kwb_model)
 kwb_library(kwb_source
     SOURCES source/Outline.cpp source/Preprocessor.cpp source/TypeLayout.cpp
     PUBLIC kwb_model)
+
+kwb_library(kwb_exact SOURCES exact/Exact.cpp PUBLIC kwb_model PkgConfig::exact)

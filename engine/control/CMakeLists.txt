@@ -8,7 +8,8 @@ kwb_library(kwb_scenario
     PRIVATE Qt6::Core tomlplusplus::tomlplusplus)
 
 kwb_library(kwb_studies
-    SOURCES studies/Growth.cpp studies/Sweep.cpp studies/TimeLeft.cpp studies/TimeoutTriage.cpp
+    SOURCES studies/Growth.cpp studies/Limit.cpp studies/LimitSearch.cpp studies/Studies.cpp
+            studies/Study.cpp studies/Sweep.cpp studies/TimeLeft.cpp studies/TimeoutTriage.cpp
     PUBLIC kwb_scenario)
 
 kwb_library(kwb_scheduler
@@ -19,7 +20,14 @@ kwb_library(kwb_scheduler
 set_target_properties(kwb_scheduler PROPERTIES AUTOMOC ON)
 
 kwb_library(kwb_results
-    SOURCES results/CsvReport.cpp results/JsonReport.cpp results/OutputFile.cpp results/Run.cpp
-            results/Summary.cpp
+    SOURCES results/CsvReport.cpp results/JsonReport.cpp results/LimitSummary.cpp
+            results/OutputFile.cpp results/Run.cpp results/Summary.cpp
     PUBLIC kwb_studies
     PRIVATE Qt6::Core)
+
+kwb_library(kwb_reproducer
+    SOURCES reproducer/HostProgram.cpp reproducer/Reproducer.cpp
+    PUBLIC kwb_results
+    PRIVATE Qt6::Core)
+file(GLOB parts CONFIGURE_DEPENDS reproducer/parts/*.h)
+qt_add_resources(kwb_reproducer parts PREFIX /reproducer BASE reproducer/parts FILES ${parts})

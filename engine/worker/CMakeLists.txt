@@ -1,6 +1,6 @@
 kwb_library(kwb_references
     SOURCES references/Comparison.cpp references/Filler.cpp references/References.cpp
-    PUBLIC kwb_model
+    PUBLIC kwb_exact
     PRIVATE PkgConfig::primes)
 
 kwb_library(kwb_execution
@@ -8,7 +8,8 @@ kwb_library(kwb_execution
             execution/Channel.cpp execution/Checks.cpp execution/ChunkPlanner.cpp
             execution/Execution.cpp execution/Inspection.cpp execution/Limits.cpp
             execution/Measurement.cpp execution/Monitor.cpp execution/PassRunner.cpp
-            execution/Sampler.cpp execution/Server.cpp
+            execution/PowerCheck.cpp execution/Sampler.cpp execution/Server.cpp
+            traps/FloatingPointMode.cpp traps/TrappingBackend.cpp
     PUBLIC kwb_protocol kwb_references kwb_source Threads::Threads)
 
 kwb_library(kwb_opencl

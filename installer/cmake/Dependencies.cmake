@@ -8,6 +8,7 @@ find_package(tomlplusplus REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(primes REQUIRED IMPORTED_TARGET primesieve primecount)
+pkg_check_modules(exact REQUIRED IMPORTED_TARGET mpfr gmp)
 
 if(KWB_CUDA)
     find_package(CUDAToolkit 12 QUIET)

@@ -34,6 +34,47 @@ class WindowTest : public QObject
     Q_OBJECT
 
 private slots:
+    void findsALimitAndWritesItsReproducer()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        QCONTAINS(gui.get<QAction>("reproduce")->toolTip(), "select a point");
+        pickScenario(gui, "sieve/original");
+        gui.type("range", "1:1000");
+        gui.trigger("wrong-result");
+        QVERIFY(gui.waitFor([&] { return !gui.workspace.runs().empty(); }) && gui.finish());
+        QCONTAINS(gui.label("summary"), "Fails from exactly n = ");
+        const Point &selected = gui.workspace.point(*gui.workspace.selection());
+        QCONTAINS(gui.label("summary"), QString("n = %1 (wrong-result)").arg(selected.n));
+
+        gui.trigger("reproduce");
+        gui.chooseFile(box.path("new"));
+        QVERIFY(gui.waitFor([&] { return QFile::exists(box.path("new/README.md")); }));
+        QCONTAINS(QString(box.read("new/main.cpp")), QString("at n = %1.").arg(selected.n));
+    }
+
+    void trapsHoldForOneRunOnly()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        pickScenario(gui, "host-traps/constant-folding");
+        QCOMPARE(gui.get<QPushButton>("hostTraps")->text(), "Delphi's unmasked");
+        gui.type("range", "10");
+        QVERIFY(gui.start() && gui.finish());
+        QCONTAINS(gui.label("summary"), "host-fp-trap");
+
+        // The worker that survives these traps must not serve the ordinary run that follows.
+        pickScenario(gui, "square/basic");
+        gui.type("range", "10");
+        gui.trigger("underflow");
+        QVERIFY(gui.start() && gui.finish());
+        QCOMPARE(q(gui.workspace.point({}).findings.at(0).kind), "no-trap");
+        pickScenario(gui, "pow/pow");
+        gui.type("range", "10");
+        QVERIFY(gui.start() && gui.finish());
+        QCOMPARE(gui.workspace.point({}).status, Status::Ok);
+    }
+
     void runsDrawsAndExports()
     {
         const Sandbox box;

@@ -19,6 +19,12 @@
 namespace kwb::test {
 namespace {
 
+void applied(const SettingTexts &texts)
+{
+    Setup setup;
+    texts.applyTo(setup);
+}
+
 void feedScenario(const std::string &text)
 {
     const Scenario scenario = parseScenario(decodeText(text), "s.toml");
@@ -63,9 +69,11 @@ void feedSource(const std::string &text)
 void feedSettings(const std::string &text)
 {
     Scenario scenario;
-    const std::array<std::function<void()>, 8> parsers = {
-        [&] { SettingTexts{.chunk = text}.parse(); },
-        [&] { SettingTexts{.samples = text}.parse(); },
+    const std::array<std::function<void()>, 10> parsers = {
+        [&] { applied(SettingTexts{.chunk = text}); },
+        [&] { applied(SettingTexts{.traps = text}); },
+        [&] { applied(SettingTexts{.memoryBudget = text}); },
+        [&] { applied(SettingTexts{.samples = text}); },
         [&] { FillSyntax::parse(text); },
         [&] { ArgumentSyntax::parse(text); },
         [&] { parseSizes(text); },

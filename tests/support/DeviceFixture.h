@@ -42,9 +42,15 @@ protected:
     std::unique_ptr<Kwb> run(const QString &target, const QString &range,
                              const QStringList &options = {}) const
     {
-        return std::make_unique<Kwb>(QStringList{"run", target, "--device", m_device, "--range",
-                                                 range, "--samples", "1", "--json"} +
-                                     options);
+        return study("run", target, range, QStringList{"--samples", "1"} + options);
+    }
+
+    std::unique_ptr<Kwb> study(const QString &command, const QString &target, const QString &range,
+                               const QStringList &options = {}) const
+    {
+        return std::make_unique<Kwb>(
+            QStringList{command, target, "--device", m_device, "--range", range, "--json"} +
+            options);
     }
 
     QString m_device;

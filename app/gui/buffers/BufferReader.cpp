@@ -29,6 +29,7 @@ void BufferReader::setPoint(const Setup &setup, const Device &device, std::int64
     Measure replay{device.index, resolve(setup.scenario, device, n), setup.options, true};
     replay.plan.checks.clear();
     replay.options.samples = 1;
+    replay.options.traps = {};
     m_replay = {device.api, std::move(replay)};
 }
 

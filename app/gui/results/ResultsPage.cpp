@@ -34,6 +34,13 @@ QFrame *framed(QWidget *widget)
     return frame;
 }
 
+const char *purposeText(const Setup &setup)
+{
+    if (setup.purpose != Purpose::Sweep)
+        return setup.purpose == Purpose::Limit ? "limit" : "diagnosis";
+    return setup.options.chunk ? "in chunks" : "unchunked";
+}
+
 } // namespace
 
 ResultsPage::ResultsPage(Workspace &workspace)
@@ -118,9 +125,9 @@ void ResultsPage::listRuns()
     const std::deque<Run> &runs = m_workspace.runs();
     for (int index = m_runs->count(); index < std::ssize(runs); ++index) {
         const Setup &setup = runs[index].setup;
-        m_runs->addItem(QString("Run %1: %2, %3")
-                            .arg(QString::number(index + 1), qt(setup.scenario.id),
-                                 setup.options.chunk ? "in chunks" : "unchunked"));
+        m_runs->addItem(
+            QString("Run %1: %2, %3")
+                .arg(QString::number(index + 1), qt(setup.scenario.id), purposeText(setup)));
     }
     m_runs->setCurrentIndex(m_workspace.shownIndex());
 }

@@ -2,6 +2,7 @@
 
 #include "common/model/Text.h"
 #include "control/studies/Growth.h"
+#include "control/studies/Limit.h"
 #include "gui/Theme.h"
 
 namespace kwb {
@@ -105,7 +106,11 @@ QString RuntimeChart::populate()
 
     if (const auto &watchdog = run->setup.options.watchdog) {
         addLevel(watchdog->count(), qt("watchdog: " + timeText(*watchdog) + " per launch"), red);
-        for (int index = 0; index < std::ssize(run->series); ++index)
+    }
+    for (int index = 0; index < std::ssize(run->series); ++index) {
+        if (run->setup.purpose == Purpose::Limit)
+            drawLimit(index);
+        else if (run->setup.options.watchdog)
             drawForecast(index);
     }
     for (const Mark &mark : m_marks) {
@@ -176,6 +181,35 @@ void RuntimeChart::drawForecast(int index)
         label->position->setCoords(m_crossings.last());
         label->setPositionAlignment(Qt::AlignRight | Qt::AlignBottom);
     }
+}
+
+/// The stretch between the last n that always passed and the first that always failed.
+void RuntimeChart::drawLimit(int index)
+{
+    const Run &run = *m_workspace.shownRun();
+    const Limit limit = Limit::of(run.series[index].points, run.setup);
+    if (!limit.firstFailing || !limit.lastPassing)
+        return;
+    QColor color = seriesColor(index, palette());
+    auto *band = new QCPItemRect(this);
+    for (QCPItemPosition *corner : {band->topLeft, band->bottomRight})
+        corner->setTypeY(QCPItemPosition::ptAxisRectRatio);
+    band->topLeft->setCoords(static_cast<double>(limit.lastPassing->n), 0);
+    band->bottomRight->setCoords(
+        static_cast<double>(limit.alwaysFailing.value_or(limit.tallies.back()).n), 1);
+    band->setPen(QPen(color));
+    if (run.series.size() == 1) {
+        QCPItemText *label = addText(
+            qt(limit.isExact() ? "n = " + grouped(limit.firstFailing->n)
+                               : "n ≈ " + roughly(static_cast<double>(limit.firstFailing->n))) +
+                "  ",
+            color);
+        label->position->setTypeY(QCPItemPosition::ptAxisRectRatio);
+        label->position->setCoords(static_cast<double>(limit.lastPassing->n), 0.98);
+        label->setPositionAlignment(Qt::AlignRight | Qt::AlignBottom);
+    }
+    color.setAlpha(40);
+    band->setBrush(color);
 }
 
 void RuntimeChart::fitAxes()

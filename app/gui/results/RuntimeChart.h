@@ -28,6 +28,7 @@ private:
     QCPGraph *addMarks(const QList<QPointF> &points, const QCPScatterStyle &style);
     void drawSeries(int index, double untimedLevel, QList<QPointF> &wrong, QList<QPointF> &untimed);
     void drawForecast(int index);
+    void drawLimit(int index);
     double untimedLevel() const;
     std::optional<PointRef> pointAt(const QPointF &position) const;
 

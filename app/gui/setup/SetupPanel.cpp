@@ -7,6 +7,7 @@
 #include "gui/Theme.h"
 #include "gui/Workspace.h"
 #include "gui/setup/CheckedField.h"
+#include "gui/setup/TrapsButton.h"
 
 #include <QFormLayout>
 #include <QLabel>
@@ -158,6 +159,7 @@ QFormLayout *SetupPanel::makeSettings()
         noHint(parseSamples), [](auto &draft) -> auto & { return draft.settings.samples; });
     add("Seed", "seed", "Random fills are the same for the same seed, on every device",
         noHint(parseSeed), [](auto &draft) -> auto & { return draft.settings.seed; });
+    form->addRow("Host &traps", new TrapsButton(m_workspace));
     return form;
 }
 

@@ -36,6 +36,8 @@ struct Device {
     Extent maxGroups{};
     std::int64_t maxGlobal = 0;      ///< work-items along one dimension
     std::optional<bool> hasWatchdog; ///< one of the driver's own; unknown for most OpenCL GPUs
+    bool hasDouble = true;
+    bool hasDenormals = true; ///< in single precision
 
     std::string id() const { return std::string(nameOf(api)) + ':' + std::to_string(index); }
     bool operator==(const Device &) const = default;

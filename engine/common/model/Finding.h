@@ -13,6 +13,7 @@ enum class Status {
     NonFiniteOutput,
     Timeout,
     Crash,
+    HostFpTrap,
     BuildError,
     LaunchError,
     OutOfMemory,
@@ -21,7 +22,7 @@ enum class Status {
 };
 template <>
 inline constexpr std::array enumNames<Status> = {
-    "ok",          "wrong-result", "non-finite-output", "timeout", "crash",
+    "ok",          "wrong-result", "non-finite-output", "timeout", "crash",    "host-fp-trap",
     "build-error", "launch-error", "out-of-memory",     "skipped", "cancelled"};
 
 constexpr bool hasTiming(Status status)
@@ -54,6 +55,7 @@ struct Finding {
     std::optional<std::int64_t> count;
     std::string buffer;
     std::optional<std::int64_t> index; ///< the first element of `buffer` that is concerned
+    std::optional<Extent> workItem;    ///< the global id of the first that is concerned
 
     /// The error that explains a failing status.
     static Finding of(Status status, std::optional<Stage> stage, std::string message,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/model/DataType.h"
+#include "common/model/HostTraps.h"
 
 // A plan is a scenario worked out for one device and one n. It holds no expressions and refers to
 // no files, so a worker needs nothing else.
@@ -23,20 +24,23 @@ struct Program {
     bool operator==(const Program &) const = default;
 };
 
-enum class FillKind { Constant, Iota, Random, List, Data, Primes, Coprimes };
+enum class FillKind { Constant, Iota, Random, List, Data, Runs, Primes, Coprimes };
 template <>
-inline constexpr std::array enumNames<FillKind> = {"constant", "iota",   "random",  "list",
-                                                   "data",     "primes", "coprimes"};
+inline constexpr std::array enumNames<FillKind> = {"constant", "iota", "random", "list",
+                                                   "data",     "runs", "primes", "coprimes"};
+
+/// A generator also decides how many elements there are.
+constexpr bool isGenerator(FillKind kind)
+{
+    return kind >= FillKind::Primes;
+}
 
 struct Fill {
     FillKind kind = FillKind::Constant;
     /// Constant: the value. Iota: the first. Random: low and high, or only the bound for integers
-    /// (floats then lie in [0, 1)). List: the leading values. A generator: its argument.
+    /// (floats then lie in [0, 1)). List: the leading values. Runs and generators: their argument.
     std::vector<Number> values{Number()};
     std::string data; ///< for FillKind::Data
-
-    /// A generator also decides how many elements there are.
-    bool isGenerator() const { return kind >= FillKind::Primes; }
 };
 
 struct BufferPlan {
@@ -47,6 +51,8 @@ struct BufferPlan {
     std::int64_t padding = 0; ///< elements after `count`, for the spare items of the last group
     Fill fill;
     bool allowNonFinite = false;
+    /// The part of the padding that is in bounds, as no kernel that uses it is told where to stop.
+    std::int64_t rightfulPadding = 0;
 
     std::int64_t bytes() const;
 };
@@ -73,10 +79,27 @@ struct LaunchPlan {
     Extent global() const;
 };
 
-enum class Reduction { Element, Sum, Min, Max, CountZero, CountNonZero, LastZero };
+enum class Reduction {
+    Element,
+    Sum,
+    Min,
+    Max,
+    CountZero,
+    CountNonZero,
+    LastZero,
+    CountWrong,
+    WorstUlp
+};
 template <>
-inline constexpr std::array enumNames<Reduction> = {
-    "element", "sum", "min", "max", "count-zero", "count-nonzero", "last-zero"};
+inline constexpr std::array enumNames<Reduction> = {"element",   "sum",         "min",
+                                                    "max",       "count-zero",  "count-nonzero",
+                                                    "last-zero", "count-wrong", "worst-ulp"};
+
+/// These come out of the buffer's checks.
+constexpr bool needsCheck(Reduction reduction)
+{
+    return reduction >= Reduction::CountWrong;
+}
 
 struct ResultPlan {
     std::string name;
@@ -86,9 +109,20 @@ struct ResultPlan {
     std::optional<Number> noneIf; ///< the value that stands for "there is none"
 };
 
-enum class Reference { PrimeCount, LargestPrime, Square, File, Kernel, Unchunked };
+enum class Reference {
+    PrimeCount,
+    LargestPrime,
+    Square,
+    BigSum,
+    Pow,
+    Powr,
+    File,
+    Kernel,
+    Unchunked
+};
 template <>
 inline constexpr std::array enumNames<Reference> = {"prime-count", "largest-prime", "square",
+                                                    "big-sum",     "pow",           "powr",
                                                     "file",        "kernel",        "unchunked"};
 
 struct CheckPlan {
@@ -119,6 +153,8 @@ struct GroupSpan {
     int launch = 0;
     std::int64_t first = 0;
     std::int64_t count = 0;
+
+    bool operator==(const GroupSpan &) const = default;
 };
 
 /// A part of a launch in which a chunk overran, and the largest chunk to try there now.
@@ -133,7 +169,11 @@ struct MeasureOptions {
     Milliseconds buildAllowance{60'000};
     std::optional<int> samples;
     std::uint64_t seed = 1;
+    HostTraps traps;
     std::vector<ChunkCap> caps;
+    /// Makes it a trial of chunking: one pass, which after this long in a launch only samples the
+    /// rest of it, and whose output is not looked at.
+    std::optional<Milliseconds> trial;
 };
 
 } // namespace kwb

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/model/DataType.h"
+#include "common/model/Diagnosis.h"
 #include "common/model/Finding.h"
 
 namespace kwb {
@@ -42,6 +43,15 @@ struct NamedResult {
     std::optional<Number> value;
 };
 
+/// A value that a check wanted and did not find.
+struct Expectation {
+    std::string name;                   ///< of a buffer or a result
+    std::optional<std::int64_t> offset; ///< in a buffer, in bytes
+    Scalar scalar = Scalar::Long;
+    std::optional<Number> value;
+    double margin = 0; ///< by which it may be missed
+};
+
 /// The outcome at one n on one device.
 struct Point {
     std::int64_t n = 0;
@@ -50,6 +60,8 @@ struct Point {
     Verdict check = Verdict::None;
     std::vector<NamedResult> results;
     std::vector<Finding> findings;
+    std::vector<Expectation> missed; ///< the first few
+    std::vector<Coverage> coverage;  ///< if it was diagnosed
 
     std::optional<Number> result(std::string_view name) const
     {

@@ -16,7 +16,7 @@ template <> inline constexpr std::tuple members<Device>{
     &Device::api, &Device::index, &Device::name, &Device::type, &Device::driver,
     &Device::memoryBytes, &Device::maxBufferBytes, &Device::localBytes, &Device::computeUnits,
     &Device::maxGroupSize, &Device::maxLocal, &Device::maxGroups, &Device::maxGlobal,
-    &Device::hasWatchdog};
+    &Device::hasWatchdog, &Device::hasDouble, &Device::hasDenormals};
 template <> inline constexpr std::tuple members<Field>{
     &Field::name, &Field::scalar, &Field::offset, &Field::count};
 template <> inline constexpr std::tuple members<DataType>{
@@ -28,7 +28,8 @@ template <> inline constexpr std::tuple members<Program>{
 template <> inline constexpr std::tuple members<Fill>{&Fill::kind, &Fill::values, &Fill::data};
 template <> inline constexpr std::tuple members<BufferPlan>{
     &BufferPlan::name, &BufferPlan::type, &BufferPlan::count, &BufferPlan::countFrom,
-    &BufferPlan::padding, &BufferPlan::fill, &BufferPlan::allowNonFinite};
+    &BufferPlan::padding, &BufferPlan::fill, &BufferPlan::allowNonFinite,
+    &BufferPlan::rightfulPadding};
 template <> inline constexpr std::tuple members<Argument>{
     &Argument::kind, &Argument::buffer, &Argument::values};
 template <> inline constexpr std::tuple members<LaunchPlan>{
@@ -45,13 +46,17 @@ template <> inline constexpr std::tuple members<Plan>{
 template <> inline constexpr std::tuple members<GroupSpan>{
     &GroupSpan::launch, &GroupSpan::first, &GroupSpan::count};
 template <> inline constexpr std::tuple members<ChunkCap>{&ChunkCap::span, &ChunkCap::maxGroups};
+template <> inline constexpr std::tuple members<HostTraps>{
+    &HostTraps::unmasked, &HostTraps::maskedInDriver};
 template <> inline constexpr std::tuple members<MeasureOptions>{
     &MeasureOptions::chunk, &MeasureOptions::watchdog, &MeasureOptions::buildAllowance,
-    &MeasureOptions::samples, &MeasureOptions::seed, &MeasureOptions::caps};
+    &MeasureOptions::samples, &MeasureOptions::seed, &MeasureOptions::traps,
+    &MeasureOptions::caps, &MeasureOptions::trial};
 
 template <> inline constexpr std::tuple members<Finding>{
     &Finding::kind, &Finding::severity, &Finding::message, &Finding::advice, &Finding::stage,
-    &Finding::file, &Finding::line, &Finding::count, &Finding::buffer, &Finding::index};
+    &Finding::file, &Finding::line, &Finding::count, &Finding::buffer, &Finding::index,
+    &Finding::workItem};
 template <> inline constexpr std::tuple members<ChunkTime>{
     &ChunkTime::number, &ChunkTime::launch, &ChunkTime::groups, &ChunkTime::time};
 template <> inline constexpr std::tuple members<LaunchTime>{&LaunchTime::kernel, &LaunchTime::time};
@@ -60,8 +65,15 @@ template <> inline constexpr std::tuple members<Timing>{
     &Timing::longestChunk, &Timing::chunkTimes, &Timing::build, &Timing::transfer, &Timing::check};
 template <> inline constexpr std::tuple members<NamedResult>{
     &NamedResult::name, &NamedResult::value};
+template <> inline constexpr std::tuple members<Expectation>{
+    &Expectation::name, &Expectation::offset, &Expectation::scalar, &Expectation::value,
+    &Expectation::margin};
+template <> inline constexpr std::tuple members<Coverage>{
+    &Coverage::instrument, &Coverage::checks, &Coverage::kernel, &Coverage::ran, &Coverage::groups,
+    &Coverage::groupsInAll, &Coverage::remark};
 template <> inline constexpr std::tuple members<Point>{
-    &Point::n, &Point::status, &Point::timing, &Point::check, &Point::results, &Point::findings};
+    &Point::n, &Point::status, &Point::timing, &Point::check, &Point::results, &Point::findings,
+    &Point::missed, &Point::coverage};
 
 template <> inline constexpr std::tuple<> members<ListDevices>{};
 template <> inline constexpr std::tuple members<Measure>{
@@ -70,6 +82,13 @@ template <> inline constexpr std::tuple members<ReadSlice>{
     &ReadSlice::buffer, &ReadSlice::first, &ReadSlice::count};
 template <> inline constexpr std::tuple members<Describe>{
     &Describe::device, &Describe::program, &Describe::kernel};
+template <> inline constexpr std::tuple members<Transcribe>{
+    &Transcribe::device, &Transcribe::program, &Transcribe::launches};
+template <> inline constexpr std::tuple members<Budget>{&Budget::time, &Budget::memoryBytes};
+template <> inline constexpr std::tuple members<Diagnose>{
+    &Diagnose::device, &Diagnose::plan, &Diagnose::options, &Diagnose::instrument,
+    &Diagnose::budget, &Diagnose::launch, &Diagnose::focus, &Diagnose::symptoms, &Diagnose::hangs,
+    &Diagnose::real};
 
 template <> inline constexpr std::tuple members<Parameter>{
     &Parameter::name, &Parameter::kind, &Parameter::type, &Parameter::readOnly};
@@ -78,14 +97,23 @@ template <> inline constexpr std::tuple members<Signature>{
 template <> inline constexpr std::tuple members<Hello>{&Hello::protocol};
 template <> inline constexpr std::tuple members<Progress>{
     &Progress::stage, &Progress::kernel, &Progress::pass, &Progress::fraction,
-    &Progress::passTimeLeft};
+    &Progress::passTimeLeft, &Progress::running};
 template <> inline constexpr std::tuple members<DeviceList>{&DeviceList::devices};
 template <> inline constexpr std::tuple members<Slice>{
     &Slice::type, &Slice::bufferCount, &Slice::first, &Slice::bytes};
+template <> inline constexpr std::tuple members<TranscribedLaunch>{
+    &TranscribedLaunch::signature, &TranscribedLaunch::chunkPrelude,
+    &TranscribedLaunch::offsetInGroups, &TranscribedLaunch::cooperative};
+template <> inline constexpr std::tuple members<Transcript>{
+    &Transcript::program, &Transcript::launches};
+template <> inline constexpr std::tuple members<BufferContents>{
+    &BufferContents::name, &BufferContents::bytes};
+template <> inline constexpr std::tuple members<Diagnosis>{
+    &Diagnosis::findings, &Diagnosis::coverage, &Diagnosis::suspects, &Diagnosis::snapshot};
 template <> inline constexpr std::tuple members<Overrun>{
-    &Overrun::span, &Overrun::launchGroups, &Overrun::chunked};
+    &Overrun::span, &Overrun::launchGroups, &Overrun::chunked, &Overrun::chunkable};
 template <> inline constexpr std::tuple members<Failure>{
-    &Failure::status, &Failure::findings, &Failure::overrun};
+    &Failure::status, &Failure::findings, &Failure::overrun, &Failure::running};
 // clang-format on
 
 } // namespace kwb::wire

@@ -10,7 +10,7 @@
 namespace kwb {
 
 /// Raise this with any change to a message or to a type inside one.
-inline constexpr int protocolVersion = 1;
+inline constexpr int protocolVersion = 2;
 
 struct ListDevices {
 };
@@ -34,7 +34,37 @@ struct Describe {
     std::string kernel;
 };
 
-using Request = std::variant<ListDevices, Measure, ReadSlice, Describe>;
+/// Asks how a program of its own would build these launches.
+struct Transcribe {
+    int device = 0;
+    Program program;
+    std::vector<LaunchPlan> launches;
+};
+
+/// One pass of a diagnosis.
+struct Diagnose {
+    int device = 0;
+    Plan plan;
+    MeasureOptions options;
+    Instrument instrument = Instrument::Locator;
+    Budget budget;
+    int launch = 0;                ///< for the instruments that take one launch at a time
+    std::vector<GroupSpan> focus;  ///< the groups to start with; for the locator, to search
+    std::vector<Finding> symptoms; ///< of a plain run
+    bool hangs = false;            ///< the first group in `focus` overran the watchdog alone
+    Device real;                   ///< whose limits a simulator takes on
+};
+
+using Request = std::variant<ListDevices, Measure, ReadSlice, Describe, Transcribe, Diagnose>;
+
+/// Whether the request sets a driver up in a way of its own, which lasts as long as the process.
+inline bool needsOwnProcess(const Request &request)
+{
+    if (const auto *diagnose = std::get_if<Diagnose>(&request))
+        return diagnose->instrument == Instrument::Oclgrind;
+    const auto *measure = std::get_if<Measure>(&request);
+    return measure && measure->options.traps.any();
+}
 
 struct Hello {
     int protocol = protocolVersion;
@@ -47,6 +77,7 @@ struct Progress {
     int pass = 0;        ///< 0 is the warm-up
     double fraction = 0; ///< of this pass's work-groups
     std::optional<Milliseconds> passTimeLeft;
+    std::optional<GroupSpan> running; ///< where a crash is being tracked down
 };
 
 struct DeviceList {
@@ -62,11 +93,38 @@ struct Slice {
     std::int64_t count() const { return std::ssize(bytes) / type.size; }
 };
 
+struct TranscribedLaunch {
+    Signature signature;
+    /// Source to put before the program, so that a chunk sees the indices of the whole launch.
+    /// Empty if the launch must stay whole.
+    std::string chunkPrelude;
+    bool offsetInGroups = false; ///< OpenCL: not in work-items
+    bool cooperative = false;    ///< CUDA: it synchronises the whole grid
+};
+
+struct Transcript {
+    Program program; ///< as the compiler takes it
+    std::vector<TranscribedLaunch> launches;
+};
+
+struct BufferContents {
+    std::string name;
+    std::string bytes;
+};
+
+struct Diagnosis {
+    std::vector<Finding> findings;
+    std::vector<Coverage> coverage;
+    std::vector<GroupSpan> suspects;
+    std::vector<BufferContents> snapshot;
+};
+
 /// A launch that was still running when a watchdog ended it.
 struct Overrun {
     GroupSpan span;
     std::int64_t launchGroups = 0;
     bool chunked = false;
+    bool chunkable = true;
 };
 
 /// The request ended without its answer. The engine also makes one when it loses a worker.
@@ -74,6 +132,7 @@ struct Failure {
     Status status = Status::Crash;
     std::vector<Finding> findings;
     std::optional<Overrun> overrun;
+    std::optional<GroupSpan> running; ///< the last that Progress named
 
     static Failure of(Status status, std::optional<Stage> stage, std::string message,
                       std::string advice)
@@ -83,7 +142,8 @@ struct Failure {
 };
 
 /// The answers stand last, in the order of the requests.
-using Reply = std::variant<Hello, Progress, Failure, DeviceList, Point, Slice, Signature>;
+using Reply = std::variant<Hello, Progress, Failure, DeviceList, Point, Slice, Signature,
+                           Transcript, Diagnosis>;
 
 inline bool answers(const Reply &reply, const Request &request)
 {

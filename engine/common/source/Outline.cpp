@@ -27,7 +27,7 @@ std::optional<std::string> calledName(Tokens tokens, std::size_t open)
         return "operator";
     std::size_t at = open;
     if (at > 0 && isOneOf(tokens[at - 1], {">", ">>"}))
-        at = std::find(tokens.begin(), tokens.end(), "<") - tokens.begin();
+        at = indexOf(tokens, "<");
     if (at == 0 || at > open || !isIdentifier(tokens[at - 1].text) || isAttribute(tokens[at - 1]))
         return std::nullopt;
     return tokens[at - 1].text;

@@ -266,6 +266,11 @@ std::vector<Tokens> splitTokens(Tokens tokens, std::string_view separator)
     return parts;
 }
 
+std::size_t indexOf(Tokens tokens, std::string_view text)
+{
+    return std::find(tokens.begin(), tokens.end(), text) - tokens.begin();
+}
+
 bool hasToken(Tokens tokens, std::string_view text)
 {
     return std::find(tokens.begin(), tokens.end(), text) != tokens.end();

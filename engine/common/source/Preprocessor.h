@@ -29,6 +29,8 @@ std::size_t closingToken(Tokens tokens, std::size_t open);
 Tokens inside(Tokens tokens, std::size_t open);
 /// Splits at each `separator` outside round, square and curly brackets. No tokens give no parts.
 std::vector<Tokens> splitTokens(Tokens tokens, std::string_view separator);
+/// The place of the first such token, or the number of tokens.
+std::size_t indexOf(Tokens tokens, std::string_view text);
 bool hasToken(Tokens tokens, std::string_view text);
 /// The value of an expression of literals alone.
 std::optional<std::int64_t> constantOf(Tokens tokens);

@@ -13,11 +13,6 @@ namespace {
 constexpr std::size_t maxFields = 256;
 constexpr std::int64_t maxSize = 1 << 20;
 
-std::size_t indexOf(Tokens tokens, std::string_view text)
-{
-    return std::find(tokens.begin(), tokens.end(), text) - tokens.begin();
-}
-
 /// "unsigned long long" as "ulong", or else the last word that is no qualifier.
 std::string typeNameIn(Tokens type)
 {

@@ -2,6 +2,7 @@
 
 #include "control/results/Summary.h"
 #include "control/studies/Growth.h"
+#include "control/studies/Limit.h"
 
 #include <QJsonArray>
 #include <QJsonDocument>
@@ -61,6 +62,12 @@ QJsonArray arrayOf(const Items &items, Convert convert)
     return array;
 }
 
+QJsonValue json(const std::optional<Extent> &extent)
+{
+    return extent ? QJsonValue(arrayOf(*extent, [](std::int64_t each) { return json(each); }))
+                  : QJsonValue();
+}
+
 QJsonObject deviceJson(const Device &device)
 {
     return {{"id", json(device.id())},
@@ -79,7 +86,7 @@ QJsonObject findingJson(const Finding &finding)
     return {{"kind", json(finding.kind)},       {"severity", json(finding.severity)},
             {"message", json(finding.message)}, {"advice", json(finding.advice)},
             {"stage", json(finding.stage)},     {"file", json(finding.file)},
-            {"line", json(finding.line)},       {"work_item", QJsonValue()},
+            {"line", json(finding.line)},       {"work_item", json(finding.workItem)},
             {"count", json(finding.count)},     {"buffer", json(finding.buffer)},
             {"index", json(finding.index)}};
 }
@@ -108,18 +115,37 @@ QJsonObject pointJson(const Point &point, const Scenario &scenario)
             {"findings", arrayOf(point.findings, findingJson)}};
 }
 
+QJsonValue json(const std::optional<Tally> &tally)
+{
+    return tally ? json(tally->n) : QJsonValue();
+}
+
+QJsonObject limitJson(const Limit &limit)
+{
+    return {{"exact", limit.isExact()},
+            {"status", limit.firstFailing ? json(limit.firstFailing->point->status) : QJsonValue()},
+            {"always_failing_n", json(limit.alwaysFailing)},
+            {"trials", arrayOf(limit.tallies, [](const Tally &tally) {
+                 return QJsonObject{
+                     {"n", json(tally.n)}, {"runs", tally.runs}, {"failures", tally.failures}};
+             })}};
+}
+
 QJsonObject seriesJson(const Series &series, const Setup &setup)
 {
     const auto growth = fitGrowth(series.points);
     const std::optional<Milliseconds> &watchdog = setup.options.watchdog;
     const auto crossing = watchdog ? forecast(series.points, *watchdog) : std::nullopt;
+    const bool searched = setup.purpose == Purpose::Limit;
+    const Limit limit = searched ? Limit::of(series.points, setup) : Limit();
     return {{"device", deviceJson(series.device)},
             {"parameters", QJsonObject()},
             {"summary", json(summaryOf(series, setup))},
             {"growth_exponent", growth ? std::round(growth->exponent * 1000) / 1000 : QJsonValue()},
             {"watchdog_n", crossing ? json(crossing->n) : QJsonValue()},
-            {"last_passing_n", QJsonValue()},
-            {"first_failing_n", QJsonValue()},
+            {"last_passing_n", json(limit.lastPassing)},
+            {"first_failing_n", json(limit.firstFailing)},
+            {"limit", searched ? limitJson(limit) : QJsonValue()},
             {"points", arrayOf(series.points, [&](const Point &point) {
                  return pointJson(point, setup.scenario);
              })}};
@@ -138,6 +164,8 @@ std::string toJson(const Run &run)
     return text({{"format", jsonFormat},
                  {"id", json(run.id)},
                  {"scenario", json(run.setup.scenario.id)},
+                 {"command", json(run.setup.purpose)},
+                 {"host_traps", json(options.traps.text())},
                  {"chunk_ms", json(options.chunk)},
                  {"watchdog_ms", json(options.watchdog)},
                  {"seed", json(options.seed)},

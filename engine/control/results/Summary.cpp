@@ -1,6 +1,7 @@
 #include "control/results/Summary.h"
 
 #include "common/model/Text.h"
+#include "control/results/LimitSummary.h"
 #include "control/studies/Growth.h"
 
 #include <fmt/core.h>
@@ -53,6 +54,8 @@ std::string growthText(const Series &series, const Setup &setup)
 
 std::string summaryOf(const Series &series, const Setup &setup)
 {
+    if (setup.purpose == Purpose::Limit)
+        return limitText(series.points, setup);
     std::vector<std::string> sentences{failureText(series), growthText(series, setup)};
     std::erase(sentences, "");
     return sentences.empty() ? "No point has been measured." : joined(sentences, " ");
@@ -64,7 +67,11 @@ std::string activityText(const StudyProgress &progress)
                                               "filling buffers",     "running",
                                               "reading results",     "checking"};
     const Progress &worker = progress.worker;
-    std::string text = fmt::format("n = {}: {}", grouped(progress.n),
+    if (progress.pause)
+        return fmt::format("waiting {:.0f} s, so as not to reset the driver too often",
+                           std::ceil(progress.pause->count() / 1000));
+    std::string text = fmt::format("n = {}{}: {}", grouped(progress.n),
+                                   progress.step.empty() ? "" : ", " + progress.step,
                                    activities.at(static_cast<std::size_t>(worker.stage)));
     if (worker.stage == Stage::Launch && !worker.kernel.empty())
         text += fmt::format(" '{}'", worker.kernel);
@@ -96,7 +103,12 @@ std::vector<FoldedFinding> foldedFindings(const Run &run)
     for (int s = 0; s < std::ssize(run.series); ++s) {
         std::map<std::string, std::size_t> seen;
         const std::vector<Point> &points = run.series[s].points;
+        // A search meets its failure many times over, and only the run at the limit is of interest.
+        const Point *atLimit =
+            run.setup.purpose == Purpose::Limit ? mostTelling(points, run.setup) : nullptr;
         for (int p = 0; p < std::ssize(points); ++p) {
+            if (atLimit && atLimit != &points[p])
+                continue;
             for (const Finding &finding : points[p].findings) {
                 const auto [entry, isNew] =
                     seen.emplace(placeOf(finding) + finding.message, folded.size());

@@ -16,6 +16,9 @@ struct Range {
     /// How an ambiguous text was read, for the user to see.
     std::string note;
 
+    /// The last n; of an open-ended range, the one that it starts with.
+    std::int64_t lastGiven() const { return openEnded ? values.front() : values.back(); }
+
     /// "85M", "2^20", "28,931,225", "[1e3, 1e4]", "1e3:1e9:x10", "0:100:+10". Throws InputError.
     static Range parse(std::string_view typed);
 };

@@ -1,5 +1,6 @@
 #include "control/scenario/Resolver.h"
 
+#include "common/model/CodeText.h"
 #include "common/model/Expression.h"
 #include "common/model/InputError.h"
 #include "common/model/Numbers.h"
@@ -46,11 +47,47 @@ void checkGenerator(const BufferPlan &buffer)
     checkFits(buffer.type.fields[0].scalar, argument);
 }
 
+void checkRuns(const BufferPlan &buffer)
+{
+    const Number &longest = buffer.fill.values[0];
+    if (!fits(Scalar::Long, longest) || toDouble(longest) < 1)
+        throw InputError("runs takes a whole number, 1 or more");
+    if (std::ranges::any_of(buffer.type.fields, isFloating, &Field::scalar))
+        throw InputError("runs needs a buffer of integers");
+}
+
+void checkNumberLength(const CheckPlan &check, const Plan &plan)
+{
+    const Int limbs = std::get<Int>(check.arguments[2].values[0]);
+    const Int count = findNamed(plan.buffers, check.actual)->count;
+    if (limbs < 1 || count % limbs != 0)
+        throw InputError("'{}' has {} limbs, which do not make whole numbers of {}", check.actual,
+                         grouped(count), grouped(limbs));
+}
+
+/// Whether a kernel can tell where its data ends.
+bool isGivenSize(const LaunchSpec &launch, const LaunchPlan &plan, const Body &body)
+{
+    const auto dependsOnN = [](const std::string &text) {
+        return findToken(text, "n") != text.npos || text.find(".count") != text.npos;
+    };
+    for (std::size_t i = 0; i < plan.arguments.size(); ++i) {
+        const std::string &text = launch.arguments[i].value.text;
+        if (plan.arguments[i].kind == ArgumentKind::Value &&
+            (dependsOnN(text) || findNamed(body.let, text)))
+            return true;
+    }
+    return std::ranges::any_of(body.defines,
+                               [&](const Binding &each) { return dependsOnN(each.value.text); });
+}
+
 /// A fill that wrapped around would test something other than what the user wrote.
 void checkFill(const BufferPlan &buffer)
 {
-    if (buffer.fill.isGenerator())
+    if (isGenerator(buffer.fill.kind))
         return checkGenerator(buffer);
+    if (buffer.fill.kind == FillKind::Runs)
+        return checkRuns(buffer);
     std::vector<Number> extremes = buffer.fill.values;
     const std::vector<Lane> lanes = buffer.type.lanes();
     const Int scalars = saturatingProduct(buffer.count, std::ssize(lanes));
@@ -154,7 +191,7 @@ private:
     const BufferSpec *generatedCount(std::string_view text) const
     {
         const BufferSpec *spec = counted(text);
-        return spec && Fill{FillSyntax::parse(spec->fill.text).kind}.isGenerator() ? spec : nullptr;
+        return spec && isGenerator(FillSyntax::parse(spec->fill.text).kind) ? spec : nullptr;
     }
 
     Int valueOf(const std::string &name)
@@ -274,8 +311,10 @@ private:
             BufferPlan &padded = *findNamed(plan.buffers, each.buffer);
             const long double extra =
                 std::ceil(static_cast<long double>(padded.count) * spare / asked);
-            padded.padding =
-                std::max(padded.padding, static_cast<Int>(std::clamp(extra, 0.0L, 0x1p62L)));
+            const auto needed = static_cast<Int>(std::clamp(extra, 0.0L, 0x1p62L));
+            padded.padding = std::max(padded.padding, needed);
+            if (!isGivenSize(spec, rounded, m_body))
+                padded.rightfulPadding = std::max(padded.rightfulPadding, needed);
         }
     }
 
@@ -293,6 +332,14 @@ private:
         CheckPlan plan{spec.reference, spec.actual.text, {}, spec.tolerance};
         for (const Entry &each : spec.arguments)
             plan.arguments.push_back(argument(each.text));
+        for (const Argument &input : plan.arguments) {
+            if (input.kind == ArgumentKind::Buffer &&
+                findNamed(whole.buffers, input.buffer)->count <
+                    findNamed(whole.buffers, plan.actual)->count)
+                throw InputError("'{}' is shorter than '{}'", input.buffer, plan.actual);
+        }
+        if (spec.reference == Reference::BigSum)
+            checkNumberLength(plan, whole);
         if (spec.reference == Reference::File)
             plan.expected = data(spec.file.text, findNamed(whole.buffers, plan.actual)->type);
         else if (spec.reference > Reference::File)

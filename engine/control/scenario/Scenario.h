@@ -36,7 +36,8 @@ struct BufferSpec {
     Entry fill{"zero"};
     bool pad = false;
     bool allowNonFinite = false;
-    Entry spare; ///< elements to allocate beyond the count
+    Entry spare;              ///< elements to allocate beyond the count
+    std::string guessedCount; ///< what the count was guessed to be, if it was
 
     /// If the fill is @FILE.npy.
     std::optional<std::string> file() const;
@@ -99,6 +100,7 @@ struct Scenario {
     std::string title;
     std::string description;
     Entry range{"auto"};
+    HostTraps traps;
     std::vector<std::string> includeFolders;
     std::vector<SourceSpec> sources;
     std::vector<DataType> structs;

@@ -189,14 +189,17 @@ Scenario readRoot(const toml::table &root)
     if (root.contains("format"))
         checkFormat(root);
     const TomlTable table(root, "the scenario",
-                          withBodyKeys({"format", "title", "description", "range", "include_dirs",
-                                        "source", "structs", "results", "check"}));
+                          withBodyKeys({"format", "title", "description", "range", "host_traps",
+                                        "include_dirs", "source", "structs", "results", "check"}));
     checkFormat(root);
 
     Scenario scenario;
     scenario.title = table.entry("title").text;
     scenario.description = trimmed(table.entry("description").text);
     scenario.range = readRange(table);
+    scenario.traps = inContext(std::to_string(table.entry("host_traps").line), [&] {
+        return HostTraps::parse(joined(table.texts("host_traps"), ","));
+    });
     scenario.includeFolders = table.texts("include_dirs");
     for (const toml::node *node : table.list("source"))
         scenario.sources.push_back(readSource(*node));

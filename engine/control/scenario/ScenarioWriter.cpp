@@ -54,6 +54,7 @@ public:
         setText("title", m_scenario.title);
         setText("description", m_scenario.description);
         setText("range", m_scenario.range.text);
+        setText("host_traps", m_scenario.traps.any() ? m_scenario.traps.text() : "");
         Texts folders = m_scenario.includeFolders;
         std::ranges::transform(folders, folders.begin(), [this](auto &each) { return path(each); });
         setList("include_dirs", folders);

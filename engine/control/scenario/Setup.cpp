@@ -4,6 +4,8 @@
 #include "common/model/Numbers.h"
 #include "common/model/Text.h"
 
+#include <algorithm>
+
 namespace kwb {
 
 std::optional<int> parseSamples(std::string_view text)
@@ -26,14 +28,71 @@ std::uint64_t parseSeed(std::string_view text)
     return *seed;
 }
 
-MeasureOptions SettingTexts::parse() const
+std::optional<Status> parseSoughtStatus(std::string_view text)
 {
-    MeasureOptions options;
+    const std::string name = lowered(trimmed(text));
+    if (name == "any")
+        return std::nullopt;
+    if (const auto status = fromName<Status>(name); status && isFailure(*status))
+        return status;
+    std::vector<std::string> known = allNames<Status>();
+    std::erase_if(known,
+                  [](const std::string &each) { return !isFailure(*fromName<Status>(each)); });
+    throw InputError("'{}' is not a kind of failure{}", text, suggestion(name, known));
+}
+
+Milliseconds parseTimeBudget(std::string_view text)
+{
+    if (const auto time = parseDuration(text))
+        return *time;
+    throw InputError("a diagnosis needs a time to stop at, such as 10min");
+}
+
+std::int64_t parseMemoryBudget(std::string_view text)
+{
+    std::string number(trimmed(text));
+    std::erase(number, ' ');
+    if (number.ends_with('B') || number.ends_with('b'))
+        number.pop_back();
+    const auto bytes = parseWholeNumber(number);
+    if (bytes < std::int64_t{1'000'000})
+        throw InputError("'{}' is not a size of 1 MB or more; write it like 4GiB or 500MB", text);
+    return *bytes;
+}
+
+void SettingTexts::applyTo(Setup &setup) const
+{
+    MeasureOptions &options = setup.options;
     options.chunk = inContext("chunk", [&] { return parseDuration(chunk); });
     options.watchdog = inContext("watchdog", [&] { return parseDuration(watchdog); });
     options.samples = inContext("samples", [&] { return parseSamples(samples); });
     options.seed = inContext("seed", [&] { return parseSeed(seed); });
-    return options;
+    options.traps = inContext(
+        "host-traps", [&] { return traps ? HostTraps::parse(*traps) : setup.scenario.traps; });
+    setup.sought = inContext("status", [&] { return parseSoughtStatus(status); });
+    setup.budget.time = inContext("budget", [&] { return parseTimeBudget(timeBudget); });
+    setup.budget.memoryBytes =
+        inContext("memory-budget", [&] { return parseMemoryBudget(memoryBudget); });
+}
+
+void Setup::setPurpose(Purpose wanted, bool rangeIsOwn)
+{
+    purpose = wanted;
+    if (purpose == Purpose::Sweep)
+        return;
+    options.samples = 1;
+    if (purpose == Purpose::Diagnose) {
+        range = {{range.lastGiven()}};
+        return;
+    }
+    if (sought == Status::Timeout && !options.watchdog)
+        throw InputError("nothing can time out while the watchdog is off");
+    options.chunk.reset();
+    range.openEnded = range.openEnded || !rangeIsOwn;
+    const auto [low, high] = std::ranges::minmax(range.values);
+    constexpr std::int64_t farthest = std::int64_t{1} << 50;
+    range.values = {low == high && !range.openEnded ? std::min<std::int64_t>(low, 1) : low,
+                    range.openEnded ? std::max(high, farthest) : high};
 }
 
 } // namespace kwb

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "common/model/Diagnosis.h"
+#include "common/model/Finding.h"
 #include "control/scenario/Range.h"
 #include "control/scenario/Scenario.h"
 
@@ -9,16 +11,32 @@ namespace kwb {
 std::optional<int> parseSamples(std::string_view text);
 std::uint64_t parseSeed(std::string_view text);
 
+/// A failing status; empty for "any".
+std::optional<Status> parseSoughtStatus(std::string_view text);
+Milliseconds parseTimeBudget(std::string_view text);
+/// "4GiB", "500 MB"
+std::int64_t parseMemoryBudget(std::string_view text);
+
+struct Setup;
+
 /// The settings of a run as they are typed.
 struct SettingTexts {
     std::string chunk = "50ms";
     std::string watchdog = "2s";
     std::string samples = "auto";
     std::string seed = "1";
+    std::optional<std::string> traps; ///< the scenario's, if empty
+    std::string status = "any";
+    std::string timeBudget = "30s";
+    std::string memoryBudget = "4GiB";
 
-    /// Throws InputError, starting with the setting's name.
-    MeasureOptions parse() const;
+    /// The set-up must have its scenario. Throws InputError, starting with the setting's name.
+    void applyTo(Setup &setup) const;
 };
+
+enum class Purpose { Sweep, Limit, Diagnose };
+template <>
+inline constexpr std::array enumNames<Purpose> = {"run", "limit", "diagnose"};
 
 /// All that a run needs. The command line and the window both make one of these.
 struct Setup {
@@ -27,6 +45,12 @@ struct Setup {
     Range range;
     MeasureOptions options;
     bool keepBuffers = false; ///< so that the last point's can be read afterwards
+    Purpose purpose = Purpose::Sweep;
+    std::optional<Status> sought; ///< the failure whose limit is wanted; empty for any
+    Budget budget;                ///< of a diagnosis, on each device
+
+    /// Also fits the range and the options to it. `rangeIsOwn` says that the user chose the range.
+    void setPurpose(Purpose wanted, bool rangeIsOwn);
 };
 
 } // namespace kwb

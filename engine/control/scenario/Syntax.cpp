@@ -54,6 +54,7 @@ FillSyntax FillSyntax::parse(std::string_view text)
         {"zero", FillKind::Constant, 0, Values{"0"}, "zero"},
         {"iota", FillKind::Iota, 1, Values{"0"}, "iota or iota(FIRST)"},
         {"random", FillKind::Random, 2, Values{"max(n, 1)"}, "random or random(LO, HI)"},
+        {"runs", FillKind::Runs, 1, std::nullopt, "runs(LONGEST)"},
         {"primes", FillKind::Primes, 1, std::nullopt, "primes(UP_TO)"},
         {"coprimes", FillKind::Coprimes, 1, std::nullopt, "coprimes(MODULUS)"}};
 

@@ -12,7 +12,8 @@ namespace kwb {
 /// Splits at each `separator` that is outside all brackets, and trims the parts.
 std::vector<std::string> splitList(std::string_view text, char separator = ',');
 
-/// zero, 3.5, iota, iota(3), random, random(LO, HI), {1, 0}, @FILE.npy, primes(E), coprimes(E)
+/// zero, 3.5, iota, iota(3), random, random(LO, HI), {1, 0}, @FILE.npy, runs(E), primes(E),
+/// coprimes(E)
 struct FillSyntax {
     FillKind kind = FillKind::Constant;
     std::vector<std::string> values; ///< for FillKind::Data, the file

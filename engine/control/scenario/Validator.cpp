@@ -2,6 +2,7 @@
 
 #include "common/model/Expression.h"
 #include "common/model/InputError.h"
+#include "common/model/Lists.h"
 #include "common/model/Numbers.h"
 #include "common/model/Text.h"
 #include "control/scenario/Range.h"
@@ -15,9 +16,9 @@ namespace {
 
 constexpr std::size_t maxNames = 1000;
 
-bool contains(const std::vector<std::string> &names, std::string_view name)
+bool isPower(Reference reference)
 {
-    return std::ranges::find(names, name) != names.end();
+    return reference == Reference::Pow || reference == Reference::Powr;
 }
 
 /// Checks the scenario as one of its sources sees it.
@@ -82,7 +83,7 @@ private:
         for (const BufferSpec &buffer : m_body.buffers) {
             declare(buffer.name, buffer.type);
             at(buffer.fill, fmt::format("fill of '{}'", buffer.name), [&] {
-                const bool generated = Fill{FillSyntax::parse(buffer.fill.text).kind}.isGenerator();
+                const bool generated = isGenerator(FillSyntax::parse(buffer.fill.text).kind);
                 (generated ? m_generatedCounts : m_names).push_back(buffer.name + ".count");
             });
         }
@@ -152,7 +153,7 @@ private:
                 checkNumbers(fill.values, {"zero", "iota", "random"});
         });
         at(spec.count, fmt::format("count of '{}'", spec.name), [&] {
-            const bool generated = Fill{fill.kind}.isGenerator();
+            const bool generated = isGenerator(fill.kind);
             if (generated && !spec.count.text.empty())
                 throw InputError("its fill decides the count, so leave 'count' out");
             if (spec.count.text.empty() && !generated && fill.kind != FillKind::Data)
@@ -199,6 +200,14 @@ private:
             const std::string &type = buffer(result.buffer.text).type.text;
             if (!resolveType(m_scenario, type, m_source.api).isScalar())
                 throw InputError("a result needs a buffer of scalars, not of {}", type);
+            const auto measures = [&](const CheckSpec &check) {
+                return check.actual.text == result.buffer.text &&
+                       (result.reduction != Reduction::WorstUlp || isPower(check.reference));
+            };
+            if (needsCheck(result.reduction) && std::ranges::none_of(m_scenario.checks, measures))
+                throw InputError("{} needs a {}check of '{}'", nameOf(result.reduction),
+                                 result.reduction == Reduction::WorstUlp ? "pow or powr " : "",
+                                 result.buffer.text);
         });
         expression(result.index, what);
         if (!result.noneIf.text.empty())
@@ -218,6 +227,32 @@ private:
             buffer(check.actual.text);
     }
 
+    /// For the references that work an output out from input buffers.
+    void checkInputs(const CheckSpec &check) const
+    {
+        const auto typeOf = [&](const Entry &name) {
+            return resolveType(m_scenario, buffer(name.text).type.text, m_source.api);
+        };
+        const DataType type = typeOf(check.actual);
+        const std::vector<Entry> &inputs = check.arguments;
+        if (check.reference == Reference::Square) {
+            if (inputs.size() != 1 || typeOf(inputs[0]) != type)
+                throw InputError("its 'args' are one input buffer, of the same type as 'actual'");
+        } else if (isPower(check.reference)) {
+            if (inputs.size() != 2 || !typeOf(inputs[0]).isScalar() ||
+                !typeOf(inputs[1]).isScalar() || !type.isScalar() ||
+                !isFloating(type.fields[0].scalar))
+                throw InputError("its 'args' are two buffers of scalars, the bases and the "
+                                 "exponents, and 'actual' is one of floating-point scalars");
+        } else if (inputs.size() != 3 || type != DataType::of(Scalar::ULong) ||
+                   typeOf(inputs[0]) != type || typeOf(inputs[1]) != type) {
+            throw InputError("its 'args' are two buffers and the limbs in a number, like [\"a\", "
+                             "\"b\", 32]; they and 'actual' have the type ulong");
+        } else {
+            checkNames(inputs[2].text);
+        }
+    }
+
     void checkCheck(const CheckSpec &check)
     {
         for (const LaunchSpec &launch : check.launches)
@@ -226,13 +261,8 @@ private:
         at(check.actual, fmt::format("check '{}'", nameOf(check.reference)), [&] {
             if (check.reference >= Reference::File)
                 return checkAgainstBuffers(check);
-            if (check.reference == Reference::Square) {
-                if (check.arguments.size() != 1 ||
-                    buffer(check.arguments[0].text).type.text != buffer(actual).type.text)
-                    throw InputError(
-                        "its 'args' are one input buffer, of the same type as 'actual'");
-                return;
-            }
+            if (check.reference >= Reference::Square)
+                return checkInputs(check);
             if (!findNamed(m_scenario.results, actual))
                 throw InputError("unknown result '{}'{}", actual,
                                  suggestion(actual, namesOf(m_scenario.results)));

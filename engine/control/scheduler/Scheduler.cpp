@@ -24,8 +24,12 @@ Inventory inventoryOf(const std::map<Api, Reply> &answers)
 } // namespace
 
 Scheduler::Scheduler(Engine &engine, EngineConfig config)
-    : m_engine(engine), m_config(std::move(config))
-{}
+    : m_engine(engine), m_config(std::move(config)), m_pause(this)
+{
+    m_pause.setSingleShot(true);
+    m_pause.setInterval(std::chrono::milliseconds(500));
+    m_pause.callOnTimeout(this, &Scheduler::submitWhenSafe);
+}
 
 Worker &Scheduler::worker(Api api, Pool pool)
 {
@@ -61,6 +65,7 @@ void Scheduler::stop()
     if (!m_study)
         return;
     withdraw(m_run);
+    m_pause.stop();
     m_study->cancel();
     publish();
     m_study.reset();
@@ -83,17 +88,30 @@ void Scheduler::withdraw(int owner)
 
 void Scheduler::advance()
 {
-    std::optional<Task> task = m_study->next();
+    m_task = m_study->next();
     publish();
-    if (!task) {
+    if (!m_task) {
         m_study.reset();
         emit m_engine.finished(m_run, false);
         return;
     }
+    submitWhenSafe();
+}
 
+void Scheduler::submitWhenSafe()
+{
     const Clock::time_point begun = Clock::now();
-    emit m_engine.progressed(m_run, m_study->progress({}, {}));
-    const auto done = [this, begun](Reply reply) {
+    ResetPacer *pacer = m_task->resettable.empty() ? nullptr : &m_pacers[m_task->resettable];
+    StudyProgress atStart = m_study->progress({}, {});
+    if (pacer && pacer->pause(begun) > Milliseconds::zero())
+        atStart.pause = pacer->pause(begun);
+    emit m_engine.progressed(m_run, atStart);
+    if (atStart.pause)
+        return m_pause.start();
+
+    const auto done = [this, begun, pacer](Reply reply) {
+        if (pacer)
+            pacer->record(reply, Clock::now());
         m_study->report(std::move(reply), Clock::now() - begun);
         advance();
     };
@@ -106,7 +124,7 @@ void Scheduler::advance()
         last = Clock::now();
         emit m_engine.progressed(m_run, m_study->progress(progress, last - begun));
     };
-    worker(task->api).submit({m_run, std::move(task->request), done, progressed});
+    worker(m_task->api).submit({m_run, std::move(m_task->request), done, progressed});
 }
 
 void Scheduler::publish()

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "control/scheduler/Engine.h"
+#include "control/scheduler/ResetPacer.h"
 #include "control/scheduler/Worker.h"
 
 #include <map>
@@ -25,6 +26,7 @@ public:
 private:
     Worker &worker(Api api, Pool pool = Pool::Main);
     void advance();
+    void submitWhenSafe();
     void publish();
 
     Engine &m_engine;
@@ -32,6 +34,9 @@ private:
     std::map<std::pair<Api, Pool>, std::unique_ptr<Worker>> m_workers;
     int m_run = 0;
     std::shared_ptr<Study> m_study;
+    std::optional<Task> m_task; ///< that waits for its device
+    std::map<std::string, ResetPacer> m_pacers;
+    QTimer m_pause;
 };
 
 } // namespace kwb

@@ -56,7 +56,7 @@ const char *crashAdvice(Stage stage)
                "the process. "
                "Check each index against its buffer's size, which may be too small if it was "
                "guessed, "
-               "and look for an int that overflows at this n.";
+               "and look for an int that overflows at this n. Diagnose names the line.";
     }
 }
 
@@ -99,8 +99,15 @@ void Worker::cancel(int owner)
 
 void Worker::pump()
 {
-    if (m_current || m_queue.empty() || m_funeral.isActive())
+    if (m_current || m_queue.empty())
         return;
+    const Request &request = m_queue.front().request;
+    if (!std::holds_alternative<ReadSlice>(request) &&
+        (std::exchange(m_setApart, false) || needsOwnProcess(request)))
+        retire();
+    if (m_funeral.isActive())
+        return;
+    m_setApart = m_setApart || needsOwnProcess(request);
     m_current = std::move(m_queue.front());
     m_queue.pop_front();
     m_progress = {};
@@ -219,6 +226,7 @@ void Worker::handle(Reply reply)
         readOutput();
         // After a fault, a driver's context is dead until its process ends.
         retire();
+        std::get<Failure>(reply).running = m_progress.running;
         finish(std::move(reply));
     } else if (answers(reply, m_current->request)) {
         readOutput();
@@ -239,7 +247,10 @@ void Worker::finish(Reply reply)
 void Worker::fail(std::string message, std::string advice)
 {
     retire();
-    finish(Failure::of(Status::Crash, m_progress.stage, std::move(message), std::move(advice)));
+    Failure failure =
+        Failure::of(Status::Crash, m_progress.stage, std::move(message), std::move(advice));
+    failure.running = m_progress.running;
+    finish(std::move(failure));
 }
 
 void Worker::died()

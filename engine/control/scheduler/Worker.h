@@ -55,6 +55,7 @@ private:
     QProcess *m_process = nullptr;
     FrameReader m_frames;
     bool m_greeted = false;
+    bool m_setApart = false;    ///< for one request, and no good for another
     bool m_hasLaunched = false; ///< so a kernel may have damaged the process
     QByteArray m_lastOutput;
     QTimer m_ticker;

@@ -9,6 +9,10 @@ namespace kwb {
 struct Task {
     Api api = Api::OpenCl;
     Request request;
+    /// The id of the device, if a failing launch may make its driver reset it.
+    std::string resettable;
+
+    static Task on(const Device &device, Request request);
 };
 
 struct SeriesPoint {
@@ -23,6 +27,8 @@ struct StudyProgress {
     std::optional<std::int64_t> pointsInAll;
     std::optional<Milliseconds> timeLeft;
     Progress worker;
+    std::string step;                  ///< what the study is doing, if more than measuring
+    std::optional<Milliseconds> pause; ///< left until the next launch may start
 };
 
 /// A state machine that gives the next task and is told how it ended. It owns retries and skips,
@@ -49,5 +55,10 @@ protected:
 private:
     std::vector<SeriesPoint> m_finished;
 };
+
+/// The result at an n for which the scenario cannot be resolved.
+Point impossiblePoint(std::int64_t n, const std::exception &why);
+/// Whether an open-ended range should stop before this plan.
+bool isTooLargeToExplore(const Plan &plan, const Device &device);
 
 } // namespace kwb

@@ -19,11 +19,11 @@ bool isLargeEnough(const Point &point)
     return !point.timing || point.timing->kernel + point.timing->transfer >= oneSecond;
 }
 
-Point notMeasured(std::int64_t n, Status status, std::string message, std::string advice = {})
+Point skipped(std::int64_t n, std::string why)
 {
     return {.n = n,
-            .status = status,
-            .findings = {Finding::of(status, std::nullopt, std::move(message), std::move(advice))}};
+            .status = Status::Skipped,
+            .findings = {Finding::of(Status::Skipped, std::nullopt, std::move(why), {})}};
 }
 
 } // namespace
@@ -42,7 +42,7 @@ Sweep::Sweep(Setup setup, std::optional<Failure> unbuildable) : m_setup(std::mov
 std::optional<Task> Sweep::next()
 {
     if (m_triage)
-        return attempt();
+        return m_triage->task();
     while (m_slot < slotCount()) {
         if (std::optional<Task> task = begin())
             return task;
@@ -66,47 +66,34 @@ std::optional<Task> Sweep::begin()
         return std::nullopt;
     }
     if (isLeftOut(m_slot)) {
-        finish(notMeasured(n, Status::Skipped, line.barrier->reason));
+        finish(skipped(n, line.barrier->reason));
         return std::nullopt;
     }
+    Measure request{line.device.index, {}, m_setup.options, m_setup.keepBuffers};
     try {
-        m_plan = resolve(m_setup.scenario, line.device, n);
+        request.plan = resolve(m_setup.scenario, line.device, n);
     } catch (const InputError &error) {
-        Point point =
-            notMeasured(n, Status::LaunchError,
-                        fmt::format("The scenario cannot run at this n: {}.", error.what()),
-                        "Choose another range, or change the scenario's sizes or types.");
-        point.findings[0].stage = Stage::Start;
-        finish(std::move(point));
+        finish(impossiblePoint(n, error));
         return std::nullopt;
     }
 
     if (m_setup.range.openEnded && !line.timed.empty() &&
-        (m_plan.bytes() > line.device.memoryBytes / 2 ||
-         std::ranges::any_of(m_plan.buffers, [&](const BufferPlan &buffer) {
-             return buffer.bytes() > line.device.maxBufferBytes;
-         }))) {
+        isTooLargeToExplore(request.plan, line.device)) {
         line.ended = true;
         return std::nullopt;
     }
-    if (line.unbuildable == m_plan.program) {
-        finish(notMeasured(n, Status::Skipped, notBuilt));
+    if (line.unbuildable == request.plan.program) {
+        finish(skipped(n, notBuilt));
         return std::nullopt;
     }
-    m_triage.emplace(line.device, m_setup.options);
+    m_triage.emplace(line.device, std::move(request));
     estimate();
-    return attempt();
-}
-
-Task Sweep::attempt() const
-{
-    const Device &device = m_lines[seriesAt(m_slot)].device;
-    return {device.api, Measure{device.index, m_plan, m_triage->options(), m_setup.keepBuffers}};
+    return m_triage->task();
 }
 
 void Sweep::report(Reply reply, Milliseconds wallTime)
 {
-    std::optional<Point> point = m_triage->judge(nAt(m_slot), std::move(reply));
+    std::optional<Point> point = m_triage->judge(std::move(reply));
     if (!point)
         return;
     m_lines[seriesAt(m_slot)].timeLeft.add(*point, wallTime);
@@ -136,8 +123,12 @@ void Sweep::learnFrom(const Point &point)
     };
     if (point.status == Status::OutOfMemory)
         block("needs too much memory");
-    if (point.status == Status::BuildError)
-        line.unbuildable = m_plan.program;
+    // A kernel that damages the worker can also make it crash in a later build, but hardly twice.
+    const bool compilerCrashed =
+        point.status == Status::Crash && point.findings[0].stage == Stage::Build;
+    if (point.status == Status::BuildError || (compilerCrashed && line.compilerCrashed))
+        line.unbuildable = m_triage->plan().program;
+    line.compilerCrashed = compilerCrashed;
 
     // A timeout that the curve led up to will recur at any larger n. One that comes out of the blue
     // may belong to this n alone, so the sweep goes on unless the next point times out too.
@@ -196,6 +187,7 @@ StudyProgress Sweep::progress(const Progress &worker, Milliseconds elapsed) cons
 {
     StudyProgress progress{seriesAt(m_slot), nAt(m_slot), static_cast<std::int64_t>(m_slot)};
     progress.worker = worker;
+    progress.step = m_triage && m_triage->isInTrial() ? "trying chunks" : "";
     if (!m_setup.range.openEnded)
         progress.pointsInAll = slotCount();
 

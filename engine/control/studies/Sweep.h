@@ -34,7 +34,8 @@ private:
         std::optional<std::int64_t> timedOutAt; ///< if the point before this one did
         std::optional<Barrier> barrier;
         std::optional<Program> unbuildable;
-        bool ended = false; ///< an open-ended range has gone far enough
+        bool compilerCrashed = false; ///< at the point before this one
+        bool ended = false;           ///< an open-ended range has gone far enough
     };
 
     int seriesAt(std::size_t slot) const { return static_cast<int>(slot % m_lines.size()); }
@@ -43,7 +44,6 @@ private:
     bool isLeftOut(std::size_t slot) const;
 
     std::optional<Task> begin();
-    Task attempt() const;
     void finish(Point point);
     void learnFrom(const Point &point);
     bool isLastOfLine(const Point &point) const;
@@ -52,7 +52,6 @@ private:
     Setup m_setup;
     std::vector<Line> m_lines;
     std::size_t m_slot = 0; ///< the point in hand: all series of the first n, then of the next
-    Plan m_plan;
     std::optional<TimeoutTriage> m_triage;
     std::optional<Milliseconds> m_timeAfter; ///< for the points after the one in hand
 };

@@ -1,5 +1,6 @@
 #include "control/studies/TimeoutTriage.h"
 
+#include "common/model/Lists.h"
 #include "common/model/Text.h"
 
 #include <fmt/core.h>
@@ -7,50 +8,118 @@
 namespace kwb {
 namespace {
 
-Finding unsplittable(const Overrun &overrun)
+constexpr Milliseconds usualWatchdog{2000};
+
+Finding unsplittable(const GroupSpan &span)
 {
     return {"unsplittable", Severity::Error,
             fmt::format("Work-group {} alone overruns the watchdog, so no chunking can cure this.",
-                        grouped(overrun.span.first)),
-            "A work-item's loop never ends, or grows with n. Spread that loop over many "
-            "work-items, or over several launches.",
+                        grouped(span.first)),
+            "A work-item's loop never ends, or grows with n; Diagnose names the loop. Spread it "
+            "over many work-items, or over several launches.",
             Stage::Launch};
 }
 
 } // namespace
 
-TimeoutTriage::TimeoutTriage(const Device &device, MeasureOptions options)
-    : m_computeUnits(device.computeUnits), m_options(std::move(options))
+TimeoutTriage::TimeoutTriage(Device device, Measure request, Trial trial)
+    : m_device(std::move(device)), m_request(std::move(request)), m_trial(trial)
 {}
 
-std::optional<Point> TimeoutTriage::judge(std::int64_t n, Reply reply)
+std::optional<Point> TimeoutTriage::judge(Reply reply)
 {
-    if (auto *point = std::get_if<Point>(&reply)) {
-        if (!m_options.caps.empty())
-            point->findings.push_back(
-                {"retried", Severity::Note,
-                 fmt::format("The cost per work-group jumps: a chunk overran the watchdog, and the "
-                             "point finished with smaller ones after {}.",
-                             counted(std::ssize(m_options.caps), "restart")),
-                 "In your own chunk loop, size chunks for the most costly part of the range.",
-                 Stage::Launch});
-        return std::move(*point);
-    }
+    if (auto *failure = std::get_if<Failure>(&reply))
+        return retry(*failure) ? std::nullopt : std::optional(failed(std::move(*failure)));
 
-    Failure failure = std::get<Failure>(std::move(reply));
-    if (const std::optional<Overrun> &overrun = failure.overrun) {
-        const GroupSpan &span = overrun->span;
-        if (span.count == 1) {
-            failure.findings.push_back(unsplittable(*overrun));
-        } else if (overrun->chunked && m_options.caps.size() < maxRetries) {
-            // With a compute unit each, the groups ran side by side, and only one alone can tell
-            // more.
-            m_options.caps.push_back(
-                {span, span.count <= m_computeUnits ? 1 : ceilDiv(span.count, shrinkFactor)});
-            return std::nullopt;
-        }
+    Point point = std::get<Point>(std::move(reply));
+    if (m_unchunked)
+        return afterTrial(point.timing.value_or(Timing()));
+    if (const std::int64_t restarts = std::ssize(m_request.options.caps); restarts > 0)
+        point.findings.push_back(
+            {"retried", Severity::Note,
+             fmt::format("The cost per work-group jumps: a chunk overran the watchdog, and the "
+                         "point finished with smaller ones after {}.",
+                         counted(restarts, "restart")),
+             "In your own chunk loop, size chunks for the most costly part of the range.",
+             Stage::Launch});
+    return point;
+}
+
+bool TimeoutTriage::retry(const Failure &failure)
+{
+    if (!failure.overrun)
+        return false;
+    const GroupSpan &span = failure.overrun->span;
+    MeasureOptions &options = m_request.options;
+    if (span.count == 1) {
+        m_culprit = span;
+        return false;
     }
-    return Point{.n = n, .status = failure.status, .findings = std::move(failure.findings)};
+    if (!options.chunk && failure.overrun->chunkable && m_trial == Trial::Run) {
+        m_unchunked = failure;
+        options.chunk = MeasureOptions().chunk;
+        options.trial = std::min(options.watchdog.value_or(usualWatchdog), usualWatchdog);
+        return true;
+    }
+    if (!failure.overrun->chunked || options.caps.size() == maxRetries)
+        return false;
+    // With a compute unit each, the groups ran side by side, and only one alone can tell more.
+    options.caps.push_back(
+        {span, span.count <= m_device.computeUnits ? 1 : ceilDiv(span.count, shrinkFactor)});
+    return true;
+}
+
+Point TimeoutTriage::failed(Failure failure) const
+{
+    Point point{.n = plan().n, .status = failure.status};
+    if (m_unchunked) {
+        point.status = m_unchunked->status;
+        point.findings = m_unchunked->findings;
+        point.findings[0].advice = "It was tried in chunks too, and fails there as well.";
+    }
+    if (!m_unchunked || !m_culprit)
+        append(point.findings, failure.findings);
+    if (m_culprit)
+        point.findings.push_back(unsplittable(*m_culprit));
+    return point;
+}
+
+Point TimeoutTriage::afterTrial(const Timing &timing)
+{
+    Point point{.n = plan().n, .status = Status::Timeout, .findings = m_unchunked->findings};
+    const int launch = m_unchunked->overrun->span.launch;
+    const std::optional<ChunkTime> chunk = costliestChunk(timing, launch);
+    if (!chunk)
+        return point;
+    const std::string size =
+        fmt::format("{} ({})", counted(chunk->groups, "work-group"),
+                    counted(chunk->groups * volume(plan().launches.at(launch).local), "work-item"));
+    if (chunk->time > m_request.options.watchdog.value_or(usualWatchdog) / 2) {
+        point.findings[0].advice =
+            fmt::format("Chunking hardly helps: as few as {} took {}. Give each work-item less to "
+                        "do, by spreading its loop over many.",
+                        size, timeText(chunk->time));
+    } else {
+        point.findings[0].advice = fmt::format(
+            "Chunking cures this. Launch at most {} at a time: in a trial, that many took {} where "
+            "they cost most. Here, turn chunking on (--chunk {:g}ms); a reproducer then holds the "
+            "loop for your own program.",
+            size, timeText(chunk->time), m_request.options.chunk->count());
+    }
+    return point;
+}
+
+std::optional<ChunkTime> costliestChunk(const Timing &timing, int launch)
+{
+    std::vector<ChunkTime> chunks = timing.chunkTimes;
+    std::erase_if(chunks, [&](const ChunkTime &each) { return each.launch != launch; });
+    if (chunks.empty())
+        return std::nullopt;
+    // A short chunk may have left the device half idle, or be mostly overhead.
+    const Milliseconds telling = std::ranges::max(chunks, {}, &ChunkTime::time).time / 2;
+    return std::ranges::max(chunks, {}, [&](const ChunkTime &each) {
+        return each.time >= telling ? each.time / static_cast<double>(each.groups) : Milliseconds();
+    });
 }
 
 } // namespace kwb

@@ -1,11 +1,12 @@
 #pragma once
 
-#include "common/protocol/Messages.h"
+#include "control/studies/Study.h"
 
 namespace kwb {
 
-/// Follows one point through its overruns: starts it again with smaller chunks where one overran,
-/// until it finishes or a single work-group is to blame.
+/// Follows one point through its overruns. In chunks, it starts again with smaller ones where one
+/// overran, until it finishes or a single work-group is to blame. After an unchunked timeout it
+/// does the same as a trial, to tell whether chunking would cure it.
 class TimeoutTriage
 {
 public:
@@ -14,16 +15,33 @@ public:
     static constexpr std::size_t maxRetries = 5;
     static constexpr std::int64_t shrinkFactor = 32;
 
-    TimeoutTriage(const Device &device, MeasureOptions options);
+    enum class Trial { Skip, Run };
 
-    /// For the next attempt.
-    const MeasureOptions &options() const { return m_options; }
-    /// The point's result, or nothing if it is to be tried again.
-    std::optional<Point> judge(std::int64_t n, Reply reply);
+    TimeoutTriage(Device device, Measure request, Trial trial = Trial::Run);
+
+    const Plan &plan() const { return m_request.plan; }
+    /// The next attempt.
+    Task task() const { return Task::on(m_device, m_request); }
+    bool isInTrial() const { return m_unchunked.has_value(); }
+    /// The point's result, or nothing if there is to be another attempt.
+    std::optional<Point> judge(Reply reply);
+
+    /// The work-group that overran alone, if one did.
+    const std::optional<GroupSpan> &culprit() const { return m_culprit; }
 
 private:
-    std::int64_t m_computeUnits;
-    MeasureOptions m_options;
+    bool retry(const Failure &failure);
+    Point failed(Failure failure) const;
+    Point afterTrial(const Timing &timing);
+
+    Device m_device;
+    Measure m_request;
+    Trial m_trial;
+    std::optional<Failure> m_unchunked; ///< the timeout that the trial is about
+    std::optional<GroupSpan> m_culprit;
 };
+
+/// Of the chunks of a launch that are long enough to tell, the one with the most time per group.
+std::optional<ChunkTime> costliestChunk(const Timing &timing, int launch);
 
 } // namespace kwb

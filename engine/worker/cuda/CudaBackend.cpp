@@ -11,6 +11,27 @@ namespace {
 
 constexpr std::string_view querying = "Querying the GPU";
 
+/// Chunking as a program can do it in its source. Unlike the rewriting of PTX, it does not reach
+/// inline assembly.
+constexpr const char *chunkPrelude = R"(
+__constant__ uint3 chunkFirstBlock;
+__constant__ uint3 chunkWholeGrid;
+__device__ inline uint3 blockInWholeGrid() {
+    return make_uint3(blockIdx.x + chunkFirstBlock.x, blockIdx.y + chunkFirstBlock.y,
+                      blockIdx.z + chunkFirstBlock.z);
+}
+#define blockIdx blockInWholeGrid()
+#define gridDim dim3(chunkWholeGrid)
+)";
+
+std::vector<std::string> kernelNames(std::span<const LaunchPlan> launches)
+{
+    std::vector<std::string> names;
+    for (const LaunchPlan &launch : launches)
+        names.push_back(launch.kernel);
+    return names;
+}
+
 int attribute(CUdevice device, CUdevice_attribute which)
 {
     int value = 0;
@@ -83,9 +104,7 @@ public:
     build(const Program &program, std::span<const LaunchPlan> launches, bool chunked) override
     {
         makeCurrent();
-        std::vector<std::string> names;
-        for (const LaunchPlan &launch : launches)
-            names.push_back(launch.kernel);
+        const std::vector<std::string> names = kernelNames(launches);
         const auto module =
             m_modules.get({program, names, chunked}, [&] { return load(program, names, chunked); });
 
@@ -94,6 +113,17 @@ public:
             kernels.push_back(
                 std::make_unique<CudaKernel>(m_device, module, module->kernels[i], launches[i]));
         return kernels;
+    }
+
+    Transcript transcribe(const Program &program, std::span<const LaunchPlan> launches) override
+    {
+        const auto compiled = compile(program, kernelNames(launches));
+        Transcript transcript{compiled->accepted};
+        for (const CompiledKernel &kernel : compiled->kernels)
+            transcript.launches.push_back({kernel.signature,
+                                           kernel.coupling == Coupling::None ? chunkPrelude : "",
+                                           false, kernel.coupling == Coupling::GridSync});
+        return transcript;
     }
 
 private:
@@ -163,6 +193,11 @@ std::vector<Device> CudaBackend::devices()
     for (int index = 0; index < count; ++index)
         devices.push_back(describe(index, version));
     return devices;
+}
+
+void CudaBackend::bypassCompilerCache()
+{
+    setenv("CUDA_CACHE_DISABLE", "1", 1);
 }
 
 std::unique_ptr<Context> CudaBackend::open(const Device &device)

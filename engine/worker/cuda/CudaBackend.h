@@ -9,6 +9,7 @@ class CudaBackend : public Backend
 public:
     std::vector<Device> devices() override;
     std::unique_ptr<Context> open(const Device &device) override;
+    void bypassCompilerCache() override;
 };
 
 } // namespace kwb

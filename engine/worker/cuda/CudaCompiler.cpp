@@ -130,6 +130,9 @@ CompiledPtx compile(const Program &program, const std::string &prelude,
         return std::string(name);
     };
     CompiledPtx compiled{withoutFinalZero(fetch(handle, nvrtcGetPTXSize, nvrtcGetPTX))};
+    compiled.accepted = program;
+    if (!prelude.empty())
+        compiled.accepted.text = prelude + markedText(program);
     std::map<std::string, Coupling> coupled = couplings(compiled.ptx);
     for (const std::string &kernel : kernels) {
         const std::string name = lowered(kernel);

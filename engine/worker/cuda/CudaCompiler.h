@@ -18,6 +18,7 @@ struct CompiledKernel {
 struct CompiledPtx {
     std::string ptx;
     std::vector<CompiledKernel> kernels;
+    Program accepted; ///< what NVRTC took: the program itself, or its device code
 };
 
 /// `kernels` are C++ names, such as "ns::matmul<16>". `architecture` is 90 for sm_90. If the text

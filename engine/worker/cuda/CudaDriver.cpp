@@ -92,14 +92,20 @@ CudaModule loadModule(const std::string &cubin)
     return CudaModule(module);
 }
 
-CudaBuffer::CudaBuffer(std::size_t bytes) : m_bytes(bytes)
+CudaBuffer::CudaBuffer(std::size_t bytes) : m_bytes(bytes), m_owned(true)
 {
     check(cuMemAlloc(&m_address, bytes), "Allocating a buffer");
 }
 
 CudaBuffer::~CudaBuffer()
 {
-    cuMemFree(m_address);
+    if (m_owned)
+        cuMemFree(m_address);
+}
+
+std::unique_ptr<DeviceBuffer> CudaBuffer::part(std::int64_t offset, std::int64_t bytes)
+{
+    return std::make_unique<CudaBuffer>(m_address + offset, bytes);
 }
 
 void CudaBuffer::write(std::int64_t offset, std::span<const char> bytes)

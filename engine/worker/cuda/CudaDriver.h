@@ -32,6 +32,8 @@ class CudaBuffer : public DeviceBuffer
 {
 public:
     explicit CudaBuffer(std::size_t bytes);
+    /// A view of memory that something else owns.
+    CudaBuffer(CUdeviceptr address, std::size_t bytes) : m_address(address), m_bytes(bytes) {}
     ~CudaBuffer() override;
     CudaBuffer(const CudaBuffer &) = delete;
     CudaBuffer &operator=(const CudaBuffer &) = delete;
@@ -42,10 +44,12 @@ public:
     void read(std::int64_t offset, std::span<char> bytes) const override;
     void clear() override;
     void copyFrom(const DeviceBuffer &sameSize) override;
+    std::unique_ptr<DeviceBuffer> part(std::int64_t offset, std::int64_t bytes) override;
 
 private:
     CUdeviceptr m_address = 0;
     std::size_t m_bytes;
+    bool m_owned = false;
 };
 
 } // namespace kwb

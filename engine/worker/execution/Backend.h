@@ -1,7 +1,6 @@
 #pragma once
 
-#include "common/model/Plan.h"
-#include "common/model/Signature.h"
+#include "common/protocol/Messages.h"
 
 #include <functional>
 #include <memory>
@@ -21,6 +20,8 @@ public:
     virtual void read(std::int64_t offset, std::span<char> bytes) const = 0;
     virtual void clear() = 0;
     virtual void copyFrom(const DeviceBuffer &sameSize) = 0;
+    /// A view that must not outlive this buffer. `offset` is a multiple of 4096.
+    virtual std::unique_ptr<DeviceBuffer> part(std::int64_t offset, std::int64_t bytes) = 0;
 };
 
 struct LocalMemory {
@@ -77,6 +78,7 @@ public:
     /// A kernel for each launch. Unless `chunked`, the user's code is left as it is.
     virtual std::vector<std::unique_ptr<Kernel>>
     build(const Program &program, std::span<const LaunchPlan> launches, bool chunked) = 0;
+    virtual Transcript transcribe(const Program &program, std::span<const LaunchPlan> launches) = 0;
 };
 
 class Backend
@@ -87,6 +89,8 @@ public:
     /// Never empty: with no device it throws the reason.
     virtual std::vector<Device> devices() = 0;
     virtual std::unique_ptr<Context> open(const Device &device) = 0;
+    /// Before the first other call: makes the driver compile, whatever it has cached.
+    virtual void bypassCompilerCache() = 0;
 };
 
 } // namespace kwb

@@ -51,7 +51,7 @@ BufferSet::BufferSet(const std::vector<BufferPlan> &plans, std::uint64_t seed)
     for (const BufferPlan &plan : plans) {
         Buffer &buffer = m_buffers.emplace_back(Buffer{plan.name, plan});
         buffer.filler = std::make_unique<Filler>(buffer.plan, seed);
-        if (plan.fill.isGenerator())
+        if (isGenerator(plan.fill.kind))
             buffer.plan.count = buffer.filler->generatedCount();
     }
     for (Buffer &buffer : m_buffers) {

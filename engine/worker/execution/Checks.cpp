@@ -1,6 +1,7 @@
 #include "worker/execution/Checks.h"
 
 #include "common/model/Text.h"
+#include "worker/execution/PowerCheck.h"
 #include "worker/execution/WorkError.h"
 #include "worker/references/Comparison.h"
 #include "worker/references/References.h"
@@ -12,8 +13,8 @@ namespace {
 
 using Buffer = BufferSet::Buffer;
 
-std::vector<Finding> checkResult(const CheckPlan &check, const Point &point,
-                                 const std::optional<Number> &expected)
+CheckOutcome checkResult(const CheckPlan &check, const Point &point,
+                         const std::optional<Number> &expected)
 {
     const std::optional<Number> actual = point.result(check.actual);
     if (actual == expected)
@@ -21,17 +22,20 @@ std::vector<Finding> checkResult(const CheckPlan &check, const Point &point,
     const auto text = [](const std::optional<Number> &value) {
         return value ? grouped(*value) : "none";
     };
-    return {Finding::of(Status::WrongResult, Stage::Check,
-                        fmt::format("'{}' is {}, but should be {} (reference: {}).", check.actual,
-                                    text(actual), text(expected), nameOf(check.reference)),
-                        "Find the smallest n that goes wrong, and check the kernel's index "
-                        "arithmetic and loop bounds there.")};
+    return {"",
+            {Finding::of(
+                Status::WrongResult, Stage::Check,
+                fmt::format("'{}' is {}, but should be {} (reference: {}).", check.actual,
+                            text(actual), text(expected), nameOf(check.reference)),
+                "Find the smallest n that goes wrong (kwb limit), and check the kernel's index "
+                "arithmetic and loop bounds there.")},
+            {{.name = check.actual, .value = expected}}};
 }
 
 /// `expectedAt` fills a block with what the buffer should hold from an element on.
-std::vector<Finding>
-checkBuffer(const CheckPlan &check, const Buffer &buffer, std::string_view referenceName,
-            const std::function<void(std::int64_t, std::span<char>)> &expectedAt)
+CheckOutcome checkBuffer(const CheckPlan &check, const Buffer &buffer,
+                         std::string_view referenceName,
+                         const std::function<void(std::int64_t, std::span<char>)> &expectedAt)
 {
     const bool unchunked = check.reference == Reference::Unchunked;
     Comparison comparison(buffer.plan.type,
@@ -42,10 +46,15 @@ checkBuffer(const CheckPlan &check, const Buffer &buffer, std::string_view refer
         expectedAt(first, expected);
         comparison.add(first, block, expected);
     });
-    if (!comparison.first())
-        return {};
+    CheckOutcome outcome{.buffer = buffer.name, .wrong = comparison.mismatches()};
+    if (comparison.first().empty())
+        return outcome;
+    for (const Comparison::Mismatch &each : comparison.first())
+        outcome.missed.push_back({buffer.name,
+                                  each.element * buffer.plan.type.size + each.lane.offset,
+                                  each.lane.scalar, each.expected, each.margin});
 
-    const auto &[element, lane, actual, wanted] = *comparison.first();
+    const auto &[element, lane, actual, wanted, margin] = comparison.first()[0];
     const double tolerance = comparison.tolerance(lane.scalar);
     Finding finding = Finding::of(
         Status::WrongResult, Stage::Check,
@@ -68,19 +77,21 @@ checkBuffer(const CheckPlan &check, const Buffer &buffer, std::string_view refer
     finding.count = comparison.mismatches();
     finding.buffer = buffer.name;
     finding.index = element;
-    return {finding};
+    outcome.findings = {finding};
+    return outcome;
 }
 
-std::vector<Finding> checkAgainstFile(const CheckPlan &check, const Buffer &buffer)
+CheckOutcome checkAgainstFile(const CheckPlan &check, const Buffer &buffer)
 {
     const std::int64_t size = buffer.plan.type.size;
     const std::int64_t count = std::ssize(check.expected) / size;
     if (count != buffer.plan.count)
-        return {Finding::of(Status::WrongResult, Stage::Check,
-                            fmt::format("Buffer '{}' has {}, but the expected file has {}.",
-                                        buffer.name, counted(buffer.plan.count, "element"),
-                                        grouped(count)),
-                            "Run at the n for which the file was made.")};
+        return {buffer.name,
+                {Finding::of(Status::WrongResult, Stage::Check,
+                             fmt::format("Buffer '{}' has {}, but the expected file has {}.",
+                                         buffer.name, counted(buffer.plan.count, "element"),
+                                         grouped(count)),
+                             "Run at the n for which the file was made.")}};
     return checkBuffer(check, buffer, "the expected file",
                        [&](std::int64_t first, std::span<char> block) {
                            check.expected.copy(block.data(), block.size(), first * size);
@@ -89,7 +100,7 @@ std::vector<Finding> checkAgainstFile(const CheckPlan &check, const Buffer &buff
 
 } // namespace
 
-std::vector<Finding> runCheck(const CheckPlan &check, const Point &point, BufferSet &buffers)
+CheckOutcome runCheck(const CheckPlan &check, const Point &point, BufferSet &buffers)
 {
     const auto integer = [&](std::size_t i) {
         return std::get<std::int64_t>(check.arguments.at(i).values.at(0));
@@ -102,6 +113,20 @@ std::vector<Finding> runCheck(const CheckPlan &check, const Point &point, Buffer
         return checkAgainstFile(check, buffers[check.actual]);
 
     const Buffer &input = buffers[check.arguments.at(0).buffer];
+    if (check.reference == Reference::Pow || check.reference == Reference::Powr)
+        return checkPowers(check, buffers[check.actual], input,
+                           buffers[check.arguments.at(1).buffer]);
+    if (check.reference == Reference::BigSum) {
+        BigAdder adder(integer(2));
+        std::vector<char> addend;
+        return checkBuffer(check, buffers[check.actual], "GMP's sums",
+                           [&](std::int64_t first, std::span<char> block) {
+                               addend.resize(block.size());
+                               input.filler->write(first, block);
+                               buffers[check.arguments.at(1).buffer].filler->write(first, addend);
+                               adder.add(block, addend);
+                           });
+    }
     return checkBuffer(check, buffers[check.actual], "the host's squares",
                        [&](std::int64_t first, std::span<char> block) {
                            input.filler->write(first, block);
@@ -109,32 +134,42 @@ std::vector<Finding> runCheck(const CheckPlan &check, const Point &point, Buffer
                        });
 }
 
-std::vector<Finding> compareBuffers(const CheckPlan &check, BufferSet &actual,
-                                    const BufferSet &expected)
+std::vector<CheckOutcome> compareBuffers(const CheckPlan &check, BufferSet &actual,
+                                         const BufferSet &expected)
 {
     const std::string reference = check.reference == Reference::Unchunked
                                       ? "the unchunked run"
                                       : fmt::format("those of '{}'", check.launches.back().kernel);
-    std::vector<Finding> findings;
-    bool compared = false;
+    std::vector<CheckOutcome> outcomes;
     for (const Buffer &wanted : expected.all()) {
         const bool isOutput = wanted.writable && actual[wanted.name].writable;
         if (check.actual.empty() ? !isOutput : wanted.name != check.actual)
             continue;
-        compared = true;
-        for (Finding &finding : checkBuffer(check, actual[wanted.name], reference,
-                                            [&](std::int64_t first, std::span<char> block) {
-                                                wanted.memory->read(first * wanted.plan.type.size,
-                                                                    block);
-                                            }))
-            findings.push_back(std::move(finding));
+        outcomes.push_back(checkBuffer(
+            check, actual[wanted.name], reference, [&](std::int64_t first, std::span<char> block) {
+                wanted.memory->read(first * wanted.plan.type.size, block);
+            }));
     }
-    if (!compared)
+    if (outcomes.empty())
         throw WorkError(Status::LaunchError,
                         "The kernel and its reference write no buffer in common, so there is "
                         "nothing to compare.",
                         "Give both the same output buffer.");
-    return findings;
+    return outcomes;
+}
+
+std::optional<Number> measuredBy(const std::vector<CheckOutcome> &outcomes,
+                                 const ResultPlan &result)
+{
+    for (const CheckOutcome &outcome : outcomes) {
+        if (outcome.buffer != result.buffer)
+            continue;
+        if (result.reduction == Reduction::CountWrong)
+            return outcome.wrong;
+        if (outcome.worstUlp)
+            return *outcome.worstUlp;
+    }
+    return std::nullopt;
 }
 
 } // namespace kwb

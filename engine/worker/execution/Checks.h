@@ -3,15 +3,26 @@
 #include "common/model/Point.h"
 #include "worker/execution/BufferSet.h"
 
-// Each gives a finding for each way in which the check fails.
-
 namespace kwb {
 
+/// Of checking one buffer or result.
+struct CheckOutcome {
+    std::string buffer;
+    std::vector<Finding> findings; ///< one for each way in which it fails
+    std::vector<Expectation> missed;
+    std::optional<std::int64_t> wrong; ///< values of the buffer
+    std::optional<double> worstUlp;
+};
+
 /// Against a reference that the host works out or was given.
-std::vector<Finding> runCheck(const CheckPlan &check, const Point &point, BufferSet &buffers);
+CheckOutcome runCheck(const CheckPlan &check, const Point &point, BufferSet &buffers);
 
 /// Against the buffers that the check's own launches have written.
-std::vector<Finding> compareBuffers(const CheckPlan &check, BufferSet &actual,
-                                    const BufferSet &expected);
+std::vector<CheckOutcome> compareBuffers(const CheckPlan &check, BufferSet &actual,
+                                         const BufferSet &expected);
+
+/// The value of a result that needs a check.
+std::optional<Number> measuredBy(const std::vector<CheckOutcome> &outcomes,
+                                 const ResultPlan &result);
 
 } // namespace kwb

@@ -40,6 +40,8 @@ public:
     void beginPass();
     bool atEnd() const { return m_cursor == m_total; }
     Chunk next();
+    /// Leaves out the groups before this one. Only for a first pass.
+    void skipTo(std::int64_t group) { m_cursor = std::max(m_cursor, group); }
     /// In the order of next(), but possibly lagging behind it.
     void record(const Chunk &chunk, Milliseconds time);
 

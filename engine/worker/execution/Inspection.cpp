@@ -136,6 +136,8 @@ std::vector<Finding> scanForNonFinite(const BufferSet &buffers)
 
 NamedResult reduce(const ResultPlan &result, const Buffer &buffer)
 {
+    if (needsCheck(result.reduction))
+        return {result.name};
     const Scalar scalar = buffer.plan.type.fields.at(0).scalar;
     std::optional<Number> value;
     if (result.reduction != Reduction::Element) {

@@ -10,6 +10,7 @@ namespace kwb {
 /// A finding for each output that holds NaN or infinity.
 std::vector<Finding> scanForNonFinite(const BufferSet &buffers);
 
+/// A result that needs a check is left without its value.
 NamedResult reduce(const ResultPlan &result, const BufferSet::Buffer &buffer);
 
 } // namespace kwb

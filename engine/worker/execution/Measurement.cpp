@@ -1,20 +1,12 @@
 #include "worker/execution/Measurement.h"
 
-#include "worker/execution/Checks.h"
+#include "common/model/Lists.h"
 #include "worker/execution/Inspection.h"
 #include "worker/execution/Sampler.h"
 
 #include <algorithm>
 
 namespace kwb {
-namespace {
-
-void append(std::vector<Finding> &findings, const std::vector<Finding> &more)
-{
-    findings.insert(findings.end(), more.begin(), more.end());
-}
-
-} // namespace
 
 Measurement::Measurement(Context &context, Monitor &monitor, Plan plan, MeasureOptions options)
     : m_context(context), m_monitor(monitor), m_plan(std::move(plan)),
@@ -24,6 +16,8 @@ Measurement::Measurement(Context &context, Monitor &monitor, Plan plan, MeasureO
 
 Point Measurement::run()
 {
+    if (m_options.trial)
+        return {m_plan.n, Status::Ok, Sampler::timingOf(m_execution.runPass())};
     Sampler sampler(m_options.samples);
     while (sampler.wantsMore()) {
         const Clock::time_point start = Clock::now();
@@ -39,7 +33,7 @@ Point Measurement::run()
     return point;
 }
 
-std::vector<Finding> Measurement::checkByLaunches(const CheckPlan &check)
+std::vector<CheckOutcome> Measurement::checkByLaunches(const CheckPlan &check)
 {
     MeasureOptions options = m_options;
     options.caps.clear();
@@ -76,19 +70,29 @@ void Measurement::inspect(Point &point)
     const bool finite = point.findings.empty();
 
     m_monitor.enter(Stage::Check);
-    std::vector<Finding> wrong;
+    std::vector<CheckOutcome> outcomes;
     point.timing->check = timed([&] {
-        for (const CheckPlan &check : m_plan.checks)
-            append(wrong, check.launches.empty() ? runCheck(check, point, m_execution.buffers())
-                                                 : checkByLaunches(check));
+        for (const CheckPlan &check : m_plan.checks) {
+            if (check.launches.empty())
+                outcomes.push_back(runCheck(check, point, m_execution.buffers()));
+            else
+                append(outcomes, checkByLaunches(check));
+        }
     });
-    append(point.findings, wrong);
+    for (const CheckOutcome &outcome : outcomes) {
+        append(point.findings, outcome.findings);
+        append(point.missed, outcome.missed);
+        point.check =
+            std::max(point.check, outcome.findings.empty() ? Verdict::Passed : Verdict::Failed);
+    }
+    for (std::size_t i = 0; i < m_plan.results.size(); ++i) {
+        if (needsCheck(m_plan.results[i].reduction))
+            point.results[i].value = measuredBy(outcomes, m_plan.results[i]);
+    }
 
-    if (!m_plan.checks.empty())
-        point.check = wrong.empty() ? Verdict::Passed : Verdict::Failed;
     if (!finite)
         point.status = Status::NonFiniteOutput;
-    else if (!wrong.empty())
+    else if (point.check == Verdict::Failed)
         point.status = Status::WrongResult;
 }
 

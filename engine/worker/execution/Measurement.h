@@ -1,5 +1,6 @@
 #pragma once
 
+#include "worker/execution/Checks.h"
 #include "worker/execution/Execution.h"
 
 namespace kwb {
@@ -16,7 +17,7 @@ public:
 
 private:
     void inspect(Point &point);
-    std::vector<Finding> checkByLaunches(const CheckPlan &check);
+    std::vector<CheckOutcome> checkByLaunches(const CheckPlan &check);
 
     Context &m_context;
     Monitor &m_monitor;

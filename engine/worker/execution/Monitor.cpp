@@ -49,10 +49,25 @@ void Monitor::advance(int pass, double fraction, std::optional<Milliseconds> pas
     m_progress->passTimeLeft = passTimeLeft;
 }
 
+void Monitor::announce(const GroupSpan &running)
+{
+    const std::lock_guard lock(m_mutex);
+    m_progress->running = running;
+    m_channel.send(*m_progress);
+}
+
+void Monitor::abandon(const Reply &reply)
+{
+    const std::lock_guard lock(m_mutex);
+    if (m_progress)
+        m_channel.send(reply);
+    std::_Exit(EXIT_FAILURE);
+}
+
 Stage Monitor::stage() const
 {
     const std::lock_guard lock(m_mutex);
-    return m_progress->stage;
+    return m_progress ? m_progress->stage : Stage::Start;
 }
 
 void Monitor::setDeadline(Milliseconds limit, std::function<Failure()> failure)

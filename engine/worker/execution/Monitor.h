@@ -23,7 +23,11 @@ public:
     /// Announced at once, so that the engine knows where a crash happened. Lifts the deadline.
     void enter(Stage stage, std::string kernel = {});
     void advance(int pass, double fraction, std::optional<Milliseconds> passTimeLeft);
+    /// Names the groups that are about to run, at once, in case they end the process.
+    void announce(const GroupSpan &running);
     Stage stage() const;
+    /// From any thread: sends the request's last reply, and ends the process.
+    [[noreturn]] void abandon(const Reply &reply);
 
     /// Unless the stage changes or another deadline is set within `limit`, reports `failure`.
     void setDeadline(Milliseconds limit, std::function<Failure()> failure);

@@ -18,6 +18,14 @@ constexpr Milliseconds grace{50};
 /// an error that comes about that late, on a device that may have one, is taken for it.
 constexpr Milliseconds shortestDriverWatchdog{1900};
 
+/// Where a trial that is short of time goes on: at the next eighth of the launch, and then with a
+/// last chunk, since cost most often peaks at one end.
+std::int64_t nextTrialStop(const Chunk &done, std::int64_t total)
+{
+    const std::int64_t step = ceilDiv(total, 8);
+    return std::min(ceilDiv(done.first + done.groups(), step) * step, total - done.groups());
+}
+
 } // namespace
 
 PassRunner::PassRunner(const Device &device, MeasureOptions options, Monitor &monitor, Stage stage)
@@ -39,7 +47,7 @@ void PassRunner::add(const LaunchPlan &launch, Kernel &kernel, const Kernel::Tra
                                                     std::move(caps)});
     }
     // After an overrun, chunks run alone, so that the next one is pinned on the right groups.
-    if (!m_options.caps.empty())
+    if (!m_options.caps.empty() || m_options.trial)
         step.traits.chunksInFlight = 1;
     m_steps.push_back(std::move(step));
 }
@@ -83,6 +91,8 @@ void PassRunner::runStep(int index, Pass &pass)
         pass.launches.back().time += time;
         pass.time += time;
         reportProgress(index, chunk, time);
+        if (step.planner && m_options.trial && pass.launches.back().time > *m_options.trial)
+            step.planner->skipTo(nextTrialStop(chunk, volume(step.launch->groups)));
     }
 }
 
@@ -144,7 +154,7 @@ Failure PassRunner::overrun(int index, const Chunk &chunk, const std::string &wh
                               counted(chunk.groups(), "work-group"), grouped(chunk.first),
                               grouped(total));
     }
-    if (m_options.chunk || total == 1) {
+    if (m_options.chunk || total == 1 || !step.traits.whyNotChunkable.empty()) {
         advice = "Give each work-item less to do, check that its loops end, or allow more time "
                  "(--watchdog).";
     }
@@ -154,7 +164,10 @@ Failure PassRunner::overrun(int index, const Chunk &chunk, const std::string &wh
                            "Check at a smaller n, or allow more time (--watchdog).");
     Failure failure =
         Failure::of(Status::Timeout, Stage::Launch, fmt::format("{} {}.", subject, what), advice);
-    failure.overrun = {{index, chunk.first, chunk.groups()}, total, step.planner.has_value()};
+    failure.overrun = {{index, chunk.first, chunk.groups()},
+                       total,
+                       step.planner.has_value(),
+                       step.traits.whyNotChunkable.empty()};
     return failure;
 }
 

@@ -48,13 +48,19 @@ void Sampler::add(Pass pass, Milliseconds wall)
             return;
     }
     m_spent += wall;
-    Timing &timing = m_passes.emplace_back();
+    m_passes.push_back(timingOf(std::move(pass)));
+}
+
+Timing Sampler::timingOf(Pass pass)
+{
+    Timing timing;
     timing.kernel = pass.time;
     timing.launches = std::move(pass.launches);
     timing.chunks = std::ssize(pass.chunks);
     timing.chunkTimes = thinned(pass.chunks);
     for (const ChunkTime &chunk : timing.chunkTimes)
         timing.longestChunk = std::max(timing.longestChunk, chunk.time);
+    return timing;
 }
 
 bool Sampler::wantsMore() const

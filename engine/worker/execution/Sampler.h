@@ -25,6 +25,7 @@ public:
     void add(Pass pass, Milliseconds wall);
     bool wantsMore() const;
     Timing timing() const;
+    static Timing timingOf(Pass pass);
 
 private:
     std::optional<int> m_fixedCount;

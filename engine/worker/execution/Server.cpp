@@ -3,6 +3,7 @@
 #include "common/protocol/Codec.h"
 #include "worker/execution/Measurement.h"
 #include "worker/execution/WorkError.h"
+#include "worker/traps/TrappingBackend.h"
 
 #include <fmt/core.h>
 
@@ -14,7 +15,7 @@ namespace {
 class Server
 {
 public:
-    Server(Backend &backend, Monitor &monitor) : m_backend(backend), m_monitor(monitor) {}
+    Server(Backend &backend, Monitor &monitor) : m_backend(&backend), m_monitor(monitor) {}
 
     Reply answer(Request request)
     {
@@ -43,15 +44,22 @@ public:
 private:
     static constexpr std::chrono::seconds startAllowance{60};
 
-    Reply handle(ListDevices) { return DeviceList{m_backend.devices()}; }
+    Reply handle(ListDevices) { return DeviceList{m_backend->devices()}; }
 
     Reply handle(Measure request)
     {
         m_kept.reset();
+        if (request.options.traps.any()) {
+            m_trapping =
+                std::make_unique<TrappingBackend>(*m_backend, request.options.traps, m_monitor);
+            m_backend = m_trapping.get();
+        }
         auto measurement =
             std::make_unique<Measurement>(context(request.device), m_monitor,
                                           std::move(request.plan), std::move(request.options));
         Point point = measurement->run();
+        if (m_trapping)
+            point.findings.push_back(m_trapping->noTrapNote());
         if (request.keepBuffers)
             m_kept = std::move(measurement);
         return point;
@@ -72,20 +80,30 @@ private:
         return opened.describe(request.program, request.kernel);
     }
 
+    Reply handle(const Transcribe &request)
+    {
+        Context &opened = context(request.device);
+        m_monitor.enterBuild(MeasureOptions().buildAllowance);
+        return opened.transcribe(request.program, request.launches);
+    }
+
+    Reply handle(const Diagnose &) { return Diagnosis{}; }
+
     Context &context(int index)
     {
         std::unique_ptr<Context> &context = m_contexts[index];
         if (!context) {
-            const std::vector<Device> devices = m_backend.devices();
+            const std::vector<Device> devices = m_backend->devices();
             if (index < 0 || index >= std::ssize(devices))
                 throw WorkError(Status::LaunchError, "The device is no longer there.",
                                 "List the devices again.");
-            context = m_backend.open(devices[index]);
+            context = m_backend->open(devices[index]);
         }
         return *context;
     }
 
-    Backend &m_backend;
+    Backend *m_backend;
+    std::unique_ptr<TrappingBackend> m_trapping;
     Monitor &m_monitor;
     std::map<int, std::unique_ptr<Context>> m_contexts;
     std::unique_ptr<Measurement> m_kept;

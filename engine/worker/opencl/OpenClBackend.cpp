@@ -65,6 +65,9 @@ Device describe(const cl::Device &handle, int index)
     device.maxGlobal = handle.getInfo<CL_DEVICE_ADDRESS_BITS>() == 32 ? 0xffff'ffff : unlimited;
     device.maxGroups = {nvidia ? std::numeric_limits<std::int32_t>::max() : unlimited, unlimited,
                         unlimited};
+    device.hasDouble =
+        handle.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos;
+    device.hasDenormals = (handle.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_DENORM) != 0;
     return device;
 }
 
@@ -113,6 +116,18 @@ public:
         });
     }
 
+    Transcript transcribe(const Program &program, std::span<const LaunchPlan> launches) override
+    {
+        Transcript transcript{program};
+        for (const LaunchPlan &launch : launches) {
+            const OffsetUnit unit = offsetUnit(launch, m_device);
+            transcript.launches.push_back({describe(program, launch.kernel),
+                                           chunkPrelude(program, launch, unit),
+                                           unit == OffsetUnit::Groups});
+        }
+        return transcript;
+    }
+
 private:
     Device m_device;
     cl::Context m_context;
@@ -130,6 +145,12 @@ std::vector<Device> OpenClBackend::devices()
             devices.push_back(describe(handle, static_cast<int>(devices.size())));
         return devices;
     });
+}
+
+void OpenClBackend::bypassCompilerCache()
+{
+    setenv("POCL_KERNEL_CACHE", "0", 1);
+    setenv("CUDA_CACHE_DISABLE", "1", 1); // NVIDIA's OpenCL too
 }
 
 std::unique_ptr<Context> OpenClBackend::open(const Device &device)

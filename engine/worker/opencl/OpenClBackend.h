@@ -10,6 +10,7 @@ class OpenClBackend : public Backend
 public:
     std::vector<Device> devices() override;
     std::unique_ptr<Context> open(const Device &device) override;
+    void bypassCompilerCache() override;
 };
 
 } // namespace kwb

@@ -17,6 +17,10 @@ public:
           m_bytes(bytes)
     {}
 
+    OpenClBuffer(cl::CommandQueue queue, cl::Buffer buffer, std::size_t bytes)
+        : m_queue(std::move(queue)), m_buffer(std::move(buffer)), m_bytes(bytes)
+    {}
+
     const cl::Buffer &handle() const { return m_buffer; }
 
     void write(std::int64_t offset, std::span<const char> bytes) override
@@ -42,6 +46,16 @@ public:
     {
         const cl::Buffer &source = static_cast<const OpenClBuffer &>(sameSize).m_buffer;
         finish([&] { m_queue.enqueueCopyBuffer(source, m_buffer, 0, 0, m_bytes); });
+    }
+
+    std::unique_ptr<DeviceBuffer> part(std::int64_t offset, std::int64_t bytes) override
+    {
+        const cl_buffer_region region{static_cast<std::size_t>(offset),
+                                      static_cast<std::size_t>(bytes)};
+        return guarded([&] {
+            return std::make_unique<OpenClBuffer>(
+                m_queue, m_buffer.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region), bytes);
+        });
     }
 
 private:

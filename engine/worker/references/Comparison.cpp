@@ -24,7 +24,8 @@ void Comparison::add(std::int64_t first, std::span<const char> actual,
     const std::int64_t elements = std::ssize(actual) / m_stride;
     m_compared += elements * std::ssize(m_lanes);
 
-    for (std::int64_t i = 0; i < elements && m_scale < 1; ++i) {
+    const bool floating = std::ranges::any_of(m_lanes, isFloating, &Lane::scalar);
+    for (std::int64_t i = 0; i < elements && m_scale < 1 && floating; ++i) {
         for (const Lane &lane : m_lanes) {
             const double size =
                 std::abs(toDouble(load(lane.scalar, &expected[i * m_stride + lane.offset])));
@@ -40,9 +41,11 @@ void Comparison::add(std::int64_t first, std::span<const char> actual,
             const std::int64_t at = i * m_stride + lane.offset;
             if (matches(lane.scalar, &actual[at], &expected[at]))
                 continue;
-            if (m_mismatches++ == 0)
-                m_first = {first + i, lane, load(lane.scalar, &actual[at]),
-                           load(lane.scalar, &expected[at])};
+            if (++m_mismatches > std::int64_t{mostKept})
+                continue;
+            const Number wanted = load(lane.scalar, &expected[at]);
+            m_first.push_back({first + i, lane, load(lane.scalar, &actual[at]), wanted,
+                               margin(lane.scalar, toDouble(wanted))});
         }
     }
 }
@@ -57,7 +60,12 @@ bool Comparison::matches(Scalar scalar, const char *actual, const char *expected
     const double wanted = toDouble(load(scalar, expected));
     if (!std::isfinite(wanted))
         return std::isnan(wanted) && std::isnan(got);
-    return std::abs(got - wanted) <= tolerance(scalar) * std::max(std::abs(wanted), m_scale);
+    return std::abs(got - wanted) <= margin(scalar, wanted);
+}
+
+double Comparison::margin(Scalar scalar, double wanted) const
+{
+    return std::isfinite(wanted) ? tolerance(scalar) * std::max(std::abs(wanted), m_scale) : 0;
 }
 
 } // namespace kwb

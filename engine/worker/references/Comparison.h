@@ -20,7 +20,10 @@ public:
         Lane lane;
         Number actual;
         Number expected;
+        double margin = 0;
     };
+
+    static constexpr std::size_t mostKept = 64;
 
     Comparison(const DataType &type, std::optional<double> tolerance);
 
@@ -28,10 +31,11 @@ public:
 
     std::int64_t compared() const { return m_compared; }
     std::int64_t mismatches() const { return m_mismatches; }
-    const std::optional<Mismatch> &first() const { return m_first; }
+    const std::vector<Mismatch> &first() const { return m_first; }
     double tolerance(Scalar scalar) const;
 
 private:
+    double margin(Scalar scalar, double wanted) const;
     bool matches(Scalar scalar, const char *actual, const char *expected) const;
 
     std::int64_t m_stride;
@@ -40,7 +44,7 @@ private:
     double m_scale = 0;
     std::int64_t m_compared = 0;
     std::int64_t m_mismatches = 0;
-    std::optional<Mismatch> m_first;
+    std::vector<Mismatch> m_first;
 };
 
 } // namespace kwb

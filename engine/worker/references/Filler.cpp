@@ -54,6 +54,16 @@ auto uniform(const std::vector<Number> &bounds)
     }
 }
 
+/// The bits at a position of a buffer that is cut into stretches of ones, zeros and noise. Each
+/// block of `longest` scalars draws the length of its stretches, so that every length occurs.
+std::uint64_t runBits(std::uint64_t key, std::uint64_t position, std::uint64_t longest)
+{
+    const std::uint64_t block = mix(~key + position / longest);
+    const std::uint64_t length = longest >> (block % std::bit_width(longest));
+    const std::uint64_t kind = mix(block + position % longest / length) % 3;
+    return kind == 2 ? mix(key + position) : 0 - kind;
+}
+
 } // namespace
 
 Filler::Filler(const BufferPlan &plan, std::uint64_t seed)
@@ -119,6 +129,11 @@ void Filler::writeLane(std::int64_t first, std::int64_t lane, std::span<char> ou
         return writeEach([key = m_key, draw = uniform<T>(values)](std::int64_t position) {
             return draw(mix(key + position));
         });
+    case FillKind::Runs:
+        return writeEach(
+            [key = m_key, longest = as<std::uint64_t>(values.at(0))](std::int64_t position) {
+                return static_cast<T>(runBits(key, position, longest));
+            });
     case FillKind::List:
         return writeEach([&](std::int64_t position) {
             return position < std::ssize(values) ? as<T>(values[position]) : T();

@@ -1,5 +1,6 @@
 #include "worker/references/References.h"
 
+#include <gmp.h>
 #include <primecount.hpp>
 #include <primesieve.hpp>
 
@@ -34,6 +35,21 @@ void squareEach(const DataType &type, std::span<char> elements)
                 std::memcpy(&elements[at], &value, sizeof value);
             }
         });
+    }
+}
+
+void BigAdder::add(std::span<char> sum, std::span<const char> addend)
+{
+    static_assert(sizeof(mp_limb_t) == 8);
+    auto *out = reinterpret_cast<mp_limb_t *>(sum.data());
+    const auto *in = reinterpret_cast<const mp_limb_t *>(addend.data());
+    for (auto left = static_cast<std::int64_t>(sum.size() / sizeof(mp_limb_t)); left > 0;) {
+        const std::int64_t count = std::min(left, m_limbs - m_done);
+        mp_limb_t carry = mpn_add_n(out, out, in, count);
+        carry += mpn_add_1(out, out, count, m_carry ? 1 : 0);
+        m_done = (m_done + count) % m_limbs;
+        m_carry = m_done != 0 && carry != 0;
+        out += count, in += count, left -= count;
     }
 }
 

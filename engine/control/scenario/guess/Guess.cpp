@@ -224,6 +224,7 @@ private:
             return name;
         BufferSpec &buffer = m_scenario.body.buffers.emplace_back(
             BufferSpec{name, {type}, {countText(size)}, {"random"}, true});
+        buffer.guessedCount = buffer.count.text;
         // In one dimension a pointer is n elements. A stride may be meant or be the bug, so it only
         // gets room.
         if (const std::int64_t stride = std::llround(size.factor);

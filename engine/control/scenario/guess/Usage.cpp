@@ -90,8 +90,7 @@ public:
         }
         m_globals = m_variables;
         const std::vector<Token> name = preprocess({"", signature.kernel}, Api::Cuda);
-        if (const std::size_t open = std::find(name.begin(), name.end(), "<") - name.begin();
-            open < name.size())
+        if (const std::size_t open = indexOf(name, "<"); open < name.size())
             bind(splitTokens(declaration.templateParameters.value_or(Tokens()), ","),
                  values(inside(name, open)));
         for (const Parameter &parameter : signature.parameters) {
@@ -159,7 +158,7 @@ private:
     {
         if (tokens.empty())
             return;
-        const std::size_t bracket = std::find(tokens.begin(), tokens.end(), "[") - tokens.begin();
+        const std::size_t bracket = indexOf(tokens, "[");
         const Tokens head = tokens.first(bracket);
         if (tokens[0] == "return") {
             m_returned = m_returned.apply("max", value(tokens.subspan(1)));

@@ -1,0 +1,325 @@
+#include "control/reproducer/HostProgram.h"
+
+#include "common/model/Lists.h"
+#include "common/model/Text.h"
+#include "control/studies/TimeoutTriage.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace kwb {
+namespace {
+
+using Texts = std::vector<std::string>;
+
+const char *cType(Scalar scalar)
+{
+    static constexpr std::array names = {"int8_t",   "uint8_t",  "int16_t", "uint16_t",
+                                         "int32_t",  "uint32_t", "int64_t", "uint64_t",
+                                         "_Float16", "float",    "double"};
+    return names.at(static_cast<std::size_t>(scalar));
+}
+
+std::string literal(const Number &number)
+{
+    const double value = toDouble(number);
+    if (std::isnan(value))
+        return "NAN";
+    if (std::isinf(value))
+        return value < 0 ? "-INFINITY" : "INFINITY";
+    if (number == Number(std::numeric_limits<std::int64_t>::min()))
+        return "INT64_MIN";
+    const std::string text = toText(number);
+    if (std::holds_alternative<double>(number))
+        return text.find_first_of(".e") == text.npos ? text + ".0" : text;
+    return std::holds_alternative<std::uint64_t>(number) ? text + 'u' : text;
+}
+
+std::string literals(const std::vector<Number> &numbers)
+{
+    Texts texts;
+    std::ranges::transform(numbers, std::back_inserter(texts), literal);
+    return joined(texts, ", ");
+}
+
+std::string stringLiteral(std::string_view text)
+{
+    std::string result = "\"";
+    for (const char c : text) {
+        if (c == '"' || c == '\\')
+            result += '\\';
+        result += c >= 0 && c < ' ' ? fmt::format("\\{:03o}", c) : std::string(1, c);
+    }
+    return result + '"';
+}
+
+std::string braced(const Extent &extent)
+{
+    return fmt::format("{{{}, {}, {}}}", extent[0], extent[1], extent[2]);
+}
+
+/// A buffer may be named like anything in C++ or in the parts.
+std::string variable(const std::string &buffer)
+{
+    return "buffer_" + buffer;
+}
+
+std::string layout(const DataType &type)
+{
+    if (type.isScalar())
+        return fmt::format("scalar<{}>()", cType(type.fields[0].scalar));
+    Texts fields;
+    for (const Field &field : type.fields)
+        fields.push_back(
+            fmt::format("lanes<{}>({}, {})", cType(field.scalar), field.offset, field.count));
+    return fmt::format("layout({}, {{{}}})", type.size, joined(fields, ", "));
+}
+
+std::string fillText(const BufferPlan &buffer, std::uint64_t seed)
+{
+    const std::string values = literals(buffer.fill.values);
+    const std::string key = fmt::format("key({}, {})", seed, stringLiteral(buffer.name));
+    switch (buffer.fill.kind) {
+    case FillKind::Constant:
+        return "constant(" + values + ")";
+    case FillKind::Iota:
+        return "iota(" + values + ")";
+    case FillKind::Random:
+        return fmt::format(
+            "{}({}, {})", buffer.fill.values.size() == 2 ? "randomIn" : "randomBelow", key, values);
+    case FillKind::Runs:
+        return fmt::format("runs({}, {})", key, values);
+    case FillKind::List:
+        return "list(" + values + ")";
+    default:
+        return fmt::format("listOf({}_values)", variable(buffer.name));
+    }
+}
+
+std::string reduction(const ResultPlan &result, const BufferPlan &buffer)
+{
+    static constexpr std::array names = {"element",    "sum",           "minimum", "maximum",
+                                         "countZeros", "countNonZeros", "lastZero"};
+    return fmt::format("{}(read<{}>({}){})", names.at(static_cast<std::size_t>(result.reduction)),
+                       cType(buffer.type.fields[0].scalar), variable(buffer.name),
+                       result.reduction == Reduction::Element ? fmt::format(", {}", result.index)
+                                                              : "");
+}
+
+} // namespace
+
+HostProgram::HostProgram(const Plan &plan, const Transcript &transcript,
+                         const MeasureOptions &options, const Device &device, const Point &point)
+    : m_plan(plan), m_transcript(transcript), m_options(options), m_device(device), m_point(point)
+{
+    writeStart();
+    writeBuilds();
+    if (!transcript.launches.empty()) {
+        line("");
+        for (const bool generated : {true, false}) {
+            for (const BufferPlan &buffer : plan.buffers) {
+                if (isGenerator(buffer.fill.kind) == generated)
+                    writeBuffer(buffer);
+            }
+        }
+        for (std::size_t index = 0; index < plan.launches.size(); ++index)
+            writeLaunch(index);
+        writeChecks();
+    }
+    line(R"(finish("ok", "");)");
+    m_text += "}\n";
+}
+
+void HostProgram::line(const std::string &code)
+{
+    m_text += code.empty() ? "\n" : "    " + code + '\n';
+}
+
+bool HostProgram::isChunked(std::size_t launch) const
+{
+    return m_options.chunk && launch < m_transcript.launches.size() &&
+           !m_transcript.launches[launch].chunkPrelude.empty();
+}
+
+void HostProgram::writeStart()
+{
+    m_headers = {m_device.api == Api::Cuda ? "cuda_device.h" : "opencl_device.h", "data.h",
+                 "outputs.h"};
+    for (std::size_t launch = 0; launch < m_plan.launches.size(); ++launch) {
+        if (isChunked(launch) && !contains(m_headers, "chunk_loop.h"))
+            m_headers.emplace_back("chunk_loop.h");
+    }
+    if (m_options.traps.any())
+        m_headers.emplace_back("host_traps.h");
+
+    m_text = fmt::format("// Runs {} at n = {}. README.md says what to expect.\n\n", kernelFile(),
+                         grouped(m_plan.n));
+    for (const std::string &header : m_headers)
+        m_text += "#include \"" + header + "\"\n";
+    m_headers.emplace_back("guards.h");
+    m_text += "\nint main(int argc, char **argv)\n{\n";
+    line("reportCrashes();");
+    line(fmt::format("watchdogMs = {};",
+                     m_options.watchdog ? toText(m_options.watchdog->count()) : "INFINITY"));
+    if (m_options.traps.any()) {
+        static constexpr std::array bits = {"FE_INVALID", "FE_DIVBYZERO", "FE_OVERFLOW",
+                                            "FE_UNDERFLOW", "FE_INEXACT"};
+        Texts names;
+        for (const Trap trap : m_options.traps.unmasked)
+            names.emplace_back(bits.at(static_cast<std::size_t>(trap)));
+        line(fmt::format("unmaskTraps({});", joined(names, " | ")));
+        line(fmt::format("maskTrapsInDriver = {}; // true is the cure: see DriverCall",
+                         m_options.traps.maskedInDriver));
+    }
+    line(
+        m_device.api == Api::Cuda
+            ? fmt::format("Device device(argc > 1 ? std::atoi(argv[1]) : {});", m_device.index)
+            : fmt::format("Device device(argc > 1 ? argv[1] : {});", stringLiteral(m_device.name)));
+}
+
+void HostProgram::writeBuilds()
+{
+    const Program &program = m_transcript.program;
+    line("");
+    line(fmt::format("Source source{{{}, readFile({})}};", stringLiteral(program.fileName),
+                     stringLiteral(kernelFile())));
+    for (const Define &define : program.defines)
+        line(fmt::format("source.defines.push_back({{{}, {}}});", stringLiteral(define.name),
+                         stringLiteral(define.value)));
+    for (const std::string &option : program.options)
+        line(fmt::format("source.options.push_back({});", stringLiteral(option)));
+    for (std::size_t i = 0; i < m_plan.launches.size(); ++i) {
+        std::string prelude;
+        if (isChunked(i)) {
+            const std::string file = fmt::format("prelude{}.h", i + 1);
+            m_files[file] = m_transcript.launches[i].chunkPrelude;
+            prelude = fmt::format(", readFile({})", stringLiteral(file));
+        }
+        line(fmt::format("{}Kernel kernel{} = device.build(source, {}{});",
+                         m_transcript.launches.empty() ? "[[maybe_unused]] " : "", i + 1,
+                         stringLiteral(m_plan.launches[i].kernel), prelude));
+    }
+}
+
+void HostProgram::writeBuffer(const BufferPlan &buffer)
+{
+    const std::string name = variable(buffer.name);
+    std::string count = std::to_string(buffer.count);
+    if (isGenerator(buffer.fill.kind)) {
+        line(fmt::format("const auto {}_values = {}({});", name, nameOf(buffer.fill.kind),
+                         literals(buffer.fill.values)));
+        count = name + "_values.size()";
+    } else if (!buffer.countFrom.empty()) {
+        count = variable(buffer.countFrom) + ".count";
+    }
+    line(fmt::format("Buffer {} = device.allocate({}, {}{});", name, layout(buffer.type), count,
+                     buffer.padding > 0 ? fmt::format(", /* spare */ {}", buffer.padding) : ""));
+    if (buffer.fill.kind == FillKind::Data) {
+        m_files[buffer.name + ".bin"] = buffer.fill.data;
+        line(fmt::format("load({}, readFile(\"{}.bin\"));", name, buffer.name));
+    } else {
+        line(fmt::format("fill({}, {});", name, fillText(buffer, m_options.seed)));
+    }
+}
+
+std::string HostProgram::argument(const Parameter &parameter, const Argument &given) const
+{
+    if (given.kind == ArgumentKind::Buffer)
+        return variable(given.buffer);
+    if (given.kind == ArgumentKind::LocalMemory)
+        return fmt::format("LocalMemory{{{} * {}}}", literals(given.values), parameter.type.size);
+    const std::string value = given.kind == ArgumentKind::BufferCount
+                                  ? variable(given.buffer) + ".count"
+                                  : literals(given.values);
+    if (parameter.type.isScalar())
+        return fmt::format("{}({})", cType(parameter.type.fields[0].scalar), value);
+    return fmt::format("pack({}, {}({}))", layout(parameter.type),
+                       given.values.size() > 1 ? "list" : "constant", value);
+}
+
+void HostProgram::writeLaunch(std::size_t index)
+{
+    const LaunchPlan &launch = m_plan.launches[index];
+    const TranscribedLaunch &built = m_transcript.launches[index];
+    const std::string kernel = fmt::format("kernel{}", index + 1);
+    line("");
+    for (std::size_t i = 0;
+         i < std::min(launch.arguments.size(), built.signature.parameters.size()); ++i) {
+        const Parameter &parameter = built.signature.parameters[i];
+        line(fmt::format("{}.add({}); // {}", kernel, argument(parameter, launch.arguments[i]),
+                         parameter.name));
+    }
+    line(fmt::format("{}.groups = {};", kernel, braced(launch.groups)));
+    line(fmt::format("{}.local = {};", kernel, braced(launch.local)));
+    if (m_device.api == Api::OpenCl)
+        line(fmt::format("{}.dimensions = {};", kernel, launch.dimensions));
+    if (launch.sharedBytes > 0 && m_device.api == Api::Cuda)
+        line(fmt::format("{}.sharedBytes = {};", kernel, launch.sharedBytes));
+    if (built.cooperative)
+        line(kernel + ".cooperative = true;");
+    if (!isChunked(index))
+        return line(fmt::format("report({0}, 1, {0}.launch({{0, 0, 0}}, {0}.groups));", kernel));
+
+    if (built.offsetInGroups)
+        line(kernel + ".offsetInGroups = true;");
+    // Where the cost jumps, a loop that only looks back would overrun as the first attempt did.
+    const auto costliest = contains(m_point.findings, "retried", &Finding::kind)
+                               ? costliestChunk(*m_point.timing, static_cast<int>(index))
+                               : std::nullopt;
+    line(fmt::format(
+        "runInChunks({}, /* ms each */ {}, /* groups at first */ {}{});", kernel,
+        std::min(*m_options.chunk, m_options.watchdog.value_or(Milliseconds::max()) / 4).count(),
+        m_device.computeUnits,
+        costliest ? fmt::format(", /* at most */ {}", costliest->groups) : ""));
+}
+
+void HostProgram::writeChecks()
+{
+    line("");
+    for (const BufferPlan &buffer : m_plan.buffers) {
+        bool written = false;
+        for (std::size_t i = 0; i < m_plan.launches.size(); ++i) {
+            const std::vector<Argument> &arguments = m_plan.launches[i].arguments;
+            const std::vector<Parameter> &parameters =
+                m_transcript.launches[i].signature.parameters;
+            for (std::size_t k = 0; k < std::min(arguments.size(), parameters.size()); ++k)
+                written =
+                    written || (arguments[k].buffer == buffer.name && !parameters[k].readOnly &&
+                                arguments[k].kind == ArgumentKind::Buffer);
+        }
+        if (written && !buffer.allowNonFinite &&
+            std::ranges::any_of(buffer.type.fields, isFloating, &Field::scalar))
+            line(fmt::format("expectFinite(\"{}\", {});", buffer.name, variable(buffer.name)));
+    }
+    for (const ResultPlan &result : m_plan.results) {
+        if (needsCheck(result.reduction))
+            continue;
+        std::string arguments = stringLiteral(result.name) + ", " +
+                                reduction(result, *findNamed(m_plan.buffers, result.buffer));
+        const auto missed = std::ranges::find_if(m_point.missed, [&](const Expectation &each) {
+            return !each.offset && each.name == result.name;
+        });
+        if (missed == m_point.missed.end())
+            line("show(" + arguments + ");");
+        else
+            line(fmt::format(
+                "expect({}, {});", arguments,
+                literal(missed->value.value_or(result.noneIf.value_or(std::int64_t{-1})))));
+    }
+    constexpr int mostValues = 16;
+    int values = 0;
+    for (const Expectation &each : m_point.missed) {
+        if (!each.offset || ++values > mostValues)
+            continue;
+        const std::int64_t size = findNamed(m_plan.buffers, each.name)->type.size;
+        line(fmt::format(
+            "expect(\"{}[{}]\", at<{}>({}, {}{}), {}{});", each.name, *each.offset / size,
+            cType(each.scalar), variable(each.name), *each.offset / size,
+            *each.offset % size != 0 ? fmt::format(", /* byte */ {}", *each.offset % size) : "",
+            literal(*each.value),
+            each.margin > 0 ? fmt::format(", /* within */ {:.3g}", each.margin) : ""));
+    }
+}
+
+} // namespace kwb

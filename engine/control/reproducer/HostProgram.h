@@ -1,0 +1,43 @@
+#pragma once
+
+#include "common/protocol/Messages.h"
+
+#include <map>
+
+namespace kwb {
+
+/// Writes a reproducer's main.cpp, in the vocabulary of the headers under parts/.
+class HostProgram
+{
+public:
+    HostProgram(const Plan &plan, const Transcript &transcript, const MeasureOptions &options,
+                const Device &device, const Point &point);
+
+    const std::string &text() const { return m_text; }
+    std::string kernelFile() const { return m_device.api == Api::Cuda ? "kernel.cu" : "kernel.cl"; }
+    /// The parts that it includes.
+    const std::vector<std::string> &headers() const { return m_headers; }
+    /// What it reads besides the kernel, by file name.
+    const std::map<std::string, std::string> &dataFiles() const { return m_files; }
+
+private:
+    void line(const std::string &code);
+    bool isChunked(std::size_t launch) const;
+    void writeStart();
+    void writeBuilds();
+    void writeBuffer(const BufferPlan &buffer);
+    void writeLaunch(std::size_t index);
+    void writeChecks();
+    std::string argument(const Parameter &parameter, const Argument &given) const;
+
+    const Plan &m_plan;
+    const Transcript &m_transcript;
+    const MeasureOptions &m_options;
+    const Device &m_device;
+    const Point &m_point;
+    std::string m_text;
+    std::vector<std::string> m_headers;
+    std::map<std::string, std::string> m_files;
+};
+
+} // namespace kwb

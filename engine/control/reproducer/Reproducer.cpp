@@ -1,0 +1,155 @@
+#include "control/reproducer/Reproducer.h"
+
+#include "common/model/InputError.h"
+#include "common/model/Lists.h"
+#include "common/model/Text.h"
+#include "control/reproducer/HostProgram.h"
+#include "control/results/OutputFile.h"
+#include "control/results/Summary.h"
+#include "control/scenario/Resolver.h"
+
+#include <QFile>
+
+namespace kwb {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string part(const std::string &name)
+{
+    QFile file(":/reproducer/" + QString::fromStdString(name));
+    file.open(QIODevice::ReadOnly);
+    return file.readAll().toStdString();
+}
+
+std::string cmakeLists(Api api)
+{
+    const bool cuda = api == Api::Cuda;
+    return fmt::format(R"(cmake_minimum_required(VERSION 3.17)
+set(CMAKE_BUILD_TYPE Release CACHE STRING "")
+project(Reproducer CXX)
+
+find_package(Threads REQUIRED)
+find_package({} REQUIRED)
+
+add_executable(reproducer main.cpp)
+target_compile_features(reproducer PRIVATE cxx_std_17)
+target_compile_definitions(reproducer PRIVATE FOLDER="${{CMAKE_CURRENT_SOURCE_DIR}}"{})
+target_link_libraries(reproducer PRIVATE Threads::Threads {})
+)",
+                       cuda ? "CUDAToolkit" : "OpenCL",
+                       cuda ? "\n    CUDA_HEADERS=\"${CUDAToolkit_BIN_DIR}/../include\"" : "",
+                       cuda ? "CUDA::cuda_driver CUDA::nvrtc" : "OpenCL::OpenCL");
+}
+
+std::string findingsText(const Point &point)
+{
+    std::string text;
+    for (const Finding &finding : point.findings) {
+        const std::string place = placeOf(finding);
+        text += fmt::format("- **{}**{}: {} {}\n", finding.kind,
+                            place.empty() ? "" : " at " + place, finding.message, finding.advice);
+    }
+    return text.empty() ? "Nothing went wrong.\n" : text;
+}
+
+} // namespace
+
+Reproducer::Reproducer(Setup setup, Device device, Point point)
+    : m_setup(std::move(setup)), m_device(std::move(device)), m_point(std::move(point))
+{
+    if (m_point.status == Status::LaunchError && m_point.findings.at(0).stage < Stage::Launch)
+        throw InputError("there is no launch to reproduce. {}", m_point.findings[0].message);
+    m_plan = resolve(m_setup.scenario, m_device, m_point.n);
+}
+
+Task Reproducer::question() const
+{
+    return {m_device.api, Transcribe{m_device.index, m_plan.program, m_plan.launches}};
+}
+
+void Reproducer::checkFolder(const fs::path &folder)
+{
+    std::error_code error;
+    if (fs::exists(folder, error) &&
+        !(fs::is_directory(folder, error) && fs::is_empty(folder, error)))
+        throw InputError("{} is not an empty folder, and nothing in it is overwritten",
+                         folder.string());
+}
+
+void Reproducer::write(const fs::path &folder, const Reply &answer) const
+{
+    // A program that does not build has no parameters to give values to, and needs none.
+    Transcript transcript{m_plan.program};
+    if (const auto *given = std::get_if<Transcript>(&answer))
+        transcript = *given;
+    else if (const Finding &why = std::get<Failure>(answer).findings[0]; why.stage != Stage::Build)
+        throw InputError("the kernel's parameters cannot be read: {}", why.message);
+
+    checkFolder(folder);
+    if (std::error_code error; !fs::create_directories(folder, error) && error)
+        throw InputError("cannot create {}: {}", folder.string(), error.message());
+    const auto save = [&](const std::string &name, std::string_view bytes) {
+        OutputFile::save(folder / name, bytes);
+    };
+
+    const HostProgram host(m_plan, transcript, m_setup.options, m_device, m_point);
+    save("main.cpp", host.text());
+    save(host.kernelFile(), transcript.program.text);
+    for (const auto &[name, bytes] : host.dataFiles())
+        save(name, bytes);
+    for (const std::string &name : host.headers())
+        save(name, part(name));
+    save("CMakeLists.txt", cmakeLists(m_device.api));
+    save("README.md", note(host.kernelFile(), contains(host.headers(), "chunk_loop.h")));
+}
+
+std::string Reproducer::note(const std::string &kernelFile, bool chunked) const
+{
+    const MeasureOptions &options = m_setup.options;
+    std::string text = fmt::format(
+        R"(# {} at n = {}: {}
+
+    cmake -B build && cmake --build build && build/reproducer
+
+It needs CMake, a C++17 compiler and {}. The last line that it prints starts with its
+status, and it exits with 0 only for `ok`. {}
+
+| | |
+|---|---|
+| Device | {} |
+| Driver | {} |
+| Watchdog | {} |
+| Chunks | {} |
+| Host traps | {} |
+| Seed | {} |
+
+## What was found
+
+{}
+## Files
+
+`main.cpp` has the buffers, the arguments and the launches, and `{}` the kernel with its includes.
+)",
+        m_setup.scenario.id, grouped(m_point.n), nameOf(m_point.status),
+        m_device.api == Api::Cuda ? "the CUDA Toolkit" : "the OpenCL headers and loader",
+        m_device.api == Api::Cuda ? "An argument picks the GPU by its number."
+                                  : "An argument picks the device by part of its name.",
+        m_device.name, m_device.driver, options.watchdog ? timeText(*options.watchdog) : "off",
+        chunked ? timeText(*options.chunk) : "off", options.traps.text(), options.seed,
+        findingsText(m_point), kernelFile);
+    if (!m_point.missed.empty())
+        text += "It checks the first values that were wrong, not the whole output.\n";
+    if (chunked)
+        text += fmt::format(
+            "\nTo carry chunking into your own program, take the loop in `chunk_loop.h`, and put "
+            "the "
+            "prelude before\nthe kernel's source. {}\n",
+            m_device.api == Api::Cuda
+                ? "It redefines `blockIdx` and `gridDim`, and so does not reach inline assembly."
+                : "It holds the size of this launch if the kernel asks for it, so make it anew for "
+                  "another.");
+    return text;
+}
+
+} // namespace kwb

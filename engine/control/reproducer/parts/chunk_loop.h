@@ -1,0 +1,38 @@
+// The cure for a timeout: the same work-groups in the same order, in launches that each take about
+// `targetMs`. The kernel must have been built with its prelude, which gives it the indices and
+// sizes of the whole launch.
+#pragma once
+
+#include "guards.h"
+
+#include <algorithm>
+
+template <class Kernel>
+void runInChunks(Kernel &kernel, double targetMs, size_t firstGroups, size_t mostGroups = SIZE_MAX)
+{
+    const auto [width, height, depth] = kernel.groups;
+    const size_t plane = width * height;
+    size_t wanted = std::min(firstGroups, mostGroups);
+    size_t launches = 0;
+    double totalMs = 0;
+    for (size_t done = 0; done < plane * depth; ++launches) {
+        // A chunk is a box: part of a row, whole rows, or whole planes.
+        const Extent origin{done % width, done / width % height, done / plane};
+        Extent size{width, height, std::min(wanted / plane, depth - origin[2])};
+        if (origin[0] != 0 || wanted < width)
+            size = {std::min(wanted, width - origin[0]), 1, 1};
+        else if (origin[1] != 0 || wanted < plane)
+            size = {width, std::min(wanted / width, height - origin[1]), 1};
+
+        // Waiting for each chunk matters: a watchdog may count queued launches as one.
+        const double ms = kernel.launch(origin, size);
+        const size_t groups = size[0] * size[1] * size[2];
+        done += groups;
+        totalMs += ms;
+
+        // Grow with care, since the next groups may cost more than these did.
+        const double factor = std::min(4.0, targetMs / std::max(ms, 1e-6));
+        wanted = std::min(std::max(size_t(double(groups) * factor), firstGroups), mostGroups);
+    }
+    report(kernel, launches, totalMs);
+}

@@ -1,0 +1,193 @@
+// The calls of the CUDA driver and NVRTC, each checked. The program is short-lived, and releases
+// nothing.
+#pragma once
+
+#include "guards.h"
+
+#include <cuda.h>
+#include <nvrtc.h>
+
+inline void check(CUresult code, const char *call, const char *status = "launch-error")
+{
+    if (code == CUDA_SUCCESS)
+        return;
+    if (code == CUDA_ERROR_OUT_OF_MEMORY)
+        status = "out-of-memory";
+    if (code == CUDA_ERROR_LAUNCH_TIMEOUT)
+        status = "timeout";
+    const char *name = "an unknown error";
+    cuGetErrorName(code, &name);
+    finish(status, std::string(call) + " gave " + name);
+}
+
+struct Buffer {
+    CUdeviceptr address;
+    Layout type;
+    size_t count;
+    size_t spare;
+
+    void write(size_t offset, const Bytes &bytes) const
+    {
+        check(cuMemcpyHtoD(address + offset, bytes.data(), bytes.size()), "cuMemcpyHtoD");
+    }
+
+    void read(size_t offset, size_t size, void *into) const
+    {
+        check(cuMemcpyDtoH(into, address + offset, size), "cuMemcpyDtoH", "crash");
+    }
+};
+
+struct Kernel {
+    std::string name;
+    CUmodule module;
+    CUfunction function;
+    CUevent start;
+    CUevent end;
+    std::vector<Bytes> arguments = {};
+    Extent groups{};
+    Extent local{};
+    int sharedBytes = 0;
+    bool cooperative = false;
+
+    template <class T>
+    void add(const T &value)
+    {
+        arguments.emplace_back(reinterpret_cast<const char *>(&value), sizeof value);
+    }
+    void add(const Bytes &value) { arguments.push_back(value); }
+    void add(const Buffer &buffer) { add(buffer.address); }
+
+    /// Runs a box of blocks, and gives its time on the device in ms.
+    double launch(const Extent &origin, const Extent &size)
+    {
+        if (size[0] * size[1] * size[2] == 0)
+            return 0;
+        setConstant("chunkFirstBlock", origin);
+        setConstant("chunkWholeGrid", groups);
+        std::vector<void *> pointers;
+        for (Bytes &argument : arguments)
+            pointers.push_back(argument.data());
+        const auto [gx, gy, gz] = narrow(size);
+        const auto [bx, by, bz] = narrow(local);
+
+        const Watchdog watchdog(watchdogMs, "timeout", "a launch of " + name);
+        {
+            const DriverCall call("launch");
+            check(cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                     sharedBytes),
+                  "cuFuncSetAttribute");
+            check(cuEventRecord(start, nullptr), "cuEventRecord");
+            check(cooperative ? cuLaunchCooperativeKernel(function, gx, gy, gz, bx, by, bz,
+                                                          sharedBytes, nullptr, pointers.data())
+                              : cuLaunchKernel(function, gx, gy, gz, bx, by, bz, sharedBytes,
+                                               nullptr, pointers.data(), nullptr),
+                  "cuLaunchKernel");
+            check(cuEventRecord(end, nullptr), "the kernel", "crash");
+        }
+        check(cuEventSynchronize(end), "the kernel", "crash");
+        float ms = 0;
+        check(cuEventElapsedTime(&ms, start, end), "cuEventElapsedTime");
+        return ms;
+    }
+
+    static std::array<unsigned, 3> narrow(const Extent &extent)
+    {
+        return {unsigned(extent[0]), unsigned(extent[1]), unsigned(extent[2])};
+    }
+
+    /// Only a kernel that was built with the chunk prelude has these.
+    void setConstant(const char *symbol, const Extent &value) const
+    {
+        CUdeviceptr address = 0;
+        size_t size = 0;
+        if (cuModuleGetGlobal(&address, &size, module, symbol) == CUDA_SUCCESS)
+            check(cuMemcpyHtoD(address, narrow(value).data(), size), "cuMemcpyHtoD");
+    }
+};
+
+class Device
+{
+public:
+    explicit Device(int number)
+    {
+        const DriverCall call("start");
+        check(cuInit(0), "cuInit");
+        check(cuDeviceGet(&m_device, number), "cuDeviceGet");
+        std::array<char, 256> name{};
+        int version = 0;
+        cuDeviceGetName(name.data(), name.size(), m_device);
+        cuDriverGetVersion(&version);
+        std::printf("Device: %s, CUDA %d.%d\n", name.data(), version / 1000, version % 1000 / 10);
+        CUcontext context = nullptr;
+        check(cuDevicePrimaryCtxRetain(&context, m_device), "cuDevicePrimaryCtxRetain");
+        check(cuCtxSetCurrent(context), "cuCtxSetCurrent");
+    }
+
+    Kernel build(const Source &source, const std::string &name,
+                 const std::string &prelude = "") const
+    {
+        const Watchdog watchdog(compilerAllowanceMs, "build-error", "the compiler");
+        const DriverCall call("build");
+        std::vector<const char *> options{"-I" CUDA_HEADERS, "-I" CUDA_HEADERS "/cccl"};
+        std::string target = "-arch=sm_" + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                             attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+        for (const std::string &option : source.options) {
+            if (option.find("-arch") <= 5)
+                target = "-arch=sm_" + option.substr(option.rfind('_') + 1);
+            else
+                options.push_back(option.c_str());
+        }
+        options.push_back(target.c_str());
+
+        nvrtcProgram program = nullptr;
+        nvrtcCreateProgram(&program, source.after(prelude).c_str(), "program.cu", 0, nullptr,
+                           nullptr);
+        nvrtcAddNameExpression(program, name.c_str());
+        const nvrtcResult result =
+            nvrtcCompileProgram(program, int(options.size()), options.data());
+        if (result != NVRTC_SUCCESS) {
+            std::puts(fetch(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog).c_str());
+            finish("build-error", nvrtcGetErrorString(result));
+        }
+        const char *lowered = nullptr;
+        nvrtcGetLoweredName(program, name.c_str(), &lowered);
+
+        Kernel kernel{name, nullptr, nullptr, nullptr, nullptr};
+        check(cuModuleLoadData(&kernel.module,
+                               fetch(program, nvrtcGetCUBINSize, nvrtcGetCUBIN).data()),
+              "cuModuleLoadData", "build-error");
+        check(cuModuleGetFunction(&kernel.function, kernel.module, lowered), "cuModuleGetFunction",
+              "build-error");
+        check(cuEventCreate(&kernel.start, 0), "cuEventCreate");
+        check(cuEventCreate(&kernel.end, 0), "cuEventCreate");
+        return kernel;
+    }
+
+    Buffer allocate(const Layout &type, size_t count, size_t spare = 0) const
+    {
+        Buffer buffer{0, type, count, spare};
+        check(cuMemAlloc(&buffer.address, std::max<size_t>(count + spare, 1) * type.size),
+              "cuMemAlloc");
+        return buffer;
+    }
+
+private:
+    std::string attribute(CUdevice_attribute which) const
+    {
+        int value = 0;
+        check(cuDeviceGetAttribute(&value, which, m_device), "cuDeviceGetAttribute");
+        return std::to_string(value);
+    }
+
+    template <class GetSize, class Get>
+    static Bytes fetch(nvrtcProgram program, GetSize getSize, Get get)
+    {
+        size_t size = 0;
+        getSize(program, &size);
+        Bytes bytes(size, '\0');
+        get(program, bytes.data());
+        return bytes;
+    }
+
+    CUdevice m_device = 0;
+};

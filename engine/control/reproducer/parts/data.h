@@ -1,0 +1,180 @@
+// The contents of buffers and arguments. A fill gives the value at a position, counted in scalars.
+// A long double carries each value, since it holds any 64-bit integer on x86 and on 64-bit Arm
+// Linux.
+#pragma once
+
+#include "guards.h"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <numeric>
+#include <type_traits>
+
+template <class T>
+std::vector<Lane> lanes(size_t offset, size_t count)
+{
+    const auto store = [](char *to, long double value) {
+        T narrow;
+        if constexpr (std::is_integral_v<T>)
+            narrow = value < 0 ? T(int64_t(value)) : T(uint64_t(value));
+        else
+            narrow = T(value);
+        std::memcpy(to, &narrow, sizeof narrow);
+    };
+    const auto load = [](const char *from) {
+        T value;
+        std::memcpy(&value, from, sizeof value);
+        return static_cast<long double>(value);
+    };
+    std::vector<Lane> all;
+    for (size_t i = 0; i < count; ++i)
+        all.push_back({offset + i * sizeof(T), sizeof(T), !std::is_integral_v<T>,
+                       static_cast<long double>(std::numeric_limits<T>::max()), store, load});
+    return all;
+}
+
+inline Layout layout(size_t size, const std::vector<std::vector<Lane>> &fields)
+{
+    Layout whole{size, {}};
+    for (const std::vector<Lane> &field : fields)
+        whole.lanes.insert(whole.lanes.end(), field.begin(), field.end());
+    return whole;
+}
+
+template <class T>
+Layout scalar()
+{
+    return {sizeof(T), lanes<T>(0, 1)};
+}
+
+inline auto constant(long double value)
+{
+    return [=](uint64_t, const Lane &) { return value; };
+}
+
+inline auto iota(long double first)
+{
+    return [=](uint64_t position, const Lane &) { return first + position; };
+}
+
+/// These values, and then zeros.
+template <class T>
+auto listOf(const std::vector<T> &values)
+{
+    return [=](uint64_t position, const Lane &) -> long double {
+        return position < values.size() ? values[position] : 0;
+    };
+}
+
+template <class... Values>
+auto list(Values... values)
+{
+    return listOf<long double>({static_cast<long double>(values)...});
+}
+
+/// The SplitMix64 mixing function.
+inline uint64_t mix(uint64_t position)
+{
+    uint64_t bits = (position + 1) * 0x9e3779b97f4a7c15;
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+    return bits ^ (bits >> 31);
+}
+
+inline uint64_t key(uint64_t seed, const std::string &buffer)
+{
+    uint64_t bits = mix(seed);
+    for (const unsigned char letter : buffer)
+        bits = mix(bits ^ letter);
+    return bits;
+}
+
+/// In [low, high).
+inline auto randomIn(uint64_t key, long double low, long double high)
+{
+    return [=](uint64_t position, const Lane &lane) -> long double {
+        const uint64_t bits = mix(key + position);
+        if (!lane.isFloating)
+            return low + uint64_t(__uint128_t(high - low) * bits >> 64);
+        const int digits = lane.size == 2 ? 11 : lane.size == 4 ? 24 : 53;
+        const double step = std::ldexp(double(high) - double(low), -digits);
+        char rounded[8];
+        lane.store(rounded, double(low) + step * double(bits >> (64 - digits)));
+        return lane.load(rounded) < high ? lane.load(rounded) : low;
+    };
+}
+
+/// Integers in [0, bound), and floating-point values in [0, 1).
+inline auto randomBelow(uint64_t key, long double bound)
+{
+    return [=](uint64_t position, const Lane &lane) {
+        return randomIn(key, 0, lane.isFloating ? 1 : std::min(bound, lane.largest + 1))(position,
+                                                                                         lane);
+    };
+}
+
+/// Stretches of ones, zeros and noise, up to `longest` scalars each.
+inline auto runs(uint64_t key, uint64_t longest)
+{
+    return [=](uint64_t position, const Lane &) -> long double {
+        const uint64_t block = mix(~key + position / longest);
+        const uint64_t length = longest >> (block % (64 - __builtin_clzll(longest)));
+        const uint64_t kind = mix(block + position % longest / length) % 3;
+        return kind == 2 ? mix(key + position) : 0 - kind;
+    };
+}
+
+inline std::vector<uint32_t> primes(uint64_t upTo)
+{
+    std::vector<uint32_t> found;
+    std::vector<bool> composite(upTo + 1);
+    for (uint64_t number = 2; number <= upTo; ++number) {
+        if (composite[number])
+            continue;
+        found.push_back(uint32_t(number));
+        for (uint64_t multiple = number * number; multiple <= upTo; multiple += number)
+            composite[multiple] = true;
+    }
+    return found;
+}
+
+inline std::vector<uint32_t> coprimes(uint32_t modulus)
+{
+    std::vector<uint32_t> found;
+    for (uint32_t residue = 0; residue < modulus; ++residue) {
+        if (std::gcd(residue, modulus) == 1)
+            found.push_back(residue);
+    }
+    return found;
+}
+
+template <class Fill>
+Bytes pack(const Layout &type, const Fill &valueAt, size_t count = 1, size_t first = 0)
+{
+    Bytes bytes(count * type.size, '\0');
+    uint64_t position = first * type.lanes.size();
+    for (size_t element = 0; element < count; ++element) {
+        for (const Lane &lane : type.lanes)
+            lane.store(&bytes[element * type.size + lane.offset], valueAt(position++, lane));
+    }
+    return bytes;
+}
+
+template <class Buffer, class Fill>
+void fill(Buffer &buffer, const Fill &valueAt)
+{
+    const size_t all = buffer.count + buffer.spare;
+    const size_t perBlock = (size_t(4) << 20) / buffer.type.size + 1;
+    for (size_t first = 0; first < all; first += perBlock)
+        buffer.write(first * buffer.type.size,
+                     pack(buffer.type, valueAt, std::min(perBlock, all - first), first));
+}
+
+template <class Buffer>
+void load(Buffer &buffer, Bytes bytes)
+{
+    bytes.resize((buffer.count + buffer.spare) * buffer.type.size);
+    if (!bytes.empty())
+        buffer.write(0, bytes);
+}

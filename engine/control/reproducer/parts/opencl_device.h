@@ -1,0 +1,220 @@
+// The OpenCL calls, each checked. The program is short-lived, and releases nothing but events.
+#pragma once
+
+#include "guards.h"
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <sys/mman.h>
+
+inline void check(cl_int code, const char *call, const char *status = "launch-error")
+{
+    if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_INVALID_BUFFER_SIZE ||
+        code == CL_OUT_OF_HOST_MEMORY)
+        status = "out-of-memory";
+    if (code != CL_SUCCESS)
+        finish(status, std::string(call) + " gave error " + std::to_string(code));
+}
+
+struct Buffer {
+    cl_command_queue queue;
+    cl_mem memory;
+    Layout type;
+    size_t count;
+    size_t spare;
+
+    void write(size_t offset, const Bytes &bytes) const
+    {
+        check(clEnqueueWriteBuffer(queue, memory, CL_TRUE, offset, bytes.size(), bytes.data(), 0,
+                                   nullptr, nullptr),
+              "clEnqueueWriteBuffer");
+    }
+
+    void read(size_t offset, size_t size, void *into) const
+    {
+        check(clEnqueueReadBuffer(queue, memory, CL_TRUE, offset, size, into, 0, nullptr, nullptr),
+              "clEnqueueReadBuffer", "crash");
+    }
+};
+
+struct LocalMemory {
+    size_t bytes;
+};
+
+struct Kernel {
+    std::string name;
+    cl_command_queue queue;
+    cl_kernel handle;
+    bool compilesAtEnqueue;
+    cl_uint arguments = 0;
+    cl_uint dimensions = 1;
+    Extent groups{};
+    Extent local{};
+    bool offsetInGroups = false; ///< for the prelude of a launch that passes 2^31 work-items
+
+    template <class T>
+    void add(const T &value)
+    {
+        set(sizeof value, &value);
+    }
+    void add(const Bytes &value) { set(value.size(), value.data()); }
+    void add(const Buffer &buffer) { set(sizeof buffer.memory, &buffer.memory); }
+    void add(const LocalMemory &memory) { set(memory.bytes > 0 ? memory.bytes : 1, nullptr); }
+    void set(size_t size, const void *value)
+    {
+        check(clSetKernelArg(handle, arguments++, size, value), "clSetKernelArg");
+    }
+
+    /// Runs a box of work-groups, and gives its time on the device in ms.
+    double launch(const Extent &origin, const Extent &size) const
+    {
+        if (size[0] * size[1] * size[2] == 0)
+            return 0;
+        cl_event event = enqueue(origin, size);
+        cl_int state = CL_COMPLETE;
+        {
+            stage = "launch";
+            const Watchdog watchdog(watchdogMs, "timeout", "a launch of " + name);
+            const cl_int waited = clWaitForEvents(1, &event);
+            clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
+            check(state < 0 ? state : waited, "the kernel", "crash");
+        }
+        cl_ulong start = 0;
+        cl_ulong end = 0;
+        clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, nullptr);
+        clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr);
+        clReleaseEvent(event);
+        return double(end - start) / 1e6;
+    }
+
+    cl_event enqueue(const Extent &origin, const Extent &size) const
+    {
+        Extent offset;
+        Extent global;
+        for (int d = 0; d < 3; ++d) {
+            offset[d] = offsetInGroups ? origin[d] : origin[d] * local[d];
+            global[d] = size[d] * local[d];
+        }
+        const Watchdog watchdog(compilerAllowanceMs, "build-error", "the compiler");
+        const DriverCall call(compilesAtEnqueue ? "build or launch" : "launch");
+        cl_event event = nullptr;
+        check(clEnqueueNDRangeKernel(queue, handle, dimensions, offset.data(), global.data(),
+                                     local.data(), 0, nullptr, &event),
+              "clEnqueueNDRangeKernel");
+        clFlush(queue);
+        // PoCL compiles here, and that is not the kernel's time.
+        for (cl_int state = CL_QUEUED; compilesAtEnqueue && state > CL_RUNNING;) {
+            std::this_thread::sleep_for(std::chrono::microseconds(100));
+            check(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
+                                 nullptr),
+                  "clGetEventInfo");
+        }
+        return event;
+    }
+};
+
+class Device
+{
+public:
+    /// The first device with this in its name, or else the first of all.
+    explicit Device(const std::string &wanted)
+    {
+        const DriverCall call("start");
+        std::array<cl_platform_id, 32> platforms{};
+        check(clGetPlatformIDs(platforms.size(), platforms.data(), nullptr), "clGetPlatformIDs");
+        bool found = false;
+        for (cl_platform_id platform : platforms) {
+            std::array<cl_device_id, 32> devices{};
+            if (platform)
+                clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, devices.size(), devices.data(),
+                               nullptr);
+            for (cl_device_id device : devices) {
+                if (!device || found)
+                    continue;
+                found =
+                    info(clGetDeviceInfo, device, CL_DEVICE_NAME).find(wanted) != std::string::npos;
+                if (found || !m_device) {
+                    m_device = device;
+                    m_isPocl = info(clGetPlatformInfo, platform, CL_PLATFORM_NAME) ==
+                               "Portable Computing Language";
+                }
+            }
+        }
+        cl_int code = m_device ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;
+        check(code, "clGetDeviceIDs");
+        std::printf("Device: %s, driver %s\n",
+                    info(clGetDeviceInfo, m_device, CL_DEVICE_NAME).c_str(),
+                    info(clGetDeviceInfo, m_device, CL_DRIVER_VERSION).c_str());
+        m_context = clCreateContext(nullptr, 1, &m_device, nullptr, nullptr, &code);
+        check(code, "clCreateContext");
+        m_queue = clCreateCommandQueue(m_context, m_device, CL_QUEUE_PROFILING_ENABLE, &code);
+        check(code, "clCreateCommandQueue");
+    }
+
+    Kernel build(const Source &source, const std::string &name,
+                 const std::string &prelude = "") const
+    {
+        const Watchdog watchdog(compilerAllowanceMs, "build-error", "the compiler");
+        const DriverCall call("build");
+        const std::string text = source.after(prelude);
+        const char *pointer = text.c_str();
+        std::string options;
+        for (const std::string &option : source.options)
+            options += " " + option;
+        cl_int code = CL_SUCCESS;
+        cl_program program = clCreateProgramWithSource(m_context, 1, &pointer, nullptr, &code);
+        check(code, "clCreateProgramWithSource");
+        code = clBuildProgram(program, 1, &m_device, options.c_str(), nullptr, nullptr);
+        if (code != CL_SUCCESS) {
+            std::string log(1 << 20, '\0');
+            clGetProgramBuildInfo(program, m_device, CL_PROGRAM_BUILD_LOG, log.size() - 1,
+                                  log.data(), nullptr);
+            std::puts(log.c_str());
+        }
+        check(code, "clBuildProgram", "build-error");
+        cl_kernel handle = clCreateKernel(program, name.c_str(), &code);
+        check(code, "clCreateKernel", "build-error");
+        return {name, m_queue, handle, m_isPocl};
+    }
+
+    Buffer allocate(const Layout &type, size_t count, size_t spare = 0) const
+    {
+        const size_t bytes = std::max<size_t>(count + spare, 1) * type.size;
+        cl_device_type kind = 0;
+        clGetDeviceInfo(m_device, CL_DEVICE_TYPE, sizeof kind, &kind, nullptr);
+        void *host = (kind & CL_DEVICE_TYPE_CPU) != 0 ? fenced(bytes) : nullptr;
+        cl_int code = CL_SUCCESS;
+        cl_mem memory = clCreateBuffer(
+            m_context, CL_MEM_READ_WRITE | (host ? CL_MEM_USE_HOST_PTR : 0), bytes, host, &code);
+        check(code, "clCreateBuffer");
+        return {m_queue, memory, type, count, spare};
+    }
+
+private:
+    template <class Get, class Handle>
+    static std::string info(Get get, Handle handle, cl_uint what)
+    {
+        std::array<char, 1024> text{};
+        get(handle, what, text.size() - 1, text.data(), nullptr);
+        return text.data();
+    }
+
+    /// On a CPU, a kernel that overruns this by more than 64 KiB faults at once, not some time
+    /// later.
+    static void *fenced(size_t bytes)
+    {
+        constexpr size_t slack = size_t(64) << 10;
+        constexpr size_t fence = size_t(64) << 20;
+        void *all = mmap(nullptr, bytes + 2 * (fence + slack), PROT_NONE,
+                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (all == MAP_FAILED || mprotect(static_cast<char *>(all) + fence, bytes + 2 * slack,
+                                          PROT_READ | PROT_WRITE) != 0)
+            finish("out-of-memory", "the host has no room for a buffer");
+        return static_cast<char *>(all) + fence + slack;
+    }
+
+    cl_device_id m_device = nullptr;
+    cl_context m_context = nullptr;
+    cl_command_queue m_queue = nullptr;
+    bool m_isPocl = false;
+};

@@ -1,0 +1,105 @@
+// Reading buffers back, and judging them.
+#pragma once
+
+#include "guards.h"
+
+#include <algorithm>
+#include <iomanip>
+#include <numeric>
+#include <type_traits>
+
+template <class T, class Buffer>
+std::vector<T> read(const Buffer &buffer)
+{
+    std::vector<T> values(buffer.count * buffer.type.size / sizeof(T));
+    if (!values.empty())
+        buffer.read(0, values.size() * sizeof(T), values.data());
+    return values;
+}
+
+template <class T, class Buffer>
+T at(const Buffer &buffer, size_t element, size_t byte = 0)
+{
+    T value;
+    buffer.read(element * buffer.type.size + byte, sizeof value, &value);
+    return value;
+}
+
+template <class T>
+long double element(const std::vector<T> &values, size_t index)
+{
+    return index < values.size() ? values[index] : -1.0L;
+}
+
+template <class T>
+long double sum(const std::vector<T> &values)
+{
+    using Wide = std::conditional_t<std::is_integral_v<T>, uint64_t, double>;
+    const Wide total = std::accumulate(values.begin(), values.end(), Wide());
+    return std::is_integral_v<T> && std::is_signed_v<T> ? int64_t(total) + 0.0L : total;
+}
+
+template <class T>
+long double minimum(const std::vector<T> &values)
+{
+    return values.empty() ? -1.0L : *std::min_element(values.begin(), values.end());
+}
+
+template <class T>
+long double maximum(const std::vector<T> &values)
+{
+    return values.empty() ? -1.0L : *std::max_element(values.begin(), values.end());
+}
+
+template <class T>
+long double countZeros(const std::vector<T> &values)
+{
+    return std::count(values.begin(), values.end(), T());
+}
+
+template <class T>
+long double countNonZeros(const std::vector<T> &values)
+{
+    return values.size() - countZeros(values);
+}
+
+template <class T>
+long double lastZero(const std::vector<T> &values)
+{
+    return values.rend() - std::find(values.rbegin(), values.rend(), T()) - 1;
+}
+
+inline std::string text(long double value)
+{
+    std::ostringstream out;
+    out << std::setprecision(value == std::floor(value) ? 20 : 9) << value;
+    return out.str();
+}
+
+inline void show(const std::string &name, long double value)
+{
+    std::printf("%s = %s\n", name.c_str(), text(value).c_str());
+}
+
+inline void expect(const std::string &name, long double value, long double wanted,
+                   long double margin = 0)
+{
+    const bool same = value == wanted && std::signbit(value) == std::signbit(wanted);
+    const bool near = margin > 0 && wanted != 0 && std::abs(value - wanted) <= margin;
+    if (!same && !near && !(std::isnan(value) && std::isnan(wanted)))
+        finish("wrong-result", name + " is " + text(value) + ", but should be " + text(wanted));
+}
+
+template <class Buffer>
+void expectFinite(const std::string &name, const Buffer &buffer)
+{
+    const std::vector<char> bytes = read<char>(buffer);
+    for (size_t index = 0; index < buffer.count; ++index) {
+        for (const Lane &lane : buffer.type.lanes) {
+            const long double value = lane.load(&bytes[index * buffer.type.size + lane.offset]);
+            if (!std::isfinite(value))
+                finish("non-finite-output",
+                       name + "[" + std::to_string(index) + "] is " + text(value));
+        }
+    }
+}

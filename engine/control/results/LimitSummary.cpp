@@ -1,0 +1,80 @@
+#include "control/results/LimitSummary.h"
+
+#include "common/model/Text.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+namespace kwb {
+namespace {
+
+std::string noFailureText(const Limit &limit, const Setup &setup)
+{
+    const std::string what = setup.sought ? std::string(nameOf(*setup.sought)) : "failure";
+    if (!limit.lastPassing)
+        return fmt::format("No {} was seen, since every run ended in {}.", what,
+                           nameOf(limit.tallies[0].point->status));
+    std::string text = fmt::format("No {} up to n = {}.", what, grouped(limit.lastPassing->n));
+    if (const std::optional<Tally> ceiling = limit.ceiling())
+        text += fmt::format(" At {} the run ends in {} instead.", grouped(ceiling->n),
+                            nameOf(ceiling->point->status));
+    return text;
+}
+
+std::string bandText(const Limit &limit)
+{
+    const Status status = limit.firstFailing->point->status;
+    const std::int64_t from = limit.lastPassing.value_or(*limit.firstFailing).n;
+    const std::int64_t to = limit.alwaysFailing.value_or(limit.tallies.back()).n;
+    std::vector<std::string> rates;
+    for (const Tally &tally : limit.tallies) {
+        if (tally.n >= from && tally.n <= to)
+            rates.push_back(
+                fmt::format("{} of {} at {}", tally.failures, tally.runs, grouped(tally.n)));
+    }
+    return fmt::format(
+        "The limit ({}) is a matter of {}, between n = {} and {}{}. Runs that failed: {}.",
+        nameOf(status), status == Status::Timeout ? "timing" : "chance", grouped(from), grouped(to),
+        limit.alwaysFailing ? "" : " or more", joined(rates, "; "));
+}
+
+} // namespace
+
+std::string limitText(std::span<const Point> points, const Setup &setup)
+{
+    const Limit limit = Limit::of(points, setup);
+    if (limit.tallies.empty())
+        return "No point has been measured.";
+    if (!limit.firstFailing)
+        return noFailureText(limit, setup);
+
+    const std::string first = grouped(limit.firstFailing->n);
+    const std::string_view status = nameOf(limit.firstFailing->point->status);
+    const char *assumption = " The search assumes that larger n keep failing.";
+    if (limit.isBand)
+        return bandText(limit) + assumption;
+    if (!limit.lastPassing)
+        return fmt::format("Fails already at n = {} ({}), where the range starts.", first, status);
+    const std::string last = grouped(limit.lastPassing->n);
+    if (!limit.isExact())
+        return fmt::format("The limit ({}) lies between n = {} and {}.", status, last, first);
+    return fmt::format("Fails from exactly n = {} ({}), and not at {}.{}", first, status, last,
+                       assumption);
+}
+
+const Point *mostTelling(std::span<const Point> points, const Setup &setup)
+{
+    const Limit limit = Limit::of(points, setup);
+    if (limit.tallies.empty())
+        return nullptr;
+    const Tally tally = limit.firstFailing.value_or(limit.ceiling().value_or(limit.tallies.back()));
+    // Of equal failures, the one after which chunks were tried has the most to say.
+    const auto worth = [&](const Point &point) {
+        const bool same = point.n == tally.n && point.status == tally.point->status;
+        return std::tuple(same, point.findings.size(),
+                          point.findings.empty() ? 0 : point.findings[0].advice.size());
+    };
+    return &*std::ranges::max_element(points, {}, worth);
+}
+
+} // namespace kwb

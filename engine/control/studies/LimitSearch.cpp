@@ -1,0 +1,223 @@
+#include "control/studies/LimitSearch.h"
+
+#include "common/model/InputError.h"
+#include "control/scenario/Resolver.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace kwb {
+namespace {
+
+constexpr double ascent = 8;
+/// A band's edges are found to within this part of n.
+constexpr double bandResolution = 0.02;
+constexpr int mostFailuresInBand = 10;
+/// Without a watchdog, an open range has gone far enough once a pass takes this long.
+constexpr Milliseconds longestOpenPass{10'000};
+
+bool isCostly(Status status)
+{
+    return status == Status::Timeout || status == Status::Crash;
+}
+
+std::int64_t scaled(std::int64_t n, double factor)
+{
+    return std::llround(std::min(static_cast<double>(n) * factor, 0x1p62));
+}
+
+/// An n strictly between the two. Cutting at a sixth takes half again as many runs as halving does,
+/// and half as many that fail.
+std::int64_t between(std::int64_t low, std::int64_t high, double part)
+{
+    const double ratio =
+        static_cast<double>(high) / static_cast<double>(std::max<std::int64_t>(low, 1));
+    const std::int64_t n =
+        ratio > 2 ? scaled(low, std::pow(ratio, part)) : low + scaled(high - low, part);
+    return std::clamp(n, low + 1, high - 1);
+}
+
+bool isWide(std::int64_t low, std::int64_t high, double resolution)
+{
+    return high - low > std::max<std::int64_t>(1, scaled(high, resolution));
+}
+
+} // namespace
+
+LimitSearch::LimitSearch(Setup setup) : m_setup(std::move(setup))
+{
+    if (m_setup.sought && m_setup.sought != Status::WrongResult)
+        m_setup.scenario.checks.clear();
+}
+
+std::optional<Task> LimitSearch::next()
+{
+    while (!m_triage && m_series < std::ssize(m_setup.devices)) {
+        const Limit limit = Limit::of(m_points, m_setup);
+        if (const auto n = choose(limit); n && begin(*n, limit))
+            continue;
+        ++m_series;
+        m_points.clear();
+        m_hasTried = false;
+    }
+    return m_triage ? std::optional(m_triage->task()) : std::nullopt;
+}
+
+std::optional<std::int64_t> LimitSearch::choose(const Limit &limit) const
+{
+    if (limit.tallies.empty())
+        return m_setup.range.values.front();
+    if (!limit.firstFailing)
+        return ascend(limit);
+    const auto costly = std::ranges::count_if(m_points, isCostly, &Point::status);
+    if (limit.isBand && costly >= mostFailuresInBand)
+        return std::nullopt;
+    const auto n = narrow(limit);
+    return n ? n : confirm(limit);
+}
+
+std::optional<std::int64_t> LimitSearch::ascend(const Limit &limit) const
+{
+    if (const std::optional<Tally> ceiling = limit.ceiling()) {
+        const std::int64_t low = limit.lastPassing->n;
+        return isWide(low, ceiling->n, 0.25) ? std::optional(between(low, ceiling->n, 0.5))
+                                             : std::nullopt;
+    }
+    const Tally &top = limit.tallies.back();
+    // Sizes that are too small for a scenario are passed over, but nothing else that blocks.
+    if (top.n == m_setup.range.values.back() ||
+        (top.isBlocked() && top.point->status != Status::LaunchError))
+        return std::nullopt;
+    if (m_setup.range.openEnded && !m_setup.options.watchdog && top.point->timing &&
+        top.point->timing->kernel > longestOpenPass)
+        return std::nullopt;
+    const double factor = std::min(ascent, towardsWatchdog(limit).value_or(ascent));
+    return std::clamp(scaled(top.n, factor), top.n + 1, m_setup.range.values.back());
+}
+
+std::optional<std::int64_t> LimitSearch::narrow(const Limit &limit) const
+{
+    if (!limit.lastPassing)
+        return std::nullopt;
+    const std::int64_t low = limit.lastPassing->n;
+    const std::int64_t high = limit.firstFailing->n;
+    if (!isWide(low, high, limit.isBand ? bandResolution : 0))
+        return std::nullopt;
+    const Status status = limit.firstFailing->point->status;
+    if (const auto factor = status == Status::Timeout ? towardsWatchdog(limit) : std::nullopt) {
+        if (const std::int64_t n = scaled(low, *factor);
+            n > low && isWide(n, high, bandResolution / 2))
+            return n;
+    }
+    return between(low, high, isCostly(status) ? 1.0 / (limit.isBand ? 3 : 6) : 0.5);
+}
+
+/// Repeats the runs at the edges, which is also how a failure by chance shows itself.
+std::optional<std::int64_t> LimitSearch::confirm(const Limit &limit) const
+{
+    const Tally &first = *limit.firstFailing;
+    const bool costly = isCostly(first.point->status);
+    const bool settled = first.point->status == Status::BuildError;
+    if (!settled && limit.lastPassing && limit.lastPassing->runs < 3)
+        return limit.lastPassing->n;
+    if (!settled && first.runs < (costly && !limit.isBand ? 2 : 3))
+        return first.n;
+    if (!limit.isBand)
+        return std::nullopt;
+
+    const std::int64_t top = limit.tallies.back().n;
+    if (!limit.alwaysFailing) {
+        const std::int64_t step =
+            std::max({top - first.n, scaled(top, bandResolution), std::int64_t{1}});
+        const std::int64_t n = std::min(top + step, m_setup.range.values.back());
+        return n > top && top < scaled(first.n, ascent) ? std::optional(n) : std::nullopt;
+    }
+    const Tally &always = *limit.alwaysFailing;
+    if (always.n == first.n)
+        return std::nullopt;
+    const std::int64_t below = (std::ranges::find(limit.tallies, always.n, &Tally::n) - 1)->n;
+    if (isWide(below, always.n, 5 * bandResolution))
+        return between(below, always.n, 0.5);
+    return always.runs < 2 ? std::optional(always.n) : std::nullopt;
+}
+
+/// The factor from the last passing n to the next worth trying, by the growth of its longest
+/// launch.
+std::optional<double> LimitSearch::towardsWatchdog(const Limit &limit) const
+{
+    const std::optional<Milliseconds> &watchdog = m_setup.options.watchdog;
+    if (!watchdog || !limit.lastPassing || !limit.lastPassing->point->timing)
+        return std::nullopt;
+    const Tally &last = *limit.lastPassing;
+    const Milliseconds time = last.point->timing->longestChunk;
+    const double share = time / *watchdog;
+    if (share < 0.005)
+        return std::nullopt;
+
+    double exponent = 2;
+    for (const Tally &lower : limit.tallies) {
+        if (lower.n > 0 && scaled(lower.n, 1.3) <= last.n && lower.point->timing)
+            exponent = std::log(time / lower.point->timing->longestChunk) /
+                       std::log(static_cast<double>(last.n) / static_cast<double>(lower.n));
+    }
+    // From afar, aim short: the exponent tends to rise as caches overflow.
+    const double aim = share < 0.4 ? 0.7 : 0.99;
+    return std::max(std::pow(aim / share, 1 / std::clamp(exponent, 0.5, 6.0)),
+                    1 + 0.9 * bandResolution);
+}
+
+/// False if an open range should not go this far.
+bool LimitSearch::begin(std::int64_t n, const Limit &limit)
+{
+    const Device &device = m_setup.devices[m_series];
+    Measure request{device.index, {}, m_setup.options};
+    try {
+        request.plan = resolve(m_setup.scenario, device, n);
+    } catch (const InputError &error) {
+        finish(impossiblePoint(n, error));
+        return true;
+    }
+    if (m_setup.range.openEnded && m_setup.sought != Status::OutOfMemory && limit.lastPassing &&
+        isTooLargeToExplore(request.plan, device)) {
+        const std::int64_t top = limit.tallies.back().n;
+        return isWide(top, n, 0.5) && begin(between(top, n, 0.5), limit);
+    }
+    const bool atLimit = limit.firstFailing && limit.firstFailing->n == n;
+    m_triage.emplace(device, std::move(request),
+                     atLimit && !m_hasTried ? TimeoutTriage::Trial::Run
+                                            : TimeoutTriage::Trial::Skip);
+    return true;
+}
+
+void LimitSearch::report(Reply reply, Milliseconds /*wallTime*/)
+{
+    if (std::optional<Point> point = m_triage->judge(std::move(reply))) {
+        m_hasTried = m_hasTried || m_triage->isInTrial();
+        finish(std::move(*point));
+    }
+}
+
+void LimitSearch::finish(Point point)
+{
+    m_triage.reset();
+    m_points.push_back(point);
+    publish(m_series, std::move(point));
+}
+
+void LimitSearch::cancel()
+{
+    if (m_triage)
+        finish({m_triage->plan().n, Status::Cancelled});
+    m_series = static_cast<int>(m_setup.devices.size());
+}
+
+StudyProgress LimitSearch::progress(const Progress &worker, Milliseconds /*elapsed*/) const
+{
+    return {.series = m_series,
+            .n = m_triage->plan().n,
+            .pointsDone = std::ssize(m_points),
+            .worker = worker,
+            .step = m_triage->isInTrial() ? "trying chunks" : ""};
+}
+
+} // namespace kwb

@@ -1,0 +1,19 @@
+#include "control/studies/Studies.h"
+
+#include "control/studies/LimitSearch.h"
+#include "control/studies/Sweep.h"
+
+namespace kwb {
+
+std::shared_ptr<Study> makeStudy(Setup setup, std::optional<Failure> unbuildable)
+{
+    if (setup.purpose == Purpose::Sweep)
+        return std::make_shared<Sweep>(std::move(setup), std::move(unbuildable));
+    if (unbuildable) {
+        setup.range.values.resize(1);
+        return std::make_shared<Sweep>(std::move(setup), std::move(unbuildable));
+    }
+    return std::make_shared<LimitSearch>(std::move(setup));
+}
+
+} // namespace kwb

@@ -1,0 +1,32 @@
+#include "control/studies/Study.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace kwb {
+
+Task Task::on(const Device &device, Request request)
+{
+    return {device.api, std::move(request), device.hasWatchdog != false ? device.id() : ""};
+}
+
+Point impossiblePoint(std::int64_t n, const std::exception &why)
+{
+    return {.n = n,
+            .status = Status::LaunchError,
+            .findings = {
+                Finding::of(Status::LaunchError, Stage::Start,
+                            fmt::format("The scenario cannot run at this n: {}.", why.what()),
+                            "Choose another range, or change the scenario's sizes or types.")}};
+}
+
+bool isTooLargeToExplore(const Plan &plan, const Device &device)
+{
+    return plan.bytes() > device.memoryBytes / 2 ||
+           std::ranges::any_of(plan.buffers, [&](const BufferPlan &buffer) {
+               return buffer.bytes() > device.maxBufferBytes;
+           });
+}
+
+} // namespace kwb

@@ -1,0 +1,139 @@
+#include "worker/execution/PowerCheck.h"
+
+#include "common/exact/Exact.h"
+#include "common/model/Text.h"
+#include "worker/references/Comparison.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace kwb {
+namespace {
+
+using Buffer = BufferSet::Buffer;
+
+/// OpenCL's bound for pow, powr and pown.
+constexpr double usualBound = 16;
+constexpr std::size_t mostListed = 8;
+
+Scalar scalarOf(const Buffer &buffer)
+{
+    return buffer.plan.type.fields[0].scalar;
+}
+
+double initialValue(const Buffer &buffer, std::int64_t index)
+{
+    std::array<char, sizeof(double)> bytes{};
+    buffer.filler->write(index, std::span(bytes).first(buffer.plan.type.size));
+    return toDouble(load(scalarOf(buffer), bytes.data()));
+}
+
+/// powr is pow without the cases that pow defines only by convention.
+Exact exactPower(Reference reference, double x, double y)
+{
+    const bool powr = reference == Reference::Powr;
+    if (powr && (!(x >= 0) || std::isnan(y) || (y == 0 && (x == 0 || std::isinf(x))) ||
+                 (x == 1 && std::isinf(y))))
+        return Exact(NAN);
+    Exact power(powr ? std::abs(x) : x);
+    mpfr_pow(power.get(), power.get(), Exact(y).get(), MPFR_RNDN);
+    return power;
+}
+
+class PowerCheck
+{
+public:
+    PowerCheck(const CheckPlan &check, const Buffer &actual, const Buffer &bases,
+               const Buffer &exponents)
+        : m_reference(check.reference), m_bound(check.tolerance.value_or(usualBound)),
+          m_actual(actual), m_bases(bases), m_exponents(exponents), m_type(scalarOf(actual))
+    {}
+
+    CheckOutcome run()
+    {
+        m_actual.forEachBlock([&](std::int64_t first, std::span<char> block) {
+            for (std::int64_t at = 0; at < std::ssize(block); at += sizeOf(m_type))
+                judge(first++, toDouble(load(m_type, &block[at])));
+        });
+        m_outcome.buffer = m_actual.name;
+        m_outcome.wrong = m_inexact.count + m_special.count;
+        if (m_worst >= 0)
+            m_outcome.worstUlp = std::ceil(m_worst * 100) / 100;
+        report(m_inexact,
+               fmt::format("off by more than {:g} ULP, and by up to {:.3g}", m_bound, m_worst),
+               "Use the built-in power function. The error of a formula such as exp(y * log(x)) "
+               "grows with the exponent.");
+        report(m_special, "wrong about a NaN, an infinity or a zero",
+               "Negative bases, zeros, infinities and NaN have rules of their own, which the "
+               "built-in power functions follow.");
+        return m_outcome;
+    }
+
+private:
+    struct Wrong {
+        std::int64_t count = 0;
+        std::int64_t first = 0;
+        std::vector<std::string> examples;
+    };
+
+    void judge(std::int64_t index, double value)
+    {
+        const double x = initialValue(m_bases, index);
+        const double y = initialValue(m_exponents, index);
+        const Exact power = exactPower(m_reference, x, y);
+        const std::optional<double> error = power.errorOf(value, m_type);
+        m_worst = std::max(m_worst, error.value_or(-1));
+        if (error && *error <= m_bound)
+            return;
+
+        const double wanted = power.rounded(m_type);
+        if (m_outcome.missed.size() < Comparison::mostKept)
+            m_outcome.missed.push_back({m_actual.name, index * sizeOf(m_type), m_type, wanted,
+                                        m_bound * power.ulp(m_type)});
+        Wrong &wrong = error ? m_inexact : m_special;
+        if (wrong.count++ == 0)
+            wrong.first = index;
+        if (wrong.examples.size() < (error ? 2 : mostListed))
+            wrong.examples.push_back(fmt::format(
+                "{}({}, {}) gave {}, not {}", nameOf(m_reference), toText(scalarOf(m_bases), x),
+                toText(scalarOf(m_exponents), y), toText(m_type, value), toText(m_type, wanted)));
+    }
+
+    void report(const Wrong &wrong, const std::string &how, const char *advice)
+    {
+        if (wrong.count == 0)
+            return;
+        Finding &finding = m_outcome.findings.emplace_back(Finding::of(
+            Status::WrongResult, Stage::Check,
+            fmt::format("By MPFR, {} of {} in buffer '{}' {} {}: {}{}.", grouped(wrong.count),
+                        counted(m_actual.plan.count, "value"), m_actual.name,
+                        wrong.count == 1 ? "is" : "are", how, joined(wrong.examples, "; "),
+                        wrong.count > std::ssize(wrong.examples) ? "; and more" : ""),
+            advice));
+        finding.count = wrong.count;
+        finding.buffer = m_actual.name;
+        finding.index = wrong.first;
+    }
+
+    Reference m_reference;
+    double m_bound;
+    const Buffer &m_actual;
+    const Buffer &m_bases;
+    const Buffer &m_exponents;
+    Scalar m_type;
+    double m_worst = -1;
+    Wrong m_inexact;
+    Wrong m_special;
+    CheckOutcome m_outcome;
+};
+
+} // namespace
+
+CheckOutcome checkPowers(const CheckPlan &check, const Buffer &actual, const Buffer &bases,
+                         const Buffer &exponents)
+{
+    return PowerCheck(check, actual, bases, exponents).run();
+}
+
+} // namespace kwb

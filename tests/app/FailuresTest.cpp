@@ -1,0 +1,183 @@
+#include "support/DeviceFixture.h"
+
+using namespace kwb;
+using namespace kwb::test;
+
+/// The failures that the product exists to explain, on a real device.
+class FailuresTest : public DeviceFixture
+{
+    Q_OBJECT
+
+private slots:
+    void theLimitOfAFaultIsExact();
+    void anUnchunkedTimeoutSaysWhatChunkWouldDo();
+    void anUnchunkedTimeoutOfOneGroupIsUnsplittable();
+    void theSieveIsWrongLongBeforeItTimesOut();
+    void aCompilerThatCrashesIsAFindingOfTheBuild();
+    void aTrapInTheCompilerIsReportedAndCured();
+    void aTrapInAKernelLeavesLaterRunsAlone();
+    void bigSumsAreCheckedAgainstGmp();
+    void powersAreMeasuredAgainstMpfr();
+    void badSettingsAreRefused();
+
+private:
+    Sandbox m_box;
+};
+
+void FailuresTest::theLimitOfAFaultIsExact()
+{
+    const QString scenario = writeScenario(
+        m_box, m_api, "KERNEL k(GLOBAL u32 *out, int n) { out[n > 4242 ? (u64)n << 33 : 0] = 1; }",
+        R"(
+        buffers.out = { type = 'uint', count = 1 }
+        launch = { kernel = 'k', global = 1, args = ['out', 'n'] })");
+    const auto limit = study("limit", scenario, "100:1e5");
+    QCOMPARE(limit->status(), 1);
+    QCOMPARE(limit->series()["last_passing_n"], 4242);
+    QCOMPARE(limit->series()["first_failing_n"], 4243);
+    QCOMPARE(limit->series()["limit"]["exact"], true);
+    QCOMPARE(limit->series()["limit"]["status"], "crash");
+
+    const auto none = study("limit", scenario, "100:4242");
+    QCOMPARE(none->status(), 0);
+    QVERIFY(none->series()["first_failing_n"].isNull());
+}
+
+void FailuresTest::anUnchunkedTimeoutSaysWhatChunkWouldDo()
+{
+    // Whole, this would take hours on a CPU: the trial must sample it.
+    const QString scenario = writeScenario(
+        m_box, m_api, "KERNEL k(GLOBAL u32 *out) { u32 x = ID; SPIN(x, 10000); out[ID % 64] = x; }",
+        R"(
+        buffers.out = { type = 'uint', count = 64 }
+        launch = { kernel = 'k', args = ['out'] })");
+    const auto kwb = run(scenario, "1e9", {"--chunk", "off", "--watchdog", "800ms"});
+    QCOMPARE(kwb->statuses(), "timeout");
+    QCOMPARE(kwb->point()["findings"].toArray().size(), 1);
+    QCONTAINS(kwb->point()["findings"][0]["advice"].toString(),
+              "Chunking cures this. Launch at most ");
+}
+
+void FailuresTest::anUnchunkedTimeoutOfOneGroupIsUnsplittable()
+{
+    const auto kwb =
+        run(writeStallingScenario(m_box, m_api), "2", {"--chunk", "off", "--watchdog", "300ms"});
+    QCOMPARE(kwb->statuses(), "timeout");
+    QCOMPARE(kwb->point()["findings"][1]["kind"], "unsplittable");
+    QCONTAINS(kwb->point()["findings"][1]["message"].toString(), "Work-group 1 alone");
+}
+
+void FailuresTest::theSieveIsWrongLongBeforeItTimesOut()
+{
+    const auto any = study("limit", "sieve/original", "1e4:1e9");
+    QCOMPARE(any->series()["first_failing_n"], 10'000);
+    const auto timeout =
+        study("limit", "sieve/original", "1e4:1e9", {"--status", "timeout", "--watchdog", "100ms"});
+    QCOMPARE(timeout->series()["limit"]["status"], "timeout");
+    QVERIFY(timeout->series()["first_failing_n"].toInteger() >
+            timeout->series()["last_passing_n"].toInteger());
+}
+
+void FailuresTest::aCompilerThatCrashesIsAFindingOfTheBuild()
+{
+    if (m_gpu)
+        QSKIP("Only Clang can be asked to crash.");
+    const QString scenario = writeScenario(
+        m_box, m_api, "#pragma clang __debug crash\nKERNEL k() {}", "launch = { kernel = 'k' }");
+    const auto kwb = run(scenario, "1:3:+1");
+    QCOMPARE(kwb->statuses(), "crash crash skipped");
+    QCOMPARE(kwb->point()["findings"][0]["stage"], "build");
+    QCONTAINS(kwb->point()["findings"][0]["advice"].toString(), "compiler crashed");
+}
+
+void FailuresTest::aTrapInTheCompilerIsReportedAndCured()
+{
+    // This also leaves the build in the driver's cache, which must not hide the trap.
+    QCOMPARE(run("host-traps/constant-folding", "100", {"--host-traps", "none"})->statuses(), "ok");
+    const auto kwb = run("host-traps/constant-folding", "[100, 200]");
+    QCOMPARE(kwb->statuses(), "host-fp-trap host-fp-trap");
+    const QJsonValue finding = kwb->point()["findings"][0];
+    QCOMPARE(finding["stage"], "build");
+    QCONTAINS(finding["message"].toString(), "(invalid) in lib");
+    QCONTAINS(finding["advice"].toString(), "Mask them");
+
+    QCOMPARE(run("host-traps/fixed", "100", {"--host-traps", "invalid"})->status(), 0);
+    QCOMPARE(run("host-traps/constant-folding", "100", {"--host-traps", "Delphi, masked-in-driver"})
+                 ->status(),
+             0);
+    const auto original = run("host-traps/original", "1000", {"--chunk", "1us"});
+    QCOMPARE(original->point()["check"], "passed");
+    QCOMPARE(original->point()["findings"][0]["kind"], "no-trap");
+}
+
+void FailuresTest::aTrapInAKernelLeavesLaterRunsAlone()
+{
+    if (m_gpu)
+        QSKIP("Only a CPU's kernels run with the host's traps.");
+    const auto kwb = run("pow/pow", "10", {"--host-traps", "underflow"});
+    QCOMPARE(kwb->statuses(), "host-fp-trap");
+    QCOMPARE(kwb->point()["findings"][0]["stage"], "launch");
+    QCONTAINS(kwb->point()["findings"][0]["message"].toString(), "(underflow)");
+    QCOMPARE(run("pow/pow", "10")->statuses(), "ok");
+}
+
+void FailuresTest::bigSumsAreCheckedAgainstGmp()
+{
+    QCOMPARE(run("bigint-add/fixed", "[0, 1, 2000]")->statuses(), "ok ok ok");
+    QCOMPARE(
+        run("bigint-add/fixed", "50", {"--arg", "a=:random(0,2^62)", "-D", "LIMBS=7"})->statuses(),
+        "ok");
+    // One carry through a whole number, and none from it into the next.
+    const QStringList chain{"--arg", "a=:0xffffffffffffffff", "--arg", "b=:{1}"};
+    QCOMPARE(run("bigint-add/fixed", "2", chain)->statuses(), "ok");
+
+    const QString noCarries = writeScenario(
+        m_box, m_api,
+        "KERNEL k(GLOBAL u64 *a, GLOBAL u64 *b, GLOBAL u64 *sum) { sum[ID] = a[ID] + b[ID]; }", R"(
+        launch = { kernel = 'k', args = ['a', 'b', 'sum'] }
+        check = { reference = 'big-sum', actual = 'sum', args = ['a', 'b', 32] }
+        results.wrong = { buffer = 'sum', reduce = 'count-wrong' }
+        [buffers]
+        a = { type = 'ulong', count = 'n' }
+        b = { type = 'ulong', count = 'n' }
+        sum = { type = 'ulong', count = 'n' })");
+    QCOMPARE(run(noCarries, "64", chain)->point()["results"]["wrong"], 31);
+    QCONTAINS(run(noCarries, "40")->out(), "do not make whole numbers of 32");
+}
+
+void FailuresTest::powersAreMeasuredAgainstMpfr()
+{
+    for (const char *form : {"pow/pow", "pow/powr", "pow/pown"}) {
+        const auto kwb = run(form, "2000");
+        QCOMPARE(kwb->statuses(), "ok");
+        const double worst = kwb->point()["results"]["worst_ulp"].toDouble();
+        QVERIFY(worst >= 0.49 && worst <= 16);
+    }
+    QCONTAINS(run("pow/loop", "100")->out(), "pow(0.5, 3) gave 0.00390625, not 0.125");
+    for (const char *form : {"pow/exp-log", "pow/exp-log1p"}) {
+        const auto kwb = run(form, "2000");
+        QCOMPARE(kwb->statuses(), "wrong-result");
+        QVERIFY(kwb->point()["results"]["worst_ulp"].toDouble() > 16);
+        QCOMPARE(kwb->point()["results"]["wrong_special_cases"], 7);
+        QCONTAINS(kwb->out(), "pow(-2, 3) gave ");
+    }
+}
+
+void FailuresTest::badSettingsAreRefused()
+{
+    QCONTAINS(study("limit", "square/basic", "10", {"--status", "timout"})->err(), "'timeout'");
+    QCONTAINS(study("limit", "square/basic", "10", {"--status", "ok"})->err(),
+              "not a kind of failure");
+    QCONTAINS(
+        study("limit", "square/basic", "10", {"--status", "timeout", "--watchdog", "off"})->err(),
+        "watchdog is off");
+    QCONTAINS(run("square/basic", "10", {"--host-traps", "overflo"})->err(),
+              "--host-traps: unknown trap");
+}
+
+int main(int argc, char **argv)
+{
+    return DeviceFixture::exec<FailuresTest>(argc, argv);
+}
+
+#include "FailuresTest.moc"

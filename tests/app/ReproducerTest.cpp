@@ -1,0 +1,141 @@
+#include "common/npy/Npy.h"
+#include "support/DeviceFixture.h"
+
+using namespace kwb;
+using namespace kwb::test;
+
+/// Each case writes a reproducer, builds it with CMake and runs it.
+class ReproducerTest : public DeviceFixture
+{
+    Q_OBJECT
+
+private slots:
+    void showsATimeoutAndHoldsItsCure();
+    void hasTheSameDataAndArguments();
+    void showsAWrongResult();
+    void showsATrap();
+    void showsACrash();
+    void showsABuildError();
+    void overwritesNothing();
+
+private:
+    /// What the program prints, or what went wrong before it could run.
+    QString reproduce(const QString &target, const QString &range, const QStringList &options = {});
+
+    Sandbox m_box;
+    int m_folders = 0;
+    QJsonValue m_point;
+};
+
+QString ReproducerTest::reproduce(const QString &target, const QString &range,
+                                  const QStringList &options)
+{
+    const QString folder = m_box.path(QString("a folder/%1").arg(++m_folders));
+    const auto kwb = study("reproduce", target, range, QStringList{"--out", folder} + options);
+    if (kwb->status() != 0)
+        return kwb->err();
+    m_point = kwb->point();
+    QProcess shell;
+    shell.setWorkingDirectory(folder);
+    shell.setProcessChannelMode(QProcess::MergedChannels);
+    shell.start("sh",
+                {"-c",
+                 "cmake -B build -DCMAKE_BUILD_TYPE=$0 -DCMAKE_CXX_FLAGS='-Wall -Wextra -Werror' "
+                 ">/dev/null && "
+                 "cmake --build build >log || { cat log; exit; }; build/reproducer; echo exit $?",
+                 m_gpu ? "Release" : "None"});
+    shell.waitForFinished(300'000);
+    return shell.readAll();
+}
+
+void ReproducerTest::showsATimeoutAndHoldsItsCure()
+{
+    const QString n = m_gpu ? "2e8" : "8e6";
+    const QStringList watchdog{"--watchdog", m_gpu ? "500ms" : "400ms"};
+    const QString whole =
+        reproduce("trial-division/original", n, watchdog + QStringList{"--chunk", "off"});
+    QCONTAINS(whole, "timeout: a launch of strike_composites");
+    QCONTAINS(whole, "exit 1");
+    QCONTAINS(QString(m_box.read("a folder/1/README.md")), "overran the");
+
+    const QString chunked = reproduce("trial-division/original", n, watchdog);
+    QCONTAINS(chunked, QString("primes = %1\n").arg(m_point["results"]["primes"].toInteger()));
+    QCONTAINS(chunked, "ok\nexit 0");
+}
+
+void ReproducerTest::hasTheSameDataAndArguments()
+{
+    const std::string file = npyHeader(DataType::of(Scalar::UChar), 3) + "\1\2\3";
+    m_box.write("given.npy", QByteArray::fromStdString(file));
+    const QString scenario = writeScenario(m_box, m_api, R"(
+        #ifdef __CUDACC__
+        #define PLACE (((blockIdx.y * blockDim.y + threadIdx.y) * gridDim.x + blockIdx.x) * blockDim.x + threadIdx.x)
+        #else
+        #define PLACE (get_global_id(1) * get_global_size(0) + get_group_id(0) * 4 + get_local_id(0))
+        #endif
+        KERNEL k(GLOBAL u64 *out, GLOBAL const float2 *f, GLOBAL const short *s, GLOBAL const u64 *r, GLOBAL const u32 *p,
+                 GLOBAL const unsigned char *given, u32 primes, int2 pair, float half1) {
+            const u64 i = PLACE;
+            out[i] += (u64)(f[i].y * 16777216.0f) * 3 + s[i] * i + r[i] + p[i % primes] + given[i % 3] + pair.y + (u64)(half1 * 4) + STEP * i;
+        })",
+                                           R"toml(
+        defines.STEP = "{n}"
+        launch = { kernel = 'k', global = [20, 'n'], local = [4, 2], args = ['out', 'f', 's', 'r', 'p', 'given', 'p.count', '{1, -2}', 0.5] }
+        results.total = { buffer = 'out', reduce = 'sum' }
+        [buffers]
+        out = { type = 'ulong', count = '20 * n', fill = 'iota(5)' }
+        f = { type = 'float2', count = '20 * n', fill = 'random' }
+        s = { type = 'short', count = '20 * n', fill = 'random(-300, 300)' }
+        r = { type = 'ulong', count = '20 * n', fill = 'runs(12)' }
+        p = { type = 'uint', fill = 'primes(100)' }
+        given = { type = 'uchar', fill = '@given.npy' })toml");
+    const QString output = reproduce(scenario, "400", {"--seed", "7", "--chunk", "1us"});
+    QCONTAINS(output, "total = " + m_point["results"]["total"].toVariant().toString() + '\n');
+    QCONTAINS(output, " launches\n");
+}
+
+void ReproducerTest::showsAWrongResult()
+{
+    QCONTAINS(reproduce("sieve/original", "1e6"),
+              "wrong-result: primes is 119869, but should be 78498");
+    QCONTAINS(reproduce("pow/exp-log", "100"), "wrong-result: out[");
+}
+
+void ReproducerTest::showsATrap()
+{
+    QCONTAINS(reproduce("host-traps/constant-folding", "100"), "host-fp-trap: SIGFPE in ");
+    QCONTAINS(reproduce("host-traps/fixed", "100"), "ok\nexit 0");
+}
+
+void ReproducerTest::showsACrash()
+{
+    const QString kernel = writeKernel(m_box, m_api,
+                                       "KERNEL k(GLOBAL float *out, int n) { out[ID] = n > 99 ? "
+                                       "out[(u64)n << 33] : 0 / (out[ID] - out[ID]); }");
+    QCONTAINS(reproduce(kernel, "100", {"--arg", "out=n"}), "crash: ");
+    QCONTAINS(reproduce(kernel, "64", {"--arg", "out=n"}), "non-finite-output: out[0] is ");
+}
+
+void ReproducerTest::showsABuildError()
+{
+    const QString output =
+        reproduce(writeKernel(m_box, m_api, "KERNEL k(GLOBAL int *out) { *out = nothing; }"), "1");
+    QCONTAINS(output, "nothing");
+    QCONTAINS(output, "build-error: ");
+}
+
+void ReproducerTest::overwritesNothing()
+{
+    m_box.write("mine/main.cpp", "mine");
+    const auto kwb = study("reproduce", "square/basic", "10", {"--out", m_box.path("mine")});
+    QCOMPARE(kwb->status(), 2);
+    QCONTAINS(kwb->err(), "not an empty folder");
+    QCOMPARE(m_box.read("mine/main.cpp"), "mine");
+}
+
+int main(int argc, char **argv)
+{
+    return DeviceFixture::exec<ReproducerTest>(argc, argv);
+}
+
+#include "ReproducerTest.moc"
