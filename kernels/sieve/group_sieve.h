@@ -1,110 +1,85 @@
 // One segment sieved by a whole work-group, for GPUs. The group's size is a multiple of 32.
 
-#include "wheel.h"
+#pragma once
 
-#ifdef __CUDACC__
-#define BARRIER() __syncthreads()
-#define LOCAL_OR atomicOr
-#define LOCAL_ADD atomicAdd
-#define LOCAL_MAX atomicMax
-#else
-#define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
-#define LOCAL_OR atomic_or
-#define LOCAL_ADD atomic_add
-#define LOCAL_MAX atomic_max
-#endif
+#include "group_crossing.h"
+#include "group_patterns.h"
 
-// A prime with fewer hits per lane than this wastes more steps in crossOffByWarp, which rounds them
-// up to 32, than bank conflicts cost it in a work-item of its own.
-#define FEWEST_WARP_HITS 9
-
-// Phase 1. The smallest primes hit nearly every word, so their patterns are copied, not computed.
-FUNCTION void copyPatterns(u32 item, u32 items, GLOBAL const u32 *primes, u32 wheelPrimes,
-                           GLOBAL const u32 *tables, u64 base, LOCAL u32 *segment, u32 words)
+// Phase 1. Start from the patterns of all tables but the last.
+FUNCTION void copyPatterns(u32 item, u32 items, GLOBAL const u32 *tables, u32 tableWords,
+                           GLOBAL const Divider *periods, u64 base, LOCAL uint4 *segment, u32 quads)
 {
-    u32 period[TABLES], at[TABLES], stride[TABLES];
+    PatternReader readers[TABLES - 1];
 #pragma unroll
-    for (u32 t = 0; t < TABLES; ++t) {
-        period[t] = tablePeriod(primes, wheelPrimes, t);
-        at[t] = (tableStart(tables, t, period[t], base) + item) % period[t];
-        stride[t] = items % period[t];
-    }
-    for (u32 word = item; word < words; word += items) {
-        u32 bits = 0;
+    for (u32 t = 0; t < TABLES - 1; ++t)
+        readers[t] = readerOf(item, items, tables + t * tableWords, periods[t], base);
+    for (u32 quad = item; quad < quads; quad += items) {
+        uint4 bits = {0, 0, 0, 0};
 #pragma unroll
-        for (u32 t = 0; t < TABLES; ++t) {
-            bits |= tables[t * TABLE_WORDS + at[t]];
-            at[t] = min(at[t] + stride[t], at[t] + stride[t] - period[t]);
-        }
-        segment[word] = bits;
+        for (u32 t = 0; t < TABLES - 1; ++t)
+            bits = withPattern(bits, &readers[t]);
+        segment[quad] = bits;
     }
 }
 
-// Phase 2. Each of 32 lanes takes every 32nd multiple, so its mask never changes and its stride is
-// `prime` words. Each starts as many strides in as puts it on a bank of its own, and wraps around
-// after a multiple of 32 strides. An odd stride then keeps the lanes on 32 different banks.
-FUNCTION void crossOffByWarp(u32 lane, u32 prime, u32 firstHit, LOCAL u32 *segment, u32 words)
+// One more than the last candidate left in a word, or 0 if none is.
+FUNCTION u32 survivorsEnd(u32 word, u32 crossed)
 {
-    const u32 bit = firstHit + lane * prime;
-    const u32 mask = 1u << (bit & 31);
-    const u32 rounds = (words - 1) / (32 * prime) + 1;
-    const u32 span = rounds * 32 * prime;
-    u32 word = bit / 32 + ((lane - bit / 32) * inverseOfOdd(prime) & 31) * prime;
-    for (u32 round = 0; round < rounds; ++round) {
-#pragma unroll
-        for (u32 step = 0; step < 32; ++step) {
-            if (word < words)
-                LOCAL_OR(&segment[word], mask);
-            word = min(word + prime, word + prime - span);
-        }
-    }
+    const u32 first = word / ROW_WORDS * ROW_BITS + word % ROW_WORDS;
+    return ~crossed ? first + 32 * (31 - LEADING_ZEROS(~crossed)) + 1 : 0;
 }
 
-// `segment` has two spare words after its `capacity`, for the group's count and its last prime.
-FUNCTION void sieveSegment(u64 group, u32 item, u32 items, GLOBAL const u32 *primes, u32 primeCount,
-                           u32 wheelPrimes, u32 wheel, GLOBAL const u32 *residues, u32 classes,
-                           GLOBAL const u32 *factors, GLOBAL const u32 *tables, u32 capacity,
-                           GLOBAL u64 *totals, u64 n, LOCAL u32 *segment)
+// Phase 3. Count in local memory first, so that a group touches the totals once. The last table is
+// merged here, because waiting for it and counting take about as long, and overlap.
+FUNCTION void countSurvivors(u32 item, u32 items, PatternReader reader, LOCAL const uint4 *segment,
+                             u32 quads, LOCAL u32 *found, LOCAL u32 *end)
 {
-    const Segment s =
-        segmentOf(group, residues, classes, wheel, capacity, primes[primeCount - 1], n);
-    const u32 words = (s.endBit + 31) / 32;
-    LOCAL u32 *tally = segment + capacity;
-    if (item < 2)
-        tally[item] = 0;
-    copyPatterns(item, items, primes, wheelPrimes, tables, s.base, segment, words);
+    u32 count = 0, lastQuad = 0;
+    uint4 last = {~0u, ~0u, ~0u, ~0u};
+    for (u32 quad = item; quad < quads; quad += items) {
+        const uint4 bits = withPattern(segment[quad], &reader);
+        const u32 left =
+            128 - POPCOUNT(bits.x) - POPCOUNT(bits.y) - POPCOUNT(bits.z) - POPCOUNT(bits.w);
+        count += left;
+        if (left > 0)
+            lastQuad = quad, last = bits;
+    }
+    const u32 word = 4 * lastQuad;
+    LOCAL_ADD(found, count);
+    LOCAL_MAX(end, max(max(survivorsEnd(word, last.x), survivorsEnd(word + 1, last.y)),
+                       max(survivorsEnd(word + 2, last.z), survivorsEnd(word + 3, last.w))));
+}
+
+// `memory` has room for the segment, the spare row, and a quad for the group's count.
+FUNCTION void sieveSegment(u32 item, u32 items, Segment s, u32 wheel, GLOBAL const Divider *sievers,
+                           GLOBAL const u32 *tables, u32 tableWords, GLOBAL const Divider *periods,
+                           GLOBAL u64 *totals, LOCAL uint4 *memory)
+{
+    const u32 rowCount = (s.endBit + ROW_BITS - 1) / ROW_BITS, quads = ROW_QUADS * rowCount;
+    Rows rows;
+    rows.words = (LOCAL u32 *)memory;
+    rows.origin = originOf(rows.words);
+    rows.end = rows.origin + ROW_BYTES * rowCount;
+    LOCAL u32 *tally = rows.words + ROW_WORDS * (rowCount + 1);
+
+    const uint4 zero = {0, 0, 0, 0};
+    if (item <= ROW_QUADS)
+        memory[quads + item] = zero;
+    copyPatterns(item, items, tables, tableWords, periods, s.base, memory, quads);
     BARRIER();
 
-    const u32 firstPrime = wheelPrimes + 2 * TABLES;
-    const u32 warpLimit = min(words / FEWEST_WARP_HITS, s.root);
-    for (u32 i = firstPrime + item / 32; i < primeCount && primes[i] <= warpLimit; i += items / 32)
-        crossOffByWarp(item % 32, primes[i], scaledModulo(s.base, factors[i], primes[i]), segment,
-                       words);
-
-    // Phase 3. A work-item per larger prime. Neighbours have about as many hits, so warps stay
-    // full.
-    for (u32 i = firstPrime + item; i < primeCount; i += items) {
-        const u32 prime = primes[i];
-        const u32 firstHit = scaledModulo(s.base, factors[i], prime);
-        if (prime > s.root)
-            break;
-        if (prime <= warpLimit)
-            continue;
-        for (u32 bit = firstHit; bit < s.endBit; bit += prime)
-            LOCAL_OR(&segment[bit / 32], 1u << (bit & 31));
-    }
+    // Phase 2. Cross off the candidates that do not count, and the multiples of the other primes.
+    for (u32 bit = item; bit < s.firstBit; bit += items)
+        setBit(rows, 8 * rows.origin + bit);
+    for (u32 bit = s.endBit + item; bit < ROW_BITS * rowCount; bit += items)
+        setBit(rows, 8 * rows.origin + bit);
+    const PatternReader lastTable =
+        readerOf(item, items, tables + (TABLES - 1) * tableWords, periods[TABLES - 1], s.base);
+    crossOffTiers(item, items, sievers, s, rows);
     BARRIER();
 
-    // Phase 4. Count in local memory first, so that a group touches the totals once.
-    u32 found = 0, lastBit = 0;
-    for (u32 word = item; word < words; word += items) {
-        const u32 bits = survivors(s, word, segment[word]);
-        found += POPCOUNT(bits);
-        lastBit = bits ? 32 * word + 31 - LEADING_ZEROS(bits) : lastBit;
-    }
-    LOCAL_ADD(&tally[0], found);
-    LOCAL_MAX(&tally[1], lastBit);
+    countSurvivors(item, items, lastTable, memory, quads, &tally[0], &tally[1]);
     BARRIER();
     if (item == 0)
-        addToTotals(totals, s, wheel, tally[0], tally[1]);
+        addToTotals(totals, s.base, wheel, tally[0], tally[1] - 1);
 }

@@ -1,0 +1,69 @@
+// The tables of the smallest primes' patterns, for GPUs.
+//
+// A table holds the pattern of `tablePrimes` primes over as many rows as their product, after which
+// it repeats. So a segment reads it in whole cache lines, 16 bytes to a work-item.
+
+#pragma once
+
+#include "group_layout.h"
+
+#define ROW_QUADS (ROW_WORDS / 4)
+
+// The multiples of a prime among first, first + 32, ..., first + 31 * 32.
+FUNCTION u32 multiplesInWord(u32 first, u32 prime)
+{
+    u32 bits = 0;
+    const u32 toMultiple = firstCongruent((prime - first % prime) % prime, prime, 0, 32);
+    for (u32 bit = toMultiple / 32; bit < 32; bit += prime)
+        bits |= 1u << bit;
+    return bits;
+}
+
+// The share of one of `items` work-items. A table's divider finds a segment's first row in it.
+FUNCTION void preparePatterns(u32 item, u32 items, GLOBAL const u32 *sievingPrimes, u32 tablePrimes,
+                              u32 wheel, u32 tableWords, GLOBAL u32 *tables,
+                              GLOBAL Divider *periods)
+{
+    for (u32 t = 0; t < TABLES; ++t) {
+        u32 period = 1;
+        for (u32 k = 0; k < tablePrimes; ++k)
+            period *= primeOfTable(sievingPrimes, t, k);
+        if (item == 0) {
+            periods[t].modulus = period;
+            periods[t].factor = factorForDividing(ROW_BITS * wheel, period);
+        }
+        for (u32 word = item; word < ROW_WORDS * period; word += items) {
+            const u32 first = word / ROW_WORDS * ROW_BITS + word % ROW_WORDS;
+            u32 bits = 0;
+            for (u32 k = 0; k < tablePrimes; ++k)
+                bits |= multiplesInWord(first, primeOfTable(sievingPrimes, t, k));
+            tables[t * tableWords + word] = bits;
+        }
+    }
+}
+
+// Reads every `items`-th quad of words of one table's pattern.
+typedef struct {
+    GLOBAL const uint4 *table;
+    u32 at, stride, period;
+} PatternReader;
+
+FUNCTION PatternReader readerOf(u32 item, u32 items, GLOBAL const u32 *table, Divider period,
+                                u64 base)
+{
+    PatternReader reader;
+    reader.table = (GLOBAL const uint4 *)table;
+    reader.period = ROW_QUADS * period.modulus;
+    reader.at = (ROW_QUADS * divide(base, period) + item) % reader.period;
+    reader.stride = items % reader.period;
+    return reader;
+}
+
+FUNCTION uint4 withPattern(uint4 bits, PatternReader *reader)
+{
+    const uint4 pattern = reader->table[reader->at];
+    bits.x |= pattern.x, bits.y |= pattern.y, bits.z |= pattern.z, bits.w |= pattern.w;
+    reader->at += reader->stride;
+    reader->at = min(reader->at, reader->at - reader->period);
+    return bits;
+}
