@@ -20,6 +20,8 @@ add_executable(kwb-unreliable-relay support/UnreliableRelay.cpp)
 add_executable(WindowBenchmark benchmarks/WindowBenchmark.cpp)
 target_link_libraries(WindowBenchmark PRIVATE kwb_test_support kwb_gui)
 
+set(cases KWB_TEST_CASES=${CMAKE_CURRENT_SOURCE_DIR}/cases)
+
 # kwb_test(folder/Name LIBRARY...) builds folder/NameTest.cpp.
 function(kwb_test path)
     get_filename_component(name ${path} NAME)
@@ -27,7 +29,7 @@ function(kwb_test path)
     target_link_libraries(${name}Test PRIVATE kwb_test_support ${ARGN})
     add_test(NAME ${path} COMMAND ${name}Test)
     set_tests_properties(${path} PROPERTIES TIMEOUT 900
-        ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QTEST_DISABLE_STACK_DUMP=1")
+        ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QTEST_DISABLE_STACK_DUMP=1;${cases}")
 endfunction()
 
 kwb_test(common/Formats kwb_protocol kwb_npy)
@@ -46,6 +48,7 @@ kwb_test(app/CommandLine)
 kwb_test(app/Device kwb_npy PkgConfig::primes)
 kwb_test(app/OwnKernel)
 kwb_test(app/Failures)
+kwb_test(app/Diagnosis)
 kwb_test(app/Reproducer kwb_npy)
 kwb_test(app/Window kwb_gui)
 kwb_test(app/Editing kwb_gui)
@@ -57,11 +60,12 @@ if(KWB_HAVE_CUDA)
 endif()
 
 # The same tests of real kernels again, on a GPU. Without one they skip, and print why.
-foreach(name Device OwnKernel Failures Reproducer)
+foreach(name Device OwnKernel Failures Diagnosis Reproducer)
     foreach(api opencl cuda)
         add_test(NAME app/${name}/${api}-gpu COMMAND ${name}Test)
         set_tests_properties(app/${name}/${api}-gpu PROPERTIES
-            LABELS gpu TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT KWB_TEST_GPU=${api})
+            LABELS gpu TIMEOUT 900 SKIP_RETURN_CODE 77 
+            ENVIRONMENT "KWB_TEST_GPU=${api};${cases}")
     endforeach()
 endforeach()
 

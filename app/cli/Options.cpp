@@ -82,17 +82,19 @@ void addCommands(CLI::App &app, Options &options)
     CLI::App *run = app.add_subcommand("run", "Measure a kernel file or a scenario over a range");
     CLI::App *limit =
         app.add_subcommand("limit", "Find the smallest n at which an unchunked run fails");
+    CLI::App *diagnose = app.add_subcommand(
+        "diagnose", "Name the line of a NaN, a race or a hang, at the range's last n");
     CLI::App *reproduce =
         app.add_subcommand("reproduce", "Write a stand-alone program that runs the range's last n");
     CLI::App *init =
         app.add_subcommand("init", "Print the scenario that is guessed for a kernel file");
 
     SettingTexts &settings = options.settings;
-    for (CLI::App *command : {run, limit, reproduce, init})
+    for (CLI::App *command : {run, limit, diagnose, reproduce, init})
         addScenarioOptions(*command, options);
-    for (CLI::App *command : {run, reproduce})
+    for (CLI::App *command : {run, diagnose, reproduce})
         single(*command, "--chunk", settings.chunk, "T", "Target time of a launch, or off [50ms]");
-    for (CLI::App *command : {run, limit, reproduce}) {
+    for (CLI::App *command : {run, limit, diagnose, reproduce}) {
         addLaunchOptions(*command, settings);
         single(*command, "--samples", settings.samples, "K",
                "A fixed number of timed samples [by noise]")
@@ -101,15 +103,19 @@ void addCommands(CLI::App &app, Options &options)
     single(*limit, "--chunk", settings.chunk, "T", "")->group("");
     single(*limit, "--status", settings.status, "S",
            "The failure to look for, such as timeout [any]");
+    single(*diagnose, "--budget", settings.timeBudget, "T",
+           "Time for the checks, after the plain run [30s]");
+    single(*diagnose, "--memory-budget", settings.memoryBudget, "BYTES",
+           "Host memory for the checks [4GiB]");
     repeated(*run, "--dump", options.dumps, "NAME=FILE.npy",
              "Save a buffer after one pass of the last point; NAME=- prints it");
     single(*reproduce, "--out", options.out, "DIR", "A new or empty folder")->required();
     single(*init, "--out", options.out, "FILE", "Save it there, with paths relative to it");
-    for (CLI::App *command : {run, limit, reproduce})
+    for (CLI::App *command : {run, limit, diagnose, reproduce})
         single(*command, "--csv", options.csv, "FILE", "Write CSV; - is stdout");
-    for (CLI::App *command : {devices, scenarios, run, limit, reproduce})
+    for (CLI::App *command : {devices, scenarios, run, limit, diagnose, reproduce})
         command->add_flag("--json", options.json, "Print JSON in place of the table");
-    for (CLI::App *command : {devices, run, limit, reproduce, init})
+    for (CLI::App *command : {devices, run, limit, diagnose, reproduce, init})
         single(*command, "--worker-dir", options.workerFolder, "DIR",
                "Where the worker programs are");
 }

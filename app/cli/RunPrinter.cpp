@@ -122,6 +122,7 @@ std::string RunPrinter::conclusion() const
             text += fmt::format(", in the {} stage", nameOf(*finding.stage));
         const std::string place = placeOf(finding);
         text += '\n' + wrapped(place.empty() ? finding.message : place + ": " + finding.message, 2);
+        text += wrapped(occurrenceOf(finding), 2);
         if (!finding.advice.empty() && std::ranges::count(advice, finding.advice) == 0)
             text += wrapped("Next: " + advice.emplace_back(finding.advice), 2);
     }

@@ -37,10 +37,13 @@ constexpr std::array pageNames = {"Results", "Source", "Arguments", "Buffers"};
 /// The texts of a draft, by their keys in the settings.
 auto textsOf(Draft &draft)
 {
-    return std::array{std::pair("range", &draft.range), std::pair("chunk", &draft.settings.chunk),
+    return std::array{std::pair("range", &draft.range),
+                      std::pair("chunk", &draft.settings.chunk),
                       std::pair("watchdog", &draft.settings.watchdog),
                       std::pair("samples", &draft.settings.samples),
-                      std::pair("seed", &draft.settings.seed)};
+                      std::pair("seed", &draft.settings.seed),
+                      std::pair("timeBudget", &draft.settings.timeBudget),
+                      std::pair("memoryBudget", &draft.settings.memoryBudget)};
 }
 
 void enable(QAction *action, const std::string &whyNot)
@@ -132,6 +135,8 @@ void MainWindow::makeActions()
     m_stop = add(run, "stop", "&Stop", QKeySequence("Esc"), [this] { m_workspace.stop(); });
     m_stop->setIcon(stopIcon());
     run->addSeparator();
+    m_diagnose = add(run, "diagnose", "&Diagnose", QKeySequence("Ctrl+D"),
+                     [this] { m_workspace.diagnose(); });
     m_limit =
         add(run, "limit", "Find &Limit", QKeySequence("Ctrl+L"), [this] { findLimit("any"); });
     m_limitOf = run->addMenu("Find Limit &Of");
@@ -171,7 +176,7 @@ void MainWindow::makeActions()
     toolBar->setIconSize({18, 18});
     toolBar->addActions({m_run, m_stop});
     toolBar->addSeparator();
-    toolBar->addActions({m_limit, m_reproduce});
+    toolBar->addActions({m_diagnose, m_limit, m_reproduce});
     auto *limitButton = static_cast<QToolButton *>(toolBar->widgetForAction(m_limit));
     limitButton->setMenu(m_limitOf);
     limitButton->setPopupMode(QToolButton::MenuButtonPopup);
@@ -204,6 +209,11 @@ void MainWindow::makePages()
         m_pages->setCurrentWidget(m_source);
         m_source->goTo(file, line);
     };
+    for (QWidget *view : std::initializer_list<QWidget *>{findChild<QWidget *>("results"),
+                                                          findChild<QWidget *>("runtimeChart")}) {
+        view->setContextMenuPolicy(Qt::ActionsContextMenu);
+        view->addActions({m_diagnose, m_reproduce});
+    }
     connect(&m_workspace, &Workspace::sourceRequested, this, showSource);
     connect(&m_workspace, &Workspace::runChanged, this, [this] { m_pages->setCurrentIndex(0); });
     connect(&project, &Project::opened, this, [&project, showSource] {
@@ -237,6 +247,8 @@ void MainWindow::updateActions()
 {
     const std::string whyNotRunnable = m_workspace.whyNotRunnable();
     enable(m_run, whyNotRunnable);
+    enable(m_diagnose, whyNotRunnable);
+    m_source->setFindings(m_workspace.findingsInSource());
     enable(m_limit, whyNotRunnable);
     m_limitOf->setEnabled(whyNotRunnable.empty());
     enable(m_reproduce, m_workspace.selection() ? "" : "Run first, and select a point");

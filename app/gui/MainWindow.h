@@ -45,6 +45,7 @@ private:
     QAction *m_run = nullptr;
     QAction *m_stop = nullptr;
     QAction *m_export = nullptr;
+    QAction *m_diagnose = nullptr;
     QAction *m_limit = nullptr;
     QMenu *m_limitOf = nullptr;
     QAction *m_reproduce = nullptr;

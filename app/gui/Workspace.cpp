@@ -173,7 +173,25 @@ void Workspace::start(Purpose purpose)
         // Data files are not watched, so they are read afresh for each run.
         setup.scenario.arrays.clear();
         setup.scenario.loadArrays();
+        if (purpose == Purpose::Diagnose && m_selection && showsThisProject())
+            setup.range = {{point(*m_selection).n}};
         setup.setPurpose(purpose, m_draft.range != m_offeredRange);
+        launch(std::move(setup));
+    });
+}
+
+void Workspace::diagnose()
+{
+    if (!m_selection || !showsThisProject() || isStale() || m_project.isBusy())
+        return start(Purpose::Diagnose);
+    if (isRunning())
+        return;
+    attempt([this] {
+        Setup setup = shownRun()->setup;
+        setup.devices = {shownRun()->series[m_selection->series].device};
+        setup.range = {{point(*m_selection).n}};
+        setup.budget = settings().budget;
+        setup.setPurpose(Purpose::Diagnose, true);
         launch(std::move(setup));
     });
 }
@@ -193,16 +211,32 @@ void Workspace::stop()
     m_engine.stop();
 }
 
+bool Workspace::showsThisProject() const
+{
+    return shownRun() && shownRun()->setup.scenario.base == scenario().base &&
+           shownRun()->setup.scenario.sources[0].file.text == scenario().sources[0].file.text &&
+           (m_project.origin() != Project::Origin::BuiltIn ||
+            shownRun()->setup.scenario.id == scenario().id);
+}
+
 bool Workspace::isStale() const
 {
-    if (!shownRun())
+    if (!showsThisProject())
         return false;
     const Scenario &then = shownRun()->setup.scenario;
-    const auto sameText = [](const SourceSpec &a, const SourceSpec &b) { return a.text == b.text; };
-    return then.base == scenario().base &&
-           then.sources[0].file.text == scenario().sources[0].file.text &&
-           (!std::ranges::equal(then.sources, scenario().sources, sameText) ||
-            toToml(then, {}) != toToml(scenario(), {}));
+    return !std::ranges::equal(then.sources, scenario().sources, {}, &SourceSpec::text,
+                               &SourceSpec::text) ||
+           toToml(then, {}) != toToml(scenario(), {});
+}
+
+std::vector<Finding> Workspace::findingsInSource() const
+{
+    if (!m_selection || !showsThisProject() || isStale())
+        return {};
+    std::vector<Finding> findings = point(*m_selection).findings;
+    std::erase_if(findings,
+                  [](const Finding &each) { return !each.line || each.stage == Stage::Build; });
+    return findings;
 }
 
 void Workspace::showRun(int index)

@@ -60,6 +60,9 @@ public:
     bool isRunning() const { return m_liveNumber != 0; }
     /// Waits first for the project to take in the latest edits.
     void start(Purpose purpose = Purpose::Sweep);
+    /// Examines the selected point as it was run. With none, or once the source has changed, it
+    /// examines the current set-up at that n, or at its range's last.
+    void diagnose();
     void stop();
 
     const std::deque<Run> &runs() const { return m_runs; }
@@ -67,6 +70,8 @@ public:
     const Run *shownRun() const { return m_shown >= 0 ? &m_runs[m_shown] : nullptr; }
     /// Whether the shown run's scenario has been edited since.
     bool isStale() const;
+    /// The selected point's findings, if they are about the source as it is now.
+    std::vector<Finding> findingsInSource() const;
     void showRun(int index);
     void exportCsv(const std::filesystem::path &path);
 
@@ -101,6 +106,7 @@ private:
     /// Leaves the scenario out, which may be large.
     Setup settings() const;
     void launch(Setup setup);
+    bool showsThisProject() const;
     void followProject();
     void ensureDevice();
     void announcePoints();

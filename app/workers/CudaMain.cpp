@@ -1,5 +1,5 @@
 #include "worker/cuda/CudaBackend.h"
-#include "worker/execution/Server.h"
+#include "worker/server/Server.h"
 
 int main()
 {

@@ -1,5 +1,5 @@
-#include "worker/execution/Server.h"
 #include "worker/opencl/OpenClBackend.h"
+#include "worker/server/Server.h"
 
 int main()
 {

@@ -8,7 +8,8 @@ kwb_library(kwb_scenario
     PRIVATE Qt6::Core tomlplusplus::tomlplusplus)
 
 kwb_library(kwb_studies
-    SOURCES studies/Growth.cpp studies/Limit.cpp studies/LimitSearch.cpp studies/Studies.cpp
+    SOURCES studies/CoverageText.cpp studies/DiagnosisStudy.cpp studies/Examination.cpp
+            studies/Growth.cpp studies/Limit.cpp studies/LimitSearch.cpp studies/Studies.cpp
             studies/Study.cpp studies/Sweep.cpp studies/TimeLeft.cpp studies/TimeoutTriage.cpp
     PUBLIC kwb_scenario)
 

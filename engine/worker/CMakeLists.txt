@@ -8,24 +8,62 @@ kwb_library(kwb_execution
             execution/Channel.cpp execution/Checks.cpp execution/ChunkPlanner.cpp
             execution/Execution.cpp execution/Inspection.cpp execution/Limits.cpp
             execution/Measurement.cpp execution/Monitor.cpp execution/PassRunner.cpp
-            execution/PowerCheck.cpp execution/Sampler.cpp execution/Server.cpp
-            traps/FloatingPointMode.cpp traps/TrappingBackend.cpp
+            execution/PowerCheck.cpp execution/Sampler.cpp
     PUBLIC kwb_protocol kwb_references kwb_source Threads::Threads)
+
+kwb_library(kwb_faults
+    SOURCES faults/Accounts.cpp faults/FaultLog.cpp faults/Operation.cpp faults/RaceDetector.cpp
+            faults/SourceFiles.cpp faults/SyncChecker.cpp
+    PUBLIC kwb_model)
+
+kwb_library(kwb_diagnosis
+    SOURCES diagnosis/Locator.cpp diagnosis/Patterns.cpp diagnosis/Replay.cpp diagnosis/Rig.cpp
+    PUBLIC kwb_execution kwb_faults)
+
+kwb_library(kwb_traps
+    SOURCES traps/FloatingPointMode.cpp traps/TrappingBackend.cpp
+    PUBLIC kwb_execution)
+
+kwb_library(kwb_server SOURCES server/Server.cpp PUBLIC kwb_diagnosis kwb_traps)
 
 kwb_library(kwb_opencl
     SOURCES opencl/ChunkPrelude.cpp opencl/FencedMemory.cpp opencl/OpenClBackend.cpp
             opencl/OpenClCompiler.cpp opencl/OpenClErrors.cpp opencl/OpenClKernel.cpp
-    PUBLIC kwb_execution OpenCL::OpenCL)
+            opencl/Simulator.cpp
+    PUBLIC kwb_diagnosis OpenCL::OpenCL ${CMAKE_DL_LIBS})
+set_source_files_properties(opencl/Simulator.cpp PROPERTIES
+    COMPILE_DEFINITIONS KWB_OCLGRIND_ICD="${KWB_OCLGRIND_ICD}")
 
-kwb_library(kwb_ptx SOURCES ptx/ChunkRewriter.cpp ptx/PtxFunctions.cpp PUBLIC kwb_model)
+if(KWB_HAVE_OCLGRIND)
+    add_library(kwb-oclgrind MODULE
+        oclgrind/MemoryMap.cpp oclgrind/Observer.cpp oclgrind/Plugin.cpp oclgrind/Sites.cpp
+        oclgrind/ValueTaints.cpp)
+    target_include_directories(kwb-oclgrind SYSTEM PRIVATE ${KWB_LLVM_INCLUDE})
+    target_link_libraries(kwb-oclgrind PRIVATE kwb_faults ${KWB_OCLGRIND} ${KWB_LLVM})
+    # Oclgrind is built without type information, which a class derived from its own would need.
+    target_compile_options(kwb-oclgrind PRIVATE -fno-rtti -fno-semantic-interposition)
+    set_target_properties(kwb-oclgrind PROPERTIES
+        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/kernel-workbench INSTALL_RPATH $ORIGIN)
+    install(TARGETS kwb-oclgrind DESTINATION lib/kernel-workbench COMPONENT oclgrind)
+endif()
+
+kwb_library(kwb_ptx
+    SOURCES ptx/CheckInserter.cpp ptx/CheckReader.cpp ptx/ChunkRewriter.cpp ptx/PtxCode.cpp
+            ptx/PtxFacts.cpp ptx/PtxFunctions.cpp ptx/PtxMeaning.cpp ptx/SanitizerLog.cpp
+    PUBLIC kwb_faults)
 
 if(KWB_HAVE_CUDA)
     # The compiler needs no driver, so it is tested on machines without a GPU.
     kwb_library(kwb_cuda_compiler
-        SOURCES cuda/CudaCompiler.cpp cuda/DeviceCode.cpp cuda/SignatureProbe.cpp
+        SOURCES cuda/CheckedBuild.cpp cuda/CudaCompiler.cpp cuda/DeviceCode.cpp
+                cuda/SignatureProbe.cpp
         PUBLIC kwb_execution kwb_ptx
-        PRIVATE CUDA::nvrtc ${KWB_NVJITLINK} ${CMAKE_DL_LIBS})
+        PRIVATE CUDA::nvrtc ${KWB_NVJITLINK} ${CMAKE_DL_LIBS} Qt6::Core)
+    qt_add_resources(kwb_cuda_compiler checks PREFIX /checks
+                     FILES faults/FloatRules.h ptx/CheckRuntime.cu ptx/CheckState.h)
     kwb_library(kwb_cuda
-        SOURCES cuda/CudaBackend.cpp cuda/CudaDriver.cpp cuda/CudaKernel.cpp
-        PUBLIC kwb_cuda_compiler CUDA::cuda_driver)
+        SOURCES cuda/CheckedReplay.cpp cuda/CudaBackend.cpp cuda/CudaDriver.cpp cuda/CudaKernel.cpp
+                cuda/Sanitizer.cpp
+        PUBLIC kwb_cuda_compiler kwb_diagnosis CUDA::cuda_driver
+        PRIVATE Qt6::Core)
 endif()

@@ -10,6 +10,20 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(primes REQUIRED IMPORTED_TARGET primesieve primecount)
 pkg_check_modules(exact REQUIRED IMPORTED_TARGET mpfr gmp)
 
+# The plugin reads Oclgrind's LLVM objects, so it needs the very LLVM that Oclgrind was built with.
+set(KWB_OCLGRIND_LLVM 14 CACHE STRING "The major version of LLVM that Oclgrind uses")
+set(KWB_OCLGRIND_ICD /usr/lib/oclgrind/liboclgrind-rt-icd.so CACHE STRING "Oclgrind's OpenCL driver")
+find_library(KWB_OCLGRIND oclgrind)
+find_library(KWB_LLVM LLVM-${KWB_OCLGRIND_LLVM} HINTS /usr/lib/llvm-${KWB_OCLGRIND_LLVM}/lib)
+find_path(KWB_LLVM_INCLUDE llvm/IR/Instructions.h
+          PATHS /usr/lib/llvm-${KWB_OCLGRIND_LLVM}/include NO_DEFAULT_PATH)
+if(KWB_OCLGRIND AND KWB_LLVM AND KWB_LLVM_INCLUDE)
+    set(KWB_HAVE_OCLGRIND ON)
+else()
+    message(NOTICE "Building without the Oclgrind plugin, so OpenCL diagnosis names no lines. To get it, "
+                   "install oclgrind, liboclgrind-dev and llvm-14-dev, and build again.")
+endif()
+
 if(KWB_CUDA)
     find_package(CUDAToolkit 12 QUIET)
 endif()

@@ -1,5 +1,6 @@
 #include "gui/project/SourceEditor.h"
 
+#include "control/results/Summary.h"
 #include "gui/Theme.h"
 
 #include <QApplication>
@@ -123,8 +124,12 @@ void SourceEditor::mark(const std::vector<Finding> &findings)
             static_cast<int>(std::clamp<std::int64_t>(finding.line.value_or(1), 1, lines())) - 1;
         markerAdd(line, errorMarker);
         markerAdd(line, errorTint);
+        const std::string text =
+            finding.stage == Stage::Build
+                ? finding.message
+                : finding.kind + ": " + finding.message + ' ' + occurrenceOf(finding);
         const QString before = annotation(line);
-        annotate(line, (before.isEmpty() ? "" : before + '\n') + qt(finding.message), messageStyle);
+        annotate(line, (before.isEmpty() ? "" : before + '\n') + qt(text), messageStyle);
     }
 }
 

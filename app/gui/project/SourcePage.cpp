@@ -1,5 +1,6 @@
 #include "gui/project/SourcePage.h"
 
+#include "common/model/Lists.h"
 #include "gui/Theme.h"
 #include "gui/project/Project.h"
 #include "gui/project/SourceEditor.h"
@@ -105,6 +106,14 @@ SourceEditor *SourcePage::editor(int tab) const
     return static_cast<SourceEditor *>(m_tabs->widget(tab));
 }
 
+void SourcePage::setFindings(std::vector<Finding> findings)
+{
+    if (findings == m_findings)
+        return;
+    m_findings = std::move(findings);
+    follow();
+}
+
 void SourcePage::showFind()
 {
     m_findText->parentWidget()->show();
@@ -160,6 +169,7 @@ void SourcePage::follow()
         // While one types, the marks stay with their lines until the compiler has spoken again.
         if (!m_project.isBusy()) {
             std::vector<Finding> own = m_project.buildErrors();
+            append(own, m_findings);
             std::erase_if(own, [&](const Finding &each) {
                 return (scenario.base / each.file).lexically_normal() != document.path;
             });

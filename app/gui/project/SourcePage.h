@@ -1,5 +1,7 @@
 #pragma once
 
+#include "common/model/Finding.h"
+
 #include <QWidget>
 
 #include <filesystem>
@@ -20,6 +22,8 @@ public:
     explicit SourcePage(Project &project);
 
     void showFind();
+    /// Of a run, to be marked besides the compiler's errors.
+    void setFindings(std::vector<Finding> findings);
     /// `file` as findings name it.
     void goTo(const std::string &file, int line);
 
@@ -32,6 +36,7 @@ private:
     void find(bool forward, bool fromSelectionStart);
 
     Project &m_project;
+    std::vector<Finding> m_findings;
     QTabWidget *m_tabs;
     std::vector<std::filesystem::path> m_paths; ///< of the tabs
     std::filesystem::path m_conflict;

@@ -79,7 +79,7 @@ QString cardOf(const FoldedFinding &folded, const Run &run, const QPalette &pale
                  html(where));
     if (!finding.file.empty())
         card += "<a href='line'>" + html(placeOf(finding)) + "</a>: ";
-    card += html(finding.message);
+    card += html(finding.message + ' ' + occurrenceOf(finding));
     if (!finding.advice.empty())
         card += QString("<p style='margin-top:4px; color:%1'><b>Next:</b> %2")
                     .arg(muted, html(finding.advice));

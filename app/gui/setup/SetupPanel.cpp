@@ -159,6 +159,12 @@ QFormLayout *SetupPanel::makeSettings()
         noHint(parseSamples), [](auto &draft) -> auto & { return draft.settings.samples; });
     add("Seed", "seed", "Random fills are the same for the same seed, on every device",
         noHint(parseSeed), [](auto &draft) -> auto & { return draft.settings.seed; });
+    add("Diagnose for", "timeBudget", "How long the checks of a diagnosis may take, like 30s",
+        noHint(parseTimeBudget), [](auto &draft) -> auto & { return draft.settings.timeBudget; });
+    add("Diagnose in", "memoryBudget",
+        "How much host memory the checks of a diagnosis may take, like 4GiB",
+        noHint(parseMemoryBudget),
+        [](auto &draft) -> auto & { return draft.settings.memoryBudget; });
     form->addRow("Host &traps", new TrapsButton(m_workspace));
     return form;
 }

@@ -29,6 +29,15 @@ inline constexpr std::array enumNames<Fault> = {
     "fp-underflow",  "fp-overflow",      "fp-div-by-zero",
     "fp-invalid",    "timeout"};
 
+/// A hang is looked for only where a plain run has shown one.
+inline std::vector<Fault> everyCheck(bool withHang)
+{
+    std::vector<Fault> all;
+    for (int fault = 0; fault < static_cast<int>(Fault::Hang) + (withHang ? 1 : 0); ++fault)
+        all.push_back(static_cast<Fault>(fault));
+    return all;
+}
+
 /// One pass of a diagnosis.
 enum class Instrument {
     Locator,   ///< finds the groups that bring about a symptom

@@ -106,6 +106,13 @@ std::string extentText(const Extent &extent, int dimensions)
     return text;
 }
 
+std::string workItemText(const Extent &id)
+{
+    if (id[2] != 0)
+        return fmt::format("({}, {}, {})", id[0], id[1], id[2]);
+    return id[1] != 0 ? fmt::format("({}, {})", id[0], id[1]) : grouped(id[0]);
+}
+
 std::string joined(std::span<const std::string> parts, std::string_view separator)
 {
     std::string text;

@@ -21,6 +21,8 @@ std::string bytesText(std::int64_t bytes);
 std::string counted(std::int64_t count, std::string_view noun);
 /// "16 x 16"
 std::string extentText(const Extent &extent, int dimensions);
+/// "5" or "(5, 2)"
+std::string workItemText(const Extent &id);
 
 std::string joined(std::span<const std::string> parts, std::string_view separator);
 std::string_view trimmed(std::string_view text);

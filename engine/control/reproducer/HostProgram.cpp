@@ -159,7 +159,6 @@ void HostProgram::writeStart()
         m_text += "#include \"" + header + "\"\n";
     m_headers.emplace_back("guards.h");
     m_text += "\nint main(int argc, char **argv)\n{\n";
-    line("reportCrashes();");
     line(fmt::format("watchdogMs = {};",
                      m_options.watchdog ? toText(m_options.watchdog->count()) : "INFINITY"));
     if (m_options.traps.any()) {
@@ -176,6 +175,7 @@ void HostProgram::writeStart()
         m_device.api == Api::Cuda
             ? fmt::format("Device device(argc > 1 ? std::atoi(argv[1]) : {});", m_device.index)
             : fmt::format("Device device(argc > 1 ? argv[1] : {});", stringLiteral(m_device.name)));
+    line("reportCrashes();");
 }
 
 void HostProgram::writeBuilds()

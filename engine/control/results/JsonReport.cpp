@@ -91,6 +91,20 @@ QJsonObject findingJson(const Finding &finding)
             {"index", json(finding.index)}};
 }
 
+QJsonObject coverageJson(const Coverage &coverage)
+{
+    const auto ifRan = [&](std::int64_t count) {
+        return coverage.ran ? json(count) : QJsonValue();
+    };
+    return {{"instrument", json(coverage.instrument)},
+            {"checks", arrayOf(coverage.checks, [](Fault fault) { return json(fault); })},
+            {"kernel", json(coverage.kernel)},
+            {"ran", coverage.ran},
+            {"groups", ifRan(coverage.groups)},
+            {"groups_in_all", ifRan(coverage.groupsInAll)},
+            {"remark", json(coverage.remark)}};
+}
+
 QJsonObject pointJson(const Point &point, const Scenario &scenario)
 {
     QJsonObject results;
@@ -112,6 +126,7 @@ QJsonObject pointJson(const Point &point, const Scenario &scenario)
             {"check_ms", ifTimed(timing.check)},
             {"check", json(point.check)},
             {"results", results},
+            {"coverage", arrayOf(point.coverage, coverageJson)},
             {"findings", arrayOf(point.findings, findingJson)}};
 }
 

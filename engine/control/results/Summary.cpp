@@ -2,6 +2,7 @@
 
 #include "common/model/Text.h"
 #include "control/results/LimitSummary.h"
+#include "control/studies/CoverageText.h"
 #include "control/studies/Growth.h"
 
 #include <fmt/core.h>
@@ -56,6 +57,8 @@ std::string summaryOf(const Series &series, const Setup &setup)
 {
     if (setup.purpose == Purpose::Limit)
         return limitText(series.points, setup);
+    if (setup.purpose == Purpose::Diagnose && !series.points.empty())
+        return diagnosisText(series.points[0]);
     std::vector<std::string> sentences{failureText(series), growthText(series, setup)};
     std::erase(sentences, "");
     return sentences.empty() ? "No point has been measured." : joined(sentences, " ");
@@ -95,6 +98,16 @@ std::string sweepText(const StudyProgress &progress)
 std::string placeOf(const Finding &finding)
 {
     return finding.line ? fmt::format("{}:{}", finding.file, *finding.line) : finding.file;
+}
+
+std::string occurrenceOf(const Finding &finding)
+{
+    if (!finding.workItem)
+        return {};
+    const std::string item = workItemText(*finding.workItem);
+    return finding.count > 1 ? fmt::format("First in work-item {}; seen {}.", item,
+                                           counted(*finding.count, "time"))
+                             : fmt::format("In work-item {}.", item);
 }
 
 std::vector<FoldedFinding> foldedFindings(const Run &run)

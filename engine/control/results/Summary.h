@@ -16,6 +16,8 @@ std::string sweepText(const StudyProgress &progress);
 
 /// "kernel.cl:9", or empty.
 std::string placeOf(const Finding &finding);
+/// "First in work-item 5; seen 12 times.", or empty.
+std::string occurrenceOf(const Finding &finding);
 
 /// A finding, and the points of one series that have it.
 struct FoldedFinding {

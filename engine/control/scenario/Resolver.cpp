@@ -231,6 +231,8 @@ private:
         plan.allowNonFinite = spec.allowNonFinite;
         if (!spec.spare.text.empty())
             plan.padding = atLeast(0, spec.spare, "spare");
+        // Room that was added on a guess only keeps a plain run alive.
+        plan.rightfulPadding = spec.guessedCount.empty() ? plan.padding : 0;
         if (const BufferSpec *generated = generatedCount(spec.count.text))
             plan.countFrom = generated->name;
         else if (!spec.count.text.empty())

@@ -1,5 +1,6 @@
 #include "control/studies/Studies.h"
 
+#include "control/studies/DiagnosisStudy.h"
 #include "control/studies/LimitSearch.h"
 #include "control/studies/Sweep.h"
 
@@ -13,6 +14,8 @@ std::shared_ptr<Study> makeStudy(Setup setup, std::optional<Failure> unbuildable
         setup.range.values.resize(1);
         return std::make_shared<Sweep>(std::move(setup), std::move(unbuildable));
     }
+    if (setup.purpose == Purpose::Diagnose)
+        return std::make_shared<DiagnosisStudy>(std::move(setup));
     return std::make_shared<LimitSearch>(std::move(setup));
 }
 

@@ -1,6 +1,8 @@
 #include "worker/cuda/CudaBackend.h"
 
+#include "worker/cuda/CheckedReplay.h"
 #include "worker/cuda/CudaKernel.h"
+#include "worker/cuda/Sanitizer.h"
 #include "worker/execution/RecentCache.h"
 #include "worker/execution/WorkError.h"
 
@@ -193,6 +195,16 @@ std::vector<Device> CudaBackend::devices()
     for (int index = 0; index < count; ++index)
         devices.push_back(describe(index, version));
     return devices;
+}
+
+Diagnosis CudaBackend::examine(Monitor &monitor, const Diagnose &request)
+{
+    if (request.instrument == Instrument::Sanitizer && !isUnderSanitizer())
+        return runSanitizer(monitor, request);
+    CudaContext context(devices().at(request.device));
+    if (request.instrument == Instrument::Sanitizer)
+        return replayUnderSanitizer(context, monitor, request);
+    return replayWithChecks(context, architectureOf(handleOf(request.device)), monitor, request);
 }
 
 void CudaBackend::bypassCompilerCache()

@@ -52,21 +52,6 @@ std::string withoutFinalZero(const std::string &text)
     return text.substr(0, text.find('\0'));
 }
 
-/// The headers of the toolkit that NVRTC was loaded from.
-std::vector<std::filesystem::path> toolkitIncludes()
-{
-    namespace fs = std::filesystem;
-    Dl_info library{};
-    dladdr(dlsym(RTLD_DEFAULT, "nvrtcVersion"), &library);
-    std::error_code ignored;
-    const fs::path folder = fs::canonical(library.dli_fname, ignored).parent_path();
-    for (const fs::path &include : {folder / "../include", folder / "../../include"}) {
-        if (fs::exists(include / "cuda_fp16.h", ignored))
-            return {include, include / "cccl"};
-    }
-    return {};
-}
-
 std::vector<std::string> compilerOptions(const Program &program, int architecture)
 {
     std::vector<std::string> options;
@@ -172,6 +157,20 @@ CompiledPtx compileDeviceCode(const Program &program, const Outline &outline,
 
 } // namespace
 
+std::vector<std::filesystem::path> toolkitIncludes()
+{
+    namespace fs = std::filesystem;
+    Dl_info library{};
+    dladdr(dlsym(RTLD_DEFAULT, "nvrtcVersion"), &library);
+    std::error_code ignored;
+    const fs::path folder = fs::canonical(library.dli_fname, ignored).parent_path();
+    for (const fs::path &include : {folder / "../include", folder / "../../include"}) {
+        if (fs::exists(include / "cuda_fp16.h", ignored))
+            return {include, include / "cccl"};
+    }
+    return {};
+}
+
 CompiledPtx compileToPtx(const Program &program, const std::vector<std::string> &kernels,
                          int architecture)
 {
@@ -197,6 +196,8 @@ std::string assemble(const std::string &ptx, const Program &program)
             options.push_back(option.substr(at));
         else if (option == "-G" || option == "--device-debug")
             options.emplace_back("-g");
+        else if (option == "-lineinfo")
+            options.push_back(option);
     }
 
     nvJitLinkHandle handle = nullptr;

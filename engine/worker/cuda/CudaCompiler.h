@@ -4,6 +4,8 @@
 #include "common/model/Signature.h"
 #include "worker/ptx/ChunkRewriter.h"
 
+#include <filesystem>
+
 // From CUDA C++ to machine code, with NVRTC and nvJitLink. No driver is needed. A CUBIN, unlike
 // PTX, also loads on a driver that is older than the toolkit.
 
@@ -25,6 +27,9 @@ struct CompiledPtx {
 /// does not compile as it is, its host code is blanked out.
 CompiledPtx compileToPtx(const Program &program, const std::vector<std::string> &kernels,
                          int architecture);
+
+/// The headers of the toolkit that NVRTC was loaded from.
+std::vector<std::filesystem::path> toolkitIncludes();
 
 /// Assembles for the target that the PTX names.
 std::string assemble(const std::string &ptx, const Program &program);

@@ -10,6 +10,8 @@
 
 namespace kwb {
 
+class Monitor;
+
 /// Device memory. Each call has finished when it returns.
 class DeviceBuffer
 {
@@ -91,6 +93,8 @@ public:
     virtual std::unique_ptr<Context> open(const Device &device) = 0;
     /// Before the first other call: makes the driver compile, whatever it has cached.
     virtual void bypassCompilerCache() = 0;
+    /// With one of the instruments that belong to this API.
+    virtual Diagnosis examine(Monitor &monitor, const Diagnose &request) = 0;
 };
 
 } // namespace kwb

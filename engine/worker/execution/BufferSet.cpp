@@ -18,6 +18,12 @@ void inBlocks(std::int64_t count, std::int64_t elementBytes, const Visitor &visi
         visit(first, std::span(block).first(std::min(perBlock, count - first) * elementBytes));
 }
 
+/// Neither API has empty buffers.
+std::int64_t allocatedBytes(const BufferPlan &plan)
+{
+    return std::max(plan.bytes(), plan.type.size);
+}
+
 void fill(const BufferSet::Buffer &buffer)
 {
     if (buffer.filler->isAllZero())
@@ -60,17 +66,23 @@ BufferSet::BufferSet(const std::vector<BufferPlan> &plans, std::uint64_t seed)
     }
 }
 
+void BufferSet::allocate(
+    const std::function<std::unique_ptr<DeviceBuffer>(const Buffer &, std::int64_t)> &source)
+{
+    for (Buffer &buffer : m_buffers) {
+        buffer.memory = source(buffer, allocatedBytes(buffer.plan));
+        fill(buffer);
+    }
+}
+
 void BufferSet::allocate(Context &context)
 {
+    allocate([&](const Buffer &, std::int64_t bytes) { return context.allocate(bytes); });
     // A second copy on the device restores a buffer far faster than filling it again.
     const bool roomToSpare = bytes() <= context.device().memoryBytes / 8;
     for (Buffer &buffer : m_buffers) {
-        // Neither API has empty buffers.
-        const std::int64_t size = std::max(buffer.plan.bytes(), buffer.plan.type.size);
-        buffer.memory = context.allocate(size);
-        fill(buffer);
         if (buffer.writable && roomToSpare && !buffer.filler->isAllZero()) {
-            buffer.pristine = context.allocate(size);
+            buffer.pristine = context.allocate(allocatedBytes(buffer.plan));
             buffer.pristine->copyFrom(*buffer.memory);
         }
     }

@@ -29,6 +29,9 @@ public:
     BufferSet(const std::vector<BufferPlan> &plans, std::uint64_t seed);
 
     void allocate(Context &context);
+    /// With memory from `source`, and no second copies.
+    void allocate(const std::function<std::unique_ptr<DeviceBuffer>(const Buffer &,
+                                                                    std::int64_t bytes)> &source);
     /// Puts back the initial contents of the buffers that a kernel can write.
     void restore();
 

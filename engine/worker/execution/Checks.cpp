@@ -66,9 +66,10 @@ CheckOutcome checkBuffer(const CheckPlan &check, const Buffer &buffer,
                     tolerance > 0 ? fmt::format(" by more than the tolerance {:g}", tolerance) : "",
                     element, buffer.elementText(element, lane), toText(lane.scalar, actual),
                     toText(lane.scalar, wanted)),
-        tolerance > 0 ? "If the two differ only by rounding, raise the tolerance. Otherwise follow "
-                        "the work-item that writes this element."
-                      : "Follow the work-item that writes this element.");
+        tolerance > 0
+            ? "If the two differ only by rounding, raise the tolerance. Otherwise follow "
+              "the work-item that writes this element."
+            : "Follow the work-item that writes this element, or let Diagnose look for the cause.");
     if (unchunked)
         finding.advice = "The result depends on the order in which work-groups run: look for a "
                          "race between groups. "

@@ -20,7 +20,7 @@ void ChunkPlanner::beginPass()
     m_adaptive = static_cast<double>(m_settings.computeUnits);
 }
 
-Chunk ChunkPlanner::next()
+Chunk ChunkPlanner::next(std::int64_t mostGroups)
 {
     const double wanted = m_lastPass.empty() ? m_adaptive : wantedFromLastPass();
     const std::int64_t left = m_total - m_cursor;
@@ -31,7 +31,7 @@ Chunk ChunkPlanner::next()
     if (groups < left && groups > m_settings.groupsAtOnce)
         groups -= groups % m_settings.groupsAtOnce;
 
-    const Chunk chunk{m_cursor, boxAtCursor(capped(groups))};
+    const Chunk chunk{m_cursor, boxAtCursor(capped(std::min(groups, mostGroups)))};
     m_cursor += chunk.groups();
     return chunk;
 }

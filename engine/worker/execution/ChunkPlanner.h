@@ -39,7 +39,7 @@ public:
 
     void beginPass();
     bool atEnd() const { return m_cursor == m_total; }
-    Chunk next();
+    Chunk next(std::int64_t mostGroups = std::numeric_limits<std::int64_t>::max());
     /// Leaves out the groups before this one. Only for a first pass.
     void skipTo(std::int64_t group) { m_cursor = std::max(m_cursor, group); }
     /// In the order of next(), but possibly lagging behind it.

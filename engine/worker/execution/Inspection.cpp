@@ -65,7 +65,8 @@ std::optional<Finding> scan(const Buffer &buffer)
                     nans + infinities == 1 ? "is" : "are", grouped(nans), grouped(infinities),
                     *firstIndex, firstText),
         "NaN comes from 0/0, inf-inf or the root or logarithm of a negative number; infinity from "
-        "an overflow or a division by zero. If these values are intended, set allow_non_finite "
+        "an overflow or a division by zero. Diagnose names the line. If these values are intended, "
+        "set allow_non_finite "
         "for the buffer.");
     finding.count = nans + infinities;
     finding.buffer = buffer.name;

@@ -5,6 +5,7 @@
 #include "worker/opencl/OpenClBuffer.h"
 #include "worker/opencl/OpenClCompiler.h"
 #include "worker/opencl/OpenClKernel.h"
+#include "worker/opencl/Simulator.h"
 
 #include <fmt/core.h>
 
@@ -145,6 +146,11 @@ std::vector<Device> OpenClBackend::devices()
             devices.push_back(describe(handle, static_cast<int>(devices.size())));
         return devices;
     });
+}
+
+Diagnosis OpenClBackend::examine(Monitor &monitor, const Diagnose &request)
+{
+    return simulate(*this, monitor, request);
 }
 
 void OpenClBackend::bypassCompilerCache()

@@ -11,6 +11,7 @@ public:
     std::vector<Device> devices() override;
     std::unique_ptr<Context> open(const Device &device) override;
     void bypassCompilerCache() override;
+    Diagnosis examine(Monitor &monitor, const Diagnose &request) override;
 };
 
 } // namespace kwb

@@ -130,15 +130,20 @@ Failure explain(const CaughtTrap &caught, Stage stage, const HostTraps &traps)
 } // namespace
 
 TrappingBackend::TrappingBackend(Backend &driver, HostTraps traps, Monitor &monitor)
-    : m_driver(driver), m_traps(std::move(traps))
+    : m_driver(driver), m_traps(std::move(traps)), m_monitor(monitor)
 {
     if (!FloatingPointMode::canTrap())
         throw WorkError(Status::LaunchError, "This processor has no floating-point traps.",
                         "Run without host traps, or on an x86 machine.");
     // With a cached build, what would trap in the compiler does not happen.
     driver.bypassCompilerCache();
-    catchTraps([this, &monitor](const CaughtTrap &caught) {
-        monitor.abandon(explain(caught, monitor.stage(), m_traps));
+    listen();
+}
+
+void TrappingBackend::listen()
+{
+    catchTraps([this](const CaughtTrap &caught) {
+        m_monitor.abandon(explain(caught, m_monitor.stage(), m_traps));
     });
 }
 
@@ -149,8 +154,11 @@ std::vector<Device> TrappingBackend::devices()
 
 std::unique_ptr<Context> TrappingBackend::open(const Device &device)
 {
-    return std::make_unique<TrappingContext>(
-        callDriver(m_traps, [&] { return m_driver.open(device); }), m_traps);
+    auto context = callDriver(m_traps, [&] { return m_driver.open(device); });
+    // LLVM has put a handler before ours by now, which two threads that trap at once do not
+    // survive.
+    listen();
+    return std::make_unique<TrappingContext>(std::move(context), m_traps);
 }
 
 Finding TrappingBackend::noTrapNote() const

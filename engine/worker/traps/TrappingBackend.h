@@ -18,12 +18,19 @@ public:
     std::vector<Device> devices() override;
     std::unique_ptr<Context> open(const Device &device) override;
     void bypassCompilerCache() override { m_driver.bypassCompilerCache(); }
+    Diagnosis examine(Monitor &monitor, const Diagnose &request) override
+    {
+        return m_driver.examine(monitor, request);
+    }
 
     Finding noTrapNote() const;
 
 private:
+    void listen();
+
     Backend &m_driver;
     HostTraps m_traps;
+    Monitor &m_monitor;
 };
 
 } // namespace kwb

@@ -33,6 +33,7 @@ inline bool maskTrapsInDriver = false;
     std::_Exit(status == "ok" ? 0 : 1);
 }
 
+/// After the driver has started, since it may set handlers of its own.
 inline void reportCrashes()
 {
     for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGABRT}) {

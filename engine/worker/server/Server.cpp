@@ -1,6 +1,8 @@
-#include "worker/execution/Server.h"
+#include "worker/server/Server.h"
 
 #include "common/protocol/Codec.h"
+#include "worker/diagnosis/Locator.h"
+#include "worker/diagnosis/Patterns.h"
 #include "worker/execution/Measurement.h"
 #include "worker/execution/WorkError.h"
 #include "worker/traps/TrappingBackend.h"
@@ -87,7 +89,20 @@ private:
         return opened.transcribe(request.program, request.launches);
     }
 
-    Reply handle(const Diagnose &) { return Diagnosis{}; }
+    Reply handle(const Diagnose &request)
+    {
+        m_kept.reset();
+        switch (request.instrument) {
+        case Instrument::Locator:
+            return locate(context(request.device), m_monitor, request);
+        case Instrument::Snapshot:
+            return takeSnapshot(context(request.device), m_monitor, request);
+        case Instrument::Patterns:
+            return comparePatterns(context(request.device), m_monitor, request);
+        default:
+            return m_backend->examine(m_monitor, request);
+        }
+    }
 
     Context &context(int index)
     {

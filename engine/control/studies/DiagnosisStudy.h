@@ -1,0 +1,29 @@
+#pragma once
+
+#include "control/studies/Examination.h"
+#include "control/studies/TimeoutTriage.h"
+
+namespace kwb {
+
+/// Runs one n plainly on each device, and then examines it. Each device gets one point.
+class DiagnosisStudy : public Study
+{
+public:
+    explicit DiagnosisStudy(Setup setup) : m_setup(std::move(setup)) {}
+
+    std::optional<Task> next() override;
+    void report(Reply reply, Milliseconds wallTime) override;
+    void cancel() override;
+    StudyProgress progress(const Progress &worker, Milliseconds elapsed) const override;
+
+private:
+    std::int64_t n() const { return m_setup.range.values.at(0); }
+    void finish(Point point);
+
+    Setup m_setup;
+    int m_series = 0;
+    std::optional<TimeoutTriage> m_plainRun;
+    std::optional<Examination> m_examination;
+};
+
+} // namespace kwb

@@ -1,0 +1,157 @@
+#include "worker/cuda/Sanitizer.h"
+
+#include "common/model/Lists.h"
+#include "common/protocol/Codec.h"
+#include "common/protocol/FrameReader.h"
+#include "worker/cuda/CudaCompiler.h"
+#include "worker/diagnosis/Replay.h"
+#include "worker/execution/WorkError.h"
+#include "worker/ptx/SanitizerLog.h"
+
+#include <QDeadlineTimer>
+#include <QFileInfo>
+#include <QProcess>
+#include <QStandardPaths>
+#include <QTemporaryFile>
+
+namespace kwb {
+namespace {
+
+constexpr const char *mark = "KWB_UNDER_SANITIZER";
+
+QString sanitizerProgram()
+{
+    QStringList folders;
+    for (const std::filesystem::path &include : toolkitIncludes())
+        folders << QString::fromStdString(include / "../bin")
+                << QString::fromStdString(include / "../../../bin");
+    QString program = QStandardPaths::findExecutable(
+        "compute-sanitizer", folders + qEnvironmentVariable("PATH").split(':'));
+    if (program.isEmpty())
+        throw WorkError(
+            Status::LaunchError, "It is not installed.",
+            "It comes with the CUDA Toolkit, as the package cuda-sanitizer; put it on PATH.");
+    return program;
+}
+
+class Tool
+{
+public:
+    Tool(const char *name, Fault check, const Diagnose &request) : m_check(check)
+    {
+        m_log.open();
+        QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+        environment.insert(mark, "1");
+        m_process.setProcessEnvironment(environment);
+        m_process.setStandardErrorFile(QProcess::nullDevice());
+        m_process.start(sanitizerProgram(),
+                        {"--tool", name, "--log-file", m_log.fileName(), "--show-backtrace",
+                         "device", "--report-api-errors", "no",
+                         QFileInfo("/proc/self/exe").canonicalFilePath()});
+        m_process.write(QByteArray::fromStdString(toFrame(Request(request))));
+        while (m_process.bytesToWrite() > 0 && m_process.waitForBytesWritten()) {
+        }
+    }
+
+    void finish(QDeadlineTimer deadline, const SourceFiles &sources, Diagnosis &diagnosis)
+    {
+        const std::optional<Reply> reply = answer(deadline);
+        m_process.closeWriteChannel();
+        m_process.waitForFinished(3000);
+        QFile log(m_log.fileName());
+        log.open(QIODevice::ReadOnly);
+        const std::vector<Finding> findings =
+            readSanitizerLog(log.read(1 << 20).toStdString(), sources);
+        append(diagnosis.findings, findings);
+
+        Coverage coverage{Instrument::Sanitizer,
+                          {},
+                          "",
+                          false,
+                          0,
+                          0,
+                          "It did not finish within the time budget."};
+        if (const auto *done = reply ? std::get_if<Diagnosis>(&*reply) : nullptr)
+            coverage = done->coverage.at(0);
+        else if (!findings.empty())
+            coverage = {Instrument::Sanitizer,           {}, "", true, 0, 0,
+                        "It stopped at its first error."};
+        else if (reply)
+            coverage.remark = std::get<Failure>(*reply).findings.at(0).message;
+        else if (!deadline.hasExpired())
+            coverage.remark = "It ended without an answer; it may not support this GPU or driver.";
+        coverage.checks = {m_check};
+        if (m_check == Fault::Race && coverage.ran)
+            coverage.remark +=
+                std::string(coverage.remark.empty() ? "" : " ") + "It sees shared memory only.";
+        diagnosis.coverage.push_back(coverage);
+    }
+
+private:
+    std::optional<Reply> answer(QDeadlineTimer deadline)
+    {
+        FrameReader frames;
+        do {
+            frames.append(m_process.readAllStandardOutput().toStdString());
+            while (const auto payload = frames.next()) {
+                if (Reply reply = decodeReply(*payload); std::holds_alternative<Diagnosis>(reply) ||
+                                                         std::holds_alternative<Failure>(reply))
+                    return reply;
+            }
+        } while (!deadline.hasExpired() &&
+                 m_process.waitForReadyRead(static_cast<int>(deadline.remainingTime())));
+        return std::nullopt;
+    }
+
+    Fault m_check;
+    QTemporaryFile m_log;
+    QProcess m_process;
+};
+
+} // namespace
+
+Diagnosis runSanitizer(Monitor &monitor, const Diagnose &request)
+{
+    monitor.enter(Stage::Launch);
+    const QDeadlineTimer deadline(std::llround(1.5 * request.budget.time.count()));
+    const SourceFiles sources(request.plan.program);
+    Diagnose inner = request;
+    inner.plan.program = sources.program();
+    inner.plan.program.options.emplace_back("-lineinfo");
+
+    Tool memory("memcheck", Fault::OutOfBounds, inner);
+    Tool races("racecheck", Fault::Race, inner);
+    Diagnosis diagnosis;
+    memory.finish(deadline, sources, diagnosis);
+    races.finish(deadline, sources, diagnosis);
+    for (Coverage &coverage : diagnosis.coverage) {
+        coverage.groupsInAll = 0;
+        for (const LaunchPlan &launch : request.plan.launches)
+            coverage.groupsInAll += volume(launch.groups);
+    }
+    return diagnosis;
+}
+
+bool isUnderSanitizer()
+{
+    return qEnvironmentVariableIsSet(mark);
+}
+
+Diagnosis replayUnderSanitizer(Context &context, Monitor &monitor, const Diagnose &request)
+{
+    const Allowance allowance(request.budget.time / 2);
+    Rig rig(context, monitor, request.plan, request.options, Rig::Bounds::AsPlanned);
+    Coverage coverage{Instrument::Sanitizer};
+    for (int launch = 0; launch < std::ssize(rig.plan().launches) && !allowance.isSpent();
+         ++launch) {
+        replay(rig, launch, request.focus, allowance, monitor, [&](const Chunk &chunk) {
+            rig.runChunk(launch, chunk, request.budget.time);
+            coverage.groups += chunk.groups();
+            return std::numeric_limits<std::int64_t>::max();
+        });
+    }
+    coverage.remark = allowance.isSpent() ? allowance.whySpent() : "";
+    return {{}, {coverage}};
+}
+
+} // namespace kwb

@@ -1,0 +1,53 @@
+#include "worker/diagnosis/Replay.h"
+
+#include <algorithm>
+
+namespace kwb {
+
+std::vector<GroupSpan> replayOrder(const GroupSpan &whole, const std::vector<GroupSpan> &focus)
+{
+    std::vector<GroupSpan> wanted = focus;
+    wanted.insert(wanted.end(), {{whole.launch, 0, 1}, {whole.launch, whole.count - 1, 1}, whole});
+    std::vector<GroupSpan> order;
+    std::vector<GroupSpan> taken;
+    for (const GroupSpan &span : wanted) {
+        if (span.launch != whole.launch)
+            continue;
+        std::int64_t from = std::max<std::int64_t>(span.first, 0);
+        const std::int64_t end = std::min(span.first + span.count, whole.count);
+        taken = order;
+        taken.push_back({whole.launch, end, 0});
+        std::ranges::sort(taken, {}, &GroupSpan::first);
+        for (const GroupSpan &gap : taken) {
+            if (const std::int64_t to = std::min(gap.first, end); to > from)
+                order.push_back({whole.launch, from, to - from});
+            from = std::max(from, gap.first + gap.count);
+        }
+    }
+    return order;
+}
+
+void replay(const Rig &rig, int launch, const std::vector<GroupSpan> &focus,
+            const Allowance &allowance, Monitor &monitor,
+            const std::function<std::int64_t(const Chunk &)> &examine)
+{
+    const GroupSpan whole = rig.whole(launch);
+    std::int64_t examined = 0;
+    std::int64_t most = 1;
+    for (const GroupSpan &span :
+         rig.isChunkable(launch) ? replayOrder(whole, focus) : std::vector{whole}) {
+        ChunkPlanner planner = rig.plannerFor(span);
+        for (std::int64_t done = 0; done < span.count;) {
+            const Chunk chunk = planner.next(rig.isChunkable(launch) ? most : whole.count);
+            planner.record(chunk, timed([&] { most = examine(chunk); }));
+            if (most == 0 || allowance.isSpent())
+                return;
+            done += chunk.groups();
+            examined += chunk.groups();
+            monitor.advance(0, static_cast<double>(examined) / static_cast<double>(whole.count),
+                            std::nullopt);
+        }
+    }
+}
+
+} // namespace kwb

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "worker/diagnosis/Rig.h"
+#include "worker/faults/Allowance.h"
+
+namespace kwb {
+
+/// Spans that cover a launch once, in the order in which they are worth examining: those in
+/// `focus`, the first and the last group, where edges go wrong, and then the rest.
+std::vector<GroupSpan> replayOrder(const GroupSpan &whole, const std::vector<GroupSpan> &focus);
+
+/// Hands `examine` the chunks of a launch in that order, until the time is spent. It is to run
+/// each, and gives the most groups that the next may have, or 0 to stop. A chunk is sized by the
+/// time that the last one took to examine.
+void replay(const Rig &rig, int launch, const std::vector<GroupSpan> &focus,
+            const Allowance &allowance, Monitor &monitor,
+            const std::function<std::int64_t(const Chunk &)> &examine);
+
+} // namespace kwb

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "worker/faults/FaultLog.h"
+
+// The wording of faults in memory and of hangs, the same whichever instrument found them.
+
+namespace kwb {
+
+/// A buffer, an array or a variable.
+struct Region {
+    std::string name;
+    std::int64_t bytes = 0;
+    std::int64_t elementBytes = 0; ///< 0 if not known
+    bool isBuffer = false;         ///< of the plan
+
+    /// "tile[3]", "acc", or "byte 12 of 'tile'"
+    std::string textAt(std::int64_t offset) const;
+};
+
+/// `region` is null for an address that belongs to none.
+Account outOfBounds(const Region *region, std::int64_t offset, std::int64_t size, bool write);
+/// `what` is as Region::textAt gives it, or any other subject.
+Account uninitialised(const std::string &what, bool inLocalMemory);
+Account endlessLoop(std::int64_t rounds);
+
+} // namespace kwb

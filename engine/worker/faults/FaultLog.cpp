@@ -1,0 +1,83 @@
+#include "worker/faults/FaultLog.h"
+
+#include "common/model/Lists.h"
+#include "common/model/Text.h"
+
+#include <fmt/core.h>
+
+namespace kwb {
+
+std::string Place::text(const Place &from) const
+{
+    return file == from.file ? fmt::format("line {}", line) : fmt::format("{}:{}", file, line);
+}
+
+void FaultLog::note(Fault fault, const Place &place, const Extent &workItem,
+                    const std::function<Account()> &tell, Taint taint, std::int64_t count)
+{
+    // Two operations on a line stay apart until the end, since only one may be confirmed.
+    auto entry = std::ranges::find_if(m_entries, [&](const Entry &each) {
+        return each.place.line == place.line && each.fault == fault && each.taint == taint &&
+               each.place.file == place.file;
+    });
+    const auto order = [](const Extent &id) { return std::tuple(id[2], id[1], id[0]); };
+    if (entry == m_entries.end()) {
+        entry = m_entries.insert(entry, {fault, place, workItem, tell(), taint});
+    } else if (order(workItem) < order(entry->workItem)) {
+        entry->workItem = workItem;
+        entry->account = tell();
+    }
+    entry->count += count;
+}
+
+bool FaultLog::hasError() const
+{
+    return std::ranges::any_of(m_entries, [this](const Entry &entry) {
+        return counts(entry) && entry.account.severity == Severity::Error;
+    });
+}
+
+std::vector<Finding> FaultLog::findings() const
+{
+    std::vector<Entry> folded;
+    for (const Entry &entry : m_entries) {
+        const auto same = std::ranges::find_if(folded, [&](const Entry &each) {
+            return each.fault == entry.fault && each.place == entry.place;
+        });
+        if (counts(entry) && same == folded.end())
+            folded.push_back(entry);
+        else if (counts(entry))
+            same->count += entry.count;
+    }
+    // Bad memory can make any arithmetic go wrong, and arithmetic only what comes after it. But an
+    // index that overflowed is the cause of its own bad access.
+    std::ranges::stable_sort(folded, {}, [](const Entry &entry) {
+        const bool first =
+            entry.fault == Fault::Uninitialised || entry.fault == Fault::BarrierDivergence;
+        return entry.fault == Fault::Hang         ? 3
+               : first                            ? 0
+               : entry.fault < Fault::FpUnderflow ? 1
+                                                  : 2;
+    });
+
+    std::vector<Finding> findings;
+    for (auto entry = folded.begin(); entry != folded.end(); ++entry) {
+        const Account &told = entry->account;
+        Finding &finding = findings.emplace_back(
+            Finding{std::string(nameOf(entry->fault)), told.severity, told.message, told.advice,
+                    Stage::Launch, entry->place.file, std::nullopt, entry->count, told.buffer,
+                    told.index, entry->workItem});
+        if (!entry->place.file.empty())
+            finding.line = entry->place.line;
+        const auto cause = std::find_if(folded.begin(), entry, [&](const Entry &each) {
+            return contains(told.follows, each.fault);
+        });
+        if (cause != entry)
+            finding.advice =
+                fmt::format("This probably follows from the {} at {}: mend that first.",
+                            nameOf(cause->fault), cause->place.text(entry->place));
+    }
+    return findings;
+}
+
+} // namespace kwb

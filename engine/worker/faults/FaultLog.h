@@ -1,0 +1,68 @@
+#pragma once
+
+#include "common/model/Diagnosis.h"
+#include "common/model/Finding.h"
+
+#include <functional>
+
+namespace kwb {
+
+struct Place {
+    std::string file; ///< empty outside the user's code
+    std::int64_t line = 0;
+
+    auto operator<=>(const Place &) const = default;
+    /// "line 9", or with its file if that is another than `from`'s.
+    std::string text(const Place &from) const;
+};
+
+/// One occurrence of a fault, in words.
+struct Account {
+    std::string message;
+    std::string advice;
+    Severity severity = Severity::Error;
+    std::string buffer;
+    std::optional<std::int64_t> index;
+    std::vector<Fault> follows; ///< if one of these came before, it is the likely cause
+};
+
+/// Bits that stand for faults, which a value carries if it came out of them. Faults may share one.
+using Taint = std::uint32_t;
+
+/// Folds the repeats of a fault at one line into one finding.
+///
+/// A kernel may work out a bad value and then throw it away, as a guarded division does. So a fault
+/// that is noted with a taint counts only once that is confirmed: when a value that carries it has
+/// reached global memory, an address or a branch.
+class FaultLog
+{
+public:
+    /// `tell` is called only if this is the lowest work-item so far.
+    void note(Fault fault, const Place &place, const Extent &workItem,
+              const std::function<Account()> &tell, Taint taint = 0, std::int64_t count = 1);
+    void confirm(Taint taint) { m_confirmed |= taint; }
+
+    bool hasError() const;
+    /// Causes before their consequences.
+    std::vector<Finding> findings() const;
+
+private:
+    struct Entry {
+        Fault fault;
+        Place place;
+        Extent workItem;
+        Account account;
+        Taint taint = 0;
+        std::int64_t count = 0;
+    };
+
+    bool counts(const Entry &entry) const
+    {
+        return entry.taint == 0 || (entry.taint & m_confirmed) != 0;
+    }
+
+    std::vector<Entry> m_entries; ///< in the order in which they first happened
+    Taint m_confirmed = 0;
+};
+
+} // namespace kwb

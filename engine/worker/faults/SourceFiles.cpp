@@ -1,0 +1,59 @@
+#include "worker/faults/SourceFiles.h"
+
+#include "common/model/CodeText.h"
+#include "common/model/Text.h"
+
+#include <algorithm>
+#include <charconv>
+#include <iomanip>
+#include <sstream>
+
+namespace kwb {
+namespace {
+
+constexpr std::string_view stem = "kwb-source-";
+
+} // namespace
+
+SourceFiles::SourceFiles(const Program &program) : m_program(program)
+{
+    const auto numbered = [this](const std::string &name) {
+        auto known = std::ranges::find(m_names, name);
+        if (known == m_names.end())
+            known = m_names.insert(known, name);
+        return std::string(stem) + std::to_string(known - m_names.begin());
+    };
+    m_program.fileName = numbered(program.fileName);
+    m_program.text.clear();
+
+    Place place{program.fileName, 1};
+    const std::string code = blankComments(program.text);
+    for (const std::string_view line : linesOf(program.text)) {
+        if (line.starts_with("#line ")) {
+            std::istringstream mark{std::string(line.substr(line.find(' ')))};
+            mark >> place.line >> std::quoted(place.file);
+            m_program.text += lineMark(place.line, numbered(place.file));
+        } else {
+            m_program.text.append(line) += '\n';
+            m_lines[place] = code.substr(line.data() - program.text.data(), line.size());
+            ++place.line;
+        }
+    }
+}
+
+Place SourceFiles::placeOf(std::string_view path, std::int64_t line) const
+{
+    const std::size_t at = path.rfind(stem);
+    std::size_t number = m_names.size();
+    if (at != path.npos)
+        std::from_chars(path.begin() + at + stem.size(), path.end(), number);
+    return number < m_names.size() && line > 0 ? Place{m_names[number], line} : Place();
+}
+
+std::string SourceFiles::codeAt(const Place &place) const
+{
+    const auto found = m_lines.find(place);
+    return found != m_lines.end() ? found->second : "";
+}
+
+} // namespace kwb

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "common/model/Plan.h"
+#include "worker/faults/FaultLog.h"
+
+#include <map>
+
+namespace kwb {
+
+/// Tells the user's files from a compiler's own in debug information. Compilers rewrite the paths
+/// that they are given, so the program's #line marks get plain numbered names for the build.
+class SourceFiles
+{
+public:
+    explicit SourceFiles(const Program &program);
+
+    const Program &program() const { return m_program; }
+    /// Of a line of a file as the compiler names it.
+    Place placeOf(std::string_view path, std::int64_t line) const;
+    /// That line of the source, without comments.
+    std::string codeAt(const Place &place) const;
+
+private:
+    Program m_program;
+    std::vector<std::string> m_names;
+    std::map<Place, std::string> m_lines;
+};
+
+} // namespace kwb

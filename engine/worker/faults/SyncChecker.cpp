@@ -1,0 +1,121 @@
+#include "worker/faults/SyncChecker.h"
+
+#include "common/model/Text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace kwb {
+namespace {
+
+struct Party {
+    Actor actor;
+    Place place;
+    bool writes;
+};
+
+const char *raceAdvice(const Party &here, const Party &there, bool mayBeMeant)
+{
+    if (mayBeMeant)
+        return "This is safe only if a stale value does no harm. Otherwise use atomics on both "
+               "sides.";
+    if (here.actor.group != there.actor.group)
+        return "No barrier reaches across work-groups. Use an atomic, write to another buffer than "
+               "the one that is read, or split the kernel in two launches.";
+    if (here.place == there.place)
+        return "If they update the same element, use an atomic. If each reads what a neighbour "
+               "writes, put a barrier between the steps: even a warp need not run in lock-step.";
+    return "Put a barrier between the two. In a loop, the next round needs one as well.";
+}
+
+} // namespace
+
+SyncChecker::SyncChecker(const LaunchPlan &launch, Api api, FaultLog &log,
+                         std::function<Place(int)> placeOf)
+    : m_launch(launch), m_api(api), m_log(log), m_placeOf(std::move(placeOf)),
+      m_races(static_cast<int>(volume(launch.local)))
+{}
+
+void SyncChecker::access(const Access &access, const std::function<std::string()> &what)
+{
+    const std::optional<Race> race = m_races.access(access);
+    if (!race)
+        return;
+    // Either may come first on a device, so the later line stands for both orders.
+    Party here{access.actor, m_placeOf(access.site), access.writes};
+    Party there{race->actor, m_placeOf(race->site), race->wrote};
+    if (here.place < there.place)
+        std::swap(here, there);
+    m_log.note(Fault::Race, here.place, here.actor.globalId(m_launch), [&] {
+        return Account{
+            fmt::format("{} {}, which work-item {}{} {} {}, with nothing to put them in order.",
+                        here.writes ? "Writes" : "Reads", what(),
+                        workItemText(there.actor.globalId(m_launch)),
+                        here.actor.group == there.actor.group ? "" : " of another group",
+                        there.writes ? "writes" : "reads",
+                        here.place == there.place ? "here too"
+                                                  : "at " + there.place.text(here.place)),
+            raceAdvice(here, there, race->mayBeMeant),
+            race->mayBeMeant ? Severity::Warning : Severity::Error};
+    });
+}
+
+void SyncChecker::barrier(Actor actor, int site)
+{
+    m_races.barrier(actor);
+    Meetings &meetings = m_meetings[actor.group];
+    meetings.reached.resize(volume(m_launch.local));
+    const std::size_t number = meetings.reached.at(actor.item)++;
+    if (number == meetings.all.size())
+        meetings.all.push_back({site, actor.item});
+    const Meeting &meeting = meetings.all[number];
+    if (meeting.site == site || std::exchange(meetings.diverged, true))
+        return;
+
+    Party here{actor, m_placeOf(site)};
+    Party there{{actor.group, meeting.item}, m_placeOf(meeting.site)};
+    if (there.place < here.place) // The earlier one is the one that some skip.
+        std::swap(here, there);
+    m_log.note(Fault::BarrierDivergence, here.place, here.actor.globalId(m_launch), [&] {
+        return Account{
+            fmt::format(
+                "Waits at this barrier while work-item {} of its group waits at another, at {}.",
+                workItemText(there.actor.globalId(m_launch)), there.place.text(here.place)),
+            "All of a group must reach the same barriers in the same order. Move the barrier out "
+            "of the branch, or give the loop the same number of rounds for all."};
+    });
+}
+
+void SyncChecker::endGroup(std::int64_t group)
+{
+    m_races.endGroup(group);
+    const auto node = m_meetings.extract(group);
+    if (!node || node.mapped().diverged)
+        return;
+    const Meetings &meetings = node.mapped();
+    const auto fewest = std::ranges::min_element(meetings.reached);
+    if (*fewest == meetings.all.size())
+        return;
+
+    const Actor absent{group, static_cast<int>(fewest - meetings.reached.begin())};
+    m_log.note(
+        Fault::BarrierDivergence, m_placeOf(meetings.all[*fewest].site), absent.globalId(m_launch),
+        [&] {
+            Account told{
+                fmt::format("{} of the group's {} work-items ended without reaching this barrier.",
+                            grouped(std::int64_t{std::ranges::count(meetings.reached, *fewest)}),
+                            grouped(volume(m_launch.local))),
+                "Let every work-item reach it: guard the work with a condition, in place of "
+                "returning before the barrier."};
+            if (m_api == Api::Cuda) {
+                told.message +=
+                    " Recent GPUs do not wait for threads that have exited; older ones may hang.";
+                told.severity = Severity::Warning;
+            }
+            return told;
+        });
+}
+
+} // namespace kwb

@@ -1,0 +1,125 @@
+#include "worker/oclgrind/ValueTaints.h"
+
+#include <llvm/IR/Instructions.h>
+#include <oclgrind/WorkItem.h>
+
+#include <numeric>
+
+namespace kwb {
+
+Taint unionOf(std::span<const Taint> taints)
+{
+    return std::accumulate(taints.begin(), taints.end(), Taint(), std::bit_or());
+}
+
+unsigned laneCount(const llvm::Value *value)
+{
+    const auto *vector = llvm::dyn_cast<llvm::FixedVectorType>(value->getType());
+    return vector ? std::min<unsigned>(vector->getNumElements(), std::tuple_size_v<Lanes>) : 1;
+}
+
+Lanes ValueTaints::of(const llvm::Value *value) const
+{
+    const auto found = m_tainted.find(value);
+    return found != m_tainted.end() ? found->second : Lanes();
+}
+
+Taint ValueTaints::anyOf(const llvm::Value *value) const
+{
+    return isEmpty() ? 0 : unionOf(of(value));
+}
+
+Taint ValueTaints::ofOperands(const llvm::Instruction &instruction) const
+{
+    Taint all = 0;
+    for (const llvm::Use &operand : instruction.operands())
+        all |= anyOf(operand);
+    return all;
+}
+
+void ValueTaints::set(const llvm::Value *value, const Lanes &lanes)
+{
+    if (unionOf(lanes) != 0)
+        m_tainted[value] = lanes;
+    else if (!isEmpty())
+        m_tainted.erase(value);
+}
+
+Lanes ValueTaints::chosen(const llvm::Value *condition, const llvm::Value *ifSet,
+                          const llvm::Value *ifClear, const oclgrind::WorkItem &item) const
+{
+    const oclgrind::TypedValue test = item.getOperand(condition);
+    Lanes lanes{};
+    for (unsigned lane = 0; lane < laneCount(ifSet); ++lane) {
+        const unsigned at = std::min(lane, test.num - 1);
+        lanes[lane] = of(condition)[at] | of(test.getUInt(at) != 0 ? ifSet : ifClear)[lane];
+    }
+    return lanes;
+}
+
+Lanes ValueTaints::shuffled(const llvm::Instruction &instruction) const
+{
+    const unsigned count = laneCount(instruction.getOperand(0));
+    Lanes lanes{};
+    for (unsigned lane = 0; lane < laneCount(&instruction); ++lane) {
+        if (const int from = llvm::cast<llvm::ShuffleVectorInst>(instruction).getMaskValue(lane);
+            from >= 0)
+            lanes[lane] = of(instruction.getOperand(from / count))[from % count];
+    }
+    return lanes;
+}
+
+Lanes ValueTaints::laneByLane(const llvm::Instruction &instruction,
+                              const oclgrind::WorkItem &item) const
+{
+    const unsigned count = laneCount(&instruction);
+    Lanes lanes{};
+    for (const llvm::Use &operand : instruction.operands()) {
+        const Lanes given = of(operand);
+        for (unsigned lane = 0; lane < count; ++lane)
+            lanes[lane] |= laneCount(operand) == count ? given[lane] : unionOf(given);
+    }
+    // This is how a vector's ?: is compiled.
+    for (unsigned side = 0; side < 2 && instruction.getOpcode() == llvm::Instruction::And; ++side) {
+        const llvm::Value *mask = instruction.getOperand(side);
+        for (unsigned lane = 0; lane < count; ++lane) {
+            if (of(mask)[lane] == 0 && item.getOperand(mask).getUInt(lane) == 0)
+                lanes[lane] = 0;
+        }
+    }
+    return lanes;
+}
+
+Lanes ValueTaints::flowThrough(const llvm::Instruction &instruction, const Site &site,
+                               const oclgrind::WorkItem &item) const
+{
+    if (ofOperands(instruction) == 0 || site.kind == Site::Kind::FloatTest)
+        return {};
+    const auto operand = [&](unsigned index) { return instruction.getOperand(index); };
+    const auto laneAt = [&](unsigned index) {
+        return item.getOperand(operand(index)).getUInt() % std::tuple_size_v<Lanes>;
+    };
+    if (site.kind == Site::Kind::Select)
+        return chosen(operand(2), operand(1), operand(0), item);
+
+    switch (instruction.getOpcode()) {
+    case llvm::Instruction::Select:
+        return chosen(operand(0), operand(1), operand(2), item);
+    case llvm::Instruction::PHI:
+        return of(llvm::cast<llvm::PHINode>(instruction)
+                      .getIncomingValueForBlock(item.getPreviousBlock()));
+    case llvm::Instruction::ExtractElement:
+        return {of(operand(0))[laneAt(1)] | anyOf(operand(1))};
+    case llvm::Instruction::InsertElement: {
+        Lanes lanes = of(operand(0));
+        lanes[laneAt(2)] = anyOf(operand(1)) | anyOf(operand(2));
+        return lanes;
+    }
+    case llvm::Instruction::ShuffleVector:
+        return shuffled(instruction);
+    default:
+        return laneByLane(instruction, item);
+    }
+}
+
+} // namespace kwb

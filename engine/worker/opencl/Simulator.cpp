@@ -1,0 +1,155 @@
+#include "worker/opencl/Simulator.h"
+
+#include "common/model/Lists.h"
+#include "common/model/Text.h"
+#include "worker/diagnosis/Replay.h"
+#include "worker/execution/WorkError.h"
+#include "worker/oclgrind/Observation.h"
+
+#include <fmt/core.h>
+
+#include <dlfcn.h>
+#include <filesystem>
+
+namespace kwb {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Oclgrind itself, with its compiler.
+constexpr std::int64_t ownBytes = std::int64_t{200} << 20;
+
+/// Beside the worker if it was unpacked there, or else where the system keeps it.
+ObserveFunction *loadOclgrind(const Diagnose &request)
+{
+    const fs::path folder =
+        fs::canonical("/proc/self/exe").parent_path() / "../lib/kernel-workbench";
+    const fs::path plugin = folder / "libkwb-oclgrind.so";
+    fs::path driver = folder / "liboclgrind-rt-icd.so";
+    if (fs::exists(driver))
+        setenv("OCLGRIND_PCH_DIR", folder.c_str(), 1);
+    else
+        driver = KWB_OCLGRIND_ICD;
+    const char *advice =
+        "Install Oclgrind: on Debian, apt install oclgrind liboclgrind-dev llvm-14-dev and build "
+        "again; for the tarball, unpack its Oclgrind add-on over it.";
+    if (!fs::exists(plugin) || !fs::exists(driver))
+        throw WorkError(Status::LaunchError,
+                        fs::exists(plugin) ? "Oclgrind is not installed."
+                                           : "The Oclgrind plugin is not installed.",
+                        advice);
+    void *library = dlopen(plugin.c_str(), RTLD_NOW);
+    if (!library)
+        throw WorkError(Status::LaunchError,
+                        fmt::format("Oclgrind cannot be loaded: {}.", dlerror()), advice);
+
+    // The first is for Debian's loader, and the others for that of Khronos, which CUDA installs.
+    const Device &real = request.real;
+    for (const auto &[name, value] : std::initializer_list<std::pair<const char *, std::string>>{
+             {"OCL_ICD_VENDORS", driver},
+             {"OCL_ICD_FILENAMES", driver},
+             {"OCLGRIND_PLUGINS", plugin},
+             {"OCLGRIND_LOG", "/dev/null"},
+             {"OCLGRIND_GLOBAL_MEM_SIZE",
+              std::to_string(std::min<std::int64_t>(request.budget.memoryBytes, INT32_MAX))},
+             {"OCLGRIND_LOCAL_MEM_SIZE", std::to_string(real.localBytes)},
+             {"OCLGRIND_CONSTANT_MEM_SIZE", std::to_string(INT32_MAX)},
+             {"OCLGRIND_MAX_WGSIZE", std::to_string(real.maxGroupSize)}})
+        setenv(name, value.c_str(), 1);
+    return reinterpret_cast<ObserveFunction *>(dlsym(library, observeSymbol));
+}
+
+/// With the launch alone, and only the buffers that it needs.
+Plan planFor(const Diagnose &request, const SourceFiles &sources)
+{
+    Plan plan{request.plan.n,
+              sources.program(),
+              request.plan.buffers,
+              {request.plan.launches.at(request.launch)}};
+    std::erase_if(plan.buffers, [&](const BufferPlan &buffer) {
+        return !contains(plan.launches[0].arguments, buffer.name, &Argument::buffer) &&
+               !contains(request.plan.buffers, buffer.name, &BufferPlan::countFrom);
+    });
+    // An optimiser works out both sides of a guard, and drops the reads of what is not set.
+    std::erase_if(plan.program.options, [](const std::string &option) {
+        return option.starts_with("-O") || option.starts_with("-cl-nv-");
+    });
+    // The second is for Clang's inliner, which would leave intrinsics that Oclgrind lacks.
+    append(plan.program.options, {"-cl-opt-disable", "-disable-llvm-passes"});
+    return plan;
+}
+
+std::vector<Coverage> coverageOf(const Observation &observation, bool hangs)
+{
+    Coverage all{Instrument::Oclgrind,      everyCheck(hangs),
+                 observation.launch.kernel, true,
+                 observation.groupsDone,    volume(observation.launch.groups),
+                 observation.whyStopped};
+    if (!all.isComplete() && all.remark.empty())
+        all.remark = observation.allowance.whySpent();
+    if (!observation.groupsWithRaces)
+        return {all};
+    std::erase(all.checks, Fault::Race);
+    return {all,
+            {all.instrument,
+             {Fault::Race},
+             all.kernel,
+             true,
+             *observation.groupsWithRaces,
+             all.groupsInAll,
+             "More would have passed the memory budget."}};
+}
+
+} // namespace
+
+Diagnosis simulate(Backend &backend, Monitor &monitor, const Diagnose &request)
+{
+    const Allowance allowance(request.budget.time);
+    const SourceFiles sources(request.plan.program);
+    const Plan plan = planFor(request, sources);
+    if (plan.bytes() > request.budget.memoryBytes * 2 / 3 - ownBytes)
+        throw WorkError(Status::OutOfMemory,
+                        fmt::format("With buffers of {}, it would pass the memory budget.",
+                                    bytesText(plan.bytes())),
+                        "Diagnose a smaller n, or raise the budget (--memory-budget).");
+    ObserveFunction *observe = loadOclgrind(request);
+    const std::vector<Device> devices = backend.devices();
+    const auto found = std::ranges::find_if(
+        devices, [](const Device &each) { return each.name.starts_with("Oclgrind"); });
+    if (found == devices.end())
+        throw WorkError(Status::LaunchError, "The OpenCL loader does not offer Oclgrind.",
+                        "Use the ocl-icd loader.");
+    Device device = *found;
+    device.memoryBytes = device.maxBufferBytes = request.budget.memoryBytes;
+    const std::unique_ptr<Context> context = backend.open(device);
+    MeasureOptions options = request.options;
+    options.caps.clear();
+    Rig rig(*context, monitor, plan, options, Rig::Bounds::Exact);
+
+    Observation observation{plan.launches[0],           sources,      {}, {}, allowance,
+                            request.budget.memoryBytes, request.hangs};
+    for (const Argument &argument : plan.launches[0].arguments) {
+        const BufferSet::Buffer *buffer =
+            argument.kind == ArgumentKind::Buffer ? &rig.buffers()[argument.buffer] : nullptr;
+        observation.arguments.push_back(
+            buffer ? Region{buffer->name, buffer->plan.bytes(), buffer->plan.type.size, true}
+                   : Region());
+        observation.isWritable.push_back(buffer && buffer->writable);
+    }
+    std::vector<GroupSpan> focus = request.focus;
+    for (GroupSpan &span : focus)
+        span.launch -= request.launch;
+
+    observe(&observation);
+    replay(rig, 0, focus, observation.allowance, monitor, [&](const Chunk &chunk) {
+        rig.runChunk(0, chunk, observation.allowance.left() + std::chrono::seconds(10));
+        return observation.whyStopped.empty() && !request.hangs ? volume(plan.launches[0].groups)
+                                                                : 0;
+    });
+    observe(nullptr);
+    if (request.hangs && observation.whyStopped.empty())
+        observation.whyStopped = "The group that overran came to an end in the simulator.";
+    return {observation.log.findings(), coverageOf(observation, request.hangs)};
+}
+
+} // namespace kwb

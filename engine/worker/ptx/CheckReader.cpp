@@ -1,0 +1,142 @@
+#include "worker/ptx/CheckReader.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace kwb {
+namespace {
+
+using Kind = CheckSite::Kind;
+
+U64 valueOf(const SiteRecord &record, std::size_t index)
+{
+    return record.halves[2 * index + 1] << 32 | static_cast<U32>(record.halves[2 * index]);
+}
+
+} // namespace
+
+CheckReader::CheckReader(const CheckedPtx &code, const LaunchPlan &launch,
+                         std::vector<Region> arguments, FaultLog &log)
+    : m_code(code), m_launch(launch), m_arguments(std::move(arguments)), m_log(log),
+      m_sync(launch, Api::Cuda, log, [&code](int site) { return code.sites.at(site).place; })
+{}
+
+Actor CheckReader::actorOf(const CheckState &state, U32 thread) const
+{
+    const std::int64_t size = volume(m_launch.local);
+    return {static_cast<std::int64_t>(state.firstBlock) + thread / size,
+            static_cast<int>(thread % size)};
+}
+
+/// PTX has no types for its arrays, so the size of the access stands for that of an element.
+Region CheckReader::regionOf(const CheckState &state, U64 number, int elementBytes) const
+{
+    if (number < m_arguments.size())
+        return m_arguments[number];
+    return {m_code.variables.at(number - m_arguments.size()),
+            static_cast<std::int64_t>(state.regions[number].bytes), elementBytes};
+}
+
+void CheckReader::note(const CheckState &state, const CheckSite &site, const SiteRecord &record,
+                       int kind)
+{
+    const auto first = static_cast<std::int64_t>(valueOf(record, 0));
+    const U64 second = valueOf(record, 1);
+    const std::optional<Region> region =
+        (site.kind == Kind::Access || site.kind == Kind::Poison) && second != anyRegion
+            ? std::optional(regionOf(state, second, site.size))
+            : std::nullopt;
+    Fault fault = Fault::Uninitialised;
+    Account told;
+    if (site.kind == Kind::Float) {
+        const auto which = static_cast<FloatFault>(kind + 1);
+        fault = kindOf(which);
+        told = site.operation.account(which,
+                                      {std::bit_cast<double>(first), std::bit_cast<double>(second),
+                                       std::bit_cast<double>(valueOf(record, 2))});
+    } else if (site.kind == Kind::Integer) {
+        fault = second == 0 ? Fault::IntegerDivByZero : Fault::IntegerOverflow;
+        told = site.operation.account(first, static_cast<std::int64_t>(second));
+    } else if (site.kind == Kind::Access) {
+        const Region inFrame{"a local array", static_cast<std::int64_t>(valueOf(record, 2)),
+                             site.size};
+        fault = Fault::OutOfBounds;
+        told = outOfBounds(region              ? &*region
+                           : inFrame.bytes > 0 ? &inFrame
+                                               : nullptr,
+                           first, site.size, site.writes);
+    } else if (site.kind == Kind::Loop) {
+        fault = Fault::Hang;
+        told = endlessLoop(first);
+    } else {
+        told = uninitialised(region ? region->textAt(first) : "a variable", region.has_value());
+    }
+    m_log.note(
+        fault, site.place, actorOf(state, ~record.first).globalId(m_launch), [&] { return told; },
+        site.taint, site.kind == Kind::Loop ? 1 : static_cast<std::int64_t>(record.count));
+}
+
+void CheckReader::readRecords(const CheckState &state, std::span<const SiteRecord> records,
+                              bool seeksLoop)
+{
+    std::vector<std::size_t> used;
+    for (std::size_t i = 0; i < records.size(); ++i) {
+        if (records[i].count > 0)
+            used.push_back(i);
+    }
+    std::ranges::sort(used, {}, [&](std::size_t i) { return records[i].order; });
+
+    // Of the loops that still turned late, any around the outermost is stuck in one round, and any
+    // within it comes to an end.
+    std::optional<std::size_t> stuck;
+    const auto siteOf = [&](std::size_t i) -> const CheckSite & {
+        return m_code.sites.at(i / recordsPerSite);
+    };
+    for (const std::size_t i : used) {
+        if (siteOf(i).kind != Kind::Loop)
+            note(state, siteOf(i), records[i], static_cast<int>(i % recordsPerSite));
+        else if (!stuck || siteOf(i).depth < siteOf(*stuck).depth)
+            stuck = i;
+    }
+    if (stuck && seeksLoop && state.stopped != 0)
+        note(state, siteOf(*stuck), records[*stuck], 0);
+}
+
+void CheckReader::readTrace(const CheckState &state, std::span<const TraceRecord> trace)
+{
+    RaceDetector &races = m_sync.races();
+    for (const TraceRecord &record : trace) {
+        const CheckSite &site = m_code.sites.at(record.site);
+        const Actor actor = actorOf(state, record.thread);
+        const auto number = static_cast<int>(record.site);
+        if (site.kind == Kind::Access) {
+            m_sync.access({actor, number, record.address, site.size, record.inShared != 0,
+                           site.writes, site.isAtomic, site.isVolatile,
+                           record.changes != 0 || site.isAtomic, record.value},
+                          [&] {
+                              return regionOf(state, record.region, site.size)
+                                  .textAt(static_cast<std::int64_t>(
+                                      record.address - state.regions[record.region].address));
+                          });
+        } else if (site.kind == Kind::Barrier) {
+            m_sync.barrier(actor, number);
+        } else if (site.kind == Kind::WarpBarrier) {
+            races.warpBarrier(actor);
+        } else if (site.kind == Kind::Fence) {
+            races.fence(actor);
+        } else if (site.kind == Kind::LooseBarrier) {
+            races.barrier(actor);
+        } else {
+            races.fence(actor);
+            races.access({.actor = actor, .writes = true, .isAtomic = true});
+        }
+    }
+}
+
+void CheckReader::endGroups(std::int64_t first, std::int64_t count)
+{
+    for (std::int64_t group = first; group < first + count; ++group)
+        m_sync.endGroup(group);
+}
+
+} // namespace kwb

@@ -1,0 +1,212 @@
+// The functions that CheckInserter's code calls on the GPU. NVRTC compiles this behind FloatRules.h
+// and CheckState.h.
+
+using namespace kwb;
+
+__device__ CheckState kwb_state;
+// Where an access that is out of bounds goes instead. Loads find NaNs there.
+__device__ __align__(32) U64 kwb_sink[4];
+__device__ __align__(32) U64 kwb_source[4] = {~0ull, ~0ull, ~0ull, ~0ull};
+
+static bool isStopped()
+{
+    return *(volatile U32 *)&kwb_state.stopped != 0;
+}
+
+static U64 now()
+{
+    U64 ns;
+    asm volatile("mov.u64 %0, %globaltimer;" : "=l"(ns));
+    return ns;
+}
+
+static U32 threadInBlock()
+{
+    return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+}
+
+static U32 blockSize()
+{
+    return blockDim.x * blockDim.y * blockDim.z;
+}
+
+static U32 threadInChunk()
+{
+    const U64 block = (blockIdx.z * (U64)gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+    return U32(block - kwb_state.firstBlock) * blockSize() + threadInBlock();
+}
+
+static __noinline__ void record(U32 site, U32 kind, U64 a, U64 b, U64 c)
+{
+    if (isStopped())
+        return;
+    SiteRecord &record = ((SiteRecord *)kwb_state.records)[site * recordsPerSite + kind];
+    if (atomicAdd(&record.count, 1) == 0)
+        record.order = atomicAdd(&kwb_state.recordsUsed, 1) + 1;
+    const U32 key = ~threadInChunk();
+    if (*(volatile U32 *)&record.first >= key || atomicMax(&record.first, key) >= key)
+        return;
+    const U64 values[] = {a, b, c};
+    for (int half = 0; half < 6; ++half)
+        atomicMax(&record.halves[half], U64(key) << 32 | U32(values[half / 2] >> half % 2 * 32));
+}
+
+static __noinline__ void trace(U32 site, U64 address, U32 region, U64 value, bool changes)
+{
+    if (isStopped())
+        return;
+    const U64 index = atomicAdd(&kwb_state.traceLength, 1);
+    if (index < kwb_state.traceCapacity)
+        ((TraceRecord *)kwb_state.trace)[index] = {address, threadInChunk(),
+                                                   site,    U32(value ^ (value >> 32) * 0x9e3779b1),
+                                                   changes, __isShared((void *)address) != 0,
+                                                   region};
+}
+
+static U64 distanceTo(const CheckedRegion &region, U64 address)
+{
+    if (address < region.address)
+        return region.address - address;
+    return address - region.address < region.bytes ? 0
+                                                   : address - region.address - region.bytes + 1;
+}
+
+static U32 nearestRegion(U64 address)
+{
+    U32 nearest = anyRegion;
+    U64 least = 1 << 16;
+    for (U32 each = 0; each < kwb_state.regionCount && least > 0; ++each) {
+        const U64 distance = distanceTo(kwb_state.regions[each], address);
+        nearest = distance < least ? each : nearest;
+        least = min(least, distance);
+    }
+    return nearest;
+}
+
+static bool holds(U64 address, U32 size, U64 value)
+{
+    if (size == 8)
+        return *(volatile U64 *)address == value;
+    if (size == 4)
+        return *(volatile U32 *)address == U32(value);
+    if (size == 2)
+        return *(volatile unsigned short *)address == (unsigned short)value;
+    return size == 1 && *(volatile unsigned char *)address == (unsigned char)value;
+}
+
+static void poison(U64 address, U64 bytes, U32 first, U32 step)
+{
+    const bool inWords = (address | bytes) % 4 == 0;
+    for (U64 at = 4 * first; inWords && at < bytes; at += 4 * step)
+        *(U32 *)(address + at) = poisonWord;
+    for (U64 at = first; !inWords && at < bytes; at += step)
+        *(char *)(address + at) = char(poisonWord >> (address + at) % 4 * 8);
+}
+
+extern "C" {
+
+void kwb_begin()
+{
+    if (threadInBlock() == 0 && *(volatile U64 *)&kwb_state.startNs == 0)
+        atomicCAS(&kwb_state.startNs, 0, now());
+}
+
+// A variable has the same generic address in every block.
+void kwb_variable(U32 region, U64 address, U64 bytes)
+{
+    if (threadInBlock() == 0)
+        kwb_state.regions[region] = {address, bytes, !__isConstant((void *)address)};
+    if (__isShared((void *)address))
+        poison(address, bytes, threadInBlock(), blockSize());
+}
+
+void kwb_frame(U64 address, U64 bytes)
+{
+    poison(address, bytes, 0, 1);
+}
+
+// These give the address to use.
+U64 kwb_access(U32 site, U64 address, U32 size, U32 region, U32 writes, U64 value)
+{
+    if (region == anyRegion) {
+        if (__isLocal((void *)address))
+            return address;
+        region = nearestRegion(address);
+        if (region == anyRegion && kwb_state.hasOtherMemory)
+            return address;
+    }
+    const CheckedRegion bounds = region == anyRegion ? CheckedRegion() : kwb_state.regions[region];
+    const U64 offset = address - bounds.address;
+    if (offset >= bounds.bytes || offset + size > bounds.bytes) {
+        record(site, 0, offset, region, bounds.bytes);
+        return U64(writes ? kwb_sink : kwb_source);
+    }
+    if (kwb_state.traceCapacity > 0 && bounds.isTraced)
+        trace(site, address, region, value, writes && !holds(address, size, value));
+    return address;
+}
+
+U64 kwb_frame_access(U32 site, U64 address, U32 size, U64 start, U64 bytes, U32 writes)
+{
+    if (address - start < bytes && address - start + size <= bytes)
+        return address;
+    record(site, 0, address - start, anyRegion, bytes);
+    return U64(writes ? kwb_sink : kwb_source);
+}
+
+void kwb_event(U32 site)
+{
+    if (kwb_state.traceCapacity > 0)
+        trace(site, 0, anyRegion, 0, false);
+}
+
+// These say whether there was a fault.
+U32 kwb_poison(U32 site, U64 address)
+{
+    if (!__isShared((void *)address) && !__isLocal((void *)address))
+        return 0;
+    const U32 region = __isShared((void *)address) ? nearestRegion(address) : anyRegion;
+    record(site, 0, region == anyRegion ? 0 : address - kwb_state.regions[region].address, region,
+           0);
+    return 1;
+}
+
+U32 kwb_float(U32 site, U32 shape, U32 isConstant, double a, double b, double c, double result)
+{
+    const FloatFault fault = faultOf(Shape(shape), a, b, c, result);
+    if (fault == FloatFault::None || (isConstant && isInfinite(result)))
+        return 0;
+    record(site, U32(fault) - 1, __double_as_longlong(a), __double_as_longlong(b),
+           __double_as_longlong(c));
+    return 1;
+}
+
+U32 kwb_fault(U32 site, U64 a, U64 b)
+{
+    record(site, 0, a, b, 0);
+    return 1;
+}
+
+void kwb_confirm(U32 taint)
+{
+    if ((taint & ~*(volatile U32 *)&kwb_state.confirmed) != 0 && !isStopped())
+        atomicOr(&kwb_state.confirmed, taint);
+}
+
+// Says whether the thread is to exit. A loop that still turns in the second half of the time is
+// noted.
+U32 kwb_loop(U32 site, U64 rounds)
+{
+    const long long elapsed = now() - *(volatile U64 *)&kwb_state.startNs;
+    if (elapsed < (long long)kwb_state.allowedNs / 2)
+        return 0;
+    SiteRecord &noted = ((SiteRecord *)kwb_state.records)[site * recordsPerSite];
+    if (*(volatile U32 *)&noted.first < ~threadInChunk())
+        record(site, 0, rounds, 0, 0);
+    if (elapsed < (long long)kwb_state.allowedNs)
+        return 0;
+    kwb_state.stopped = 1;
+    __threadfence();
+    return 1;
+}
+}

@@ -1,0 +1,68 @@
+#include "worker/ptx/SanitizerLog.h"
+
+#include "common/model/Text.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace kwb {
+namespace {
+
+/// Of a line that ends in " in FILE:LINE", perhaps with a count in brackets after it.
+Place placeIn(std::string_view text, const SourceFiles &sources)
+{
+    const std::size_t colon = text.rfind(':');
+    std::int64_t line = 0;
+    if (colon != text.npos)
+        std::from_chars(text.begin() + colon + 1, text.end(), line);
+    return sources.placeOf(text.substr(0, colon), line);
+}
+
+std::optional<Finding> findingThatStartsWith(std::string_view text)
+{
+    if (text.starts_with("Invalid __"))
+        return Finding{std::string(nameOf(Fault::OutOfBounds)), Severity::Error,
+                       "compute-sanitizer reports: " + std::string(text) + '.',
+                       "Check the index against the size, and the alignment of any pointer that is "
+                       "cast to a wider type.",
+                       Stage::Launch};
+    if (text.find("Race reported between") != text.npos)
+        return Finding{std::string(nameOf(Fault::Race)),
+                       text.starts_with("Warning") ? Severity::Warning : Severity::Error,
+                       "compute-sanitizer reports a race on shared memory.",
+                       "Put a barrier between the write and the other access.", Stage::Launch};
+    return std::nullopt;
+}
+
+} // namespace
+
+std::vector<Finding> readSanitizerLog(std::string_view log, const SourceFiles &sources)
+{
+    std::vector<Finding> reports;
+    bool inReport = false;
+    for (const std::string_view line : linesOf(log)) {
+        const std::string_view text =
+            trimmed(line.substr(std::min(line.find_first_not_of('='), line.size())));
+        const std::optional<Finding> started = findingThatStartsWith(text);
+        if (started)
+            reports.push_back(*started);
+        inReport = started || (inReport && !text.empty());
+        if (const Place place = placeIn(text, sources);
+            inReport && !reports.back().line && !place.file.empty()) {
+            reports.back().file = place.file;
+            reports.back().line = place.line;
+        }
+    }
+
+    std::vector<Finding> findings;
+    for (const Finding &report : reports) {
+        const auto same = [&](const Finding &each) {
+            return each.kind == report.kind && each.file == report.file && each.line == report.line;
+        };
+        if (std::ranges::none_of(findings, same))
+            findings.push_back(report);
+    }
+    return findings;
+}
+
+} // namespace kwb

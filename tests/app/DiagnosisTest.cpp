@@ -1,0 +1,292 @@
+#include "support/DeviceFixture.h"
+
+#include <QRegularExpression>
+#include <QThread>
+
+#include <deque>
+
+using namespace kwb;
+using namespace kwb::test;
+
+class DiagnosisTest : public DeviceFixture
+{
+    Q_OBJECT
+
+private slots:
+    void reportedCasesGetTheirLineAndTwinsNothing();
+    void markedLinesAreNamedAndNoOthers();
+    void aFindingTellsAllThatIsKnown();
+    void oneWorkItemInTenMillionIsFound();
+    void theEndlessLoopIsToldFromThoseAroundAndWithin();
+    void aSpentBudgetIsNoHangAndClaimsLittle();
+    void aLaterLaunchSeesWhatTheEarlierLeft();
+    void theStoriesShowTheirFaults();
+    void correctedScenariosHaveNoError();
+    void withoutOclgrindTheRestStillRuns();
+
+private:
+    using Check = std::function<void(Kwb &)>;
+    /// Several run side by side, and each is checked when its turn comes.
+    void queue(const QString &target, const QString &n, const QStringList &options, Check check);
+    void drain(std::size_t leaving = 0);
+    QString caseFile(const QString &name) const
+    {
+        return qEnvironmentVariable("KWB_TEST_CASES") + '/' + name;
+    }
+
+    Sandbox m_box;
+    std::deque<std::pair<std::unique_ptr<Kwb>, Check>> m_running;
+};
+
+namespace {
+
+/// "race:12" for each error and warning that has a line.
+QStringList faultsOf(Kwb &kwb)
+{
+    QStringList faults;
+    for (const auto &each : kwb.point()["findings"].toArray()) {
+        const QJsonValue finding = each;
+        if (finding["severity"] != "note" && !finding["line"].isNull())
+            faults << QString("%1:%2").arg(finding["kind"].toString()).arg(finding["line"].toInt());
+    }
+    return faults;
+}
+
+QString story(Kwb &kwb)
+{
+    QString text = kwb.arguments().join(' ') + '\n' + kwb.err();
+    for (const auto &each : kwb.point()["findings"].toArray()) {
+        const QJsonValue finding = each;
+        text += QString("%1:%2 %3\n")
+                    .arg(finding["kind"].toString())
+                    .arg(finding["line"].toInt())
+                    .arg(finding["message"].toString());
+    }
+    return text;
+}
+
+void expectClean(Kwb &kwb)
+{
+    QVERIFY2(kwb.status() == 0 && kwb.series()["summary"].toString().contains("Every work-group"),
+             qPrintable(story(kwb)));
+}
+
+QStringList linesOfFile(const QString &path)
+{
+    return q(readText(path.toStdString())).split('\n');
+}
+
+} // namespace
+
+void DiagnosisTest::queue(const QString &target, const QString &n, const QStringList &options,
+                          Check check)
+{
+    m_running.emplace_back(study("diagnose", target, n, options), std::move(check));
+    drain(std::max(1, QThread::idealThreadCount() / 2));
+}
+
+void DiagnosisTest::drain(std::size_t leaving)
+{
+    for (; m_running.size() > leaving; m_running.pop_front())
+        m_running.front().second(*m_running.front().first);
+}
+
+void DiagnosisTest::reportedCasesGetTheirLineAndTwinsNothing()
+{
+    int tried = 0;
+    for (const QString &row : linesOfFile(caseFile("cases.tsv")).mid(1)) {
+        const QStringList cells = row.split('\t');
+        if (cells.size() < 4 || cells[3].isEmpty() ||
+            cells[0].endsWith(".cu") != (m_api == Api::Cuda) || (m_gpu && cells[2] == "timeout"))
+            continue;
+        ++tried;
+        queue(caseFile(cells[0]), cells[1],
+              {"--watchdog", m_gpu ? "5s" : "500ms", "--budget",
+               cells[2] == "timeout" ? "3s" : "2min"},
+              [cells](Kwb &kwb) {
+                  const QRegularExpression wanted(
+                      QString("%1:(%2)").arg(cells[2], QString(cells[3]).replace(',', '|')));
+                  QVERIFY2(faultsOf(kwb).indexOf(wanted) == 0 && kwb.status() == 1,
+                           qPrintable(story(kwb)));
+              });
+        queue(caseFile(QString(cells[0]).replace('.', ".fixed.")), cells[1], {"--budget", "2min"},
+              expectClean);
+    }
+    drain();
+    QVERIFY(tried >= 3);
+}
+
+void DiagnosisTest::markedLinesAreNamedAndNoOthers()
+{
+    const QString file =
+        m_box.write(m_api == Api::Cuda ? "more.cu" : "more.cl", "#include \"more.h\"\n");
+    m_box.write("more.h", linesOfFile(caseFile("more.h")).join('\n').toUtf8());
+    QString kernel;
+    QStringList wanted;
+    int line = 0;
+    for (const QString &text : linesOfFile(caseFile("more.h"))) {
+        ++line;
+        if (text.startsWith("KERNEL") &&
+            (!text.contains("// on ") || text.endsWith(q(std::string(nameOf(m_api))))))
+            kernel = text.section('(', 0, 0).section(' ', 1);
+        for (const auto &match : QRegularExpression("finds ([a-z-]+)").globalMatch(text))
+            wanted << QString("%1:%2").arg(match.captured(1)).arg(line);
+        if (text != "}" || kernel.isEmpty())
+            continue;
+        QStringList options{"--kernel", std::exchange(kernel, {}), "--budget", "2min", "--watchdog",
+                            "10s"};
+        if (options[1] == "last_group_adds_up")
+            options << "--arg"
+                    << "done=1:zero";
+        queue(file, "250", options, [faults = std::exchange(wanted, {})](Kwb &kwb) {
+            QVERIFY2(faultsOf(kwb) == faults, qPrintable(story(kwb)));
+            if (faults.isEmpty())
+                return expectClean(kwb);
+            QCONTAINS(kwb.point()["findings"][0]["file"].toString(), "more.h");
+        });
+    }
+    drain();
+}
+
+void DiagnosisTest::aFindingTellsAllThatIsKnown()
+{
+    const QString file =
+        writeKernel(m_box, m_api, R"(KERNEL k(GLOBAL const float *x, GLOBAL float *out, int n) {
+        float big = exp(ID % 10 == 3 ? 93.2f : x[ID]);
+        out[ID] = big / big + x[ID + (ID == 99)];
+    })");
+    const auto kwb = study("diagnose", file, "100", {"--local", "10"});
+    QCOMPARE(faultsOf(*kwb).join(' '), "out-of-bounds:4 fp-overflow:3 fp-invalid:4");
+    const QJsonValue findings = kwb->point()["findings"];
+    QCONTAINS(findings[0]["message"].toString(), "Reads x[100], but 'x' has 100 elements");
+    QCONTAINS(findings[0]["advice"].toString(), "size of 'x' was guessed");
+    QCOMPARE(findings[1]["message"], "exp(93.2) overflowed.");
+    QCOMPARE(findings[1]["work_item"], QJsonArray({3, 0, 0}));
+    QCOMPARE(findings[1]["count"], 10);
+    QCONTAINS(findings[2]["advice"].toString(), "follows from the fp-overflow at line 3");
+    QVERIFY(!study("diagnose", file, "100", {"--local", "10", "--arg", "x=100"})
+                 ->out()
+                 .contains("guessed"));
+}
+
+void DiagnosisTest::oneWorkItemInTenMillionIsFound()
+{
+    // The NaN lands far from its work-item's own element.
+    const QString file =
+        writeKernel(m_box, m_api, R"(KERNEL k(GLOBAL float *out, int n, int stray) {
+        float d = (long)ID - 6543210;
+        if (ID < n) out[n - 1 - ID + (d == 0 && stray ? (long)n << 20 : 0)] = stray ? 1 : d / d;
+    })");
+    for (const bool stray : {false, true}) {
+        const auto kwb = study("diagnose", file, "1e7",
+                               {"--arg", "out=n", "--arg", stray ? "stray=1" : "stray=0"});
+        QVERIFY2(faultsOf(*kwb) == QStringList(stray ? "out-of-bounds:4" : "fp-invalid:4"),
+                 qPrintable(story(*kwb)));
+        QCOMPARE(kwb->point()["findings"][0]["work_item"][0], 6'543'210);
+    }
+}
+
+void DiagnosisTest::theEndlessLoopIsToldFromThoseAroundAndWithin()
+{
+    // It does end, after half a minute on a GPU.
+    const QString file = writeKernel(m_box, m_api, R"(KERNEL k(GLOBAL u32 *out) {
+        u32 x = out[ID];
+        for (int around = 0; around < 2; ++around)
+            for (u32 round = 0; round < (ID == 70 ? 100000000u : 1); ++round)
+                for (int within = 0; within < 20; ++within)
+                    x = (x * 1664525u + 1u) ^ (x >> 3);
+        out[ID] = x;
+    })");
+    const auto kwb = study("diagnose", file, "256", {"--watchdog", "300ms", "--budget", "4s"});
+    QVERIFY2(faultsOf(*kwb) == QStringList("timeout:5"), qPrintable(story(*kwb)));
+    QCOMPARE(kwb->point()["findings"][0]["work_item"][0], 70);
+}
+
+void DiagnosisTest::aSpentBudgetIsNoHangAndClaimsLittle()
+{
+    const QString file = writeKernel(
+        m_box, m_api, "KERNEL k(GLOBAL u32 *out) { u32 x = 1; SPIN(x, 500000); out[ID] = x; }");
+    const auto slow = study("diagnose", file, m_gpu ? "1e7" : "128", {"--budget", "1500ms"});
+    QVERIFY2(slow->status() == 0, qPrintable(story(*slow)));
+    QVERIFY(!slow->series()["summary"].toString().contains("Every work-group"));
+    QCONTAINS(story(*slow), "time budget");
+
+    const auto large =
+        study("diagnose", "square/basic", "1e7", {"--memory-budget", "100 MB", "--budget", "3s"});
+    QCOMPARE(large->status(), 0);
+    QCONTAINS(story(*large), "not-run:0 Patterns");
+    QCONTAINS(story(*large), "memory budget");
+}
+
+void DiagnosisTest::aLaterLaunchSeesWhatTheEarlierLeft()
+{
+    const QString scenario =
+        writeScenario(m_box, m_api, R"(KERNEL first(GLOBAL float *d) { d[ID] = (long)ID - 700000; }
+        KERNEL second(GLOBAL const float *d, GLOBAL float *out) { out[ID] = 1 / d[ID]; })",
+                      R"(
+        launch = [{ kernel = 'first', args = ['d'] }, { kernel = 'second', args = ['d', 'out'] }]
+        buffers.d = { type = 'float', count = 'n' }
+        buffers.out = { type = 'float', count = 'n' })");
+    const auto kwb = study("diagnose", scenario, "2^20", {"--budget", m_gpu ? "30s" : "10s"});
+    QVERIFY2(faultsOf(*kwb) == QStringList("fp-div-by-zero:3"), qPrintable(story(*kwb)));
+    QCOMPARE(kwb->point()["findings"][0]["count"], 1);
+}
+
+void DiagnosisTest::theStoriesShowTheirFaults()
+{
+    queue("bigint-add/original", "10", {}, [](Kwb &kwb) {
+        QVERIFY2(
+            faultsOf(kwb).join(' ').contains(QRegularExpression("^uninitialised:\\d+ race:\\d+$")),
+            qPrintable(story(kwb)));
+    });
+    for (const QString form : {"pow", "powr", "pown", "loop", "exp-log", "exp-log1p"}) {
+        queue("pow/" + form, "10", {}, [form](Kwb &kwb) {
+            QVERIFY2(story(kwb).contains(QRegularExpression(
+                         form.startsWith("pow") ? R"(fp-underflow:\d+ pow\w?\(1e-05, 1000\))"
+                                                : "fp-underflow")),
+                     qPrintable(story(kwb)));
+        });
+    }
+    drain();
+}
+
+void DiagnosisTest::correctedScenariosHaveNoError()
+{
+    for (const std::string &id : builtIns().ids()) {
+        if (id.ends_with("/fixed") || id.ends_with("/tuned"))
+            queue(q(id), id.starts_with("bigint") ? "40" : "2e4",
+                  {"--budget", m_gpu ? "30s" : "8s"}, [](Kwb &kwb) {
+                      QVERIFY2(kwb.status() == 0 && !story(kwb).contains("not-run:0 Ocl") &&
+                                   !story(kwb).contains("not-run:0 Checks"),
+                               qPrintable(story(kwb)));
+                  });
+    }
+    drain();
+}
+
+void DiagnosisTest::withoutOclgrindTheRestStillRuns()
+{
+    if (m_api == Api::Cuda)
+        QSKIP("CUDA needs no Oclgrind.");
+    const QString worker = m_box.path("kwb-worker-opencl");
+    QFile::copy(q((binFolder() / "kwb-worker-opencl").string()), worker);
+    qputenv("LD_LIBRARY_PATH", (binFolder() / "../lib").c_str());
+    const auto bare = [&](const QString &target, const QStringList &options = {}) {
+        return story(
+            *study("diagnose", target, "250", options + QStringList{"--worker-dir", m_box.path()}));
+    };
+    const QString file =
+        m_box.write("more.cl", linesOfFile(caseFile("more.h")).join('\n').toUtf8());
+    const QString unset = bare(file, {"--kernel", "unset_tile"});
+    QCONTAINS(unset, "uninitialised:0 out[63] depends on what local memory held");
+    QCONTAINS(unset, "apt install oclgrind");
+    QCONTAINS(bare(file, {"--kernel", "writes_past_the_end"}), "out-of-bounds:0 Writes out[250]");
+    QCONTAINS(bare(caseFile("heat_step.cl")), "next[0] depends on memory just outside a buffer");
+}
+
+int main(int argc, char **argv)
+{
+    return DeviceFixture::exec<DiagnosisTest>(argc, argv);
+}
+
+#include "DiagnosisTest.moc"
