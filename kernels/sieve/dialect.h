@@ -21,7 +21,7 @@ typedef unsigned long long u64;
 #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
 typedef uint u32;
 typedef ulong u64;
-#define FUNCTION static inline __attribute__((always_inline))
+#define FUNCTION static inline
 #define GLOBAL __global
 #define LOCAL __local
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)

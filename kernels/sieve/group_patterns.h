@@ -9,6 +9,11 @@
 
 #define ROW_QUADS (ROW_WORDS / 4)
 
+// Not a vector type, on which Oclgrind 21.10 crashes when it looks for uninitialised values.
+typedef struct __attribute__((aligned(16))) {
+    u32 x, y, z, w;
+} Quad;
+
 // The multiples of a prime among first, first + 32, ..., first + 31 * 32.
 FUNCTION u32 multiplesInWord(u32 first, u32 prime)
 {
@@ -44,7 +49,7 @@ FUNCTION void preparePatterns(u32 item, u32 items, GLOBAL const u32 *sievingPrim
 
 // Reads every `items`-th quad of words of one table's pattern.
 typedef struct {
-    GLOBAL const uint4 *table;
+    GLOBAL const Quad *table;
     u32 at, stride, period;
 } PatternReader;
 
@@ -52,16 +57,16 @@ FUNCTION PatternReader readerOf(u32 item, u32 items, GLOBAL const u32 *table, Di
                                 u64 base)
 {
     PatternReader reader;
-    reader.table = (GLOBAL const uint4 *)table;
+    reader.table = (GLOBAL const Quad *)table;
     reader.period = ROW_QUADS * period.modulus;
     reader.at = (ROW_QUADS * divide(base, period) + item) % reader.period;
     reader.stride = items % reader.period;
     return reader;
 }
 
-FUNCTION uint4 withPattern(uint4 bits, PatternReader *reader)
+FUNCTION Quad withPattern(Quad bits, PatternReader *reader)
 {
-    const uint4 pattern = reader->table[reader->at];
+    const Quad pattern = reader->table[reader->at];
     bits.x |= pattern.x, bits.y |= pattern.y, bits.z |= pattern.z, bits.w |= pattern.w;
     reader->at += reader->stride;
     reader->at = min(reader->at, reader->at - reader->period);

@@ -7,14 +7,14 @@
 
 // Phase 1. Start from the patterns of all tables but the last.
 FUNCTION void copyPatterns(u32 item, u32 items, GLOBAL const u32 *tables, u32 tableWords,
-                           GLOBAL const Divider *periods, u64 base, LOCAL uint4 *segment, u32 quads)
+                           GLOBAL const Divider *periods, u64 base, LOCAL Quad *segment, u32 quads)
 {
     PatternReader readers[TABLES - 1];
 #pragma unroll
     for (u32 t = 0; t < TABLES - 1; ++t)
         readers[t] = readerOf(item, items, tables + t * tableWords, periods[t], base);
     for (u32 quad = item; quad < quads; quad += items) {
-        uint4 bits = {0, 0, 0, 0};
+        Quad bits = {0, 0, 0, 0};
 #pragma unroll
         for (u32 t = 0; t < TABLES - 1; ++t)
             bits = withPattern(bits, &readers[t]);
@@ -31,13 +31,13 @@ FUNCTION u32 survivorsEnd(u32 word, u32 crossed)
 
 // Phase 3. Count in local memory first, so that a group touches the totals once. The last table is
 // merged here, because waiting for it and counting take about as long, and overlap.
-FUNCTION void countSurvivors(u32 item, u32 items, PatternReader reader, LOCAL const uint4 *segment,
+FUNCTION void countSurvivors(u32 item, u32 items, PatternReader reader, LOCAL const Quad *segment,
                              u32 quads, LOCAL u32 *found, LOCAL u32 *end)
 {
     u32 count = 0, lastQuad = 0;
-    uint4 last = {~0u, ~0u, ~0u, ~0u};
+    Quad last = {~0u, ~0u, ~0u, ~0u};
     for (u32 quad = item; quad < quads; quad += items) {
-        const uint4 bits = withPattern(segment[quad], &reader);
+        const Quad bits = withPattern(segment[quad], &reader);
         const u32 left =
             128 - POPCOUNT(bits.x) - POPCOUNT(bits.y) - POPCOUNT(bits.z) - POPCOUNT(bits.w);
         count += left;
@@ -53,7 +53,7 @@ FUNCTION void countSurvivors(u32 item, u32 items, PatternReader reader, LOCAL co
 // `memory` has room for the segment, the spare row, and a quad for the group's count.
 FUNCTION void sieveSegment(u32 item, u32 items, Segment s, u32 wheel, GLOBAL const Divider *sievers,
                            GLOBAL const u32 *tables, u32 tableWords, GLOBAL const Divider *periods,
-                           GLOBAL u64 *totals, LOCAL uint4 *memory)
+                           GLOBAL u64 *totals, LOCAL Quad *memory)
 {
     const u32 rowCount = (s.endBit + ROW_BITS - 1) / ROW_BITS, quads = ROW_QUADS * rowCount;
     Rows rows;
@@ -62,7 +62,7 @@ FUNCTION void sieveSegment(u32 item, u32 items, Segment s, u32 wheel, GLOBAL con
     rows.end = rows.origin + ROW_BYTES * rowCount;
     LOCAL u32 *tally = rows.words + ROW_WORDS * (rowCount + 1);
 
-    const uint4 zero = {0, 0, 0, 0};
+    const Quad zero = {0, 0, 0, 0};
     if (item <= ROW_QUADS)
         memory[quads + item] = zero;
     copyPatterns(item, items, tables, tableWords, periods, s.base, memory, quads);

@@ -26,5 +26,5 @@ __kernel void sieve(__global const Divider *restrict sievers, uint primeCount,
     const Segment s = segmentOf(get_group_id(0), segments, words, wheel, residues, tiers,
                                 sievers[primeCount - 1].modulus, turns, rest);
     sieveSegment(get_local_id(0), get_local_size(0), s, wheel, sievers, tables, tableWords, periods,
-                 totals, memory);
+                 totals, (__local Quad *)memory);
 }

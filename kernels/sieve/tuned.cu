@@ -22,7 +22,7 @@ __global__ void __launch_bounds__(GROUP, 1)
           const u32 *__restrict__ residues, u32 wheel, u32 segments, u32 words, u64 turns, u32 rest,
           u64 *totals)
 {
-    extern __shared__ __align__(ROW_BYTES) uint4 memory[];
+    extern __shared__ __align__(ROW_BYTES) Quad memory[];
     const Segment s = segmentOf(blockIdx.x, segments, words, wheel, residues, tiers,
                                 sievers[primeCount - 1].modulus, turns, rest);
     sieveSegment(threadIdx.x, GROUP, s, wheel, sievers, tables, tableWords, periods, totals,

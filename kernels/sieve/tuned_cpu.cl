@@ -20,7 +20,8 @@ typedef struct __attribute__((packed)) {
 } UnalignedVector;
 
 // A table holds the pattern of its primes over as many bytes as their product, after which it
-// repeats, and over one run more. Its divider finds a segment's first byte in it.
+// repeats, and over one run more. Its divider finds a block's first byte in it. The period must
+// be at least a run.
 FUNCTION void preparePattern(uint t, __global const uint *sievingPrimes, uint tablePrimes,
                              uint wheel, __global uchar *table, __global Divider *periods)
 {
@@ -184,7 +185,7 @@ __kernel void sieve(__global const Divider *restrict sievers, uint primeCount,
     memory[runs * RUN_VECTORS] = 0;
 
     // Small primes go through even blocks that stay in the first cache, the others through it all.
-    const uint blocks = bytes / BLOCK_BYTES + 1;
+    const uint blocks = (max(bytes, 1u) + BLOCK_BYTES - 1) / BLOCK_BYTES;
     const uint blockBytes = (runs + blocks - 1) / blocks * RUN_BYTES;
     Batch batch;
     uint i = s.tiers.end;
@@ -199,10 +200,7 @@ __kernel void sieve(__global const Divider *restrict sievers, uint primeCount,
     }
     for (; i < s.tiers.end; i += BATCH) {
         loadBatch(&batch, sievers + i, s.base);
-        if (i < s.tiers.large)
-            crossOffDense(&batch, segment, segment + bytes, segment + bytes);
-        else
-            crossOffSparse(&batch, (__local uint *)memory, 8 * bytes);
+        crossOffSparse(&batch, (__local uint *)memory, 8 * bytes);
     }
     countSurvivors(s, wheel, (__local uint *)memory, bytes / 4, totals);
 }

@@ -5,7 +5,7 @@
 // thing to work out is the first.
 //
 // The smallest sieving primes hit nearly every word, so their patterns are copied from TABLES
-// tables. The others fall into three tiers by size, each with a method of its own.
+// tables. The others fall into up to three tiers by size, each with a method of its own.
 //
 // Segments cross off every multiple of a listed prime, the prime too. So they count only the
 // numbers above the list, and the preparing launch counts the list.
@@ -102,7 +102,8 @@ FUNCTION Segment segmentOf(u32 group, u32 segments, u32 words, u32 wheel,
                            GLOBAL const u32 *residues, GLOBAL const Tiers *tiers,
                            u32 lastListedPrime, u64 turns, u32 rest)
 {
-    const u32 index = group % segments, residue = residues[group / segments];
+    const u32 residueClass = group / segments, index = group - residueClass * segments,
+              residue = residues[residueClass];
     const u64 start = (u64)index * 32 * words, candidates = turns + (residue <= rest);
     Segment s;
     s.base = start * wheel + residue;
