@@ -14,7 +14,6 @@
 typedef unsigned char u8;
 typedef unsigned u32;
 typedef unsigned long long u64;
-typedef ulonglong2 Pair;
 #define FUNCTION __device__ __forceinline__
 #define GLOBAL
 #define LOCAL
@@ -25,8 +24,7 @@ typedef ulonglong2 Pair;
 typedef uchar u8;
 typedef uint u32;
 typedef ulong u64;
-typedef ulong2 Pair;
-#define FUNCTION static inline __attribute__((always_inline))
+#define FUNCTION static inline
 #define GLOBAL __global
 #define LOCAL __local
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
@@ -38,10 +36,19 @@ typedef ulong2 Pair;
 #error BITS must be a positive multiple of 64
 #endif
 
+#if GROUP % 32 != 0 || SPAN > GROUP || GROUP * EACH > 1024
+#error GROUP must be a multiple of 32 and at least SPAN, and GROUP * EACH at most 1024
+#endif
+
 #define LIMBS ((u64)(BITS) / 64)
 #define TILE_PAIRS (GROUP * EACH)
 #define NUMBERS_CROSS_TILES (2 * TILE_PAIRS % LIMBS != 0)
 #define ALL_ONES (~(u64)0)
+
+// Not a vector type, on which Oclgrind 21.10 reports uninitialised values that are not there.
+typedef struct __attribute__((aligned(16))) {
+    u64 x, y;
+} Pair;
 
 // What the first launch tells the second about a tile.
 typedef struct {
@@ -90,8 +97,19 @@ FUNCTION u32 chainStart(LOCAL const TileFlags *flags, u32 pair)
 {
     u32 word = pair / 32;
     u32 deciding = ~flags->propagating[word] & ((1u << pair % 32) - 1);
+#ifdef __CUDACC__
+    // Each lane looks at one word, so a long chain costs no more than a short one.
+    const u32 lane = threadIdx.x % 32;
+    const u32 wordsBelow =
+        __ballot_sync(~0u, ~flags->propagating[lane % (TILE_PAIRS / 32)] != 0) & ((1u << word) - 1);
+    if (!deciding) {
+        word = 31 - LEADING_ZEROS(wordsBelow | 1);
+        deciding = wordsBelow ? ~flags->propagating[word] : 0;
+    }
+#else
     while (!deciding && word > 0)
         deciding = ~flags->propagating[--word];
+#endif
     return 32 * word + 32 - LEADING_ZEROS(deciding);
 }
 
@@ -184,9 +202,9 @@ FUNCTION void finishSpan(u32 span, u32 item, GLOBAL const Pair *a, GLOBAL const 
     BARRIER();
 
     // Phase 4. Find the carry into the span. Marks of whole spans make this a short search.
-    for (u32 k = item; k < count; k += GROUP) {
-        const Note note = notes[span * SPAN + k];
-        own->notes[k] = note;
+    if (item < count) {
+        const Note note = notes[span * SPAN + item];
+        own->notes[item] = note;
         if (note.unwrittenPairs)
             ATOMIC_MAX(&own->mostUnwritten, note.unwrittenPairs);
     }
@@ -201,21 +219,23 @@ FUNCTION void finishSpan(u32 span, u32 item, GLOBAL const Pair *a, GLOBAL const 
     if (idle)
         return;
 
-    // Phase 5. A propagating pair is all zeros after a carry and all ones without, so only the pair
-    // that ends a chain is read again. Work-items take turns at that, so that the reads overlap.
+    // Phase 5. A propagating pair is all zeros after a carry, and all ones without.
     mark = own->markBelow;
+    bool ownCarry = false;
     for (u32 k = 0; k < count; ++k) {
-        const u64 first = (u64)(span * SPAN + k) * TILE_PAIRS;
-        const u32 unwritten = own->notes[k].unwrittenPairs;
-        const u64 limb = mark % 2 ? 0 : ALL_ONES;
+        const Note note = own->notes[k];
+        const u64 first = (u64)(span * SPAN + k) * TILE_PAIRS, limb = mark % 2 ? 0 : ALL_ONES;
         const Pair filling = {limb, limb};
-        const bool ends = own->notes[k].mark != 0 && unwritten > 0;
-        for (u32 pair = item; pair + ends < unwritten; pair += GROUP)
+        for (u32 pair = item; pair + (note.mark != 0) < note.unwrittenPairs; pair += GROUP)
             sum[first + pair] = filling;
-        if (ends && item == k * 33 % GROUP) {
-            const u64 end = first + unwritten - 1;
-            sum[end] = withCarry(addPair(a[end], b[end], 2 * end % LIMBS), mark % 2);
-        }
-        mark = max(mark, own->notes[k].mark);
+        ownCarry = k == item ? mark % 2 : ownCarry;
+        mark = max(mark, note.mark);
+    }
+
+    // Phase 6. Only the pair that ends a chain is read again, by a work-item for each tile.
+    if (item < count && own->notes[item].mark != 0 && own->notes[item].unwrittenPairs > 0) {
+        const u64 end =
+            (u64)(span * SPAN + item) * TILE_PAIRS + own->notes[item].unwrittenPairs - 1;
+        sum[end] = withCarry(addPair(a[end], b[end], 2 * end % LIMBS), ownCarry);
     }
 }
