@@ -49,6 +49,7 @@ kwb_test(app/Device kwb_npy PkgConfig::primes)
 kwb_test(app/OwnKernel)
 kwb_test(app/Failures)
 kwb_test(app/Diagnosis)
+kwb_test(app/Accuracy kwb_accuracy)
 kwb_test(app/Reproducer kwb_npy)
 kwb_test(app/Window kwb_gui)
 kwb_test(app/Editing kwb_gui)
@@ -60,7 +61,7 @@ if(KWB_HAVE_CUDA)
 endif()
 
 # The same tests of real kernels again, on a GPU. Without one they skip, and print why.
-foreach(name Device OwnKernel Failures Diagnosis Reproducer)
+foreach(name Device OwnKernel Failures Diagnosis Accuracy Reproducer)
     foreach(api opencl cuda)
         add_test(NAME app/${name}/${api}-gpu COMMAND ${name}Test)
         set_tests_properties(app/${name}/${api}-gpu PROPERTIES

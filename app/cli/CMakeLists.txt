@@ -1,5 +1,5 @@
 add_executable(kwb
-    Commands.cpp Dump.cpp Options.cpp Preparation.cpp ProgressLine.cpp RunPrinter.cpp
-    Session.cpp Terminal.cpp main.cpp)
-target_link_libraries(kwb PRIVATE kwb_npy kwb_reproducer kwb_results kwb_scheduler CLI11::CLI11)
+    AccuracyCommand.cpp Commands.cpp Dump.cpp Options.cpp Preparation.cpp ProgressLine.cpp
+    RunPrinter.cpp Session.cpp Terminal.cpp main.cpp)
+target_link_libraries(kwb PRIVATE kwb_accuracy kwb_npy kwb_reproducer kwb_results kwb_scheduler CLI11::CLI11)
 install(TARGETS kwb)

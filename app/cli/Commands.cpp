@@ -1,5 +1,6 @@
 #include "Commands.h"
 
+#include "AccuracyCommand.h"
 #include "Dump.h"
 #include "Preparation.h"
 #include "RunPrinter.h"
@@ -82,10 +83,7 @@ void writeReproducer(const Options &options, const Run &run, Session &session)
 Prepared prepareStudy(const Options &options, const Catalog &catalog, Session &session)
 {
     const bool reproducing = options.command == "reproduce";
-    if (options.json && options.csv == "-")
-        throw InputError("--json and --csv - both want stdout; give --csv a file");
-    if (options.csv && options.csv != "-")
-        inContext("--csv", [&] { OutputFile::probe(*options.csv); });
+    checkOutputs(options);
     if (reproducing)
         inContext("--out", [&] { Reproducer::checkFolder(options.out); });
 
@@ -116,8 +114,9 @@ ExitStatus performStudy(const Options &options, const Catalog &catalog, Session 
         printResult(printer.heading(prepared.guesses));
     else
         printMessage(prepared.guesses);
-    const bool completed = session.perform(makeStudy(run.setup, prepared.failure), run,
+    const bool completed = session.perform(makeStudy(run.setup, prepared.failure),
                                            [&](const std::vector<SeriesPoint> &points) {
+                                               run.add(points);
                                                if (table)
                                                    printResult(printer.rows(points));
                                            });
@@ -151,6 +150,8 @@ ExitStatus execute(const Options &options, const std::filesystem::path &binFolde
     Session session({options.workerFolder.empty()
                          ? binFolder
                          : std::filesystem::absolute(options.workerFolder)});
+    if (options.command == "accuracy")
+        return measureAccuracy(options, session);
     if (options.command == "init")
         return printScenario(options, catalog, session);
     return options.command == "devices" ? listDevices(options, session)

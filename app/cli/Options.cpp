@@ -1,6 +1,8 @@
 #include "Options.h"
 
+#include "common/model/InputError.h"
 #include "common/model/Text.h"
+#include "control/results/OutputFile.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
@@ -28,6 +30,12 @@ void repeated(CLI::App &command, const char *name, std::vector<std::string> &int
         ->type_name(type);
 }
 
+void addDeviceOption(CLI::App &command, Options &options)
+{
+    repeated(command, "--device", options.devices, "D",
+             "opencl:0, cuda:0, cpu, gpu, all or part of a name; repeatable [the best one]");
+}
+
 void addScenarioOptions(CLI::App &command, Options &options)
 {
     command
@@ -35,8 +43,7 @@ void addScenarioOptions(CLI::App &command, Options &options)
                     "A .cl or .cu file, a .toml scenario, or a built-in id")
         ->type_name("")
         ->required();
-    repeated(command, "--device", options.devices, "D",
-             "opencl:0, cuda:0, cpu, gpu, all or part of a name; repeatable [the best one]");
+    addDeviceOption(command, options);
     single(command, "--range", options.range, "R",
            "85M, 2^20, [1e3,1e4], 1e3:1e9:x10 or 0:100:+10 [the scenario's]");
     single(command, "--kernel", options.kernel, "NAME",
@@ -75,6 +82,27 @@ void addLaunchOptions(CLI::App &command, SettingTexts &settings)
            "add masked-in-driver to try the cure [the scenario's, else none]");
 }
 
+CLI::App *addAccuracy(CLI::App &app, Options &options)
+{
+    CLI::App *command =
+        app.add_subcommand("accuracy", "Measure a math function's error in ULP, over every float");
+    AccuracyRequest &request = options.accuracy;
+    command->add_option("function", request.function, "sin, native_exp, __logf, pow, divide, ...")
+        ->type_name("");
+    single(*command, "--expr", request.expression, "E",
+           "Or an expression in x, and y, z and w, in the device's language");
+    single(*command, "--against", request.against, "E", "What it should equal, such as pow(x, y)");
+    addDeviceOption(*command, options);
+    single(*command, "--type", request.type, "T", "float or double [float]");
+    single(*command, "--from", request.from, "X", "The lowest x [none]");
+    single(*command, "--to", request.to, "X", "The highest x [none]");
+    single(*command, "--samples", request.samples, "K",
+           "Seeded samples, such as 2^24 [every float, if there is one argument]");
+    single(*command, "--seed", request.seed, "S", "Of the samples [1]");
+    repeated(*command, "--build-option", options.buildOptions, "OPT", "For the compiler");
+    return command;
+}
+
 void addCommands(CLI::App &app, Options &options)
 {
     CLI::App *devices = app.add_subcommand("devices", "List the OpenCL and CUDA devices");
@@ -88,6 +116,8 @@ void addCommands(CLI::App &app, Options &options)
         app.add_subcommand("reproduce", "Write a stand-alone program that runs the range's last n");
     CLI::App *init =
         app.add_subcommand("init", "Print the scenario that is guessed for a kernel file");
+
+    CLI::App *accuracy = addAccuracy(app, options);
 
     SettingTexts &settings = options.settings;
     for (CLI::App *command : {run, limit, diagnose, reproduce, init})
@@ -111,11 +141,11 @@ void addCommands(CLI::App &app, Options &options)
              "Save a buffer after one pass of the last point; NAME=- prints it");
     single(*reproduce, "--out", options.out, "DIR", "A new or empty folder")->required();
     single(*init, "--out", options.out, "FILE", "Save it there, with paths relative to it");
-    for (CLI::App *command : {run, limit, diagnose, reproduce})
+    for (CLI::App *command : {run, limit, diagnose, reproduce, accuracy})
         single(*command, "--csv", options.csv, "FILE", "Write CSV; - is stdout");
-    for (CLI::App *command : {devices, scenarios, run, limit, diagnose, reproduce})
+    for (CLI::App *command : {devices, scenarios, run, limit, diagnose, reproduce, accuracy})
         command->add_flag("--json", options.json, "Print JSON in place of the table");
-    for (CLI::App *command : {devices, run, limit, diagnose, reproduce, init})
+    for (CLI::App *command : {devices, run, limit, diagnose, reproduce, init, accuracy})
         single(*command, "--worker-dir", options.workerFolder, "DIR",
                "Where the worker programs are");
 }
@@ -155,6 +185,14 @@ std::variant<Options, ExitStatus> parseOptions(int argc, char **argv)
     }
     options.command = app.get_subcommands().front()->get_name();
     return options;
+}
+
+void checkOutputs(const Options &options)
+{
+    if (options.json && options.csv == "-")
+        throw InputError("--json and --csv - both want stdout; give --csv a file");
+    if (options.csv && options.csv != "-")
+        inContext("--csv", [&] { OutputFile::probe(*options.csv); });
 }
 
 } // namespace kwb

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "control/accuracy/Subject.h"
 #include "control/scenario/Setup.h"
 
 namespace kwb {
@@ -27,6 +28,7 @@ struct Options {
     bool compareUnchunked = false;
     std::string tolerance;
     bool allowNonFinite = false;
+    AccuracyRequest accuracy;
     std::string out;
     std::optional<std::string> csv;
     std::vector<std::string> dumps;
@@ -37,5 +39,8 @@ struct Options {
 /// Gives an exit status if there is nothing to run: after --help, or a mistake that it has
 /// reported.
 std::variant<Options, ExitStatus> parseOptions(int argc, char **argv);
+
+/// Finds out before a long run whether its results could be saved. Throws InputError.
+void checkOutputs(const Options &options);
 
 } // namespace kwb

@@ -52,14 +52,13 @@ void Session::wait()
         throw Interruption();
 }
 
-bool Session::perform(std::shared_ptr<Study> study, Run &run,
+bool Session::perform(std::shared_ptr<Study> study,
                       const std::function<void(const std::vector<SeriesPoint> &)> &added)
 {
     const QObject scope;
     connect(&m_engine, &Engine::pointsFinished, &scope,
             [&](int, const std::vector<SeriesPoint> &points) {
                 m_progress.clear();
-                run.add(points);
                 added(points);
             });
     m_performing = true;

@@ -22,8 +22,8 @@ public:
 
     Inventory discover(std::vector<Api> apis);
     Reply ask(Task task);
-    /// Adds the study's points to `run` and shows them to `added`. False if it was interrupted.
-    bool perform(std::shared_ptr<Study> study, Run &run,
+    /// Shows the study's points to `added`. False if it was interrupted.
+    bool perform(std::shared_ptr<Study> study,
                  const std::function<void(const std::vector<SeriesPoint> &)> &added);
 
 private:

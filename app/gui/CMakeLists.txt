@@ -1,6 +1,7 @@
 kwb_library(kwb_gui
     SOURCES Dialogs.cpp FileActions.cpp MainWindow.cpp NoticeBar.cpp ProgressBars.cpp Theme.cpp
             Workspace.cpp
+            accuracy/AccuracyChart.cpp accuracy/AccuracyPage.cpp
             buffers/BufferReader.cpp buffers/BuffersPage.cpp buffers/SliceViews.cpp
             project/ArgumentTable.cpp project/ArgumentsPage.cpp project/Describer.cpp
             project/Documents.cpp project/Project.cpp project/Saving.cpp project/SourceEditor.cpp
@@ -9,7 +10,7 @@ kwb_library(kwb_gui
             results/ResultsModel.cpp results/ResultsPage.cpp results/ResultsTable.cpp
             results/RuntimeChart.cpp results/ThemedPlot.cpp
             setup/CheckedField.cpp setup/SetupPanel.cpp setup/TrapsButton.cpp
-    PUBLIC kwb_reproducer kwb_results kwb_scheduler Qt6::Widgets QCustomPlotQt6::QCustomPlotQt6
+    PUBLIC kwb_accuracy kwb_reproducer kwb_results kwb_scheduler Qt6::Widgets QCustomPlotQt6::QCustomPlotQt6
            ${KWB_QSCINTILLA})
 target_include_directories(kwb_gui PUBLIC ${PROJECT_SOURCE_DIR}/app)
 set_target_properties(kwb_gui PROPERTIES AUTOMOC ON)

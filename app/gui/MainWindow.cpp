@@ -5,6 +5,7 @@
 #include "gui/ProgressBars.h"
 #include "gui/Theme.h"
 #include "gui/Workspace.h"
+#include "gui/accuracy/AccuracyPage.h"
 #include "gui/buffers/BuffersPage.h"
 #include "gui/project/ArgumentsPage.h"
 #include "gui/project/SourcePage.h"
@@ -32,7 +33,7 @@ namespace {
 
 constexpr const char *firstExample = "trial-division/original";
 
-constexpr std::array pageNames = {"Results", "Source", "Arguments", "Buffers"};
+constexpr std::array pageNames = {"Results", "Source", "Arguments", "Buffers", "Accuracy"};
 
 /// The texts of a draft, by their keys in the settings.
 auto textsOf(Draft &draft)
@@ -196,9 +197,9 @@ void MainWindow::findLimit(const std::string &status)
 void MainWindow::makePages()
 {
     Project &project = m_workspace.project();
-    const std::array<QWidget *, pageNames.size()> pages = {new ResultsPage(m_workspace), m_source,
-                                                           new ArgumentsPage(project, m_saveAs),
-                                                           new BuffersPage(m_workspace)};
+    const std::array<QWidget *, pageNames.size()> pages = {
+        new ResultsPage(m_workspace), m_source, new ArgumentsPage(project, m_saveAs),
+        new BuffersPage(m_workspace), new AccuracyPage(m_workspace)};
     m_pages->setObjectName("pages");
     m_pages->setDocumentMode(true);
     for (std::size_t page = 0; page < pages.size(); ++page)

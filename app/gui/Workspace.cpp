@@ -1,6 +1,7 @@
 #include "gui/Workspace.h"
 
 #include "common/model/InputError.h"
+#include "common/model/Lists.h"
 #include "control/reproducer/Reproducer.h"
 #include "control/results/CsvReport.h"
 #include "control/results/LimitSummary.h"
@@ -14,8 +15,8 @@
 namespace kwb {
 
 Workspace::Workspace(EngineConfig config, Catalog catalog)
-    : m_catalog(std::move(catalog)), m_engine(std::move(config)), m_project(m_engine, m_catalog),
-      m_guard([](const auto &action) { action(); })
+    : m_catalog(std::move(catalog)), m_config(std::move(config)), m_engine(m_config),
+      m_project(m_engine, m_catalog), m_guard([](const auto &action) { action(); })
 {
     m_announcer.setSingleShot(true);
     m_announcer.setInterval(std::chrono::milliseconds(100));
@@ -100,13 +101,19 @@ void Workspace::setDraft(Draft draft)
     emit draftChanged();
 }
 
-std::vector<Device> Workspace::devices() const
+std::vector<Device> Workspace::tickedDevices() const
 {
     std::vector<Device> devices = m_inventory.value_or(Inventory()).devices;
     std::erase_if(devices, [this](const Device &device) {
-        return std::ranges::count(m_draft.deviceIds, device.id()) == 0 ||
-               !scenario().sourceFor(device);
+        return !contains(m_draft.deviceIds, device.id());
     });
+    return devices;
+}
+
+std::vector<Device> Workspace::devices() const
+{
+    std::vector<Device> devices = tickedDevices();
+    std::erase_if(devices, [this](const Device &device) { return !scenario().sourceFor(device); });
     return devices;
 }
 

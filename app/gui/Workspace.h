@@ -37,6 +37,7 @@ public:
     const std::optional<Inventory> &inventory() const { return m_inventory; }
 
     Engine &engine() { return m_engine; }
+    const EngineConfig &engineConfig() const { return m_config; }
 
     Project &project() { return m_project; }
     const Scenario &scenario() const { return m_project.scenario(); }
@@ -52,6 +53,7 @@ public:
     void create();
     const Draft &draft() const { return m_draft; }
     void setDraft(Draft draft);
+    std::vector<Device> tickedDevices() const;
     /// The ticked devices that can run the scenario.
     std::vector<Device> devices() const;
 
@@ -113,6 +115,7 @@ private:
     void selectMostTelling();
 
     Catalog m_catalog;
+    EngineConfig m_config;
     Engine m_engine;
     std::optional<Inventory> m_inventory;
     Project m_project;

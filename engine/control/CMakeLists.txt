@@ -21,8 +21,8 @@ kwb_library(kwb_scheduler
 set_target_properties(kwb_scheduler PROPERTIES AUTOMOC ON)
 
 kwb_library(kwb_results
-    SOURCES results/CsvReport.cpp results/JsonReport.cpp results/LimitSummary.cpp
-            results/OutputFile.cpp results/Run.cpp results/Summary.cpp
+    SOURCES results/CsvReport.cpp results/JsonReport.cpp results/JsonValues.cpp
+            results/LimitSummary.cpp results/OutputFile.cpp results/Run.cpp results/Summary.cpp
     PUBLIC kwb_studies
     PRIVATE Qt6::Core)
 
@@ -32,3 +32,10 @@ kwb_library(kwb_reproducer
     PRIVATE Qt6::Core)
 file(GLOB parts CONFIGURE_DEPENDS reproducer/parts/*.h)
 qt_add_resources(kwb_reproducer parts PREFIX /reproducer BASE reproducer/parts FILES ${parts})
+
+kwb_library(kwb_accuracy
+    SOURCES accuracy/Accuracy.cpp accuracy/AccuracyReport.cpp accuracy/AccuracyStudy.cpp
+            accuracy/Formula.cpp accuracy/Screening.cpp accuracy/Subject.cpp
+    PUBLIC kwb_exact kwb_results
+    PRIVATE Qt6::Core)
+qt_add_resources(kwb_accuracy screen PREFIX / FILES accuracy/screen.h)

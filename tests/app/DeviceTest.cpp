@@ -112,15 +112,54 @@ private slots:
         const Sandbox box;
         const std::filesystem::path folder = box.path().toStdString();
         std::filesystem::copy(builtIns().open("sieve/tuned").base, folder);
-        for (const char *bytes : {"4100", "512"}) {
-            QString text = box.read("tuned.toml");
-            text.replace("type = \"cpu\"", "type = \"accelerator\"")
-                .replace(QRegularExpression("SEGMENT_BYTES = \"[^\"]*\""),
-                         QString("SEGMENT_BYTES = ") + bytes)
-                .replace("min(512,", "min(64,");
-            comparePrimes(
-                *run(box.write("small.toml", text.toUtf8()), sizesToCount(16, 100'000'000)));
+        const QString scenario =
+            box.write("small.toml",
+                      box.read("tuned.toml").replace("type = \"cpu\"", "type = \"accelerator\""));
+        const QStringList group{m_api == Api::Cuda ? "-D" : "--arg", "GROUP=96"};
+        // Such short segments have no small primes to speak of, unless the tiers are moved.
+        for (const QString settings :
+             {"SEGMENT_BYTES=512", "SEGMENT_BYTES=4100 SMALL_UP_TO=3000 MIDDLE_UP_TO=5000",
+              "SEGMENT_BYTES=32768 TABLE_PRIMES=3"}) {
+            QStringList options = group;
+            for (const QString &setting : settings.split(' '))
+                options << "--arg" << setting;
+            comparePrimes(*run(scenario, sizesToCount(12, 100'000'000), options));
         }
+    }
+
+    void tunedSieveIsRightAtItsBorders()
+    {
+        QStringList sizes{"0", "1", "2"};
+        // The ends of the tables of primes and their squares, rows of the first wheel, and the next
+        // wheel.
+        for (const std::int64_t border : {79, 83, 257, 263, 83 * 83, 263 * 263, 210 * 2048,
+                                          3 * 210 * 2048, 30'000'000, 7 * 2310 * 2048}) {
+            for (const int offset : {-1, 0, 1})
+                sizes << QString::number(border + offset);
+        }
+        comparePrimes(*run("sieve/tuned", '[' + sizes.join(", ") + ']'));
+        comparePrimes(*run("sieve/tuned", "[430080, 123456789]",
+                           {"--arg", "SEGMENT_BYTES=512", "--arg", "WHEEL_PRIMES=6"}));
+        if (m_gpu)
+            comparePrimes(*run("sieve/tuned", "[29999999999, 30000000000]"));
+    }
+
+    void tunedBigSumsAreRightAtAnyWidth()
+    {
+        const QStringList chain{"--arg", "a=:0xffffffffffffffff", "--arg", "b=:{1}"};
+        for (const QString bits : {"64", "192", "4160", "131136"})
+            QCOMPARE(
+                run("bigint-add/tuned", "[0, 1, 77]", {"-D", "BITS=" + bits, "--chunk", "20us"})
+                    ->statuses(),
+                "ok ok ok");
+        QCOMPARE(run("bigint-add/tuned", "3",
+                     chain + QStringList{"-D", "BITS=6400064", "--chunk", "20us"})
+                     ->statuses(),
+                 "ok");
+        const QStringList manySpans{"-D", "BITS=131136", "-D", "GROUP=32",
+                                    "-D", "EACH=1",      "-D", "SPAN=2"};
+        QCOMPARE(run("bigint-add/tuned", "9", manySpans)->statuses(), "ok");
+        QCOMPARE(run("bigint-add/tuned", "9", manySpans + chain)->statuses(), "ok");
     }
 
     void originalSieveIsWrongAsItWas()

@@ -2,6 +2,7 @@
 #include "support/WindowFixture.h"
 
 #include <QAbstractItemModelTester>
+#include <Qsci/qsciscintilla.h>
 #include <qcustomplot.h>
 
 using namespace kwb;
@@ -34,6 +35,42 @@ class WindowTest : public QObject
     Q_OBJECT
 
 private slots:
+    void diagnosesAPointAndMarksItsLine()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        gui.workspace.open(box.write("k.cl",
+                                     "__kernel void k(__global float *x) {\n"
+                                     "    x[get_global_id(0)] = exp(90 + x[get_global_id(0)]);\n}")
+                               .toStdString());
+        QVERIFY(gui.waitFor([&] { return !gui.workspace.project().isBusy(); }));
+        gui.type("range", "[64, 128]");
+        QVERIFY(gui.start() && gui.finish());
+        gui.get<QTableView>("results")->selectRow(1);
+        gui.trigger("diagnose");
+        QVERIFY(gui.finish());
+        QCONTAINS(gui.label("summary"), "At n = 128 ");
+        QCONTAINS(gui.label("summary"), "fp-overflow at k.cl:2");
+        auto *editor = gui.window.findChild<QsciScintilla *>();
+        QCONTAINS(editor->annotation(1), "overflowed. First in work-item 0; seen 128 times.");
+
+        editor->append("\n");
+        QVERIFY(gui.waitFor([&] { return editor->annotation(1).isEmpty(); }));
+    }
+
+    void measuresAccuracy()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        gui.trigger("Accuracy");
+        gui.type("accuracyFrom", "1");
+        gui.type("accuracyTo", "1.1");
+        gui.get<QPushButton>("measureAccuracy")->click();
+        QVERIFY(gui.waitFor([&] { return gui.label("accuracySummary").contains("ULP"); }));
+        QCONTAINS(gui.label("accuracySummary"), "within OpenCL's documented bound, 4 ULP");
+        QVERIFY(gui.get<QCustomPlot>("accuracyChart")->graph(0)->dataCount() > 100);
+    }
+
     void findsALimitAndWritesItsReproducer()
     {
         const Sandbox box;

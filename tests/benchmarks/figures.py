@@ -1,4 +1,4 @@
-"""figures.py KWB [DEVICE...]: prints the figures of docs/performance.md, for all devices by default."""
+"""figures.py KWB [DEVICE...]: prints how promptly kwb answers, for all devices by default."""
 
 import json
 import signal
@@ -66,14 +66,7 @@ def main():
             continue
         print(f"{device['id']}: {device['name']} ({device['driver']})", flush=True)
         point(device, "trial-division/fixed", "28931225")
-        if device["type"] == "gpu":
-            point(device, "trial-division/original", "3e8", "--chunk", "off")
-            point(device, "trial-division/original", "3e8", "--chunk", "off", "--watchdog", "off")
-            point(device, "trial-division/original", "3e8")
-            point(device, "sieve/tuned", "1e12")
-            point(device, "sieve/tuned", "1e13")
-        else:
-            point(device, "sieve/tuned", "1e10")
+        if device["type"] == "cpu":
             for scenario in kwb("scenarios")[0]["scenarios"]:
                 seconds = kwb("run", scenario["id"], "--device", device["id"])[1]
                 print(f"  {scenario['id']}, default range: process {seconds:.1f} s")

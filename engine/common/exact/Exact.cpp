@@ -6,7 +6,8 @@
 namespace kwb {
 namespace {
 
-constexpr mpfr_prec_t precision = 128;
+/// Further from the threshold of overflow, an infinity is simply wrong.
+constexpr double nearOverflow = 16384;
 
 /// Exponents are MPFR's: a number is a fraction in [0.5, 1) times a power of two.
 struct Format {
@@ -33,13 +34,13 @@ long ulpExponent(mpfr_srcptr value, Scalar type)
 
 } // namespace
 
-Exact::Exact(double value)
+Exact::Exact(double value, int bits)
 {
-    mpfr_init2(m_value, precision);
+    mpfr_init2(m_value, bits);
     mpfr_set_d(m_value, value, MPFR_RNDN);
 }
 
-Exact::Exact(const Exact &other) : Exact()
+Exact::Exact(const Exact &other) : Exact(0, static_cast<int>(mpfr_get_prec(other.m_value)))
 {
     *this = other;
 }
@@ -74,16 +75,39 @@ double Exact::ulp(Scalar type) const
 std::optional<double> Exact::errorOf(double value, Scalar type) const
 {
     const double nearest = rounded(type);
-    if (!std::isfinite(value) || !std::isfinite(nearest) || mpfr_zero_p(m_value)) {
-        const bool same = std::isnan(nearest)
-                              ? std::isnan(value)
-                              : value == nearest && std::signbit(value) == std::signbit(nearest);
+    const bool same = std::isnan(nearest)
+                          ? std::isnan(value)
+                          : value == nearest && std::signbit(value) == std::signbit(nearest);
+    if (!mpfr_regular_p(m_value) || std::isnan(value) || (same && std::isinf(value)))
         return same ? std::optional(0.0) : std::nullopt;
-    }
+
+    const auto withinRange = [&](Exact number) {
+        if (mpfr_inf_p(number.get()) ||
+            (mpfr_regular_p(number.get()) &&
+             mpfr_get_exp(number.get()) > formatOf(type).largestExponent))
+            mpfr_set_si_2exp(number.get(), mpfr_sgn(number.get()), formatOf(type).largestExponent,
+                             MPFR_RNDN);
+        return number;
+    };
     Exact difference;
-    mpfr_sub_d(difference.get(), m_value, value, MPFR_RNDN);
+    mpfr_sub(difference.get(), withinRange(*this).get(), withinRange(Exact(value)).get(),
+             MPFR_RNDN);
     mpfr_mul_2si(difference.get(), difference.get(), -ulpExponent(m_value, type), MPFR_RNDN);
-    return std::abs(mpfr_get_d(difference.get(), MPFR_RNDN));
+    const double error = std::abs(mpfr_get_d(difference.get(), MPFR_RNDN));
+    return (std::isinf(value) || std::isinf(nearest)) && error > nearOverflow
+               ? std::nullopt
+               : std::optional(std::min(error, 1e300));
+}
+
+int exactPowr(mpfr_ptr result, mpfr_srcptr x, mpfr_srcptr y, mpfr_rnd_t rounding)
+{
+    if (mpfr_nan_p(x) || mpfr_nan_p(y) || mpfr_sgn(x) < 0 ||
+        (mpfr_zero_p(y) && !mpfr_regular_p(x)) || (mpfr_inf_p(y) && mpfr_cmp_d(x, 1) == 0)) {
+        mpfr_set_nan(result);
+        return 0;
+    }
+    mpfr_abs(result, x, rounding);
+    return mpfr_pow(result, result, y, rounding);
 }
 
 } // namespace kwb

@@ -9,18 +9,6 @@
 namespace kwb {
 namespace {
 
-std::string field(std::string_view raw)
-{
-    std::string text = defused(raw);
-    // A semicolon is quoted too, since some spreadsheets split at it.
-    if (text.find_first_of(",;\"\r\n\t") == std::string::npos)
-        return text;
-    std::string quoted = "\"";
-    for (const char c : text)
-        quoted.append(c == '"' ? 2 : 1, c);
-    return quoted + '"';
-}
-
 std::string milliseconds(Milliseconds time)
 {
     return fmt::format("{:.6f}", time.count());
@@ -34,7 +22,7 @@ std::vector<std::string> header(const Run &run)
                                    "device_id",        "build_ms",  "transfer_ms", "check_ms"};
     for (const ResultSpec &result : run.setup.scenario.results) {
         const bool taken = std::ranges::count(names, result.name) > 0;
-        names.push_back(field(taken ? "result." + result.name : result.name));
+        names.push_back(csvField(taken ? "result." + result.name : result.name));
     }
     return names;
 }
@@ -52,8 +40,8 @@ std::vector<std::string> row(const Run &run, const Series &series, const Point &
     const auto ifTimed = [&](const std::string &text) { return point.timing ? text : ""; };
 
     std::vector<std::string> fields{
-        field(run.setup.scenario.id),
-        field(series.device.name),
+        csvField(run.setup.scenario.id),
+        csvField(series.device.name),
         std::to_string(point.n),
         std::string(nameOf(point.status)),
         ifTimed(milliseconds(timing.kernel)),
@@ -62,8 +50,8 @@ std::vector<std::string> row(const Run &run, const Series &series, const Point &
         ifTimed(std::to_string(timing.chunks)),
         ifTimed(milliseconds(timing.longestChunk)),
         std::string(nameOf(point.check)),
-        field(joined(kinds, " ")),
-        field(joined(messages, " ")),
+        csvField(joined(kinds, " ")),
+        csvField(joined(messages, " ")),
         series.device.id(),
         ifTimed(milliseconds(timing.build)),
         ifTimed(milliseconds(timing.transfer)),
@@ -83,6 +71,18 @@ std::string defused(std::string_view text)
     const bool formula =
         first != text.npos && std::string_view("=+-@\t\r").find(text[first]) != text.npos;
     return std::string(formula ? "'" : "").append(text);
+}
+
+std::string csvField(std::string_view raw)
+{
+    std::string text = defused(raw);
+    // A semicolon is quoted too, since some spreadsheets split at it.
+    if (text.find_first_of(",;\"\r\n\t") == std::string::npos)
+        return text;
+    std::string quoted = "\"";
+    for (const char c : text)
+        quoted.append(c == '"' ? 2 : 1, c);
+    return quoted + '"';
 }
 
 std::string toCsv(const Run &run)

@@ -10,4 +10,7 @@ std::string toCsv(const Run &run);
 /// Puts an apostrophe before text that a spreadsheet would take for a formula.
 std::string defused(std::string_view text);
 
+/// Defused, and quoted if need be.
+std::string csvField(std::string_view raw);
+
 } // namespace kwb

@@ -6,8 +6,6 @@
 
 namespace kwb {
 
-inline constexpr int jsonFormat = 1;
-
 std::string toJson(const Run &run);
 std::string toJson(const Inventory &inventory);
 std::string toJson(const std::vector<Scenario> &scenarios);

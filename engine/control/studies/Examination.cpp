@@ -184,7 +184,8 @@ Coverage Examination::notRun(const Pass &pass, std::string why) const
 void Examination::take(Finding finding, Instrument instrument)
 {
     // The sanitizer lets a bad access happen, and then finds the races that it causes.
-    if (instrument == Instrument::Sanitizer && contains(m_findings, nameOf(Fault::OutOfBounds), &Finding::kind))
+    if (instrument == Instrument::Sanitizer &&
+        contains(m_findings, nameOf(Fault::OutOfBounds), &Finding::kind))
         return;
     const auto same = std::ranges::find_if(m_findings, [&](const Finding &known) {
         const bool sameLine = known.file == finding.file && known.line == finding.line;

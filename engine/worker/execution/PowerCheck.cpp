@@ -29,18 +29,6 @@ double initialValue(const Buffer &buffer, std::int64_t index)
     return toDouble(load(scalarOf(buffer), bytes.data()));
 }
 
-/// powr is pow without the cases that pow defines only by convention.
-Exact exactPower(Reference reference, double x, double y)
-{
-    const bool powr = reference == Reference::Powr;
-    if (powr && (!(x >= 0) || std::isnan(y) || (y == 0 && (x == 0 || std::isinf(x))) ||
-                 (x == 1 && std::isinf(y))))
-        return Exact(NAN);
-    Exact power(powr ? std::abs(x) : x);
-    mpfr_pow(power.get(), power.get(), Exact(y).get(), MPFR_RNDN);
-    return power;
-}
-
 class PowerCheck
 {
 public:
@@ -81,7 +69,9 @@ private:
     {
         const double x = initialValue(m_bases, index);
         const double y = initialValue(m_exponents, index);
-        const Exact power = exactPower(m_reference, x, y);
+        Exact power(x);
+        (m_reference == Reference::Pow ? mpfr_pow : exactPowr)(power.get(), power.get(),
+                                                               Exact(y).get(), MPFR_RNDN);
         const std::optional<double> error = power.errorOf(value, m_type);
         m_worst = std::max(m_worst, error.value_or(-1));
         if (error && *error <= m_bound)

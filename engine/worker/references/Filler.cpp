@@ -54,14 +54,20 @@ auto uniform(const std::vector<Number> &bounds)
     }
 }
 
-/// The bits at a position of a buffer that is cut into stretches of ones, zeros and noise. Each
-/// block of `longest` scalars draws the length of its stretches, so that every length occurs.
-std::uint64_t runBits(std::uint64_t key, std::uint64_t position, std::uint64_t longest)
+/// The bits of a buffer that is cut into stretches of ones, zeros and noise, for rising positions.
+/// Each block of `longest` scalars draws the length of its stretches, so that every length occurs.
+auto runs(std::uint64_t key, std::uint64_t longest)
 {
-    const std::uint64_t block = mix(~key + position / longest);
-    const std::uint64_t length = longest >> (block % std::bit_width(longest));
-    const std::uint64_t kind = mix(block + position % longest / length) % 3;
-    return kind == 2 ? mix(key + position) : 0 - kind;
+    return [=, end = std::uint64_t(), kind = std::uint64_t()](std::uint64_t position) mutable {
+        if (position >= end) {
+            const std::uint64_t block = mix(~key + position / longest);
+            const std::uint64_t length = longest >> (block % std::bit_width(longest));
+            const std::uint64_t within = position % longest;
+            kind = mix(block + within / length) % 3;
+            end = position + std::min(length - within % length, longest - within);
+        }
+        return kind == 2 ? mix(key + position) : 0 - kind;
+    };
 }
 
 } // namespace
@@ -131,8 +137,8 @@ void Filler::writeLane(std::int64_t first, std::int64_t lane, std::span<char> ou
         });
     case FillKind::Runs:
         return writeEach(
-            [key = m_key, longest = as<std::uint64_t>(values.at(0))](std::int64_t position) {
-                return static_cast<T>(runBits(key, position, longest));
+            [bits = runs(m_key, as<std::uint64_t>(values.at(0)))](std::int64_t position) mutable {
+                return static_cast<T>(bits(position));
             });
     case FillKind::List:
         return writeEach([&](std::int64_t position) {

@@ -1,0 +1,185 @@
+#include "gui/accuracy/AccuracyPage.h"
+
+#include "common/model/InputError.h"
+#include "control/accuracy/AccuracyReport.h"
+#include "control/results/OutputFile.h"
+#include "control/results/Summary.h"
+#include "control/scenario/Syntax.h"
+#include "gui/Dialogs.h"
+#include "gui/Theme.h"
+#include "gui/Workspace.h"
+#include "gui/accuracy/AccuracyChart.h"
+
+namespace kwb {
+namespace {
+
+constexpr const char *ownExpression = "an expression";
+
+} // namespace
+
+AccuracyPage::AccuracyPage(Workspace &workspace)
+    : m_workspace(workspace), m_engine(workspace.engineConfig()), m_functions(new QComboBox),
+      m_measure(new QPushButton), m_export(new QPushButton("Export CSV…")), m_summary(new QLabel),
+      m_chart(new AccuracyChart)
+{
+    m_summary->setObjectName("accuracySummary");
+    m_summary->setTextFormat(Qt::RichText);
+    m_summary->setWordWrap(true);
+    m_summary->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    m_measure->setObjectName("measureAccuracy");
+
+    auto *layout = new QVBoxLayout(this);
+    layout->addLayout(makeForm());
+    layout->addWidget(m_summary);
+    layout->addWidget(m_chart, 1);
+    setFocusProxy(m_functions);
+
+    connect(m_measure, &QPushButton::clicked, this, &AccuracyPage::startOrStop);
+    connect(m_export, &QPushButton::clicked, this, [this] {
+        chooseFileToWrite(this, "Export CSV", "CSV (*.csv)", "accuracy.csv",
+                          [this](const std::filesystem::path &file) {
+                              m_workspace.attempt([&] { OutputFile::save(file, toCsv(m_results)); },
+                                                  "Not exported: ");
+                          });
+    });
+    connect(&m_engine, &Engine::progressed, this, [this](int, const StudyProgress &progress) {
+        m_summary->setText(QString("%1%: %2")
+                               .arg(qRound(100 * progress.worker.fraction))
+                               .arg(html(activityText(progress) + "; " + sweepText(progress))));
+    });
+    connect(&m_engine, &Engine::finished, this, &AccuracyPage::showResults);
+    connect(&workspace, &Workspace::draftChanged, this, &AccuracyPage::listFunctions);
+    listFunctions();
+}
+
+QLineEdit *AccuracyPage::field(const char *name, const char *placeholder,
+                               std::string AccuracyRequest::*text)
+{
+    auto *edit = new QLineEdit;
+    edit->setObjectName(name);
+    edit->setAccessibleName(name);
+    edit->setPlaceholderText(placeholder);
+    connect(edit, &QLineEdit::textChanged, this, [this, text](const QString &typed) {
+        if (text)
+            m_request.*text = typed.toStdString();
+        else
+            m_request.options = splitList(typed.simplified().toStdString(), ' ');
+        std::erase(m_request.options, "");
+    });
+    connect(edit, &QLineEdit::returnPressed, m_measure, &QPushButton::click);
+    return edit;
+}
+
+QLayout *AccuracyPage::makeForm()
+{
+    m_functions->setObjectName("accuracyFunction");
+    m_functions->setAccessibleName("Function");
+    m_functions->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    QLineEdit *expression =
+        field("accuracyExpression", "exp(y * log(x))", &AccuracyRequest::expression);
+    QLineEdit *against = field("accuracyAgainst", "pow(x, y)", &AccuracyRequest::against);
+    connect(m_functions, &QComboBox::currentTextChanged, this, [=](const QString &text) {
+        expression->setEnabled(text == ownExpression);
+        against->setEnabled(text == ownExpression);
+    });
+    auto *type = new QComboBox;
+    type->setAccessibleName("Type");
+    type->addItems({"float", "double"});
+    connect(type, &QComboBox::currentTextChanged, this,
+            [this](const QString &text) { m_request.type = text.toStdString(); });
+
+    auto *form = new QVBoxLayout;
+    const auto addRow = [&](std::initializer_list<std::pair<const char *, QWidget *>> widgets) {
+        auto *row = new QHBoxLayout;
+        for (const auto &[label, widget] : widgets) {
+            if (*label != '\0')
+                row->addWidget(new QLabel(label));
+            row->addWidget(widget);
+        }
+        form->addLayout(row);
+    };
+    addRow({{"Function", m_functions},
+            {"", expression},
+            {"against", against},
+            {"in", type},
+            {"", m_measure}});
+    addRow({{"x from", field("accuracyFrom", "any", &AccuracyRequest::from)},
+            {"to", field("accuracyTo", "any", &AccuracyRequest::to)},
+            {"Samples", field("accuracySamples", "all, or auto", &AccuracyRequest::samples)},
+            {"Options", field("accuracyOptions", "for the compiler", nullptr)},
+            {"", m_export}});
+    return form;
+}
+
+/// Those of the first ticked device's API.
+void AccuracyPage::listFunctions()
+{
+    const std::vector<Device> devices = m_workspace.tickedDevices();
+    QStringList names;
+    for (const std::string &name :
+         accuracyFunctions(devices.empty() ? Api::OpenCl : devices[0].api))
+        names << qt(name);
+    names << ownExpression;
+    if (names.size() != m_functions->count()) {
+        const QString chosen = m_functions->currentText();
+        m_functions->clear();
+        m_functions->addItems(names);
+        m_functions->setCurrentText(chosen);
+    }
+    updateButtons();
+}
+
+void AccuracyPage::updateButtons()
+{
+    const char *whyNot = m_workspace.isRunning()               ? "A run is in progress"
+                         : m_workspace.tickedDevices().empty() ? "Tick a device"
+                                                               : "";
+    m_measure->setText(m_study ? "Stop" : "Measure");
+    m_measure->setEnabled(m_study || *whyNot == '\0');
+    m_measure->setToolTip(whyNot);
+    m_export->setEnabled(!m_results.empty());
+    m_export->setToolTip(m_results.empty() ? "Nothing has been measured yet"
+                                           : "The worst case of each part of the range");
+}
+
+void AccuracyPage::startOrStop()
+{
+    if (m_study)
+        return m_engine.stop();
+    AccuracyRequest request = m_request;
+    request.seed = m_workspace.draft().settings.seed;
+    if (m_functions->currentText() != ownExpression) {
+        request.function = m_functions->currentText().toStdString();
+        request.expression = request.against = "";
+    }
+    try {
+        m_study = std::make_shared<AccuracyStudy>(request, m_workspace.tickedDevices());
+        m_engine.start(m_study);
+    } catch (const InputError &error) {
+        m_summary->setText(
+            QString("<span style='color:%1'>⚠ %2</span>")
+                .arg(severityColor(Severity::Error, palette()).name(), html(error.what())));
+    }
+    updateButtons();
+}
+
+void AccuracyPage::showResults()
+{
+    m_results = std::exchange(m_study, nullptr)->results();
+    QString text;
+    for (const Accuracy &accuracy : m_results) {
+        const std::vector<std::string> lines = accuracyLines(accuracy);
+        text += "<p style='margin-top:4px'><big>" +
+                html((m_results.size() > 1 ? accuracy.device.id() + ": " : "") + lines[0]) +
+                "</big>";
+        constexpr std::size_t mostLines = 7;
+        for (const std::string &line :
+             std::span(lines).subspan(1, std::min(lines.size() - 1, mostLines / m_results.size())))
+            text += "<br>" + html(line);
+    }
+    m_summary->setText(text);
+    m_chart->setResults(m_results);
+    updateButtons();
+}
+
+} // namespace kwb

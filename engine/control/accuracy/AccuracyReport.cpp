@@ -1,0 +1,174 @@
+#include "control/accuracy/AccuracyReport.h"
+
+#include "common/model/Text.h"
+#include "control/results/CsvReport.h"
+#include "control/results/JsonValues.h"
+
+#include <fmt/core.h>
+
+namespace kwb {
+namespace {
+
+/// Rounded up, as a bound is.
+std::string ulpText(double ulp)
+{
+    if (ulp == 0)
+        return "0";
+    const double unit = std::pow(10, std::floor(std::log10(ulp)) - 2);
+    return ulp < 1000 ? fmt::format("{:#.3g}", std::ceil(ulp / unit - 1e-9) * unit)
+                      : fmt::format("{:.3g}", ulp);
+}
+
+std::string hex(double value)
+{
+    return fmt::format("{:a}", value);
+}
+
+std::string verdictText(const Accuracy &accuracy)
+{
+    const std::optional<Bound> &bound = accuracy.subject.bound;
+    if (!bound)
+        return "No bound is documented for this.";
+    const std::string promised =
+        fmt::format("{}'s documented bound, {}", titleOf(accuracy.device.api), bound->text());
+    if (accuracy.verdict() == AccuracyVerdict::Within)
+        return "That is within " + promised + '.';
+    if (!accuracy.furthestPastBound || accuracy.furthestPastBound->shareOfBound <= 1)
+        return "That is within " + promised + ", but some special cases are wrong.";
+    return fmt::format("It exceeds {}, {:.3g} times over: {}.", promised,
+                       accuracy.furthestPastBound->shareOfBound,
+                       caseText(accuracy, *accuracy.furthestPastBound));
+}
+
+std::string methodText(const Accuracy &accuracy)
+{
+    const Subject &subject = accuracy.subject;
+    std::string text = accuracy.method == Method::Exhaustive
+                           ? "All " + counted(accuracy.inputs, "float")
+                           : grouped(accuracy.inputs) + " edge cases and seeded samples";
+    if (std::isfinite(subject.from) || std::isfinite(subject.to))
+        text += fmt::format(" with x in [{:g}, {:g}]", subject.from, subject.to);
+    text += accuracy.method == Method::Host ? " were each judged by MPFR."
+                                            : " were screened on the device in double precision, "
+                                              "and the worst confirmed with MPFR.";
+    if (subject.mayFlush)
+        text += " Denormals may be flushed to zero here, and are left out.";
+    if (accuracy.method != Method::Host && subject.reference.mayCancel())
+        text += " Where the reference cancels in double precision, the screen may miss the worst.";
+    return text;
+}
+
+QJsonValue caseJson(const Accuracy &accuracy, const Case &judged)
+{
+    // JSON has no NaN or infinity.
+    const auto number = [](double value) {
+        return std::isfinite(value) ? json(value) : json(toText(value));
+    };
+    return QJsonObject{
+        {"input", arrayOf(judged.arguments, number)},
+        {"input_hex", arrayOf(judged.arguments, [](double value) { return json(hex(value)); })},
+        {"returned", number(judged.result)},
+        {"exact", number(judged.exact)},
+        {"ulp", json(judged.ulp)},
+        {"text", json(caseText(accuracy, judged))}};
+}
+
+QJsonObject seriesJson(const Accuracy &accuracy)
+{
+    const std::optional<Bound> &bound = accuracy.subject.bound;
+    const bool measured = accuracy.isComplete && accuracy.worst;
+    return {
+        {"device", deviceJson(accuracy.device)},
+        {"function", json(accuracy.subject.name)},
+        {"type", json(accuracy.subject.type)},
+        {"method", json(accuracy.method)},
+        {"inputs", json(accuracy.inputs)},
+        {"summary", json(accuracyLines(accuracy).at(0))},
+        {"verdict", json(accuracy.verdict())},
+        {"max_ulp", measured ? json(accuracy.worst->ulp) : QJsonValue()},
+        {"worst", measured ? caseJson(accuracy, *accuracy.worst) : QJsonValue()},
+        {"bound", bound ? json(bound->text()) : QJsonValue()},
+        {"bound_ulp",
+         bound && bound->absolute == 0 && bound->ulpPerX == 0 ? json(bound->ulp) : QJsonValue()},
+        {"wrong_special_cases", accuracy.isComplete ? json(accuracy.wrongSpecials) : QJsonValue()},
+        {"wrong_examples", arrayOf(accuracy.wrongExamples,
+                                   [&](const Case &each) { return caseJson(accuracy, each); })},
+        {"curve", arrayOf(accuracy.curve,
+                          [](const auto &part) {
+                              return QJsonArray{part.second.arguments[0], *part.second.ulp};
+                          })},
+        {"findings", arrayOf(accuracy.findings, findingJson)}};
+}
+
+} // namespace
+
+std::string caseText(const Accuracy &accuracy, const Case &judged)
+{
+    const Scalar type = accuracy.subject.type;
+    std::vector<std::string> arguments;
+    for (std::size_t i = 0; i < judged.arguments.size(); ++i) {
+        const double value = judged.arguments[i];
+        const bool plain =
+            !std::isfinite(value) || (value == std::trunc(value) && std::abs(value) < 1e4);
+        arguments.push_back(fmt::format("{} = {}{}", variableNames.at(i), toText(type, value),
+                                        plain ? "" : " (" + hex(value) + ")"));
+    }
+    return fmt::format("{} gave {}, not {}", joined(arguments, ", "), toText(type, judged.result),
+                       judged.ulp && type == Scalar::Float ? fmt::format("{:.10g}", judged.exact)
+                                                           : toText(type, judged.nearest));
+}
+
+std::vector<std::string> accuracyLines(const Accuracy &accuracy)
+{
+    const std::string &name = accuracy.subject.name;
+    if (!accuracy.findings.empty())
+        return {fmt::format("{} could not be measured ({}): {}", name, accuracy.findings[0].kind,
+                            accuracy.findings[0].message)};
+    if (!accuracy.isComplete)
+        return {"It was stopped before the end."};
+
+    std::vector<std::string> lines{fmt::format("The worst error of {} is {} ULP. {}", name,
+                                               ulpText(accuracy.worst ? *accuracy.worst->ulp : 0),
+                                               verdictText(accuracy))};
+    if (accuracy.worst)
+        lines.push_back("At worst, " + caseText(accuracy, *accuracy.worst) + '.');
+    lines.push_back(methodText(accuracy));
+    if (accuracy.wrongSpecials == 0) {
+        lines.emplace_back("No special case (NaN, infinity, zero) is wrong.");
+        return lines;
+    }
+    lines.push_back(fmt::format("{} wrong about a NaN, an infinity or a zero:",
+                                counted(accuracy.wrongSpecials, "result") +
+                                    (accuracy.wrongSpecials == 1 ? " is" : " are")));
+    for (const Case &each : accuracy.wrongExamples)
+        lines.push_back("- " + caseText(accuracy, each));
+    return lines;
+}
+
+std::string toJson(const std::vector<Accuracy> &results)
+{
+    return jsonText({{"format", jsonFormat},
+                     {"command", "accuracy"},
+                     {"series", arrayOf(results, seriesJson)}});
+}
+
+std::string toCsv(const std::vector<Accuracy> &results)
+{
+    std::string csv = "function,device,x,y,z,w,returned,exact,ulp\r\n";
+    for (const Accuracy &accuracy : results) {
+        for (const auto &[part, judged] : accuracy.curve) {
+            std::vector<std::string> fields{csvField(accuracy.subject.name),
+                                            csvField(accuracy.device.name)};
+            for (std::size_t i = 0; i < variableNames.size(); ++i)
+                fields.push_back(i < judged.arguments.size()
+                                     ? toText(accuracy.subject.type, judged.arguments[i])
+                                     : "");
+            fields.insert(fields.end(), {toText(accuracy.subject.type, judged.result),
+                                         toText(judged.exact), fmt::format("{:.6g}", *judged.ulp)});
+            csv += joined(fields, ",") + "\r\n";
+        }
+    }
+    return csv;
+}
+
+} // namespace kwb

@@ -1,0 +1,90 @@
+#include "control/accuracy/AccuracyStudy.h"
+
+namespace kwb {
+namespace {
+
+/// So few that Stop is not kept waiting, and a whole number of stretches.
+constexpr std::int64_t casesAtOnce = std::int64_t{1024} * Screening::casesPerStretch;
+
+} // namespace
+
+AccuracyStudy::AccuracyStudy(const AccuracyRequest &request, const std::vector<Device> &devices)
+{
+    for (const Device &device : devices)
+        m_results.push_back({device, Subject::of(request, device)});
+}
+
+std::optional<Task> AccuracyStudy::next()
+{
+    if (m_series == m_results.size())
+        return std::nullopt;
+    Accuracy &accuracy = m_results[m_series];
+    if (m_step == Step::ReadCounts)
+        return Task{accuracy.device.api, ReadSlice{"counts", 0, m_screening.cases}};
+    if (m_step == Step::ReadCases)
+        return Task{accuracy.device.api, ReadSlice{"cases", Screening::valuesPerCase * m_judged,
+                                                   Screening::valuesPerCase * casesAtOnce}};
+
+    m_screening = Screening::of(accuracy.subject, accuracy.device);
+    m_judged = 0;
+    accuracy.method = m_screening.method;
+    accuracy.inputs = m_screening.inputs;
+    return Task::on(accuracy.device, Measure{accuracy.device.index,
+                                             m_screening.plan,
+                                             {.watchdog = std::chrono::seconds(20), .samples = 1},
+                                             true});
+}
+
+void AccuracyStudy::report(Reply reply, Milliseconds /*wallTime*/)
+{
+    Accuracy &accuracy = m_results[m_series];
+    if (const auto *failure = std::get_if<Failure>(&reply)) {
+        accuracy.findings = failure->findings;
+    } else if (m_step == Step::Measure) {
+        m_step = Step::ReadCounts;
+    } else if (m_step == Step::ReadCounts) {
+        m_counts = std::get<Slice>(reply).bytes;
+        m_step = Step::ReadCases;
+    } else {
+        judge(std::get<Slice>(reply));
+        accuracy.isComplete = (m_judged += casesAtOnce) >= m_screening.cases;
+    }
+    if (accuracy.isComplete || !accuracy.findings.empty()) {
+        ++m_series;
+        m_step = Step::Measure;
+    }
+}
+
+void AccuracyStudy::judge(const Slice &slice)
+{
+    Accuracy &accuracy = m_results[m_series];
+    std::array<double, Screening::valuesPerCase> values{};
+    for (std::int64_t i = 0; i < slice.count() / Screening::valuesPerCase; ++i) {
+        for (std::size_t k = 0; k < values.size(); ++k)
+            values[k] = toDouble(load(accuracy.subject.type,
+                                      &slice.bytes[(i * values.size() + k) * slice.type.size]));
+        const auto [stretch, kind] =
+            std::div(m_judged + i, std::int64_t{Screening::casesPerStretch});
+        if (accuracy.method == Method::Host)
+            accuracy.add(values, 1);
+        else if (kind + 1 < Screening::casesPerStretch)
+            accuracy.add(values, 0);
+        else if (const auto wrong =
+                     std::get<std::int64_t>(load(Scalar::UInt, &m_counts.at(4 * stretch)));
+                 wrong > 0)
+            accuracy.add(values, wrong);
+    }
+}
+
+StudyProgress AccuracyStudy::progress(const Progress &worker, Milliseconds /*elapsed*/) const
+{
+    StudyProgress progress{
+        static_cast<int>(m_series), m_screening.inputs,  static_cast<std::int64_t>(m_series),
+        std::ssize(m_results),      worker.passTimeLeft, worker};
+    if (m_step != Step::Measure)
+        progress.worker = {Stage::Check, "", 0,
+                           static_cast<double>(m_judged) / static_cast<double>(m_screening.cases)};
+    return progress;
+}
+
+} // namespace kwb

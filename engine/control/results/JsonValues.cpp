@@ -1,0 +1,62 @@
+#include "control/results/JsonValues.h"
+
+#include <QJsonDocument>
+
+#include <cmath>
+
+namespace kwb {
+
+QJsonValue json(std::string_view text)
+{
+    return text.empty() ? QJsonValue() : QString::fromUtf8(text);
+}
+
+QJsonValue json(const std::string &text)
+{
+    return json(std::string_view(text));
+}
+
+QJsonValue json(Milliseconds time)
+{
+    return std::round(time.count() * 1e6) / 1e6;
+}
+
+QJsonValue json(const Number &number)
+{
+    return std::visit([](auto value) { return json(value); }, number);
+}
+
+QJsonValue json(const Extent &extent)
+{
+    return arrayOf(extent);
+}
+
+QJsonObject deviceJson(const Device &device)
+{
+    return {{"id", json(device.id())},
+            {"name", json(device.name)},
+            {"api", json(device.api)},
+            {"type", json(device.type)},
+            {"driver", json(device.driver)},
+            {"compute_units", json(device.computeUnits)},
+            {"memory_bytes", json(device.memoryBytes)},
+            {"local_bytes", json(device.localBytes)},
+            {"has_watchdog", json(device.hasWatchdog)}};
+}
+
+QJsonObject findingJson(const Finding &finding)
+{
+    return {{"kind", json(finding.kind)},       {"severity", json(finding.severity)},
+            {"message", json(finding.message)}, {"advice", json(finding.advice)},
+            {"stage", json(finding.stage)},     {"file", json(finding.file)},
+            {"line", json(finding.line)},       {"work_item", json(finding.workItem)},
+            {"count", json(finding.count)},     {"buffer", json(finding.buffer)},
+            {"index", json(finding.index)}};
+}
+
+std::string jsonText(const QJsonObject &object)
+{
+    return QJsonDocument(object).toJson().toStdString();
+}
+
+} // namespace kwb

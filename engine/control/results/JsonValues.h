@@ -1,0 +1,62 @@
+#pragma once
+
+#include "common/model/DataType.h"
+#include "common/model/Finding.h"
+
+#include <QJsonArray>
+#include <QJsonObject>
+
+#include <utility>
+
+// How our values look in JSON. Counts are exact integers, and what is not known is null.
+
+namespace kwb {
+
+inline constexpr int jsonFormat = 1;
+
+QJsonValue json(std::string_view text);
+QJsonValue json(const std::string &text);
+QJsonValue json(Milliseconds time);
+QJsonValue json(const Number &number);
+QJsonValue json(const Extent &extent);
+
+template <class T>
+    requires std::is_arithmetic_v<T> || std::is_enum_v<T>
+QJsonValue json(T value)
+{
+    if constexpr (std::is_enum_v<T>)
+        return json(nameOf(value));
+    else if constexpr (std::is_same_v<T, bool> || std::is_floating_point_v<T>)
+        return value;
+    else if (std::in_range<qint64>(value))
+        return static_cast<qint64>(value);
+    else // Qt would round it to a double.
+        return QString::number(value);
+}
+
+template <class T>
+QJsonValue json(const std::optional<T> &value)
+{
+    return value ? json(*value) : QJsonValue();
+}
+
+template <class Items, class Convert>
+QJsonArray arrayOf(const Items &items, Convert convert)
+{
+    QJsonArray array;
+    for (const auto &item : items)
+        array.append(convert(item));
+    return array;
+}
+
+template <class Items>
+QJsonArray arrayOf(const Items &items)
+{
+    return arrayOf(items, [](const auto &item) { return json(item); });
+}
+
+QJsonObject deviceJson(const Device &device);
+QJsonObject findingJson(const Finding &finding);
+std::string jsonText(const QJsonObject &object);
+
+} // namespace kwb
