@@ -73,13 +73,6 @@ Kernel::Traits OpenClKernel::bind(std::vector<BoundArgument> arguments)
         const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
         traits.compilesAtEnqueue =
             platform.getInfo<CL_PLATFORM_NAME>() == "Portable Computing Language";
-        // A driver's watchdog can count launches that are queued together as one.
-        const auto overlapping = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
-        if (m_device.type == DeviceType::Gpu && m_device.hasWatchdog == false &&
-            (device.getInfo<CL_DEVICE_QUEUE_PROPERTIES>() & overlapping) == overlapping) {
-            m_queue = cl::CommandQueue(m_queue.getInfo<CL_QUEUE_CONTEXT>(), device, overlapping);
-            traits.chunksInFlight = 2;
-        }
         return traits;
     });
 }
@@ -105,7 +98,7 @@ void OpenClKernel::submit(const Box &box, const std::vector<cl::Event> *after)
     const Extent &unit = offsetUnit(m_launch, m_device) == OffsetUnit::Groups ? ones : local;
     guarded([&] {
         m_queue.enqueueNDRangeKernel(m_kernel, range(box.origin, unit), range(box.size, local),
-                                     range(ones, local), after, &m_inFlight.emplace_back());
+                                     range(ones, local), after, &m_event);
         m_queue.flush();
     });
 }
@@ -126,10 +119,10 @@ void OpenClKernel::enqueueAndAwaitStart(const Box &box, const std::function<void
         const std::vector<cl::Event> after{gate};
         submit(box, &after);
         const StartListener listener(begins);
-        m_inFlight.back().setCallback(CL_RUNNING, &StartListener::notify);
+        m_event.setCallback(CL_RUNNING, &StartListener::notify);
         gate.setStatus(CL_COMPLETE);
         for (microseconds pause(20);
-             m_inFlight.back().getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_RUNNING;
+             m_event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_RUNNING;
              pause = std::min(2 * pause, microseconds(2000)))
             std::this_thread::sleep_for(pause);
     });
@@ -138,18 +131,15 @@ void OpenClKernel::enqueueAndAwaitStart(const Box &box, const std::function<void
 Milliseconds OpenClKernel::awaitEnd()
 {
     return guarded([&] {
-        const cl::Event event = m_inFlight.front();
-        m_inFlight.pop_front();
         // The wait need not say that the kernel was aborted, or why. Its event does.
-        const cl_int waited = clWaitForEvents(1, &event());
+        const cl_int waited = clWaitForEvents(1, &m_event());
         cl_int state = CL_COMPLETE;
-        clGetEventInfo(event(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
+        clGetEventInfo(m_event(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
         if (state < 0 || waited != CL_SUCCESS)
             throw explain(state < 0 ? state : waited, "Kernel '" + m_launch.kernel + "'");
-        const cl_ulong from =
-            std::max(m_counted, event.getProfilingInfo<CL_PROFILING_COMMAND_START>());
-        m_counted = std::max(from, event.getProfilingInfo<CL_PROFILING_COMMAND_END>());
-        return Milliseconds(std::chrono::nanoseconds(m_counted - from));
+        return Milliseconds(
+            std::chrono::nanoseconds(m_event.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                                     m_event.getProfilingInfo<CL_PROFILING_COMMAND_START>()));
     });
 }
 

@@ -3,13 +3,10 @@
 #include "worker/execution/Backend.h"
 #include "worker/opencl/OpenCl.h"
 
-#include <deque>
-
 namespace kwb {
 
-/// A chunk is a launch with a global offset. OpenCL leaves two queues that write one buffer
-/// undefined, so where a second chunk may fill the first one's tail, both go on one out-of-order
-/// queue.
+/// A chunk is a launch with a global offset. One is in flight at a time, since OpenCL leaves two
+/// queues that write one buffer undefined.
 class OpenClKernel : public Kernel
 {
 public:
@@ -31,8 +28,7 @@ private:
     cl::Kernel m_kernel;
     Signature m_signature;
     LaunchPlan m_launch;
-    std::deque<cl::Event> m_inFlight;
-    cl_ulong m_counted = 0; ///< the device time up to which chunks have been charged
+    cl::Event m_event;
 };
 
 } // namespace kwb
