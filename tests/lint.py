@@ -1,14 +1,17 @@
 """lint.py BUILD: runs clang-format and clang-tidy over all code, tests too.
 
-clang-tidy takes many seconds for a file that includes Qt, so each clean verdict is remembered under
-the user's cache folder, keyed by the tool, its configuration, the compile command, and the contents
-of every file that the compiler read.
+clang-tidy spends nearly all its time on the headers of Qt and the standard library, so the files of a
+folder are checked as one, and may not share a name in their anonymous namespaces. Each clean verdict
+is remembered under the user's cache folder, keyed by the tool, its configuration, the compile flags,
+and the contents of every file that the compiler read.
 """
 
 import functools
 import hashlib
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +20,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(sys.argv[1]).resolve()
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kernel-workbench-lint"
-TIDY = ["clang-tidy-16", "--quiet", "-p", str(BUILD), "--extra-arg=-Wno-unknown-warning-option"]
+TIDY = ["clang-tidy-16", "--quiet", f"--config-file={ROOT}/.clang-tidy"]
 
 
 def output_of(*command):
@@ -40,12 +43,45 @@ def dependencies():
     return {first.split(": #deps")[0]: [line.strip() for line in rest] for first, *rest in lines}
 
 
-def tidy(entry, inputs, tool):
-    key = "\n".join([tool, portable(entry["command"]), *map(digest, inputs)])
+def flags_of(entries):
+    """All that any of the files is compiled with, but for warnings, which are the compiler's job."""
+    flags = {}
+    for entry in entries:
+        words = iter(shlex.split(entry["command"]))
+        for word in words:
+            if word == "-isystem":
+                flags[word + next(words)] = None
+            elif word.startswith(("-I", "-D", "-std", "-fPIC", "-fno-rtti")):
+                flags[word] = None
+    return list(flags)
+
+
+def unit_of(files):
+    """A program of the tests gets a namespace, since each has a main() and helpers of its own."""
+    def include(path):
+        return f'#include "{path}" // NOLINT(bugprone-suspicious-include)\n'
+
+    if not files[0].is_relative_to(ROOT / "tests") and files[0].parent != ROOT / "app/workers":
+        return "".join(map(include, files))
+    programs = [path for path in files if re.search(r"\bmain\(|QTEST_\w*MAIN", path.read_text())]
+    headers = {line: None for path in programs for line in path.read_text().splitlines()
+               if line.startswith("#include") and ".moc" not in line}
+    return "".join([*(include(path) for path in files if path not in programs), *(f"{line}\n" for line in headers),
+                    *(f"namespace program{i} {{\n{include(path)}}}\n" for i, path in enumerate(programs))])
+
+
+def tidy(entries, inputs, tool):
+    files = sorted(Path(entry["file"]) for entry in entries)
+    flags = flags_of(entries)
+    read = sorted({path for entry in entries for path in inputs[entry["command"].split(" -o ")[1].split()[0]]})
+    key = "\n".join([tool, portable(" ".join(flags)), *map(digest, read)])
     verdict = CACHE / hashlib.sha256(key.encode()).hexdigest()
     if verdict.exists():
         return True
-    run = subprocess.run([*TIDY, entry["file"]], capture_output=True, text=True)
+    unit = BUILD / "lint" / ("-".join(files[0].parent.relative_to(ROOT).parts) + ".cxx")
+    unit.parent.mkdir(exist_ok=True)
+    unit.write_text(unit_of(files))
+    run = subprocess.run([*TIDY, unit, "--", *flags], cwd=BUILD, capture_output=True, text=True)
     if run.returncode != 0:
         print(run.stdout or run.stderr, flush=True)
         return False
@@ -59,17 +95,17 @@ def main():
     formatted = subprocess.run(["clang-format-16", "--dry-run", "--Werror", *sources]).returncode == 0
 
     CACHE.mkdir(parents=True, exist_ok=True)
-    tool = output_of(TIDY[0], "--version").splitlines()[0] + digest(ROOT / ".clang-tidy")
+    tool = output_of(TIDY[0], "--version").splitlines()[0] + digest(ROOT / ".clang-tidy") + digest(Path(__file__).resolve())
     inputs = dependencies()
-    entries = [entry for entry in json.loads((BUILD / "compile_commands.json").read_text())
-               if Path(entry["file"]) in sources]
+    folders = {}
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        if Path(entry["file"]) in sources:
+            folders.setdefault(Path(entry["file"]).parent, []).append(entry)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        clean = list(pool.map(
-            lambda entry: tidy(entry, inputs[entry["command"].split(" -o ")[1].split()[0]], tool),
-            entries))
+        clean = list(pool.map(lambda entries: tidy(entries, inputs, tool), reversed(folders.values())))
 
     print(f"clang-format: {len(sources)} files, {'clean' if formatted else 'NOT clean'}")
-    print(f"clang-tidy: {sum(clean)} of {len(clean)} files clean")
+    print(f"clang-tidy: {sum(clean)} of {len(clean)} folders clean")
     return 0 if formatted and all(clean) else 1
 
 

@@ -54,7 +54,7 @@ private slots:
         auto *editor = gui.window.findChild<QsciScintilla *>();
         QCONTAINS(editor->annotation(1), "overflowed. First in work-item 0; seen 128 times.");
 
-        editor->append("\n");
+        editor->append(" // edited");
         QVERIFY(gui.waitFor([&] { return editor->annotation(1).isEmpty(); }));
     }
 
