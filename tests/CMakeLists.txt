@@ -20,7 +20,7 @@ add_executable(kwb-unreliable-relay support/UnreliableRelay.cpp)
 add_executable(WindowBenchmark benchmarks/WindowBenchmark.cpp)
 target_link_libraries(WindowBenchmark PRIVATE kwb_test_support kwb_gui)
 
-set(cases KWB_TEST_CASES=${CMAKE_CURRENT_SOURCE_DIR}/cases)
+set(places KWB_TEST_CASES=${CMAKE_CURRENT_SOURCE_DIR}/cases XDG_DATA_HOME=${CMAKE_CURRENT_BINARY_DIR}/data)
 
 # kwb_test(folder/Name LIBRARY...) builds folder/NameTest.cpp.
 function(kwb_test path)
@@ -29,7 +29,7 @@ function(kwb_test path)
     target_link_libraries(${name}Test PRIVATE kwb_test_support ${ARGN})
     add_test(NAME ${path} COMMAND ${name}Test)
     set_tests_properties(${path} PROPERTIES TIMEOUT 900
-        ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QTEST_DISABLE_STACK_DUMP=1;${cases}")
+        ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QTEST_DISABLE_STACK_DUMP=1;${places}")
 endfunction()
 
 kwb_test(common/Formats kwb_protocol kwb_npy)
@@ -51,6 +51,9 @@ kwb_test(app/Failures)
 kwb_test(app/Diagnosis)
 kwb_test(app/Accuracy kwb_accuracy)
 kwb_test(app/Reproducer kwb_npy)
+kwb_test(app/History Qt6::Sql)
+kwb_test(app/Tuning)
+kwb_test(app/Comparing kwb_gui)
 kwb_test(app/Window kwb_gui)
 kwb_test(app/Editing kwb_gui)
 kwb_test(fuzz/Mutation kwb_parsers)
@@ -61,12 +64,12 @@ if(KWB_HAVE_CUDA)
 endif()
 
 # The same tests of real kernels again, on a GPU. Without one they skip, and print why.
-foreach(name Device OwnKernel Failures Diagnosis Accuracy Reproducer)
+foreach(name Device OwnKernel Failures Diagnosis Accuracy Reproducer Tuning)
     foreach(api opencl cuda)
         add_test(NAME app/${name}/${api}-gpu COMMAND ${name}Test)
         set_tests_properties(app/${name}/${api}-gpu PROPERTIES
             LABELS gpu TIMEOUT 900 SKIP_RETURN_CODE 77 
-            ENVIRONMENT "KWB_TEST_GPU=${api};${cases}")
+            ENVIRONMENT "KWB_TEST_GPU=${api};${places}")
     endforeach()
 endforeach()
 

@@ -15,7 +15,7 @@ private slots:
     void examplesRun_data()
     {
         QTest::addColumn<QString>("page");
-        for (const char *page : {"own-kernels.md", "scenario-format.md"})
+        for (const char *page : {"own-kernels.md", "scenario-format.md", "history.md", "tuning.md"})
             QTest::newRow(page) << page;
     }
 
@@ -37,7 +37,7 @@ private slots:
             if (!block.captured(2).isEmpty())
                 box.write(block.captured(2), block.captured(3).toUtf8());
         }
-        QVERIFY(!scenarios.isEmpty());
+        QCONTAINS(script, "kwb run ");
         for (const QString &scenario : scenarios)
             QVERIFY2(!scenario.isEmpty() && script.contains("kwb run " + scenario),
                      qPrintable(scenario));

@@ -1,5 +1,6 @@
 #include "AccuracyCommand.h"
 
+#include "Outputs.h"
 #include "RunPrinter.h"
 #include "Terminal.h"
 #include "common/model/InputError.h"
@@ -70,9 +71,12 @@ ExitStatus measureAccuracy(const Options &options, Session &session)
     const auto study = std::make_shared<AccuracyStudy>(request, devices);
     const bool completed = session.perform(study, [](const auto &) {});
     const std::vector<Accuracy> &results = study->results();
-    if (options.csv && options.csv != "-")
-        inContext("--csv", [&] { OutputFile::save(*options.csv, toCsv(results)); });
-    deliver(options.json ? toJson(results) : options.csv == "-" ? toCsv(results) : table(results));
+    if (options.exports.contains(Export::Csv) && stdoutExport(options) != Export::Csv)
+        inContext("--csv",
+                  [&] { OutputFile::save(options.exports.at(Export::Csv), toCsv(results)); });
+    deliver(options.json            ? toJson(results)
+            : stdoutExport(options) ? toCsv(results)
+                                    : table(results));
     if (!completed)
         return Interrupted;
     const auto isBad = [](AccuracyVerdict verdict) {

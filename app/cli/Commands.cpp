@@ -2,19 +2,22 @@
 
 #include "AccuracyCommand.h"
 #include "Dump.h"
+#include "HistoryCommands.h"
+#include "Outputs.h"
 #include "Preparation.h"
 #include "RunPrinter.h"
 #include "Session.h"
 #include "Terminal.h"
 #include "common/model/InputError.h"
 #include "common/model/Text.h"
+#include "control/history/Recording.h"
 #include "control/reproducer/Reproducer.h"
-#include "control/results/CsvReport.h"
 #include "control/results/JsonReport.h"
 #include "control/results/OutputFile.h"
 #include "control/results/Summary.h"
 #include "control/scenario/Catalog.h"
 #include "control/scenario/DeviceChoice.h"
+#include "control/scenario/Resolver.h"
 #include "control/scenario/ScenarioWriter.h"
 #include "control/studies/Studies.h"
 
@@ -91,6 +94,9 @@ Prepared prepareStudy(const Options &options, const Catalog &catalog, Session &s
     Setup &setup = prepared.setup;
     setup.setPurpose(fromName<Purpose>(options.command).value_or(Purpose::Sweep),
                      prepared.rangeIsOwn);
+    if ((reproducing || !options.dumps.empty()) && !axesOf(setup.scenario).empty())
+        throw InputError("this takes one configuration, so give '{}' a single value",
+                         axesOf(setup.scenario)[0].name);
     if (reproducing && setup.devices.size() > 1)
         throw InputError("a reproducer is for one device");
     if (reproducing) {
@@ -100,15 +106,39 @@ Prepared prepareStudy(const Options &options, const Catalog &catalog, Session &s
     return prepared;
 }
 
-ExitStatus performStudy(const Options &options, const Catalog &catalog, Session &session)
+/// Of the first device, at the last n, and in tuning of the winner.
+void savePtx(const std::string &file, const Run &run, Session &session)
 {
-    const Prepared prepared = prepareStudy(options, catalog, session);
+    const Setup setup = run.setupOf(summariesOf(run)[0].series);
+    const Device &device = setup.devices[0];
+    const Plan plan = resolve(setup.scenario, device, setup.range.lastGiven());
+    const Reply reply =
+        session.ask({device.api, Transcribe{device.index, plan.program, plan.launches}});
+    const auto *transcript = std::get_if<Transcript>(&reply);
+    if (!transcript || transcript->ptx.empty())
+        throw InputError("{}", transcript ? "only NVIDIA's drivers give PTX"
+                                          : "the source does not build");
+    OutputFile::save(file, transcript->ptx);
+}
+
+void warn(const std::string &text)
+{
+    printMessage("kwb: " + text + '\n');
+}
+
+ExitStatus performStudy(const Options &options, const std::filesystem::path &binFolder,
+                        Session &session, History &history)
+{
+    const Prepared prepared = prepareStudy(options, Catalog::beside(binFolder), session);
     Run run = Run::of(prepared.setup);
+    run.name = options.name;
     const std::vector<Dump> dumps = inContext("--dump", [&] {
         return prepared.failure ? std::vector<Dump>() : parseDumps(options, run.setup);
     });
     run.setup.keepBuffers = !dumps.empty();
-    const bool table = !options.json && options.csv != "-";
+    Recording recording(history, warn);
+    recording.begin(run);
+    const bool table = !stdoutExport(options);
     const RunPrinter printer(run);
     if (table)
         printResult(printer.heading(prepared.guesses));
@@ -116,18 +146,18 @@ ExitStatus performStudy(const Options &options, const Catalog &catalog, Session 
         printMessage(prepared.guesses);
     const bool completed = session.perform(makeStudy(run.setup, prepared.failure),
                                            [&](const std::vector<SeriesPoint> &points) {
-                                               run.add(points);
+                                               recording.add(run.add(points));
                                                if (table)
                                                    printResult(printer.rows(points));
                                            });
 
+    recording.end(run);
+
     // Each output is tried whatever became of the other, so that no finished point is lost.
-    const bool printed = printResult(table          ? printer.conclusion()
-                                     : options.json ? toJson(run)
-                                                    : toCsv(run));
+    const bool printed =
+        printResult(table ? printer.conclusion() : exported(run, *stdoutExport(options)));
     const int reason = errno;
-    if (options.csv && options.csv != "-")
-        inContext("--csv", [&] { OutputFile::save(*options.csv, toCsv(run)); });
+    saveOutputs(options, run, binFolder);
     if (!printed)
         throw InputError("cannot write to stdout: {}", std::strerror(reason));
     if (!completed)
@@ -137,6 +167,8 @@ ExitStatus performStudy(const Options &options, const Catalog &catalog, Session 
         return AllWell;
     }
     writeDumps(dumps, run, session);
+    if (options.ptx)
+        inContext("--ptx", [&] { savePtx(*options.ptx, run, session); });
     return run.hasProblems() ? ProblemFound : AllWell;
 }
 
@@ -147,6 +179,13 @@ ExitStatus execute(const Options &options, const std::filesystem::path &binFolde
     const Catalog catalog = Catalog::beside(binFolder);
     if (options.command == "scenarios")
         return listScenarios(options, catalog);
+    History history(History::usualFile(), warn);
+    if (options.command == "history")
+        return listHistory(options, history);
+    if (options.command == "export")
+        return exportRun(options, history, binFolder);
+    if (options.command == "compare")
+        return compareStoredRuns(options, history, binFolder);
     Session session({options.workerFolder.empty()
                          ? binFolder
                          : std::filesystem::absolute(options.workerFolder)});
@@ -155,7 +194,7 @@ ExitStatus execute(const Options &options, const std::filesystem::path &binFolde
     if (options.command == "init")
         return printScenario(options, catalog, session);
     return options.command == "devices" ? listDevices(options, session)
-                                        : performStudy(options, catalog, session);
+                                        : performStudy(options, binFolder, session, history);
 }
 
 } // namespace kwb

@@ -1,5 +1,6 @@
 #include "Dump.h"
 
+#include "Outputs.h"
 #include "Terminal.h"
 #include "common/model/InputError.h"
 #include "common/model/Text.h"
@@ -56,7 +57,7 @@ std::vector<Dump> parseDumps(const Options &options, const Setup &setup)
                              suggestion(dump.buffer, namesOf(body.buffers)));
         if (dump.file != "-")
             OutputFile::probe(dump.file);
-        else if (options.json || options.csv == "-")
+        else if (stdoutExport(options))
             throw InputError("stdout is taken by --json or --csv; give '{}' a file", dump.buffer);
     }
     return dumps;

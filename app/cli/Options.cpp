@@ -1,8 +1,6 @@
 #include "Options.h"
 
-#include "common/model/InputError.h"
 #include "common/model/Text.h"
-#include "control/results/OutputFile.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
@@ -49,14 +47,15 @@ void addScenarioOptions(CLI::App &command, Options &options)
     single(command, "--kernel", options.kernel, "NAME",
            "Which kernel; matmul<16> for a template [the only one]");
     repeated(command, "-D,--define", options.defines, "NAME[=V]",
-             "A define; WIDTH={n} builds per point");
+             "A define; WIDTH={n} builds per point, and TILE=[8,16] is tuned");
     repeated(command, "-I,--include", options.includeFolders, "DIR", "A folder of headers");
     repeated(command, "--build-option", options.buildOptions, "OPT", "For the compiler");
     CLI::Option *global = single(command, "--global", options.global, "E[,E[,E]]",
                                  "Work-items, rounded up to whole groups [n]");
     single(command, "--groups", options.groups, "E[,E[,E]]", "Work-groups")->excludes(global);
     single(command, "--local", options.local, "E[,E[,E]]",
-           "The size of a group [the required one; else 64, 8x8 or 4x4x4]");
+           "The size of a group; a list in brackets is tuned [the required one; else 64, 8x8 or "
+           "4x4x4]");
     single(command, "--shared", options.shared, "E", "Bytes of dynamic shared memory");
     repeated(command, "--arg", options.arguments, "NAME=SPEC",
              "A scalar's expression; or a buffer's COUNT[:FILL], with FILL zero, iota, "
@@ -69,8 +68,58 @@ void addScenarioOptions(CLI::App &command, Options &options)
                      "Check the outputs against an unchunked run's, bit for bit");
     single(command, "--tolerance", options.tolerance, "T",
            "Relative, for floating-point checks [1e-5 for float]");
+    repeated(command, "--where", options.constraints, "E",
+             "Keep only the configurations for which this holds");
+    single(command, "--bytes", options.bytes, "E", "That one pass reads and writes, for GB/s");
+    single(command, "--operations", options.operations, "E",
+           "Floating-point operations of one pass, for GFLOP/s");
     command.add_flag("--allow-non-finite", options.allowNonFinite,
                      "NaN and infinity in the outputs are expected");
+}
+
+void addExport(CLI::App &command, Options &options, Export format, const char *help)
+{
+    command
+        .add_option_function<std::string>(
+            "--" + std::string(nameOf(format)),
+            [&options, format](const std::string &file) { options.exports[format] = file; }, help)
+        ->type_name("FILE")
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+}
+
+void addPlot(CLI::App &command, Options &options)
+{
+    single(command, "--plot", options.plot, "FILE",
+           "Save a chart as .png or .pdf; no display is needed");
+    single(command, "--chart", options.chart, "KIND",
+           "time, throughput, speed-up, split, roofline or heat-map [time]");
+}
+
+void addReports(CLI::App &command, Options &options)
+{
+    addExport(command, options, Export::SamplesCsv, "Write each timed sample as CSV");
+    addExport(command, options, Export::ChunksCsv, "Write each chunk as CSV");
+    addExport(command, options, Export::T4, "Write tuning results in the T4 format");
+    addPlot(command, options);
+}
+
+void addHistoryCommands(CLI::App &app, Options &options)
+{
+    CLI::App *history = app.add_subcommand("history", "List the runs so far, newest first");
+    CLI::App *exporting =
+        app.add_subcommand("export", "Print a run of the history as JSON, or save it otherwise");
+    CLI::App *compare = app.add_subcommand("compare", "Give the speed-up of one run over another");
+    const char *help = "A run's id or name, 'last', or a JSON file";
+    compare->add_option("baseline", options.baseline, help)->type_name("")->required();
+    for (CLI::App *command : {exporting, compare})
+        command->add_option("run", options.target, help)->type_name("")->required();
+    single(*compare, "--threshold", options.threshold, "PERCENT",
+           "Exit with 1 if a point is slower by more, or now fails");
+    addPlot(*compare, options);
+    addExport(*exporting, options, Export::Csv, "Write CSV; - is stdout");
+    addReports(*exporting, options);
+    for (CLI::App *command : {history, exporting, compare})
+        command->add_flag("--json", options.json, "Print JSON");
 }
 
 void addLaunchOptions(CLI::App &command, SettingTexts &settings)
@@ -137,12 +186,21 @@ void addCommands(CLI::App &app, Options &options)
            "Time for the checks, after the plain run [30s]");
     single(*diagnose, "--memory-budget", settings.memoryBudget, "BYTES",
            "Host memory for the checks [4GiB]");
+    single(*run, "--cache", settings.cache, "KIND",
+           "warm, or cold to flush it before each sample [warm]");
+    single(*run, "--tries", settings.tries, "K",
+           "Tune only so many configurations, picked at random [all]");
+    single(*run, "--ptx", options.ptx, "FILE", "Save the generated PTX, on an NVIDIA device");
+    for (CLI::App *command : {run, limit, diagnose}) {
+        single(*command, "--name", options.name, "NAME", "What the history calls this run");
+        addReports(*command, options);
+    }
     repeated(*run, "--dump", options.dumps, "NAME=FILE.npy",
              "Save a buffer after one pass of the last point; NAME=- prints it");
     single(*reproduce, "--out", options.out, "DIR", "A new or empty folder")->required();
     single(*init, "--out", options.out, "FILE", "Save it there, with paths relative to it");
     for (CLI::App *command : {run, limit, diagnose, reproduce, accuracy})
-        single(*command, "--csv", options.csv, "FILE", "Write CSV; - is stdout");
+        addExport(*command, options, Export::Csv, "Write CSV; - is stdout");
     for (CLI::App *command : {devices, scenarios, run, limit, diagnose, reproduce, accuracy})
         command->add_flag("--json", options.json, "Print JSON in place of the table");
     for (CLI::App *command : {devices, run, limit, diagnose, reproduce, init, accuracy})
@@ -163,6 +221,7 @@ std::variant<Options, ExitStatus> parseOptions(int argc, char **argv)
     app.footer("Exit status: 0 all well, 1 a point failed, 2 bad usage or input, 130 interrupted.");
 
     addCommands(app, options);
+    addHistoryCommands(app, options);
 
     std::vector<std::string> commands;
     for (const CLI::App *command : app.get_subcommands(nullptr))
@@ -185,14 +244,6 @@ std::variant<Options, ExitStatus> parseOptions(int argc, char **argv)
     }
     options.command = app.get_subcommands().front()->get_name();
     return options;
-}
-
-void checkOutputs(const Options &options)
-{
-    if (options.json && options.csv == "-")
-        throw InputError("--json and --csv - both want stdout; give --csv a file");
-    if (options.csv && options.csv != "-")
-        inContext("--csv", [&] { OutputFile::probe(*options.csv); });
 }
 
 } // namespace kwb

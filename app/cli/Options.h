@@ -1,6 +1,8 @@
 #pragma once
 
 #include "control/accuracy/Subject.h"
+#include "control/results/ChartKind.h"
+#include "control/results/Exports.h"
 #include "control/scenario/Setup.h"
 
 namespace kwb {
@@ -30,7 +32,16 @@ struct Options {
     bool allowNonFinite = false;
     AccuracyRequest accuracy;
     std::string out;
-    std::optional<std::string> csv;
+    std::map<Export, std::string> exports; ///< "-" is stdout
+    std::optional<std::string> plot;
+    std::string chart;
+    std::optional<std::string> ptx;
+    std::string name;
+    std::vector<std::string> constraints;
+    std::optional<std::string> bytes;
+    std::optional<std::string> operations;
+    std::string baseline;
+    std::optional<std::string> threshold;
     std::vector<std::string> dumps;
     bool json = false;
     std::string workerFolder;
@@ -39,8 +50,5 @@ struct Options {
 /// Gives an exit status if there is nothing to run: after --help, or a mistake that it has
 /// reported.
 std::variant<Options, ExitStatus> parseOptions(int argc, char **argv);
-
-/// Finds out before a long run whether its results could be saved. Throws InputError.
-void checkOutputs(const Options &options);
 
 } // namespace kwb

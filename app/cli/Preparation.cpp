@@ -46,6 +46,7 @@ public:
         const Body guessed = scenario().body;
         applyArguments();
         applyChecks();
+        applyWork();
         validate(scenario());
         scenario().loadArrays();
         fitRangeToFiles(guessed);
@@ -139,19 +140,30 @@ private:
         return std::nullopt;
     }
 
-    /// False if the source does not compile.
+    /// False if the source does not compile, with any values of its defines.
     bool findKernels()
     {
         if (!m_isKernelFile && m_options.reference.empty())
             return true;
-        const Program program =
-            resolveProgram(scenario(), source(), setup().devices[0], setup().range.values[0]);
+        for (const Program &program :
+             programsOf(scenario(), source(), setup().devices[0], setup().range.values[0])) {
+            m_prepared.failure.reset();
+            if (fitTo(program))
+                return true;
+        }
+        if (m_isKernelFile && scenario().body.launches[0].size.empty())
+            scenario().body.launches[0].size = {{"n"}};
+        return false;
+    }
+
+    bool fitTo(const Program &program)
+    {
         const Outline outline(program, source().api);
         const std::string last = scenario().bodyFor(source()).launches.back().kernel.text;
         const std::string kernel = m_isKernelFile ? chooseBesideReference(outline) : last;
         const auto signature = describe(program, kernel);
         if (!signature && m_isKernelFile)
-            scenario().body.launches[0] = {{kernel}, {{"n"}}};
+            scenario().body.launches[0].kernel = {kernel};
         if (!signature)
             return false;
         if (m_isKernelFile) {
@@ -213,6 +225,15 @@ private:
             checks.push_back({Reference::Unchunked});
         if (!m_options.tolerance.empty())
             inContext("--tolerance", [&] { setTolerance(scenario(), m_options.tolerance); });
+    }
+
+    void applyWork()
+    {
+        for (const std::string &constraint : m_options.constraints)
+            scenario().where.push_back({constraint});
+        scenario().bytes = m_options.bytes ? Entry{*m_options.bytes} : scenario().bytes;
+        scenario().operations =
+            m_options.operations ? Entry{*m_options.operations} : scenario().operations;
     }
 
     /// Data of a given size decides n, unless a range was given; then it may be too short.

@@ -1,7 +1,9 @@
 #include "RunPrinter.h"
 
 #include "common/model/Text.h"
+#include "control/results/Rates.h"
 #include "control/results/Summary.h"
+#include "control/studies/Growth.h"
 
 #include <fmt/core.h>
 
@@ -30,9 +32,18 @@ RunPrinter::RunPrinter(const Run &run) : m_run(run)
     const std::size_t widestN =
         std::min<std::size_t>(grouped(std::ranges::max(run.setup.range.values)).size(),
                               run.setup.range.openEnded ? 13 : 30);
-    if (run.series.size() > 1)
+    if (run.setup.devices.size() > 1)
         m_columns.push_back(
             {"device", 8, true, [](auto &series, auto &) { return series.device.id(); }});
+    if (run.isTuning()) {
+        const auto text = [](const Series &series, const Point &) {
+            return configurationText(series.parameters);
+        };
+        std::size_t width = 0;
+        for (const Series &series : run.series)
+            width = std::max(width, text(series, {}).size());
+        m_columns.push_back({"configuration", width, true, text});
+    }
     m_columns.insert(
         m_columns.end(),
         {{"n", widestN, false, [](auto &, const Point &point) { return grouped(point.n); }},
@@ -47,6 +58,17 @@ RunPrinter::RunPrinter(const Run &run) : m_run(run)
          {"chunks", 0, false, ifTimed([](const Timing &t) { return grouped(t.chunks); })},
          {"longest", 8, false, ifTimed([](const Timing &t) { return timeText(t.longestChunk); })},
          {"check", 6, true, [](auto &, auto &point) { return std::string(nameOf(point.check)); }}});
+    const auto addRate = [this](const char *title, std::optional<double> Rates::*rate) {
+        m_columns.push_back({title, 7, false, [rate](const Series &series, const Point &point) {
+                                 const std::optional<double> value =
+                                     Rates::of(point, series.peaks).*rate;
+                                 return value ? rateText(*value) : "-";
+                             }});
+    };
+    if (!run.setup.scenario.bytes.text.empty())
+        addRate("GB/s", &Rates::gigabytesPerSecond);
+    if (!run.setup.scenario.operations.text.empty())
+        addRate("GFLOP/s", &Rates::gigaflops);
     for (const ResultSpec &result : run.setup.scenario.results) {
         m_columns.push_back({result.name, widestN, false, [&result](auto &, const Point &point) {
                                  const std::optional<Number> value = point.result(result.name);
@@ -74,11 +96,11 @@ std::string RunPrinter::heading(const std::string &guesses) const
         text += ": " + setup.scenario.title;
     for (const Device &device : setup.devices)
         text += fmt::format("\n{}: {}", device.id(), device.name);
-    return fmt::format("{}\nchunk {}, watchdog {}{}\n{}\n{}", text,
-                       settingText(setup.options.chunk), settingText(setup.options.watchdog),
-                       setup.options.traps.any() ? ", host traps: " + setup.options.traps.text()
-                                                 : "",
-                       guesses, line([](const Column &column) { return column.title; }));
+    return fmt::format(
+        "{}\nchunk {}, watchdog {}, {} cache{}\n{}\n{}", text, settingText(setup.options.chunk),
+        settingText(setup.options.watchdog), setup.options.coldCache ? "cold" : "warm",
+        setup.options.traps.any() ? ", host traps: " + setup.options.traps.text() : "", guesses,
+        line([](const Column &column) { return column.title; }));
 }
 
 std::string RunPrinter::rows(const std::vector<SeriesPoint> &points) const
@@ -87,7 +109,7 @@ std::string RunPrinter::rows(const std::vector<SeriesPoint> &points) const
     std::string text;
     std::int64_t unrun = 0;
     for (const SeriesPoint &each : points) {
-        if (each.point.status >= Status::Skipped && ++unrun > mostUnrun)
+        if (each.replaces || (each.point.status >= Status::Skipped && ++unrun > mostUnrun))
             continue;
         text += line([&](const Column &column) {
             return column.text(m_run.series[each.series], each.point);
@@ -130,9 +152,38 @@ std::string RunPrinter::conclusion() const
         text += fmt::format("\n{} like these; --json has them all.\n",
                             counted(leftOut, "more finding"));
 
+    for (const Ranking &ranking : Ranking::all(m_run.series))
+        text += rankedTable(ranking);
     text += '\n';
-    for (const Series &series : m_run.series)
-        text += (several ? series.label() + ": " : "") + summaryOf(series, m_run.setup) + '\n';
+    for (const Sentence &sentence : summariesOf(m_run)) {
+        const Series &series = m_run.series[sentence.series];
+        const std::string prefix = m_run.setup.devices.size() > 1
+                                       ? series.device.name + " (" + series.device.id() + "): "
+                                       : "";
+        const Point *largest =
+            m_run.setup.purpose == Purpose::Sweep ? largestTimed(series.points) : nullptr;
+        for (const LaunchTime &launch :
+             largest ? largest->timing->launches : std::vector<LaunchTime>())
+            text += wrapped(resourcesText(launch).empty() ? "" : prefix + resourcesText(launch), 0);
+        text += prefix + sentence.text + '\n';
+    }
+    return text;
+}
+
+std::string RunPrinter::rankedTable(const Ranking &ranking) const
+{
+    constexpr std::size_t mostRanked = 20;
+    std::string text =
+        fmt::format("\nRanked at n = {}, with the leaders (*) measured again:\n    {}",
+                    grouped(ranking.n), line([](const Column &column) { return column.title; }));
+    for (std::size_t rank = 0; rank < std::min(mostRanked, ranking.places.size()); ++rank) {
+        const Ranking::Place &place = ranking.places[rank];
+        if (place.point)
+            text += fmt::format("{:>2}{} {}", place.canWin() ? std::to_string(rank + 1) : "-",
+                                place.isConfirmed() ? '*' : ' ', line([&](const Column &column) {
+                                    return column.text(m_run.series[place.series], *place.point);
+                                }));
+    }
     return text;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "control/results/Run.h"
+#include "control/studies/Ranking.h"
 
 #include <functional>
 
@@ -26,6 +27,7 @@ private:
         std::function<std::string(const Series &, const Point &)> text;
     };
 
+    std::string rankedTable(const Ranking &ranking) const;
     std::string line(const std::function<std::string(const Column &)> &cellOf) const;
 
     const Run &m_run;

@@ -3,7 +3,10 @@
 #include "gui/Dialogs.h"
 #include "gui/Theme.h"
 #include "gui/Workspace.h"
+#include "gui/setup/CommandText.h"
 
+#include <QClipboard>
+#include <QGuiApplication>
 #include <QMenu>
 #include <QMessageBox>
 #include <QSettings>
@@ -59,8 +62,8 @@ void FileActions::listRecent(QMenu *menu)
 
 void FileActions::chooseFileToOpen()
 {
-    chooseFileToRead(m_window, "Open", "Kernels and scenarios (*.cl *.cu *.ocl *.cuh *.toml)",
-                     folder(),
+    chooseFileToRead(m_window, "Open",
+                     "Kernels, scenarios and runs (*.cl *.cu *.ocl *.cuh *.toml *.json)", folder(),
                      [this](const fs::path &file) { m_workspace.openAndTry(file.string()); });
 }
 
@@ -100,11 +103,26 @@ void FileActions::chooseScenarioFile(const std::function<void()> &afterwards)
         });
 }
 
-void FileActions::exportCsv()
+void FileActions::exportRun(Export format)
 {
-    chooseFileToWrite(m_window, "Export CSV", "CSV (*.csv)",
-                      folder() / (stemOf(m_workspace.shownRun()->setup.scenario) + ".csv"),
-                      [this](const fs::path &file) { m_workspace.exportCsv(file); });
+    static constexpr std::array endings = {".csv", "-samples.csv", "-chunks.csv", ".json",
+                                           "-t4.json"};
+    chooseFileToWrite(
+        m_window, "Export", format < Export::Json ? "CSV (*.csv)" : "JSON (*.json)",
+        folder() /
+            (stemOf(m_workspace.shownRun()->setup.scenario) + endings.at(static_cast<int>(format))),
+        [this, format](const fs::path &file) { m_workspace.exportRun(file, format); });
+}
+
+void FileActions::copyCommand()
+{
+    m_workspace.attempt(
+        [this] {
+            const QString command = commandText(m_workspace);
+            QGuiApplication::clipboard()->setText(command);
+            emit m_workspace.notice(Severity::Note, "Copied: " + command);
+        },
+        "Not copied: ");
 }
 
 void FileActions::writeReproducer()

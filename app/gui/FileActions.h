@@ -1,5 +1,7 @@
 #pragma once
 
+#include "control/results/Exports.h"
+
 #include <QObject>
 
 #include <filesystem>
@@ -22,7 +24,8 @@ public:
     void chooseFileToOpen();
     void save();
     void saveAs();
-    void exportCsv();
+    void exportRun(Export format);
+    void copyCommand();
     void writeReproducer();
     void listRecent(QMenu *menu);
     /// Runs `action` now, or once the user has saved or discarded their work.

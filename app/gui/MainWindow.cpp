@@ -7,6 +7,7 @@
 #include "gui/Workspace.h"
 #include "gui/accuracy/AccuracyPage.h"
 #include "gui/buffers/BuffersPage.h"
+#include "gui/history/HistoryPage.h"
 #include "gui/project/ArgumentsPage.h"
 #include "gui/project/SourcePage.h"
 #include "gui/results/ResultsPage.h"
@@ -22,6 +23,7 @@
 #include <QScrollArea>
 #include <QSettings>
 #include <QSplitter>
+#include <QStackedWidget>
 #include <QStatusBar>
 #include <QTabWidget>
 #include <QToolBar>
@@ -33,7 +35,8 @@ namespace {
 
 constexpr const char *firstExample = "trial-division/original";
 
-constexpr std::array pageNames = {"Results", "Source", "Arguments", "Buffers", "Accuracy"};
+constexpr std::array pageNames = {"Results", "Source",   "Arguments",
+                                  "Buffers", "Accuracy", "History"};
 
 /// The texts of a draft, by their keys in the settings.
 auto textsOf(Draft &draft)
@@ -122,7 +125,10 @@ void MainWindow::makeActions()
     m_saveAs = add(file, "saveAs", "Save &as Scenario…", QKeySequence("Ctrl+Shift+S"),
                    [this] { m_files->saveAs(); });
     m_export = add(file, "exportCsv", "&Export CSV…", QKeySequence("Ctrl+E"),
-                   [this] { m_files->exportCsv(); });
+                   [this] { m_files->exportRun(Export::Csv); });
+    makeExportMenu(file);
+    add(file, "copyCommand", "&Copy kwb Command", QKeySequence("Ctrl+Shift+C"),
+        [this] { m_files->copyCommand(); });
     m_reproduce = add(file, "reproduce", "Write Re&producer…", QKeySequence("Ctrl+R"),
                       [this] { m_files->writeReproducer(); });
     m_reproduce->setIconText("Reproducer");
@@ -186,6 +192,25 @@ void MainWindow::makeActions()
     updateActions();
 }
 
+void MainWindow::makeExportMenu(QMenu *file)
+{
+    m_exportOther = file->addMenu("E&xport");
+    m_exportOther
+        ->addAction(
+            "&Chart as PNG or PDF…", this,
+            [this] {
+                findChild<QStackedWidget *>("charts")->currentWidget()->actions().at(0)->trigger();
+            })
+        ->setObjectName("exportChart");
+    for (const auto &[format, text] : {std::pair(Export::SamplesCsv, "&Samples as CSV…"),
+                                       std::pair(Export::ChunksCsv, "C&hunks as CSV…"),
+                                       std::pair(Export::Json, "Whole &Run as JSON…"),
+                                       std::pair(Export::T4, "&Tuning Results as T4…")})
+        m_exportOther
+            ->addAction(text, this, [this, chosen = format] { m_files->exportRun(chosen); })
+            ->setObjectName("export-" + qt(nameOf(format)));
+}
+
 void MainWindow::findLimit(const std::string &status)
 {
     Draft draft = m_workspace.draft();
@@ -198,8 +223,9 @@ void MainWindow::makePages()
 {
     Project &project = m_workspace.project();
     const std::array<QWidget *, pageNames.size()> pages = {
-        new ResultsPage(m_workspace), m_source, new ArgumentsPage(project, m_saveAs),
-        new BuffersPage(m_workspace), new AccuracyPage(m_workspace)};
+        new ResultsPage(m_workspace),         m_source,
+        new ArgumentsPage(project, m_saveAs), new BuffersPage(m_workspace),
+        new AccuracyPage(m_workspace),        new HistoryPage(m_workspace)};
     m_pages->setObjectName("pages");
     m_pages->setDocumentMode(true);
     for (std::size_t page = 0; page < pages.size(); ++page)
@@ -210,8 +236,9 @@ void MainWindow::makePages()
         m_pages->setCurrentWidget(m_source);
         m_source->goTo(file, line);
     };
-    for (QWidget *view : std::initializer_list<QWidget *>{findChild<QWidget *>("results"),
-                                                          findChild<QWidget *>("runtimeChart")}) {
+    const auto *charts = findChild<QStackedWidget *>("charts");
+    for (QWidget *view : charts->findChildren<QWidget *>(Qt::FindDirectChildrenOnly)
+                             << findChild<QWidget *>("results")) {
         view->setContextMenuPolicy(Qt::ActionsContextMenu);
         view->addActions({m_diagnose, m_reproduce});
     }
@@ -260,6 +287,7 @@ void MainWindow::updateActions()
            project.hasUnsavedWork() || project.hasUnsavedScenario() ? "" : "Nothing has changed");
     enable(m_stop, m_workspace.isRunning() ? "" : "Nothing is running");
     enable(m_export, m_workspace.shownRun() ? "" : "There are no results yet");
+    m_exportOther->setEnabled(m_export->isEnabled());
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent *event)

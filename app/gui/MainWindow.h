@@ -26,6 +26,7 @@ protected:
 
 private:
     void makeActions();
+    void makeExportMenu(QMenu *file);
     void makePages();
     void makeThemeMenu(QMenu *menu);
     void findLimit(const std::string &status);
@@ -45,6 +46,7 @@ private:
     QAction *m_run = nullptr;
     QAction *m_stop = nullptr;
     QAction *m_export = nullptr;
+    QMenu *m_exportOther = nullptr;
     QAction *m_diagnose = nullptr;
     QAction *m_limit = nullptr;
     QMenu *m_limitOf = nullptr;

@@ -71,11 +71,11 @@ ProgressBars::ProgressBars(Workspace &workspace)
             bar->setVisible(running);
         }
         sweep->clear();
-        activity->setText(running ? "Starting" : outcomeText(workspace.runs().back()));
+        activity->setText(running ? "Starting" : outcomeText(*workspace.lastStarted()));
     });
     connect(
         &workspace, &Workspace::progressed, this, [=, &workspace](const StudyProgress &progress) {
-            const Device &device = workspace.runs().back().series.at(progress.series).device;
+            const Device &device = workspace.lastStarted()->series.at(progress.series).device;
             activity->setText(qt(device.id() + ", " + activityText(progress)));
             sweep->setText(qt(sweepText(progress)));
             const double within = progress.worker.fraction;

@@ -2,9 +2,9 @@
 
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
+#include "common/model/Text.h"
 #include "control/reproducer/Reproducer.h"
-#include "control/results/CsvReport.h"
-#include "control/results/LimitSummary.h"
+#include "control/results/JsonReader.h"
 #include "control/results/OutputFile.h"
 #include "control/scenario/DeviceChoice.h"
 #include "control/scenario/ScenarioWriter.h"
@@ -14,14 +14,13 @@
 
 namespace kwb {
 
-Workspace::Workspace(EngineConfig config, Catalog catalog)
+Workspace::Workspace(EngineConfig config, Catalog catalog, const std::filesystem::path &historyFile)
     : m_catalog(std::move(catalog)), m_config(std::move(config)), m_engine(m_config),
-      m_project(m_engine, m_catalog), m_guard([](const auto &action) { action(); })
+      m_project(m_engine, m_catalog), m_guard([](const auto &action) { action(); }),
+      m_archive(historyFile)
 {
-    m_announcer.setSingleShot(true);
-    m_announcer.setInterval(std::chrono::milliseconds(100));
-    m_announcer.callOnTimeout(this, &Workspace::announcePoints);
-
+    connect(&m_archive, &Archive::troubled, this,
+            [this](const QString &text) { emit notice(Severity::Warning, text); });
     connect(&m_engine, &Engine::discovered, this, [this](const Inventory &inventory) {
         m_inventory = inventory;
         followProject();
@@ -40,14 +39,12 @@ Workspace::Workspace(EngineConfig config, Catalog catalog)
             [this](int, const StudyProgress &progress) { emit progressed(progress); });
     connect(&m_engine, &Engine::pointsFinished, this,
             [this](int, const std::vector<SeriesPoint> &points) {
-                m_runs.back().add(points);
-                if (!m_announcer.isActive())
-                    m_announcer.start();
+                addLive(points);
+                m_archive.add(points);
             });
     connect(&m_engine, &Engine::finished, this, [this] {
-        m_liveNumber = 0;
-        announcePoints();
-        emit runningChanged();
+        m_archive.end();
+        endLive();
         emit draftChanged();
     });
     m_engine.discover();
@@ -71,6 +68,10 @@ void Workspace::open(const std::string &target)
 
 void Workspace::openAndTry(const std::string &target)
 {
+    if (lowered(target).ends_with(".json")) {
+        attempt([&] { showRun(shelve(readRun(target))); });
+        return;
+    }
     m_guard([this, target] {
         if (attempt([&] { m_project.open(target); }) &&
             m_project.origin() == Project::Origin::KernelFile)
@@ -180,8 +181,8 @@ void Workspace::start(Purpose purpose)
         // Data files are not watched, so they are read afresh for each run.
         setup.scenario.arrays.clear();
         setup.scenario.loadArrays();
-        if (purpose == Purpose::Diagnose && m_selection && showsThisProject())
-            setup.range = {{point(*m_selection).n}};
+        if (purpose == Purpose::Diagnose && selection() && showsThisProject())
+            setup.range = {{point(*selection()).n}};
         setup.setPurpose(purpose, m_draft.range != m_offeredRange);
         launch(std::move(setup));
     });
@@ -189,26 +190,92 @@ void Workspace::start(Purpose purpose)
 
 void Workspace::diagnose()
 {
-    if (!m_selection || !showsThisProject() || isStale() || m_project.isBusy())
+    if (!selection() || !showsThisProject() || isStale() || m_project.isBusy())
         return start(Purpose::Diagnose);
     if (isRunning())
         return;
     attempt([this] {
-        Setup setup = shownRun()->setup;
-        setup.devices = {shownRun()->series[m_selection->series].device};
-        setup.range = {{point(*m_selection).n}};
+        Setup setup = replayable();
+        setup.range = {{point(*selection()).n}};
         setup.budget = settings().budget;
         setup.setPurpose(Purpose::Diagnose, true);
         launch(std::move(setup));
     });
 }
 
+std::optional<Device> Workspace::presentAs(const Device &device) const
+{
+    std::optional<Device> found;
+    for (const Device &each : m_inventory.value_or(Inventory()).devices) {
+        if (each.api == device.api && each.name == device.name &&
+            (!found || each.index == device.index))
+            found = each;
+    }
+    return found;
+}
+
+Setup Workspace::replayable() const
+{
+    if (shownRun()->setup.scenario.sources.empty())
+        throw InputError("This run came without its sources.");
+    Setup setup = shownRun()->setupOf(selection()->series);
+    const std::optional<Device> device = presentAs(setup.devices[0]);
+    if (!device)
+        throw InputError("It was measured on {}, which is not here.", setup.devices[0].name);
+    setup.devices = {*device};
+    setup.scenario.loadArrays();
+    return setup;
+}
+
+void Workspace::rerun(int index)
+{
+    attempt([&] {
+        Setup setup = runs()[index].setup;
+        if (isRunning())
+            throw InputError("A run is in progress.");
+        if (setup.scenario.sources.empty())
+            throw InputError("This run came without its sources.");
+        for (const Device &device : std::exchange(setup.devices, {})) {
+            if (const auto present = presentAs(device);
+                present && !contains(setup.devices, *present))
+                setup.devices.push_back(*present);
+        }
+        if (setup.devices.empty())
+            setup.devices = tickedDevices();
+        std::erase_if(setup.devices,
+                      [&](const Device &device) { return !setup.scenario.sourceFor(device); });
+        if (setup.devices.empty())
+            throw InputError("Its devices are not here. Tick one that it has a source for.");
+        setup.scenario.loadArrays();
+        launch(std::move(setup));
+    });
+}
+
+void Workspace::apply(const Configuration &configuration)
+{
+    attempt([&] {
+        if (!showsThisProject())
+            throw InputError("Open {} first.", shownRun()->setup.scenario.id);
+        Scenario applied = configured(scenario(), configuration);
+        m_project.edit([&](Scenario &edited, auto &) {
+            applied.id = edited.id;
+            edited = std::move(applied);
+        });
+        m_project.refresh();
+        emit notice(Severity::Note,
+                    QString::fromStdString("The next run uses " + configurationText(configuration) +
+                                           ". Save to keep it."));
+    });
+}
+
 void Workspace::launch(Setup setup)
 {
-    const Run &run = m_runs.emplace_back(Run::of(std::move(setup)));
-    m_liveNumber = m_engine.start(makeStudy(run.setup));
-    showRun(static_cast<int>(m_runs.size()) - 1);
-    emit runningChanged();
+    Run run = Run::of(std::move(setup));
+    m_engine.start(makeStudy(run.setup));
+    m_archive.begin(run, [this, index = static_cast<int>(runs().size())](const auto &series) {
+        setPeaks(index, series);
+    });
+    beginLive(std::move(run));
     emit draftChanged();
 }
 
@@ -220,7 +287,8 @@ void Workspace::stop()
 
 bool Workspace::showsThisProject() const
 {
-    return shownRun() && shownRun()->setup.scenario.base == scenario().base &&
+    return shownRun() && !shownRun()->setup.scenario.sources.empty() &&
+           !scenario().sources.empty() && shownRun()->setup.scenario.base == scenario().base &&
            shownRun()->setup.scenario.sources[0].file.text == scenario().sources[0].file.text &&
            (m_project.origin() != Project::Origin::BuiltIn ||
             shownRun()->setup.scenario.id == scenario().id);
@@ -238,27 +306,18 @@ bool Workspace::isStale() const
 
 std::vector<Finding> Workspace::findingsInSource() const
 {
-    if (!m_selection || !showsThisProject() || isStale())
+    if (!selection() || !showsThisProject() || isStale())
         return {};
-    std::vector<Finding> findings = point(*m_selection).findings;
+    std::vector<Finding> findings = point(*selection()).findings;
     std::erase_if(findings,
                   [](const Finding &each) { return !each.line || each.stage == Stage::Build; });
     return findings;
 }
 
-void Workspace::showRun(int index)
-{
-    m_shown = index;
-    m_selection.reset();
-    m_userSelected = false;
-    emit runChanged();
-    selectMostTelling();
-}
-
-void Workspace::exportCsv(const std::filesystem::path &path)
+void Workspace::exportRun(const std::filesystem::path &path, Export format)
 {
     try {
-        OutputFile::save(path, toCsv(*shownRun()));
+        OutputFile::save(path, exported(*shownRun(), format));
         emit notice(Severity::Note, QString::fromStdString("Exported to " + path.string()));
     } catch (const InputError &error) {
         emit notice(Severity::Error,
@@ -272,9 +331,8 @@ void Workspace::writeReproducer(const std::filesystem::path &folder)
     attempt(
         [&] {
             Reproducer::checkFolder(folder);
-            const Reproducer reproducer(shownRun()->setup,
-                                        shownRun()->series[m_selection->series].device,
-                                        point(*m_selection));
+            const Setup setup = replayable();
+            const Reproducer reproducer(setup, setup.devices[0], point(*selection()));
             const int question = m_engine.ask(reproducer.question(), Pool::Describing);
             auto *waiting = new QObject(this);
             connect(
@@ -290,47 +348,6 @@ void Workspace::writeReproducer(const std::filesystem::path &folder)
                 });
         },
         failed);
-}
-
-void Workspace::select(PointRef ref)
-{
-    m_userSelected = true;
-    if (std::exchange(m_selection, ref) != ref)
-        emit selectionChanged();
-}
-
-void Workspace::announcePoints()
-{
-    m_announcer.stop();
-    if (m_shown + 1 != std::ssize(m_runs))
-        return;
-    emit pointsAdded();
-    if (!m_userSelected)
-        selectMostTelling();
-}
-
-/// The run at a limit, the first failure, or else the largest n that was measured.
-void Workspace::selectMostTelling()
-{
-    const Run &run = *shownRun();
-    const Point *atLimit = run.setup.purpose == Purpose::Limit
-                               ? mostTelling(run.series[0].points, run.setup)
-                               : nullptr;
-    const auto rank = [this, atLimit](PointRef ref) {
-        const Point &each = point(ref);
-        const bool failed = isFailure(each.status);
-        return std::tuple(&each == atLimit, failed, failed || each.timing,
-                          failed ? -each.n : each.n);
-    };
-    m_selection.reset();
-    const std::vector<Series> &series = run.series;
-    for (PointRef ref; ref.series < std::ssize(series); ++ref.series) {
-        for (ref.index = 0; ref.index < std::ssize(series[ref.series].points); ++ref.index) {
-            if (!m_selection || rank(ref) > rank(*m_selection))
-                m_selection = ref;
-        }
-    }
-    emit selectionChanged();
 }
 
 } // namespace kwb

@@ -1,20 +1,11 @@
 #pragma once
 
-#include "control/results/Run.h"
+#include "control/results/Exports.h"
+#include "gui/RunShelf.h"
+#include "gui/history/Archive.h"
 #include "gui/project/Project.h"
 
-#include <QTimer>
-
-#include <deque>
-
 namespace kwb {
-
-struct PointRef {
-    int series = 0;
-    int index = 0;
-
-    bool operator==(const PointRef &) const = default;
-};
 
 /// What the user has chosen and typed, valid or not.
 struct Draft {
@@ -25,17 +16,18 @@ struct Draft {
 
 /// The window's state: an editable set-up, the runs, and one selection. Panels observe it and call
 /// it, and never each other.
-class Workspace : public QObject
+class Workspace : public RunShelf
 {
     Q_OBJECT
 
 public:
-    Workspace(EngineConfig config, Catalog catalog);
+    Workspace(EngineConfig config, Catalog catalog, const std::filesystem::path &historyFile);
 
     const Catalog &catalog() const { return m_catalog; }
     /// Empty until the devices have been looked for.
     const std::optional<Inventory> &inventory() const { return m_inventory; }
 
+    Archive &archive() { return m_archive; }
     Engine &engine() { return m_engine; }
     const EngineConfig &engineConfig() const { return m_config; }
 
@@ -48,7 +40,7 @@ public:
     }
     /// A built-in id or a file. A failure becomes a notice, and changes nothing.
     void open(const std::string &target);
-    /// Also runs a kernel file, as soon as its arguments are guessed.
+    /// Also runs a kernel file, as soon as its arguments are guessed, and shows a run's JSON.
     void openAndTry(const std::string &target);
     void create();
     const Draft &draft() const { return m_draft; }
@@ -59,47 +51,35 @@ public:
 
     /// Empty if start() would start.
     std::string whyNotRunnable() const;
-    bool isRunning() const { return m_liveNumber != 0; }
     /// Waits first for the project to take in the latest edits.
     void start(Purpose purpose = Purpose::Sweep);
     /// Examines the selected point as it was run. With none, or once the source has changed, it
     /// examines the current set-up at that n, or at its range's last.
     void diagnose();
+    /// Starts a run on the shelf anew, on the ticked devices if its own are not here.
+    void rerun(int index);
     void stop();
+    /// Puts the values of a configuration in the place of the scenario's lists.
+    void apply(const Configuration &configuration);
 
-    const std::deque<Run> &runs() const { return m_runs; }
-    int shownIndex() const { return m_shown; }
-    const Run *shownRun() const { return m_shown >= 0 ? &m_runs[m_shown] : nullptr; }
+    /// The set-up of the selected point's series. Throws InputError if it cannot run here.
+    Setup replayable() const;
     /// Whether the shown run's scenario has been edited since.
     bool isStale() const;
     /// The selected point's findings, if they are about the source as it is now.
     std::vector<Finding> findingsInSource() const;
-    void showRun(int index);
-    void exportCsv(const std::filesystem::path &path);
+    void exportRun(const std::filesystem::path &path, Export format);
 
     /// Of the selected point. The outcome comes as a notice.
     void writeReproducer(const std::filesystem::path &folder);
     /// Turns an InputError into a notice that starts with `prefix`. True if there was none.
     bool attempt(const std::function<void()> &action, const QString &prefix = {});
 
-    const std::optional<PointRef> &selection() const { return m_selection; }
-    const Point &point(PointRef ref) const
-    {
-        return shownRun()->series[ref.series].points[ref.index];
-    }
-    void select(PointRef ref);
-
 signals:
     void inventoryChanged();
     /// Also whenever whyNotRunnable() may have changed.
     void draftChanged();
-    void runningChanged();
     void progressed(const kwb::StudyProgress &progress);
-    /// Another run is shown.
-    void runChanged();
-    /// The shown run has more points. Comes at a pace that a window can keep up with.
-    void pointsAdded();
-    void selectionChanged();
     void sourceRequested(const std::string &file, int line);
     void printed(const QByteArray &text);
     void notice(kwb::Severity severity, const QString &text);
@@ -111,8 +91,7 @@ private:
     bool showsThisProject() const;
     void followProject();
     void ensureDevice();
-    void announcePoints();
-    void selectMostTelling();
+    std::optional<Device> presentAs(const Device &device) const;
 
     Catalog m_catalog;
     EngineConfig m_config;
@@ -124,13 +103,7 @@ private:
         m_offeredRange; ///< the scenario's own, which the draft follows until it is typed over
     std::optional<Purpose> m_startWhenReady;
     Draft m_draft;
-
-    std::deque<Run> m_runs; ///< the live one, if any, is the last
-    int m_liveNumber = 0;
-    int m_shown = -1;
-    std::optional<PointRef> m_selection;
-    bool m_userSelected = false;
-    QTimer m_announcer;
+    Archive m_archive;
 };
 
 } // namespace kwb

@@ -1,5 +1,6 @@
 #include "gui/MainWindow.h"
 #include "gui/Workspace.h"
+#include "gui/charts/Charts.h"
 
 #include <QApplication>
 #include <QCommandLineParser>
@@ -17,11 +18,35 @@ void useBundledFonts()
         qputenv("FONTCONFIG_FILE", config.canonicalFilePath().toLocal8Bit());
 }
 
+int plot(const QCommandLineParser &parser)
+{
+    try {
+        const std::string chart = parser.value("chart").toStdString();
+        const auto kind = kwb::fromName<kwb::ChartKind>(chart);
+        if (!kind)
+            throw kwb::InputError("there is no chart '{}'", chart);
+        if (parser.positionalArguments().size() != 1)
+            throw kwb::InputError("--plot takes one run, as a JSON file");
+        std::optional<std::filesystem::path> baseline;
+        if (parser.isSet("baseline"))
+            baseline = parser.value("baseline").toStdString();
+        kwb::plotRun(parser.positionalArguments()[0].toStdString(), baseline, *kind,
+                     parser.value("plot").toStdString());
+        return 0;
+    } catch (const kwb::InputError &error) {
+        QTextStream(stderr) << QString(error.what()) << '\n';
+        return 2;
+    }
+}
+
 } // namespace
 
 int main(int argc, char **argv)
 {
     useBundledFonts();
+    if (std::any_of(argv, argv + argc,
+                    [](std::string_view word) { return word.starts_with("--plot"); }))
+        qputenv("QT_QPA_PLATFORM", "offscreen");
     const QApplication application(argc, argv);
     QApplication::setOrganizationName("kernel-workbench");
     QApplication::setApplicationName("kernel-workbench");
@@ -32,11 +57,18 @@ int main(int argc, char **argv)
     parser.setApplicationDescription("Runs OpenCL and CUDA kernels over a range of sizes.");
     parser.addHelpOption();
     parser.addVersionOption();
-    parser.addPositionalArgument("target", "A built-in id or a file to open.", "[TARGET]");
+    parser.addPositionalArgument(
+        "target", "A built-in id, or a kernel, a scenario or a run's JSON.", "[TARGET]");
+    parser.addOptions({{"plot", "Save a chart of the run as PNG or PDF, with no window.", "FILE"},
+                       {"chart", "Which chart, as for kwb.", "KIND", "time"},
+                       {"baseline", "A run to draw it against.", "JSON"}});
     parser.process(application);
+    if (parser.isSet("plot"))
+        return plot(parser);
 
     const std::filesystem::path binFolder = QApplication::applicationDirPath().toStdString();
-    kwb::Workspace workspace({binFolder}, kwb::Catalog::beside(binFolder));
+    kwb::Workspace workspace({binFolder}, kwb::Catalog::beside(binFolder),
+                             kwb::History::usualFile());
     QSettings settings;
     kwb::MainWindow window(workspace, settings);
     if (!parser.positionalArguments().isEmpty())

@@ -1,5 +1,6 @@
 kwb_library(kwb_scenario
-    SOURCES scenario/Catalog.cpp scenario/Corrections.cpp scenario/DeviceChoice.cpp
+    SOURCES scenario/Catalog.cpp scenario/Configurations.cpp
+            scenario/Corrections.cpp scenario/DeviceChoice.cpp
             scenario/Includes.cpp scenario/Range.cpp scenario/Resolver.cpp scenario/Scenario.cpp
             scenario/ScenarioReader.cpp scenario/ScenarioWriter.cpp scenario/Setup.cpp
             scenario/Syntax.cpp scenario/TextFile.cpp scenario/Validator.cpp
@@ -11,6 +12,7 @@ kwb_library(kwb_studies
     SOURCES studies/CoverageText.cpp studies/DiagnosisStudy.cpp studies/Examination.cpp
             studies/Growth.cpp studies/Limit.cpp studies/LimitSearch.cpp studies/Studies.cpp
             studies/Study.cpp studies/Sweep.cpp studies/TimeLeft.cpp studies/TimeoutTriage.cpp
+            studies/Ranking.cpp studies/Tuning.cpp
     PUBLIC kwb_scenario)
 
 kwb_library(kwb_scheduler
@@ -21,7 +23,9 @@ kwb_library(kwb_scheduler
 set_target_properties(kwb_scheduler PROPERTIES AUTOMOC ON)
 
 kwb_library(kwb_results
-    SOURCES results/CsvReport.cpp results/JsonReport.cpp results/JsonValues.cpp
+    SOURCES results/CsvReport.cpp results/Exports.cpp results/JsonReader.cpp
+            results/RunComparison.cpp results/TuningSummary.cpp
+            results/JsonReport.cpp results/JsonValues.cpp
             results/LimitSummary.cpp results/OutputFile.cpp results/Run.cpp results/Summary.cpp
     PUBLIC kwb_studies
     PRIVATE Qt6::Core)
@@ -39,3 +43,7 @@ kwb_library(kwb_accuracy
     PUBLIC kwb_exact kwb_results
     PRIVATE Qt6::Core)
 qt_add_resources(kwb_accuracy screen PREFIX / FILES accuracy/screen.h)
+
+kwb_library(kwb_history
+    SOURCES history/History.cpp history/Recording.cpp
+    PUBLIC kwb_results Qt6::Sql)

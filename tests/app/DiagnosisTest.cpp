@@ -245,6 +245,7 @@ void DiagnosisTest::theStoriesShowTheirFaults()
                          form.startsWith("pow") ? R"(fp-underflow:\d+ pow\w?\(1e-05, 1000\))"
                                                 : "fp-underflow")),
                      qPrintable(story(kwb)));
+            QVERIFY(form != "pow" || !kwb.out().contains("follows from the fp-underflow"));
         });
     }
     drain();

@@ -6,6 +6,7 @@
 
 #include <QApplication>
 
+#include <QTableView>
 #include <cstdio>
 
 using namespace kwb;
@@ -34,6 +35,25 @@ Milliseconds longestStall(WindowFixture &gui, const char *scenario, const char *
     pulse.start(2);
     loop.exec();
     return longest;
+}
+
+/// From the key that opens the History page until it lists them, and for one letter of a search.
+void timeHistory(WindowFixture &gui, const Sandbox &box)
+{
+    constexpr int runs = 10'000;
+    History history(box.path("history.sqlite").toStdString(), {});
+    for (int i = 0; i < runs; ++i) {
+        Run run = Run::of(gui.workspace.runs().front().setup);
+        run.id += std::to_string(i);
+        history.begin(run);
+    }
+    const Milliseconds listing = timed([&] {
+        gui.trigger("History");
+        gui.waitFor([&] { return gui.get<QTableView>("history")->model()->rowCount() >= runs; });
+    });
+    const Milliseconds search = timed([&] { gui.type("historySearch", "q"); });
+    std::printf("History of %d runs: listed in %.0f ms, searched in %.0f ms\n", runs,
+                listing.count(), search.count());
 }
 
 bool saveScreenshot(WindowFixture &gui, const char *file)
@@ -76,4 +96,6 @@ int main(int argc, char **argv)
         gui.finish();
     });
     std::printf("Stop in mid-kernel: %.0f ms\n", stop.count());
+    timeHistory(gui, box);
+    return 0;
 }

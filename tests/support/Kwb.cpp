@@ -18,6 +18,8 @@ QByteArray contentsOf(const QString &path)
 Kwb::Kwb(const QStringList &arguments, const QStringList &environment)
 {
     QProcessEnvironment variables = QProcessEnvironment::systemEnvironment();
+    static const QTemporaryDir data; // keeps the tests' runs out of the user's history
+    variables.insert("XDG_DATA_HOME", data.path());
     for (const QString &each : environment)
         variables.insert(each.section('=', 0, 0), each.section('=', 1));
     setProcessEnvironment(variables);

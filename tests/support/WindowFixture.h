@@ -20,7 +20,8 @@ struct WindowFixture {
 
     explicit WindowFixture(const Sandbox &box)
         : settings(box.path("settings.ini"), QSettings::IniFormat),
-          workspace({binFolder()}, builtIns()), window(workspace, settings)
+          workspace({binFolder()}, builtIns(), box.path("history.sqlite").toStdString()),
+          window(workspace, settings)
     {
         window.show();
         if (!QTest::qWaitForWindowActive(&window) ||

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "control/accuracy/Accuracy.h"
-#include "gui/results/ThemedPlot.h"
+#include "gui/charts/ThemedPlot.h"
 
 namespace kwb {
 

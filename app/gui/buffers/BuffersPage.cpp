@@ -117,14 +117,19 @@ void BuffersPage::followSelection()
     if (!isVisible())
         return;
 
-    const Run &run = *m_workspace.shownRun();
-    const Device &device = run.series[ref->series].device;
+    Setup setup;
+    try {
+        setup = m_workspace.replayable();
+    } catch (const InputError &error) {
+        return m_state->setText(qt(error.what()));
+    }
+    const Device &device = setup.devices[0];
     const Point &point = m_workspace.point(*ref);
-    m_reader.setPoint(run.setup, device, point.n);
+    m_reader.setPoint(setup, device, point.n);
     const QString before = m_buffer->currentText();
     m_buffer->clear();
     for (const BufferSpec &buffer :
-         run.setup.scenario.bodyFor(*run.setup.scenario.sourceFor(device)).buffers)
+         setup.scenario.bodyFor(*setup.scenario.sourceFor(device)).buffers)
         m_buffer->addItem(qt(buffer.name));
     if (m_buffer->count() == 0)
         return m_state->setText("This scenario has no buffers.");

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/protocol/Messages.h"
-#include "gui/results/ThemedPlot.h"
+#include "gui/charts/ThemedPlot.h"
 
 #include <QAbstractTableModel>
 

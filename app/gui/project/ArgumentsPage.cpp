@@ -286,6 +286,15 @@ QWidget *ArgumentsPage::makeCompilerBox()
             "includes", "../common; /opt/include",
             [](auto &scenario, auto &) { return joined(scenario.includeFolders, "; "); },
             [](auto &scenario, auto &, auto &text) { scenario.includeFolders = itemsOf(text); }));
+    form->addRow("Only where",
+                 field(
+                     "where", "with TILE=[8, 16, 32]: TILE * TILE <= 256",
+                     [](auto &scenario, auto &) { return joined(textsOf(scenario.where), "; "); },
+                     [](Scenario &scenario, auto &, auto &text) {
+                         scenario.where.clear();
+                         for (const std::string &item : itemsOf(text))
+                             scenario.where.push_back({item});
+                     }));
     return box;
 }
 
@@ -337,11 +346,21 @@ QWidget *ArgumentsPage::makeCheckBox()
         },
         [](Scenario &scenario, auto &, auto &text) { setTolerance(scenario, text); });
 
-    auto *box = new QGroupBox("Is it right?");
+    auto *box = new QGroupBox("Is it right, and how fast?");
     auto *form = new QFormLayout(box);
     form->addRow("Reference kernel", reference);
     form->addRow("Expected output", expected);
     form->addRow("Tolerance", row({tolerance, unchunked}));
+    const auto workField = [this](const char *name, const char *placeholder,
+                                  Entry Scenario::*entry) {
+        return field(
+            name, placeholder,
+            [entry](const Scenario &scenario, auto &) { return (scenario.*entry).text; },
+            [entry](Scenario &scenario, auto &, auto &text) { scenario.*entry = {text}; });
+    };
+    form->addRow("Work of a pass",
+                 row({workField("bytes", "bytes: 12 * n", &Scenario::bytes),
+                      workField("operations", "operations: 2 * n", &Scenario::operations)}));
     return box;
 }
 

@@ -1,6 +1,8 @@
 #include "gui/results/ResultsModel.h"
 
 #include "common/model/Text.h"
+#include "control/results/Rates.h"
+#include "control/results/Summary.h"
 #include "gui/Theme.h"
 
 namespace kwb {
@@ -10,20 +12,47 @@ ResultsModel::ResultsModel(Workspace &workspace, QObject *parent)
 {
     connect(&workspace, &Workspace::runChanged, this, &ResultsModel::reset);
     connect(&workspace, &Workspace::pointsAdded, this, &ResultsModel::appendNew);
+    connect(&workspace, &Workspace::companionsChanged, this, [this] {
+        if (m_workspace.shownRun())
+            reset();
+    });
 }
 
 void ResultsModel::reset()
 {
     beginResetModel();
     m_results = namesOf(m_workspace.shownRun()->setup.scenario.results);
+    const Scenario &scenario = m_workspace.shownRun()->setup.scenario;
+    m_extras.clear();
+    if (!scenario.bytes.text.empty())
+        m_extras.push_back(Extra::Bandwidth);
+    if (!scenario.operations.text.empty())
+        m_extras.push_back(Extra::Flops);
+    if (!m_extras.empty() && !scenario.isPeak)
+        m_extras.push_back(Extra::Peak);
+    if (m_workspace.baseline())
+        m_extras.insert(m_extras.end(), {Extra::SpeedUp, Extra::Change});
     m_rows.clear();
     m_taken.assign(m_workspace.shownRun()->series.size(), 0);
     endResetModel();
     appendNew();
 }
 
+void ResultsModel::compare()
+{
+    m_pairs.clear();
+    if (!m_workspace.baseline())
+        return;
+    for (const PointPair &pair : compareRuns(*m_workspace.baseline(), *m_workspace.shownRun()))
+        m_pairs[{pair.series, pair.point->n}] = pair;
+}
+
 void ResultsModel::appendNew()
 {
+    compare();
+    // Leaders that are measured again keep their rows.
+    if (!m_rows.empty() && m_workspace.shownRun()->isTuning())
+        emit dataChanged(index(0, 0), index(rowCount({}) - 1, columnCount({}) - 1));
     std::vector<PointRef> fresh;
     for (int series = 0; series < std::ssize(m_taken); ++series) {
         while (m_taken[series] < std::ssize(m_workspace.shownRun()->series[series].points))
@@ -50,7 +79,25 @@ int ResultsModel::rowCount(const QModelIndex &parent) const
 
 int ResultsModel::columnCount(const QModelIndex &parent) const
 {
-    return parent.isValid() ? 0 : FirstResult + static_cast<int>(m_results.size());
+    return parent.isValid() ? 0 : firstExtra() + static_cast<int>(m_extras.size());
+}
+
+ResultsModel::Cell ResultsModel::extraCell(PointRef ref, Extra extra) const
+{
+    const Point &point = m_workspace.point(ref);
+    if (extra < Extra::SpeedUp) {
+        const Rates rates = Rates::of(point, m_workspace.shownRun()->series[ref.series].peaks);
+        const std::optional<double> rate = std::array{rates.gigabytesPerSecond, rates.gigaflops,
+                                                      rates.percentOfPeak}[static_cast<int>(extra)];
+        return rate ? Cell{qt(rateText(*rate)), *rate} : Cell();
+    }
+    const auto found = m_pairs.find({ref.series, point.n});
+    if (found == m_pairs.end())
+        return {};
+    const PointPair &pair = found->second;
+    if (extra == Extra::Change)
+        return {qt(nameOf(pair.change)), qt(nameOf(pair.change))};
+    return pair.speedUp ? Cell{qt(speedUpText(pair)), *pair.speedUp} : Cell();
 }
 
 ResultsModel::Cell ResultsModel::cell(PointRef ref, int column) const
@@ -62,6 +109,8 @@ ResultsModel::Cell ResultsModel::cell(PointRef ref, int column) const
     const auto word = [](std::string_view text) { return Cell{qt(text), qt(text)}; };
     const Point &point = m_workspace.point(ref);
 
+    if (column >= firstExtra())
+        return extraCell(ref, m_extras[column - firstExtra()]);
     if (column >= FirstResult) {
         const std::optional<Number> value = point.result(m_results[column - FirstResult]);
         if (value && std::holds_alternative<std::int64_t>(*value))
@@ -69,8 +118,10 @@ ResultsModel::Cell ResultsModel::cell(PointRef ref, int column) const
         return value ? Cell{qt(grouped(*value)), toDouble(*value)} : Cell();
     }
     switch (column) {
-    case DeviceId:
-        return word(m_workspace.shownRun()->series[ref.series].device.id());
+    case DeviceId: {
+        const Series &series = m_workspace.shownRun()->series[ref.series];
+        return word(trimmed(series.device.id() + ' ' + configurationText(series.parameters)));
+    }
     case N:
         return count(point.n);
     case State:
@@ -144,12 +195,22 @@ QVariant ResultsModel::headerData(int section, Qt::Orientation orientation, int 
         {"Longest", "longest_chunk_ms", "The longest chunk, which is what a watchdog sees"},
         {"Check", "check", "Whether the output agrees with the reference"},
     }};
+    static constexpr std::array<std::array<const char *, 3>, 5> extras = {{
+        {"GB/s", "gb_per_s", "The scenario's bytes over the time"},
+        {"GFLOP/s", "gflop_per_s", "The scenario's operations over the time"},
+        {"% of peak", "peak_pct", "Of the ceiling that binds, by peak/bandwidth and peak/flops"},
+        {"Speed-up", "speed_up", "The baseline's time over this one"},
+        {"Verdict", "verdict", "A difference within the noise counts as the same"},
+    }};
     const std::array<int, 3> roles = {Qt::DisplayRole, valueRole, Qt::ToolTipRole};
     const auto *which = std::ranges::find(roles, role);
     if (orientation != Qt::Horizontal || which == roles.end())
         return {};
     if (section < FirstResult)
         return headers.at(section)[which - roles.begin()];
+    if (section >= firstExtra())
+        return extras.at(
+            static_cast<int>(m_extras.at(section - firstExtra())))[which - roles.begin()];
     return role == Qt::ToolTipRole ? QString("A result of the scenario")
                                    : qt(m_results.at(section - FirstResult));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "control/results/RunComparison.h"
 #include "gui/Workspace.h"
 
 #include <QAbstractTableModel>
@@ -31,12 +32,21 @@ private:
         QVariant value;
     };
 
+    /// The columns after the results, each of which only some runs have.
+    enum class Extra { Bandwidth, Flops, Peak, SpeedUp, Change };
+
     Cell cell(PointRef ref, int column) const;
+    Cell extraCell(PointRef ref, Extra extra) const;
+    int firstExtra() const { return FirstResult + static_cast<int>(m_results.size()); }
+    void compare();
     void reset();
     void appendNew();
 
     Workspace &m_workspace;
     std::vector<std::string> m_results;
+    std::vector<Extra> m_extras;
+    /// By series and n. Their pointers do not outlast the next point.
+    std::map<std::pair<int, std::int64_t>, PointPair> m_pairs;
     std::vector<PointRef> m_rows;
     std::vector<int> m_taken; ///< points of each series that have a row
 };

@@ -1,11 +1,16 @@
 #include "gui/results/ResultsPage.h"
 
+#include "control/results/RunComparison.h"
 #include "gui/Theme.h"
-#include "gui/results/ChunkChart.h"
+#include "gui/charts/ChunkChart.h"
+#include "gui/results/ChartPanel.h"
+#include "gui/results/CodeView.h"
 #include "gui/results/FindingsList.h"
 #include "gui/results/OutputView.h"
+#include "gui/results/RankingView.h"
 #include "gui/results/ResultsTable.h"
-#include "gui/results/RuntimeChart.h"
+
+#include <ranges>
 
 namespace kwb {
 namespace {
@@ -34,17 +39,9 @@ QFrame *framed(QWidget *widget)
     return frame;
 }
 
-const char *purposeText(const Setup &setup)
-{
-    if (setup.purpose != Purpose::Sweep)
-        return setup.purpose == Purpose::Limit ? "limit" : "diagnosis";
-    return setup.options.chunk ? "in chunks" : "unchunked";
-}
-
 } // namespace
 
-ResultsPage::ResultsPage(Workspace &workspace)
-    : m_workspace(workspace), m_summary(new QLabel), m_runs(new QComboBox)
+ResultsPage::ResultsPage(Workspace &workspace) : m_workspace(workspace), m_summary(new QLabel)
 {
     m_summary->setObjectName("summary");
     m_summary->setTextFormat(Qt::RichText);
@@ -55,7 +52,8 @@ ResultsPage::ResultsPage(Workspace &workspace)
     large.setPointSizeF(font().pointSizeF() * 1.25);
     m_summary->setFont(large);
 
-    QSplitter *top = split("chartAndFindings", Qt::Horizontal, makeChart(), 67, makeFindings());
+    QSplitter *top =
+        split("chartAndFindings", Qt::Horizontal, new ChartPanel(workspace), 67, makeFindings());
     QSplitter *bottom = split("tableAndChunks", Qt::Horizontal, new ResultsTable(workspace), 76,
                               framed(new ChunkChart(workspace)));
     auto *layout = new QVBoxLayout(this);
@@ -63,44 +61,11 @@ ResultsPage::ResultsPage(Workspace &workspace)
     layout->addWidget(m_summary);
     layout->addWidget(split("chartAndTable", Qt::Vertical, top, 64, bottom), 1);
 
-    connect(&workspace, &Workspace::runChanged, this, &ResultsPage::listRuns);
-    for (const auto signal : {&Workspace::runChanged, &Workspace::pointsAdded,
-                              &Workspace::runningChanged, &Workspace::draftChanged})
+    for (const auto signal : {&RunShelf::runChanged, &RunShelf::pointsAdded,
+                              &RunShelf::runningChanged, &RunShelf::companionsChanged})
         connect(&workspace, signal, this, &ResultsPage::summarise);
+    connect(&workspace, &Workspace::draftChanged, this, &ResultsPage::summarise);
     summarise();
-}
-
-QWidget *ResultsPage::makeChart()
-{
-    auto *chart = new RuntimeChart(m_workspace);
-    m_runs->setObjectName("runs");
-    m_runs->setAccessibleName("Shown run");
-    m_runs->setToolTip("The runs since the window opened");
-    m_runs->setPlaceholderText("No run yet");
-    m_runs->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    m_runs->setMinimumContentsLength(12);
-    connect(m_runs, &QComboBox::activated, &m_workspace, &Workspace::showRun);
-
-    auto *logarithmic = new QCheckBox("&Log axes");
-    logarithmic->setObjectName("logAxes");
-    logarithmic->setChecked(true);
-    connect(logarithmic, &QCheckBox::toggled, chart, &RuntimeChart::setLogarithmic);
-    auto *reset = new QPushButton("Reset &zoom");
-    reset->setObjectName("resetZoom");
-    reset->setToolTip("The wheel or + and - zoom, dragging pans, and a double click or 0 resets");
-    connect(reset, &QPushButton::clicked, chart, &ThemedPlot::resetZoom);
-
-    auto *page = new QWidget;
-    auto *layout = new QGridLayout(page);
-    layout->setContentsMargins({});
-    layout->setVerticalSpacing(3);
-    layout->addWidget(m_runs, 0, 0);
-    layout->addWidget(logarithmic, 0, 1);
-    layout->addWidget(reset, 0, 2);
-    layout->addWidget(framed(chart), 1, 0, 1, 3);
-    layout->setColumnStretch(0, 1);
-    layout->setRowStretch(1, 1);
-    return page;
 }
 
 QWidget *ResultsPage::makeFindings()
@@ -110,6 +75,15 @@ QWidget *ResultsPage::makeFindings()
     auto *findings = new FindingsList(m_workspace);
     tabs->addTab(findings, "Findings");
     tabs->addTab(new OutputView(m_workspace), "Output");
+    tabs->addTab(new CodeView(m_workspace), "Code");
+    const int ranking = tabs->addTab(new RankingView(m_workspace), "Ranking");
+    tabs->setTabVisible(ranking, false);
+    connect(&m_workspace, &Workspace::runChanged, tabs, [=, this] {
+        const bool tuning = m_workspace.shownRun()->isTuning();
+        if (tuning || tabs->currentIndex() == ranking)
+            tabs->setCurrentIndex(tuning ? ranking : 0);
+        tabs->setTabVisible(ranking, tuning);
+    });
     for (const auto signal : {&Workspace::runChanged, &Workspace::pointsAdded}) {
         connect(&m_workspace, signal, tabs, [=] {
             tabs->setTabText(0, findings->count() > 0
@@ -120,18 +94,6 @@ QWidget *ResultsPage::makeFindings()
     return tabs;
 }
 
-void ResultsPage::listRuns()
-{
-    const std::deque<Run> &runs = m_workspace.runs();
-    for (int index = m_runs->count(); index < std::ssize(runs); ++index) {
-        const Setup &setup = runs[index].setup;
-        m_runs->addItem(
-            QString("Run %1: %2, %3")
-                .arg(QString::number(index + 1), qt(setup.scenario.id), purposeText(setup)));
-    }
-    m_runs->setCurrentIndex(m_workspace.shownIndex());
-}
-
 void ResultsPage::summarise()
 {
     const Run *run = m_workspace.shownRun();
@@ -140,15 +102,21 @@ void ResultsPage::summarise()
 
     constexpr int mostLines = 4;
     QStringList lines;
-    for (int index = 0; index < std::min<int>(mostLines, static_cast<int>(run->series.size()));
-         ++index) {
+    const std::vector<Sentence> sentences = summariesOf(*run);
+    for (const auto &[index, text] : sentences | std::views::take(mostLines)) {
         const Series &series = run->series[index];
         const bool waiting = series.points.empty() && m_workspace.isRunning();
-        const QString sentence = waiting ? "Measuring…" : html(summaryOf(series, run->setup));
-        lines << (run->series.size() == 1 ? sentence
-                                          : QString("<b style='color:%1'>%2</b> %3")
-                                                .arg(seriesColor(index, palette()).name(),
-                                                     html(series.device.id()), sentence));
+        const QString sentence = waiting ? "Measuring…" : html(text);
+        lines << (sentences.size() == 1 ? sentence
+                                        : QString("<b style='color:%1'>%2</b> %3")
+                                              .arg(seriesColor(index, palette()).name(),
+                                                   html(series.device.id()), sentence));
+    }
+    if (const Run *baseline = m_workspace.baseline()) {
+        const bool alike = baseline->setup.options.coldCache == run->setup.options.coldCache;
+        lines << "<b>Against the baseline:</b> " +
+                     html(comparisonText(compareRuns(*baseline, *run))) +
+                     (alike ? "" : " One of the two was timed with a cold cache.");
     }
     if (m_workspace.isStale())
         lines << QString("<small style='color:%1'>⚠ Stale: the source or the arguments have "

@@ -2,7 +2,6 @@
 
 #include <QWidget>
 
-class QComboBox;
 class QLabel;
 
 namespace kwb {
@@ -19,14 +18,11 @@ protected:
     void changeEvent(QEvent *event) override;
 
 private:
-    QWidget *makeChart();
     QWidget *makeFindings();
-    void listRuns();
     void summarise();
 
     Workspace &m_workspace;
     QLabel *m_summary;
-    QComboBox *m_runs;
 };
 
 } // namespace kwb

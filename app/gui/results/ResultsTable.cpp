@@ -37,7 +37,16 @@ ResultsTable::ResultsTable(Workspace &workspace)
     hideColumn(ResultsModel::DeviceId);
 
     const auto fitColumns = [this, &workspace] {
+        if (!workspace.shownRun())
+            return;
         setColumnHidden(ResultsModel::DeviceId, workspace.shownRun()->series.size() == 1);
+        // The details of timing make room for rates and verdicts. They are still copied.
+        const bool crowded =
+            model()->columnCount() >
+            ResultsModel::FirstResult + std::ssize(workspace.shownRun()->setup.scenario.results);
+        for (const int column :
+             {ResultsModel::Samples, ResultsModel::Chunks, ResultsModel::Longest})
+            setColumnHidden(column, crowded);
         for (int column = 0; column < model()->columnCount(); ++column) {
             const QString title = model()->headerData(column, Qt::Horizontal).toString();
             setColumnWidth(column, 10 + std::max(sizeHintForColumn(column),
@@ -46,6 +55,7 @@ ResultsTable::ResultsTable(Workspace &workspace)
     };
     connect(&workspace, &Workspace::runChanged, this, fitColumns);
     connect(&workspace, &Workspace::pointsAdded, this, fitColumns);
+    connect(&workspace, &Workspace::companionsChanged, this, fitColumns);
 
     const auto refOf = [=](const QModelIndex &index) {
         return source->refAt(sorted->mapToSource(index).row());

@@ -9,9 +9,11 @@
 #include "gui/setup/CheckedField.h"
 #include "gui/setup/TrapsButton.h"
 
+#include <QCheckBox>
 #include <QFormLayout>
 #include <QLabel>
 #include <QListWidget>
+#include <QToolButton>
 
 namespace kwb {
 namespace {
@@ -159,14 +161,45 @@ QFormLayout *SetupPanel::makeSettings()
         noHint(parseSamples), [](auto &draft) -> auto & { return draft.settings.samples; });
     add("Seed", "seed", "Random fills are the same for the same seed, on every device",
         noHint(parseSeed), [](auto &draft) -> auto & { return draft.settings.seed; });
+    form->addRow("Host &traps", new TrapsButton(m_workspace));
+    auto *more = new QToolButton;
+    more->setText("More");
+    more->setCheckable(true);
+    more->setAutoRaise(true);
+    more->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    form->addRow(more);
+
+    const int firstRare = form->rowCount();
+    form->addRow("Cache", makeCacheBox());
+    add("Try", "tries", "How many configurations to pick at random, or all", noHint(parseTries),
+        [](auto &draft) -> auto & { return draft.settings.tries; });
     add("Diagnose for", "timeBudget", "How long the checks of a diagnosis may take, like 30s",
         noHint(parseTimeBudget), [](auto &draft) -> auto & { return draft.settings.timeBudget; });
     add("Diagnose in", "memoryBudget",
         "How much host memory the checks of a diagnosis may take, like 4GiB",
         noHint(parseMemoryBudget),
         [](auto &draft) -> auto & { return draft.settings.memoryBudget; });
-    form->addRow("Host &traps", new TrapsButton(m_workspace));
+    const auto unfold = [=](bool open) {
+        more->setArrowType(open ? Qt::DownArrow : Qt::RightArrow);
+        for (int row = firstRare; row < form->rowCount(); ++row)
+            form->setRowVisible(row, open);
+    };
+    connect(more, &QToolButton::toggled, this, unfold);
+    unfold(false);
     return form;
+}
+
+QWidget *SetupPanel::makeCacheBox()
+{
+    auto *box = new QCheckBox("Cold");
+    box->setObjectName("coldCache");
+    box->setToolTip("Flushes the device's cache before each sample");
+    connect(box, &QCheckBox::toggled, this, [this](bool cold) {
+        Draft draft = m_workspace.draft();
+        draft.settings.cache = cold ? "cold" : "warm";
+        m_workspace.setDraft(std::move(draft));
+    });
+    return box;
 }
 
 void SetupPanel::listScenarios()

@@ -18,6 +18,7 @@ public:
 
 private:
     QFormLayout *makeSettings();
+    QWidget *makeCacheBox();
     void listScenarios();
     void showScenario();
     void showDevices();

@@ -36,6 +36,7 @@ struct Device {
     Extent maxGroups{};
     std::int64_t maxGlobal = 0;      ///< work-items along one dimension
     std::optional<bool> hasWatchdog; ///< one of the driver's own; unknown for most OpenCL GPUs
+    std::int64_t cacheBytes = 0;     ///< of the last level, as far as the driver knows
     bool hasDouble = true;
     bool hasDenormals = true; ///< in single precision
 

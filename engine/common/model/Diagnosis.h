@@ -33,6 +33,7 @@ inline constexpr std::array enumNames<Fault> = {
 inline std::vector<Fault> everyCheck(bool withHang)
 {
     std::vector<Fault> all;
+    all.reserve(enumNames<Fault>.size());
     for (int fault = 0; fault < static_cast<int>(Fault::Hang) + (withHang ? 1 : 0); ++fault)
         all.push_back(static_cast<Fault>(fault));
     return all;

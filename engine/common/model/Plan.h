@@ -118,12 +118,13 @@ enum class Reference {
     Powr,
     File,
     Kernel,
-    Unchunked
+    Unchunked,
+    FirstConfiguration
 };
 template <>
-inline constexpr std::array enumNames<Reference> = {"prime-count", "largest-prime", "square",
-                                                    "big-sum",     "pow",           "powr",
-                                                    "file",        "kernel",        "unchunked"};
+inline constexpr std::array enumNames<Reference> = {
+    "prime-count", "largest-prime", "square", "big-sum",   "pow",
+    "powr",        "file",          "kernel", "unchunked", "first-configuration"};
 
 struct CheckPlan {
     Reference reference = Reference::PrimeCount;
@@ -134,6 +135,14 @@ struct CheckPlan {
     std::optional<double> tolerance;
     std::string expected;             ///< for a file: its data, as the buffer's type
     std::vector<LaunchPlan> launches; ///< for a kernel, or unchunked: run on buffers of their own
+    Program program;                  ///< for another configuration, as are the buffers
+    std::vector<BufferPlan> buffers;
+};
+
+/// What a scenario says that one pass does.
+struct Work {
+    std::optional<std::int64_t> bytes;
+    std::optional<std::int64_t> operations;
 };
 
 struct Plan {
@@ -143,6 +152,7 @@ struct Plan {
     std::vector<LaunchPlan> launches;
     std::vector<ResultPlan> results;
     std::vector<CheckPlan> checks;
+    Work work;
 
     /// Of all buffers, generated ones aside.
     std::int64_t bytes() const;
@@ -169,6 +179,7 @@ struct MeasureOptions {
     Milliseconds buildAllowance{60'000};
     std::optional<int> samples;
     std::uint64_t seed = 1;
+    bool coldCache = false; ///< the cache is flushed before each pass
     HostTraps traps;
     std::vector<ChunkCap> caps;
     /// Makes it a trial of chunking: one pass, which after this long in a launch only samples the

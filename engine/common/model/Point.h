@@ -1,8 +1,8 @@
 #pragma once
 
-#include "common/model/DataType.h"
 #include "common/model/Diagnosis.h"
 #include "common/model/Finding.h"
+#include "common/model/Plan.h"
 
 namespace kwb {
 
@@ -17,9 +17,17 @@ struct ChunkTime {
     Milliseconds time{};
 };
 
+/// What the driver says that a kernel takes.
+struct Resources {
+    std::optional<std::int64_t> registers;    ///< for each work-item
+    std::optional<std::int64_t> localBytes;   ///< for each group
+    std::optional<std::int64_t> privateBytes; ///< for each work-item, in memory
+};
+
 struct LaunchTime {
     std::string kernel;
     Milliseconds time{};
+    Resources resources;
 };
 
 /// Device times. All but `kernel`, `noisePercent` and `samples` describe the median pass.
@@ -36,6 +44,8 @@ struct Timing {
     Milliseconds build{};
     Milliseconds transfer{};
     Milliseconds check{};
+
+    bool remeasured = false; ///< as a leader among configurations
 };
 
 struct NamedResult {
@@ -62,6 +72,7 @@ struct Point {
     std::vector<Finding> findings;
     std::vector<Expectation> missed; ///< the first few
     std::vector<Coverage> coverage;  ///< if it was diagnosed
+    Work work;
 
     std::optional<Number> result(std::string_view name) const
     {

@@ -16,7 +16,7 @@ template <> inline constexpr std::tuple members<Device>{
     &Device::api, &Device::index, &Device::name, &Device::type, &Device::driver,
     &Device::memoryBytes, &Device::maxBufferBytes, &Device::localBytes, &Device::computeUnits,
     &Device::maxGroupSize, &Device::maxLocal, &Device::maxGroups, &Device::maxGlobal,
-    &Device::hasWatchdog, &Device::hasDouble, &Device::hasDenormals};
+    &Device::hasWatchdog, &Device::cacheBytes, &Device::hasDouble, &Device::hasDenormals};
 template <> inline constexpr std::tuple members<Field>{
     &Field::name, &Field::scalar, &Field::offset, &Field::count};
 template <> inline constexpr std::tuple members<DataType>{
@@ -40,9 +40,11 @@ template <> inline constexpr std::tuple members<ResultPlan>{
     &ResultPlan::noneIf};
 template <> inline constexpr std::tuple members<CheckPlan>{
     &CheckPlan::reference, &CheckPlan::actual, &CheckPlan::arguments, &CheckPlan::tolerance,
-    &CheckPlan::expected, &CheckPlan::launches};
+    &CheckPlan::expected, &CheckPlan::launches, &CheckPlan::program, &CheckPlan::buffers};
+template <> inline constexpr std::tuple members<Work>{&Work::bytes, &Work::operations};
 template <> inline constexpr std::tuple members<Plan>{
-    &Plan::n, &Plan::program, &Plan::buffers, &Plan::launches, &Plan::results, &Plan::checks};
+    &Plan::n, &Plan::program, &Plan::buffers, &Plan::launches, &Plan::results, &Plan::checks,
+    &Plan::work};
 template <> inline constexpr std::tuple members<GroupSpan>{
     &GroupSpan::launch, &GroupSpan::first, &GroupSpan::count};
 template <> inline constexpr std::tuple members<ChunkCap>{&ChunkCap::span, &ChunkCap::maxGroups};
@@ -50,8 +52,8 @@ template <> inline constexpr std::tuple members<HostTraps>{
     &HostTraps::unmasked, &HostTraps::maskedInDriver};
 template <> inline constexpr std::tuple members<MeasureOptions>{
     &MeasureOptions::chunk, &MeasureOptions::watchdog, &MeasureOptions::buildAllowance,
-    &MeasureOptions::samples, &MeasureOptions::seed, &MeasureOptions::traps,
-    &MeasureOptions::caps, &MeasureOptions::trial};
+    &MeasureOptions::samples, &MeasureOptions::seed, &MeasureOptions::coldCache,
+    &MeasureOptions::traps, &MeasureOptions::caps, &MeasureOptions::trial};
 
 template <> inline constexpr std::tuple members<Finding>{
     &Finding::kind, &Finding::severity, &Finding::message, &Finding::advice, &Finding::stage,
@@ -59,10 +61,14 @@ template <> inline constexpr std::tuple members<Finding>{
     &Finding::workItem};
 template <> inline constexpr std::tuple members<ChunkTime>{
     &ChunkTime::number, &ChunkTime::launch, &ChunkTime::groups, &ChunkTime::time};
-template <> inline constexpr std::tuple members<LaunchTime>{&LaunchTime::kernel, &LaunchTime::time};
+template <> inline constexpr std::tuple members<Resources>{
+    &Resources::registers, &Resources::localBytes, &Resources::privateBytes};
+template <> inline constexpr std::tuple members<LaunchTime>{
+    &LaunchTime::kernel, &LaunchTime::time, &LaunchTime::resources};
 template <> inline constexpr std::tuple members<Timing>{
     &Timing::kernel, &Timing::noisePercent, &Timing::samples, &Timing::launches, &Timing::chunks,
-    &Timing::longestChunk, &Timing::chunkTimes, &Timing::build, &Timing::transfer, &Timing::check};
+    &Timing::longestChunk, &Timing::chunkTimes, &Timing::build, &Timing::transfer, &Timing::check,
+    &Timing::remeasured};
 template <> inline constexpr std::tuple members<NamedResult>{
     &NamedResult::name, &NamedResult::value};
 template <> inline constexpr std::tuple members<Expectation>{
@@ -73,7 +79,7 @@ template <> inline constexpr std::tuple members<Coverage>{
     &Coverage::groupsInAll, &Coverage::remark};
 template <> inline constexpr std::tuple members<Point>{
     &Point::n, &Point::status, &Point::timing, &Point::check, &Point::results, &Point::findings,
-    &Point::missed, &Point::coverage};
+    &Point::missed, &Point::coverage, &Point::work};
 
 template <> inline constexpr std::tuple<> members<ListDevices>{};
 template <> inline constexpr std::tuple members<Measure>{
@@ -105,7 +111,7 @@ template <> inline constexpr std::tuple members<TranscribedLaunch>{
     &TranscribedLaunch::signature, &TranscribedLaunch::chunkPrelude,
     &TranscribedLaunch::offsetInGroups, &TranscribedLaunch::cooperative};
 template <> inline constexpr std::tuple members<Transcript>{
-    &Transcript::program, &Transcript::launches};
+    &Transcript::program, &Transcript::launches, &Transcript::ptx};
 template <> inline constexpr std::tuple members<BufferContents>{
     &BufferContents::name, &BufferContents::bytes};
 template <> inline constexpr std::tuple members<Diagnosis>{

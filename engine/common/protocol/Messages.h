@@ -105,6 +105,7 @@ struct TranscribedLaunch {
 struct Transcript {
     Program program; ///< as the compiler takes it
     std::vector<TranscribedLaunch> launches;
+    std::string ptx; ///< of the unmodified program, if the driver gives it
 };
 
 struct BufferContents {

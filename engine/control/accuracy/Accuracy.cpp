@@ -35,6 +35,7 @@ void Accuracy::add(std::span<const double> values, std::int64_t standsFor)
 {
     Case judged{{values.begin(), values.begin() + subject.arity}, values.back()};
     std::vector<Exact> at;
+    at.reserve(judged.arguments.size());
     for (const double argument : judged.arguments)
         at.emplace_back(argument, bitsFor(subject));
     const Exact exact = subject.reference.evaluate(at);

@@ -60,10 +60,7 @@ std::string methodText(const Accuracy &accuracy)
 
 QJsonValue caseJson(const Accuracy &accuracy, const Case &judged)
 {
-    // JSON has no NaN or infinity.
-    const auto number = [](double value) {
-        return std::isfinite(value) ? json(value) : json(toText(value));
-    };
+    const auto number = [](double value) { return json(Number(value)); };
     return QJsonObject{
         {"input", arrayOf(judged.arguments, number)},
         {"input_hex", arrayOf(judged.arguments, [](double value) { return json(hex(value)); })},
@@ -142,6 +139,9 @@ std::vector<std::string> accuracyLines(const Accuracy &accuracy)
                                     (accuracy.wrongSpecials == 1 ? " is" : " are")));
     for (const Case &each : accuracy.wrongExamples)
         lines.push_back("- " + caseText(accuracy, each));
+    if (const std::int64_t more = accuracy.wrongSpecials - std::ssize(accuracy.wrongExamples);
+        more > 0)
+        lines.push_back("- and " + grouped(more) + " more");
     return lines;
 }
 

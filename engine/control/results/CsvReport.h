@@ -6,6 +6,9 @@ namespace kwb {
 
 /// RFC 4180, a row per point. What is not known is an empty field.
 std::string toCsv(const Run &run);
+/// A row for each timed pass, and for each chunk of a point's median pass.
+std::string samplesCsv(const Run &run);
+std::string chunksCsv(const Run &run);
 
 /// Puts an apostrophe before text that a spreadsheet would take for a formula.
 std::string defused(std::string_view text);

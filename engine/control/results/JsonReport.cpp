@@ -1,10 +1,16 @@
 #include "control/results/JsonReport.h"
 
+#include "common/model/Text.h"
 #include "control/results/JsonValues.h"
+#include "control/results/Rates.h"
 #include "control/results/Summary.h"
+#include "control/results/TuningSummary.h"
+#include "control/scenario/ScenarioWriter.h"
 #include "control/studies/Growth.h"
 #include "control/studies/Limit.h"
+#include "control/studies/Ranking.h"
 
+#include <QJsonDocument>
 #include <cmath>
 
 namespace kwb {
@@ -24,11 +30,31 @@ QJsonObject coverageJson(const Coverage &coverage)
             {"remark", json(coverage.remark)}};
 }
 
-QJsonObject pointJson(const Point &point, const Scenario &scenario)
+QJsonObject launchJson(const LaunchTime &launch)
+{
+    return {{"kernel", json(launch.kernel)},
+            {"ms", json(launch.time)},
+            {"registers", json(launch.resources.registers)},
+            {"local_bytes", json(launch.resources.localBytes)},
+            {"private_bytes", json(launch.resources.privateBytes)}};
+}
+
+QJsonObject expectationJson(const Expectation &missed)
+{
+    return {{"name", json(missed.name)},
+            {"offset", json(missed.offset)},
+            {"type", json(missed.scalar)},
+            {"value", json(missed.value)},
+            {"margin", missed.margin}};
+}
+
+QJsonObject pointJson(const Point &point, const std::vector<std::string> &resultNames,
+                      const Peaks &peaks)
 {
     QJsonObject results;
-    for (const ResultSpec &result : scenario.results)
-        results.insert(QString::fromStdString(result.name), json(point.result(result.name)));
+    for (const std::string &name : resultNames)
+        results.insert(QString::fromStdString(name), json(point.result(name)));
+    const Rates rates = Rates::of(point, peaks);
     const Timing timing = point.timing.value_or(Timing());
     const auto ifTimed = [&](const auto &value) {
         return point.timing ? json(value) : QJsonValue();
@@ -43,6 +69,20 @@ QJsonObject pointJson(const Point &point, const Scenario &scenario)
             {"build_ms", ifTimed(timing.build)},
             {"transfer_ms", ifTimed(timing.transfer)},
             {"check_ms", ifTimed(timing.check)},
+            {"samples_ms", arrayOf(timing.samples)},
+            {"remeasured", timing.remeasured},
+            {"launches", arrayOf(timing.launches, launchJson)},
+            {"chunk_times", arrayOf(timing.chunkTimes,
+                                    [](const ChunkTime &chunk) {
+                                        return QJsonArray{json(chunk.number), chunk.launch,
+                                                          json(chunk.groups), json(chunk.time)};
+                                    })},
+            {"bytes", json(point.work.bytes)},
+            {"operations", json(point.work.operations)},
+            {"gb_per_s", json(rates.gigabytesPerSecond)},
+            {"gflop_per_s", json(rates.gigaflops)},
+            {"peak_pct", json(rates.percentOfPeak)},
+            {"expected", arrayOf(point.missed, expectationJson)},
             {"check", json(point.check)},
             {"results", results},
             {"coverage", arrayOf(point.coverage, coverageJson)},
@@ -73,7 +113,9 @@ QJsonObject seriesJson(const Series &series, const Setup &setup)
     const bool searched = setup.purpose == Purpose::Limit;
     const Limit limit = searched ? Limit::of(series.points, setup) : Limit();
     return {{"device", deviceJson(series.device)},
-            {"parameters", QJsonObject()},
+            {"parameters", parametersJson(series.parameters)},
+            {"peak_gb_per_s", json(series.peaks.gigabytesPerSecond)},
+            {"peak_gflop_per_s", json(series.peaks.gigaflops)},
             {"summary", json(summaryOf(series, setup))},
             {"growth_exponent", growth ? std::round(growth->exponent * 1000) / 1000 : QJsonValue()},
             {"watchdog_n", crossing ? json(crossing->n) : QJsonValue()},
@@ -81,26 +123,65 @@ QJsonObject seriesJson(const Series &series, const Setup &setup)
             {"first_failing_n", nOf(limit.firstFailing)},
             {"limit", searched ? limitJson(limit) : QJsonValue()},
             {"points", arrayOf(series.points, [&](const Point &point) {
-                 return pointJson(point, setup.scenario);
+                 return pointJson(point, namesOf(setup.scenario.results), series.peaks);
              })}};
+}
+
+QJsonObject setupJson(const Setup &setup)
+{
+    return {{"scenario", json(toToml(setup.scenario, {}))},
+            {"folder", json(setup.scenario.base.string())},
+            {"sources", arrayOf(setup.scenario.sources,
+                                [](const SourceSpec &source) { return json(source.text); })},
+            {"range", arrayOf(setup.range.values)},
+            {"open_ended", setup.range.openEnded},
+            {"samples", json(setup.options.samples)},
+            {"tries", json(setup.tries)},
+            {"status", json(setup.sought)},
+            {"budget_ms", json(setup.budget.time)},
+            {"memory_budget", json(setup.budget.memoryBytes)}};
+}
+
+QJsonObject rankingJson(const Ranking &ranking, const Run &run)
+{
+    const Series &first = run.series[ranking.places[0].series];
+    return {{"device", json(first.device.id())},
+            {"n", json(ranking.n)},
+            {"winner", ranking.winner() ? parametersJson(first.parameters) : QJsonValue()},
+            {"order",
+             arrayOf(ranking.places, [](const Ranking::Place &place) { return place.series; })},
+            {"summary", json(rankingText(ranking, run))}};
 }
 
 } // namespace
 
+std::string toJson(const Point &point)
+{
+    return QJsonDocument(pointJson(point, namesOf(point.results), {}))
+        .toJson(QJsonDocument::Compact)
+        .toStdString();
+}
+
 std::string toJson(const Run &run)
 {
     const MeasureOptions &options = run.setup.options;
-    return jsonText({{"format", jsonFormat},
-                     {"id", json(run.id)},
-                     {"scenario", json(run.setup.scenario.id)},
-                     {"command", json(run.setup.purpose)},
-                     {"host_traps", json(options.traps.text())},
-                     {"chunk_ms", json(options.chunk)},
-                     {"watchdog_ms", json(options.watchdog)},
-                     {"seed", json(options.seed)},
-                     {"series", arrayOf(run.series, [&](const Series &series) {
-                          return seriesJson(series, run.setup);
-                      })}});
+    return jsonText(
+        {{"format", jsonFormat},
+         {"id", json(run.id)},
+         {"scenario", json(run.setup.scenario.id)},
+         {"command", json(run.setup.purpose)},
+         {"name", json(run.name)},
+         {"created", json(run.created)},
+         {"cache", options.coldCache ? "cold" : "warm"},
+         {"setup", setupJson(run.setup)},
+         {"tuning", arrayOf(Ranking::all(run.series),
+                            [&](const Ranking &ranking) { return rankingJson(ranking, run); })},
+         {"host_traps", json(options.traps.text())},
+         {"chunk_ms", json(options.chunk)},
+         {"watchdog_ms", json(options.watchdog)},
+         {"seed", json(options.seed)},
+         {"series", arrayOf(run.series,
+                            [&](const Series &series) { return seriesJson(series, run.setup); })}});
 }
 
 std::string toJson(const Inventory &inventory)

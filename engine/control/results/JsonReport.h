@@ -7,6 +7,8 @@
 namespace kwb {
 
 std::string toJson(const Run &run);
+/// On one line, as the history keeps it.
+std::string toJson(const Point &point);
 std::string toJson(const Inventory &inventory);
 std::string toJson(const std::vector<Scenario> &scenarios);
 

@@ -23,6 +23,8 @@ QJsonValue json(Milliseconds time)
 
 QJsonValue json(const Number &number)
 {
+    if (!std::isfinite(toDouble(number))) // which JSON has no numbers for
+        return json(toText(number));
     return std::visit([](auto value) { return json(value); }, number);
 }
 
@@ -52,6 +54,21 @@ QJsonObject findingJson(const Finding &finding)
             {"line", json(finding.line)},       {"work_item", json(finding.workItem)},
             {"count", json(finding.count)},     {"buffer", json(finding.buffer)},
             {"index", json(finding.index)}};
+}
+
+QJsonObject parametersJson(const std::vector<Define> &parameters)
+{
+    QJsonObject object;
+    for (const auto &[name, value] : parameters) {
+        const QString text = QString::fromStdString(value);
+        const bool isWhole = QString::number(text.toLongLong()) == text;
+        const bool isDecimal =
+            std::isfinite(text.toDouble()) && QVariant(text.toDouble()).toString() == text;
+        object.insert(QString::fromStdString(name), isWhole     ? QJsonValue(text.toLongLong())
+                                                    : isDecimal ? QJsonValue(text.toDouble())
+                                                                : text);
+    }
+    return object;
 }
 
 std::string jsonText(const QJsonObject &object)

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/model/DataType.h"
 #include "common/model/Finding.h"
+#include "common/model/Plan.h"
 
 #include <QJsonArray>
 #include <QJsonObject>
@@ -57,6 +57,8 @@ QJsonArray arrayOf(const Items &items)
 
 QJsonObject deviceJson(const Device &device);
 QJsonObject findingJson(const Finding &finding);
+/// A value that is a number stays one.
+QJsonObject parametersJson(const std::vector<Define> &parameters);
 std::string jsonText(const QJsonObject &object);
 
 } // namespace kwb

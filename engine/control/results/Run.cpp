@@ -1,4 +1,5 @@
 #include "control/results/Run.h"
+#include "control/studies/Sweep.h"
 
 #include <QDateTime>
 #include <QRandomGenerator>
@@ -8,26 +9,36 @@
 
 namespace kwb {
 
-std::string Series::label() const
-{
-    return fmt::format("{} ({})", device.name, device.id());
-}
-
 Run Run::of(Setup setup)
 {
-    Run run{fmt::format("{}-{:04x}",
-                        QDateTime::currentDateTimeUtc().toString("yyyyMMdd-HHmmss").toStdString(),
-                        QRandomGenerator::global()->bounded(0x10000)),
-            std::move(setup)};
-    for (const Device &device : run.setup.devices)
-        run.series.push_back({device});
-    return run;
+    const QDateTime now = QDateTime::currentDateTimeUtc();
+    std::vector<Series> series = seriesOf(setup);
+    return {fmt::format("{}-{:06x}", now.toString("yyyyMMdd-HHmmss").toStdString(),
+                        QRandomGenerator::global()->bounded(1 << 24)),
+            std::move(setup), std::move(series), "", now.toString(Qt::ISODateWithMs).toStdString()};
 }
 
-void Run::add(const std::vector<SeriesPoint> &points)
+std::vector<PlacedPoint> Run::add(const std::vector<SeriesPoint> &points)
 {
-    for (const SeriesPoint &each : points)
-        series.at(each.series).points.push_back(each.point);
+    std::vector<PlacedPoint> placed;
+    for (const SeriesPoint &each : points) {
+        std::vector<Point> &own = series.at(each.series).points;
+        Point &place = each.replaces ? own.at(series[each.series].at(each.point.n) - own.data())
+                                     : own.emplace_back();
+        place = each.point;
+        placed.push_back(
+            {each.series, static_cast<int>(&place - own.data()), each.point, each.replaces});
+    }
+    return placed;
+}
+
+Setup Run::setupOf(int index) const
+{
+    Setup one = setup;
+    one.devices = {series.at(index).device};
+    one.scenario = configured(std::move(one.scenario), series[index].parameters);
+    one.scenario.where.clear();
+    return one;
 }
 
 bool Run::hasProblems() const

@@ -2,6 +2,8 @@
 
 #include "common/model/Text.h"
 #include "control/results/LimitSummary.h"
+#include "control/results/Rates.h"
+#include "control/results/TuningSummary.h"
 #include "control/studies/CoverageText.h"
 #include "control/studies/Growth.h"
 
@@ -51,7 +53,61 @@ std::string growthText(const Series &series, const Setup &setup)
     return text;
 }
 
+std::string ratesText(const Series &series, const Setup &setup)
+{
+    const Point *largest = largestTimed(series.points);
+    const Rates rates =
+        largest && largest->status == Status::Ok ? Rates::of(*largest, series.peaks) : Rates();
+    std::vector<std::string> parts;
+    if (rates.gigabytesPerSecond)
+        parts.push_back(rateText(*rates.gigabytesPerSecond) + " GB/s");
+    if (rates.gigaflops)
+        parts.push_back(rateText(*rates.gigaflops) + " GFLOP/s");
+    if (parts.empty())
+        return {};
+    const std::string reached = fmt::format("Reaches {} with a {} cache", joined(parts, " and "),
+                                            setup.options.coldCache ? "cold" : "warm");
+    if (rates.percentOfPeak)
+        return fmt::format("{}: {:.0f}% of the peak {}.", reached, *rates.percentOfPeak,
+                           rates.isBoundByMemory ? "bandwidth" : "arithmetic");
+    return reached + (setup.scenario.isPeak
+                          ? ", which is taken as this device's peak."
+                          : ". For its share of the peak, run peak/bandwidth and peak/flops once.");
+}
+
 } // namespace
+
+std::string rateText(double rate)
+{
+    return rate >= 100 && rate < 1e15 ? grouped(std::int64_t{std::llround(rate)})
+                                      : fmt::format("{:.3g}", rate);
+}
+
+std::string resourcesText(const LaunchTime &launch)
+{
+    const Resources &resources = launch.resources;
+    std::vector<std::string> parts;
+    if (resources.registers)
+        parts.push_back(counted(*resources.registers, "register"));
+    if (resources.localBytes > 1) // NVIDIA's OpenCL gives 1 for none
+        parts.push_back(bytesText(*resources.localBytes) + " of local (shared) memory");
+    if (resources.privateBytes > 0)
+        parts.push_back(bytesText(*resources.privateBytes) +
+                        " of private memory for each work-item");
+    return parts.empty() ? "" : fmt::format("'{}' takes {}.", launch.kernel, joined(parts, ", "));
+}
+
+std::vector<Sentence> summariesOf(const Run &run)
+{
+    std::vector<Sentence> sentences;
+    for (const Ranking &ranking : Ranking::all(run.series))
+        sentences.push_back({ranking.places[0].series, rankingText(ranking, run)});
+    for (int index = 0; index < std::ssize(run.series); ++index) {
+        if (run.series[index].parameters.empty())
+            sentences.push_back({index, summaryOf(run.series[index], run.setup)});
+    }
+    return sentences;
+}
 
 std::string summaryOf(const Series &series, const Setup &setup)
 {
@@ -59,7 +115,8 @@ std::string summaryOf(const Series &series, const Setup &setup)
         return limitText(series.points, setup);
     if (setup.purpose == Purpose::Diagnose && !series.points.empty())
         return diagnosisText(series.points[0]);
-    std::vector<std::string> sentences{failureText(series), growthText(series, setup)};
+    std::vector<std::string> sentences{failureText(series), growthText(series, setup),
+                                       ratesText(series, setup)};
     std::erase(sentences, "");
     return sentences.empty() ? "No point has been measured." : joined(sentences, " ");
 }

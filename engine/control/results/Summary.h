@@ -9,6 +9,18 @@ namespace kwb {
 /// "Grows as n^1.5. One launch would pass 2 s near n = 203 million."
 std::string summaryOf(const Series &series, const Setup &setup);
 
+struct Sentence {
+    int series = 0; ///< that it is about, or that won
+    std::string text;
+};
+
+/// One for each series; or in tuning, for each device.
+std::vector<Sentence> summariesOf(const Run &run);
+/// "'gemm': 64 registers, 8 KiB of local memory", or empty.
+std::string resourcesText(const LaunchTime &launch);
+/// "1,234" or "12.3"
+std::string rateText(double rate);
+
 /// "n = 1,000,000: running 'sieve', sample 2"
 std::string activityText(const StudyProgress &progress);
 /// "point 3 of 7, about 12 s left"

@@ -54,8 +54,6 @@ Binding parseDefine(std::string_view text)
                    {equals == text.npos ? "1" : std::string(trimmed(text.substr(equals + 1)))}};
     if (!isIdentifier(define.name.substr(0, define.name.find('('))))
         throw InputError("'{}' is not a define; write NAME or NAME=VALUE", text);
-    if (define.value.text.starts_with('[') && define.value.text.ends_with(']'))
-        throw InputError("'{}' is a list, but a define takes one value per run", define.value.text);
     return define;
 }
 
@@ -103,6 +101,8 @@ std::optional<double> parseTolerance(std::string_view text)
 void setTolerance(Scenario &scenario, std::string_view text)
 {
     const std::optional<double> tolerance = parseTolerance(text);
+    if (tolerance && scenario.checks.empty() && scenario.comparesConfigurations())
+        scenario.checks.push_back({Reference::FirstConfiguration});
     if (tolerance && scenario.checks.empty())
         throw InputError(
             "a tolerance needs a check: an expected file, a reference kernel or an unchunked run");

@@ -3,6 +3,7 @@
 #include "common/model/CodeText.h"
 #include "common/model/Expression.h"
 #include "common/model/InputError.h"
+#include "common/model/Lists.h"
 #include "common/model/Numbers.h"
 #include "common/model/Text.h"
 #include "control/scenario/Syntax.h"
@@ -143,9 +144,36 @@ public:
         for (const ResultSpec &spec : m_scenario.results)
             plan.results.push_back(
                 inContext("result '" + spec.name + "'", [&] { return result(spec); }));
-        for (const CheckSpec &spec : m_scenario.checks)
-            plan.checks.push_back(inContext("check", [&] { return check(spec, plan); }));
+        for (const CheckSpec &spec : m_scenario.checks) {
+            if (spec.reference != Reference::FirstConfiguration) // which only a sweep can know
+                plan.checks.push_back(inContext("check", [&] { return check(spec, plan); }));
+        }
+        if (!m_scenario.bytes.text.empty())
+            plan.work.bytes = atLeast(0, m_scenario.bytes, "bytes");
+        if (!m_scenario.operations.text.empty())
+            plan.work.operations = atLeast(0, m_scenario.operations, "operations");
         return plan;
+    }
+
+    /// The group's sizes are those of the last launch.
+    bool satisfies(const Configuration &configuration)
+    {
+        const std::vector<Entry> &local = m_body.launches.back().local;
+        const auto lookUp = [&](const std::string &name) -> Int {
+            if (const Define *axis = findNamed(configuration, name))
+                return integer(axis->value);
+            const bool isSide = name == "local_x" || name == "local_y" || name == "local_z";
+            if (!isSide && name != "local" && name != "group_size")
+                return valueOf(name);
+            Extent sides = local.empty() ? launch(m_body.launches.back()).local : Extent{1, 1, 1};
+            std::ranges::transform(local, sides.begin(),
+                                   [this](const Entry &side) { return integer(side.text); });
+            return isSide ? sides.at(name.back() - 'x') : volume(sides);
+        };
+        return std::ranges::all_of(m_scenario.where, [&](const Entry &constraint) {
+            return inContext("where " + constraint.text,
+                             [&] { return evaluate(constraint.text, lookUp); }) != 0;
+        });
     }
 
 private:
@@ -362,6 +390,8 @@ private:
 
 Plan resolve(const Scenario &scenario, const Device &device, std::int64_t n)
 {
+    if (!axesOf(scenario).empty())
+        return resolve(configured(scenario, {}), device, n);
     const SourceSpec *source = scenario.sourceFor(device);
     if (!source)
         throw InputError("{} has no source for {}", scenario.id, device.id());
@@ -371,7 +401,35 @@ Plan resolve(const Scenario &scenario, const Device &device, std::int64_t n)
 Program resolveProgram(const Scenario &scenario, const SourceSpec &source, const Device &device,
                        std::int64_t n)
 {
-    return Resolver(scenario, source, device, n).program();
+    const Scenario first = configured(scenario, {});
+    return Resolver(first, first.sources.at(&source - scenario.sources.data()), device, n)
+        .program();
+}
+
+bool satisfiesConstraints(const Scenario &scenario, const Configuration &configuration,
+                          const Device &device, std::int64_t n)
+{
+    if (scenario.where.empty())
+        return true;
+    const Scenario one = configured(scenario, configuration);
+    return Resolver(one, *one.sourceFor(device), device, n).satisfies(configuration);
+}
+
+std::vector<Program> programsOf(const Scenario &scenario, const SourceSpec &source,
+                                const Device &device, std::int64_t n)
+{
+    constexpr std::size_t most = 32;
+    std::vector<Program> programs{resolveProgram(scenario, source, device, n)};
+    for (const Axis &axis : axesOf(scenario, &source)) {
+        for (std::size_t i = 1; i < axis.values.size() && programs.size() < most; ++i) {
+            const Scenario one = configured(scenario, {{axis.name, axis.values[i]}});
+            if (Program program = resolveProgram(
+                    one, one.sources.at(&source - scenario.sources.data()), device, n);
+                !contains(programs, program))
+                programs.push_back(std::move(program));
+        }
+    }
+    return programs;
 }
 
 DataType resolveType(const Scenario &scenario, const std::string &name, Api api)

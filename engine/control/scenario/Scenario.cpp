@@ -2,6 +2,7 @@
 
 #include "common/model/InputError.h"
 #include "common/model/Text.h"
+#include "control/scenario/Configurations.h"
 #include "control/scenario/Includes.h"
 
 #include <algorithm>
@@ -70,6 +71,16 @@ std::vector<Api> Scenario::apis() const
     return result;
 }
 
+bool Scenario::comparesConfigurations() const
+{
+    const auto isWeak = [](const CheckSpec &check) {
+        return check.reference >= Reference::Unchunked;
+    };
+    return !axesOf(*this).empty() &&
+           (std::ranges::all_of(checks, isWeak) ||
+            std::ranges::count(checks, Reference::FirstConfiguration, &CheckSpec::reference) > 0);
+}
+
 std::vector<Body *> Scenario::bodies()
 {
     std::vector<Body *> all{&body};
@@ -119,13 +130,13 @@ void Scenario::loadSources(const TextReader &read)
 
 void Scenario::loadArrays()
 {
-    const auto loadOne = [this](const std::string &file, const Entry &where) {
+    const auto loadOne = [this](const std::string &file, const Entry &entry) {
         if (arrays.contains(file))
             return;
-        readAt(*this, where, [&] {
-            const std::string bytes = readBytes(base / file, maxArrayBytes);
+        readAt(*this, entry, [&] {
+            const std::string content = readBytes(base / file, maxArrayBytes);
             arrays[file] = std::make_shared<const NpyArray>(
-                inContext(file, [&] { return NpyArray::parse(bytes); }));
+                inContext(file, [&] { return NpyArray::parse(content); }));
         });
     };
     for (const Body *each : bodies()) {

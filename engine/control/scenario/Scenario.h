@@ -101,6 +101,10 @@ struct Scenario {
     std::string description;
     Entry range{"auto"};
     HostTraps traps;
+    std::vector<Entry> where; ///< constraints on a configuration
+    Entry bytes;              ///< that a pass moves
+    Entry operations;
+    bool isPeak = false; ///< its rates are a device's ceilings
     std::vector<std::string> includeFolders;
     std::vector<SourceSpec> sources;
     std::vector<DataType> structs;
@@ -114,6 +118,8 @@ struct Scenario {
     const SourceSpec *sourceFor(const Device &device) const;
     Body bodyFor(const SourceSpec &source) const;
     std::vector<Api> apis() const;
+    /// Whether it is tuned, and has no better check than to compare configurations.
+    bool comparesConfigurations() const;
 
     // For editing.
     std::vector<Body *> bodies();

@@ -15,11 +15,21 @@ std::vector<std::string> withBodyKeys(std::vector<std::string> keys)
     return keys;
 }
 
+/// A TOML list means what the same list would in quotes.
+Entry tunable(Entry entry, bool isList)
+{
+    if (isList) {
+        entry.text.front() = '[';
+        entry.text.back() = ']';
+    }
+    return entry;
+}
+
 std::vector<Binding> readBindings(const TomlTable &parent, std::string_view key)
 {
     std::vector<Binding> bindings;
     for (const auto &[name, node] : parent.items(key))
-        bindings.push_back({name, TomlTable::entryOf(*node, name)});
+        bindings.push_back({name, tunable(TomlTable::entryOf(*node, name), node->is_array())});
     return bindings;
 }
 
@@ -50,7 +60,8 @@ Binding readArgument(Entry entry)
 std::vector<Entry> readSizes(const TomlTable &table, std::string_view key)
 {
     std::vector<Entry> sizes;
-    for (const Entry &entry : table.entries(key)) {
+    for (const toml::node *node : table.list(key)) {
+        const Entry entry = tunable(TomlTable::entryOf(*node, key), node->is_array());
         for (std::string &part : splitList(entry.text))
             sizes.push_back({std::move(part), entry.line});
     }
@@ -190,7 +201,8 @@ Scenario readRoot(const toml::table &root)
         checkFormat(root);
     const TomlTable table(root, "the scenario",
                           withBodyKeys({"format", "title", "description", "range", "host_traps",
-                                        "include_dirs", "source", "structs", "results", "check"}));
+                                        "where", "bytes", "operations", "peak", "include_dirs",
+                                        "source", "structs", "results", "check"}));
     checkFormat(root);
 
     Scenario scenario;
@@ -200,6 +212,10 @@ Scenario readRoot(const toml::table &root)
     scenario.traps = inContext(std::to_string(table.entry("host_traps").line), [&] {
         return HostTraps::parse(joined(table.texts("host_traps"), ","));
     });
+    scenario.where = table.entries("where");
+    scenario.bytes = table.entry("bytes");
+    scenario.operations = table.entry("operations");
+    scenario.isPeak = table.flag("peak");
     scenario.includeFolders = table.texts("include_dirs");
     for (const toml::node *node : table.list("source"))
         scenario.sources.push_back(readSource(*node));

@@ -55,6 +55,11 @@ public:
         setText("description", m_scenario.description);
         setText("range", m_scenario.range.text);
         setText("host_traps", m_scenario.traps.any() ? m_scenario.traps.text() : "");
+        setList("where", textsOf(m_scenario.where));
+        setText("bytes", m_scenario.bytes.text);
+        setText("operations", m_scenario.operations.text);
+        if (m_scenario.isPeak)
+            set("peak", "true");
         Texts folders = m_scenario.includeFolders;
         std::ranges::transform(folders, folders.begin(), [this](auto &each) { return path(each); });
         setList("include_dirs", folders);

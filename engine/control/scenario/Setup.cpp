@@ -3,6 +3,7 @@
 #include "common/model/InputError.h"
 #include "common/model/Numbers.h"
 #include "common/model/Text.h"
+#include "control/scenario/Configurations.h"
 
 #include <algorithm>
 
@@ -26,6 +27,15 @@ std::uint64_t parseSeed(std::string_view text)
     if (!seed)
         throw InputError("'{}' is not a whole number, 0 or more", text);
     return *seed;
+}
+
+std::optional<std::int64_t> parseTries(std::string_view text)
+{
+    if (trimmed(text).empty() || lowered(trimmed(text)) == "all")
+        return std::nullopt;
+    if (const auto count = parseWholeNumber(trimmed(text)); count >= 1)
+        return count;
+    throw InputError("'{}' is neither a number of configurations nor 'all'", text);
 }
 
 std::optional<Status> parseSoughtStatus(std::string_view text)
@@ -69,6 +79,10 @@ void SettingTexts::applyTo(Setup &setup) const
     options.seed = inContext("seed", [&] { return parseSeed(seed); });
     options.traps = inContext(
         "host-traps", [&] { return traps ? HostTraps::parse(*traps) : setup.scenario.traps; });
+    options.coldCache = lowered(trimmed(cache)) == "cold";
+    if (!options.coldCache && lowered(trimmed(cache)) != "warm")
+        throw InputError("cache: it is warm or cold, not '{}'", cache);
+    setup.tries = inContext("tries", [&] { return parseTries(tries); });
     setup.sought = inContext("status", [&] { return parseSoughtStatus(status); });
     setup.budget.time = inContext("budget", [&] { return parseTimeBudget(timeBudget); });
     setup.budget.memoryBytes =
@@ -80,6 +94,8 @@ void Setup::setPurpose(Purpose wanted, bool rangeIsOwn)
     purpose = wanted;
     if (purpose == Purpose::Sweep)
         return;
+    if (const std::vector<Axis> axes = axesOf(scenario); !axes.empty())
+        throw InputError("this takes one configuration, so give '{}' a single value", axes[0].name);
     options.samples = 1;
     if (purpose == Purpose::Diagnose) {
         range = {{range.lastGiven()}};

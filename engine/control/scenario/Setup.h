@@ -11,6 +11,8 @@ namespace kwb {
 std::optional<int> parseSamples(std::string_view text);
 std::uint64_t parseSeed(std::string_view text);
 
+/// Empty for "all".
+std::optional<std::int64_t> parseTries(std::string_view text);
 /// A failing status; empty for "any".
 std::optional<Status> parseSoughtStatus(std::string_view text);
 Milliseconds parseTimeBudget(std::string_view text);
@@ -26,6 +28,8 @@ struct SettingTexts {
     std::string samples = "auto";
     std::string seed = "1";
     std::optional<std::string> traps; ///< the scenario's, if empty
+    std::string cache = "warm";
+    std::string tries = "all";
     std::string status = "any";
     std::string timeBudget = "30s";
     std::string memoryBudget = "4GiB";
@@ -46,8 +50,9 @@ struct Setup {
     MeasureOptions options;
     bool keepBuffers = false; ///< so that the last point's can be read afterwards
     Purpose purpose = Purpose::Sweep;
-    std::optional<Status> sought; ///< the failure whose limit is wanted; empty for any
-    Budget budget;                ///< of a diagnosis, on each device
+    std::optional<Status> sought;      ///< the failure whose limit is wanted; empty for any
+    Budget budget;                     ///< of a diagnosis, on each device
+    std::optional<std::int64_t> tries; ///< configurations to pick at random; empty for all
 
     /// Also fits the range and the options to it. `rangeIsOwn` says that the user chose the range.
     void setPurpose(Purpose wanted, bool rangeIsOwn);

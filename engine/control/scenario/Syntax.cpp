@@ -1,7 +1,9 @@
 #include "control/scenario/Syntax.h"
 
 #include "common/model/InputError.h"
+#include "common/model/Lists.h"
 #include "common/model/Text.h"
+#include "control/scenario/Range.h"
 
 #include <algorithm>
 
@@ -45,6 +47,33 @@ std::vector<std::string> splitList(std::string_view text, char separator)
         }
     }
     return parts;
+}
+
+std::optional<std::vector<std::string>> choicesOf(std::string_view text)
+{
+    constexpr std::size_t most = 1000;
+    text = trimmed(text);
+    if (!text.starts_with('[') || !text.ends_with(']'))
+        return std::nullopt;
+    std::vector<std::string> values;
+    const auto add = [&](const std::string &value) {
+        if (values.size() == most)
+            throw InputError("a list has at most {} values", most);
+        if (!value.empty() && !contains(values, value))
+            values.push_back(value);
+    };
+    for (const std::string &item : splitList(text.substr(1, text.size() - 2))) {
+        if (item.find(':') == item.npos || std::isdigit(static_cast<unsigned char>(item[0])) == 0 ||
+            item.find('?') != item.npos) {
+            add(item);
+            continue;
+        }
+        for (const std::int64_t value : Range::parse(item).values)
+            add(std::to_string(value));
+    }
+    if (values.empty())
+        throw InputError("the list is empty");
+    return values;
 }
 
 FillSyntax FillSyntax::parse(std::string_view text)

@@ -12,6 +12,9 @@ namespace kwb {
 /// Splits at each `separator` that is outside all brackets, and trims the parts.
 std::vector<std::string> splitList(std::string_view text, char separator = ',');
 
+/// The values of "[8, 16]" or "[32:1024:x2]". Empty for a text that is not in brackets.
+std::optional<std::vector<std::string>> choicesOf(std::string_view text);
+
 /// zero, 3.5, iota, iota(3), random, random(LO, HI), {1, 0}, @FILE.npy, runs(E), primes(E),
 /// coprimes(E)
 struct FillSyntax {

@@ -5,6 +5,7 @@
 #include "common/model/Lists.h"
 #include "common/model/Numbers.h"
 #include "common/model/Text.h"
+#include "control/scenario/Configurations.h"
 #include "control/scenario/Range.h"
 #include "control/scenario/Resolver.h"
 #include "control/scenario/Syntax.h"
@@ -25,9 +26,9 @@ bool isPower(Reference reference)
 class Validator
 {
 public:
-    Validator(const Scenario &scenario, const SourceSpec &source)
-        : m_scenario(scenario), m_source(source), m_body(scenario.bodyFor(source)),
-          m_names(builtInNames())
+    Validator(const Scenario &scenario, const SourceSpec &source, const std::vector<Axis> &axes)
+        : m_axes(namesOf(axes)), m_scenario(scenario), m_source(source),
+          m_body(scenario.bodyFor(source)), m_names(builtInNames())
     {}
 
     void run()
@@ -49,6 +50,15 @@ public:
             checkResult(result);
         for (const CheckSpec &check : m_scenario.checks)
             checkCheck(check);
+        for (const auto &[name, entry] : {std::pair("bytes", m_scenario.bytes),
+                                          std::pair("operations", m_scenario.operations)}) {
+            if (!entry.text.empty())
+                expression(entry, name);
+        }
+        append(m_names, m_axes);
+        append(m_names, {"group_size", "local", "local_x", "local_y", "local_z"});
+        for (const Entry &constraint : m_scenario.where)
+            expression(constraint, "where");
     }
 
 private:
@@ -273,6 +283,7 @@ private:
         });
     }
 
+    std::vector<std::string> m_axes;
     const Scenario &m_scenario;
     const SourceSpec &m_source;
     Body m_body;
@@ -284,8 +295,20 @@ private:
 
 void validate(const Scenario &scenario)
 {
-    for (const SourceSpec &source : scenario.sources)
-        Validator(scenario, source).run();
+    for (std::size_t i = 0; i < scenario.sources.size(); ++i) {
+        const std::vector<Axis> axes = axesOf(scenario, &scenario.sources[i]);
+        // Each value is tried once.
+        std::size_t most = 1;
+        for (const Axis &axis : axes)
+            most = std::max(most, axis.values.size());
+        for (std::size_t k = 0; k < most; ++k) {
+            Configuration configuration;
+            for (const Axis &axis : axes)
+                configuration.push_back({axis.name, axis.values[k % axis.values.size()]});
+            const Scenario one = configured(scenario, configuration);
+            Validator(one, one.sources[i], axes).run();
+        }
+    }
 }
 
 } // namespace kwb

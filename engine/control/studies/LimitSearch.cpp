@@ -58,7 +58,7 @@ std::optional<Task> LimitSearch::next()
             continue;
         ++m_series;
         m_points.clear();
-        m_hasTried = false;
+        m_triedAt.reset();
     }
     return m_triage ? std::optional(m_triage->task()) : std::nullopt;
 }
@@ -184,15 +184,16 @@ bool LimitSearch::begin(std::int64_t n, const Limit &limit)
     }
     const bool atLimit = limit.firstFailing && limit.firstFailing->n == n;
     m_triage.emplace(device, std::move(request),
-                     atLimit && !m_hasTried ? TimeoutTriage::Trial::Run
-                                            : TimeoutTriage::Trial::Skip);
+                     atLimit && m_triedAt != n ? TimeoutTriage::Trial::Run
+                                               : TimeoutTriage::Trial::Skip);
     return true;
 }
 
 void LimitSearch::report(Reply reply, Milliseconds /*wallTime*/)
 {
     if (std::optional<Point> point = m_triage->judge(std::move(reply))) {
-        m_hasTried = m_hasTried || m_triage->isInTrial();
+        if (m_triage->isInTrial())
+            m_triedAt = point->n;
         finish(std::move(*point));
     }
 }

@@ -33,7 +33,7 @@ private:
     int m_series = 0;
     std::vector<Point> m_points; ///< of the series in hand
     std::optional<TimeoutTriage> m_triage;
-    bool m_hasTried = false; ///< whether chunking would help
+    std::optional<std::int64_t> m_triedAt; ///< the n at which chunking was last tried as a cure
 };
 
 } // namespace kwb

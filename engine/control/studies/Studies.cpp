@@ -3,11 +3,14 @@
 #include "control/studies/DiagnosisStudy.h"
 #include "control/studies/LimitSearch.h"
 #include "control/studies/Sweep.h"
+#include "control/studies/Tuning.h"
 
 namespace kwb {
 
 std::shared_ptr<Study> makeStudy(Setup setup, std::optional<Failure> unbuildable)
 {
+    if (!unbuildable && !axesOf(setup.scenario).empty())
+        return std::make_shared<Tuning>(setup);
     if (setup.purpose == Purpose::Sweep)
         return std::make_shared<Sweep>(std::move(setup), std::move(unbuildable));
     if (unbuildable) {

@@ -18,6 +18,7 @@ struct Task {
 struct SeriesPoint {
     int series = 0;
     Point point;
+    bool replaces = false; ///< the earlier one at this n
 };
 
 struct StudyProgress {
@@ -50,7 +51,10 @@ public:
     std::vector<SeriesPoint> takeFinished() { return std::exchange(m_finished, {}); }
 
 protected:
-    void publish(int series, Point point) { m_finished.push_back({series, std::move(point)}); }
+    void publish(int series, Point point, bool replaces = false)
+    {
+        m_finished.push_back({series, std::move(point), replaces});
+    }
 
 private:
     std::vector<SeriesPoint> m_finished;

@@ -16,7 +16,9 @@ constexpr const char *notBuilt = "Not run, since the source does not build.";
 /// For an open-ended range to stop.
 bool isLargeEnough(const Point &point)
 {
-    return !point.timing || point.timing->kernel + point.timing->transfer >= oneSecond;
+    if (!point.timing)
+        return point.status != Status::Skipped;
+    return point.timing->kernel + point.timing->transfer >= oneSecond;
 }
 
 Point skipped(std::int64_t n, std::string why)
@@ -28,10 +30,26 @@ Point skipped(std::int64_t n, std::string why)
 
 } // namespace
 
+std::vector<Series> seriesOf(const Setup &setup)
+{
+    std::vector<Series> series;
+    for (const Device &device : setup.devices) {
+        for (Configuration &each : configurationsOf(setup.scenario, device, setup.range.values,
+                                                    setup.tries, setup.options.seed))
+            series.push_back({device, {}, std::move(each)});
+    }
+    if (const std::size_t points = series.size() * setup.range.values.size();
+        series.size() > setup.devices.size() && points > Range::maxPoints)
+        throw InputError("with its configurations this makes {} points, and the limit is {}",
+                         grouped(static_cast<std::int64_t>(points)),
+                         grouped(std::int64_t{Range::maxPoints}));
+    return series;
+}
+
 Sweep::Sweep(Setup setup, std::optional<Failure> unbuildable) : m_setup(std::move(setup))
 {
-    for (const Device &device : m_setup.devices)
-        m_lines.push_back({device});
+    for (Series &series : seriesOf(m_setup))
+        m_lines.push_back({series.device, std::move(series.parameters)});
     while (unbuildable && m_slot < m_lines.size()) {
         m_lines[m_slot].barrier = {0, notBuilt};
         finish(
@@ -71,7 +89,11 @@ std::optional<Task> Sweep::begin()
     }
     Measure request{line.device.index, {}, m_setup.options, m_setup.keepBuffers};
     try {
-        request.plan = resolve(m_setup.scenario, line.device, n);
+        if (!satisfiesConstraints(m_setup.scenario, line.configuration, line.device, n)) {
+            finish(skipped(n, "Not run, since a constraint rules it out at this n."));
+            return std::nullopt;
+        }
+        request.plan = planFor(line, n);
     } catch (const InputError &error) {
         finish(impossiblePoint(n, error));
         return std::nullopt;
@@ -89,6 +111,29 @@ std::optional<Task> Sweep::begin()
     m_triage.emplace(line.device, std::move(request));
     estimate();
     return m_triage->task();
+}
+
+Plan Sweep::planFor(const Line &line, std::int64_t n) const
+{
+    if (line.configuration.empty())
+        return resolve(m_setup.scenario, line.device, n);
+    Plan plan = resolve(configured(m_setup.scenario, line.configuration), line.device, n);
+    const auto first = m_firstPlans.find(line.device.id());
+    if (first == m_firstPlans.end() || first->second.n != n)
+        return plan;
+    const std::vector<CheckSpec> &checks = m_setup.scenario.checks;
+    const auto given =
+        std::ranges::find(checks, Reference::FirstConfiguration, &CheckSpec::reference);
+    const CheckSpec check = given != checks.end() ? *given : CheckSpec();
+    plan.checks.push_back({Reference::FirstConfiguration,
+                           check.actual.text,
+                           {},
+                           check.tolerance,
+                           {},
+                           first->second.launches,
+                           first->second.program,
+                           first->second.buffers});
+    return plan;
 }
 
 void Sweep::report(Reply reply, Milliseconds wallTime)
@@ -140,6 +185,11 @@ void Sweep::learnFrom(const Point &point)
     }
     line.timedOutAt = point.status == Status::Timeout ? std::optional(point.n) : std::nullopt;
 
+    if (point.status == Status::Ok && m_setup.scenario.comparesConfigurations()) {
+        const auto first = m_firstPlans.emplace(line.device.id(), m_triage->plan()).first;
+        if (first->second.n != point.n)
+            first->second = m_triage->plan();
+    }
     if (point.timing) {
         Timing brief{.kernel = point.timing->kernel, .launches = point.timing->launches};
         line.timed.push_back({point.n, point.status, std::move(brief)});

@@ -1,13 +1,17 @@
 #pragma once
 
 #include "control/scenario/Setup.h"
+#include "control/studies/Series.h"
 #include "control/studies/Study.h"
 #include "control/studies/TimeLeft.h"
 #include "control/studies/TimeoutTriage.h"
 
 namespace kwb {
 
-/// Measures each n of the range on each device. Devices take turns at each n, so their curves grow
+/// A series with no points yet for each device and configuration. Throws InputError.
+std::vector<Series> seriesOf(const Setup &setup);
+
+/// Measures each n of the range in each series. They take turns at each n, so their curves grow
 /// together and none disturbs another's timing.
 class Sweep : public Study
 {
@@ -29,6 +33,7 @@ private:
 
     struct Line {
         Device device;
+        Configuration configuration;
         std::vector<Point> timed;
         TimeLeft timeLeft;
         std::optional<std::int64_t> timedOutAt; ///< if the point before this one did
@@ -44,6 +49,7 @@ private:
     bool isLeftOut(std::size_t slot) const;
 
     std::optional<Task> begin();
+    Plan planFor(const Line &line, std::int64_t n) const;
     void finish(Point point);
     void learnFrom(const Point &point);
     bool isLastOfLine(const Point &point) const;
@@ -52,6 +58,8 @@ private:
     Setup m_setup;
     std::vector<Line> m_lines;
     std::size_t m_slot = 0; ///< the point in hand: all series of the first n, then of the next
+    /// By device, the first configuration to have passed at the n in hand, if outputs are compared.
+    std::map<std::string, Plan> m_firstPlans;
     std::optional<TimeoutTriage> m_triage;
     std::optional<Milliseconds> m_timeAfter; ///< for the points after the one in hand
 };

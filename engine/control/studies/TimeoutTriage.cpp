@@ -29,7 +29,7 @@ TimeoutTriage::TimeoutTriage(Device device, Measure request, Trial trial)
 std::optional<Point> TimeoutTriage::judge(Reply reply)
 {
     if (auto *failure = std::get_if<Failure>(&reply))
-        return retry(*failure) ? std::nullopt : std::optional(failed(std::move(*failure)));
+        return retry(*failure) ? std::nullopt : std::optional(failed(*failure));
 
     Point point = std::get<Point>(std::move(reply));
     if (m_unchunked)
@@ -69,7 +69,7 @@ bool TimeoutTriage::retry(const Failure &failure)
     return true;
 }
 
-Point TimeoutTriage::failed(Failure failure) const
+Point TimeoutTriage::failed(const Failure &failure) const
 {
     Point point{.n = plan().n, .status = failure.status};
     if (m_unchunked) {

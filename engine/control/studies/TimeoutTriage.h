@@ -31,7 +31,7 @@ public:
 
 private:
     bool retry(const Failure &failure);
-    Point failed(Failure failure) const;
+    Point failed(const Failure &failure) const;
     Point afterTrial(const Timing &timing);
 
     Device m_device;

@@ -78,6 +78,7 @@ Device describe(int index, int driverVersion)
                         get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)};
     device.maxGlobal = std::numeric_limits<std::int64_t>::max();
     device.hasWatchdog = get(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0;
+    device.cacheBytes = get(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
     return device;
 }
 
@@ -120,7 +121,7 @@ public:
     Transcript transcribe(const Program &program, std::span<const LaunchPlan> launches) override
     {
         const auto compiled = compile(program, kernelNames(launches));
-        Transcript transcript{compiled->accepted};
+        Transcript transcript{compiled->accepted, {}, compiled->ptx};
         for (const CompiledKernel &kernel : compiled->kernels)
             transcript.launches.push_back({kernel.signature,
                                            kernel.coupling == Coupling::None ? chunkPrelude : "",

@@ -18,7 +18,7 @@
 namespace kwb {
 namespace {
 
-void check(nvrtcResult result)
+void checkNvrtc(nvrtcResult result)
 {
     if (result != NVRTC_SUCCESS)
         throw WorkError(Status::BuildError,
@@ -94,13 +94,13 @@ CompiledPtx compile(const Program &program, const std::string &prelude,
 {
     const std::string source = (prelude + markedText(program)).append(probeSource());
     nvrtcProgram handle = nullptr;
-    check(nvrtcCreateProgram(&handle, source.c_str(), "program.cu", 0, nullptr, nullptr));
+    checkNvrtc(nvrtcCreateProgram(&handle, source.c_str(), "program.cu", 0, nullptr, nullptr));
     const auto destroy = [](nvrtcProgram *owned) { nvrtcDestroyProgram(owned); };
     const std::unique_ptr<nvrtcProgram, decltype(destroy)> owner(&handle);
 
     for (const std::string &kernel : kernels) {
-        check(nvrtcAddNameExpression(handle, kernel.c_str()));
-        check(nvrtcAddNameExpression(handle, probeExpression(kernel).c_str()));
+        checkNvrtc(nvrtcAddNameExpression(handle, kernel.c_str()));
+        checkNvrtc(nvrtcAddNameExpression(handle, probeExpression(kernel).c_str()));
     }
     const std::vector<std::string> options = compilerOptions(program, architecture);
     if (nvrtcCompileProgram(handle, static_cast<int>(options.size()), pointersTo(options).data()) !=
@@ -111,7 +111,7 @@ CompiledPtx compile(const Program &program, const std::string &prelude,
 
     const auto lowered = [&](const std::string &expression) {
         const char *name = nullptr;
-        check(nvrtcGetLoweredName(handle, expression.c_str(), &name));
+        checkNvrtc(nvrtcGetLoweredName(handle, expression.c_str(), &name));
         return std::string(name);
     };
     CompiledPtx compiled{withoutFinalZero(fetch(handle, nvrtcGetPTXSize, nvrtcGetPTX))};

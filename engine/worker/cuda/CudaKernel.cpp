@@ -60,6 +60,9 @@ Kernel::Traits CudaKernel::bind(std::vector<BoundArgument> arguments)
         traits.whyNotChunkable = "synchronises the whole grid";
     else if (m_compiled.coupling == Coupling::Clusters)
         traits.whyNotChunkable = "uses thread block clusters";
+    traits.resources = {attribute(CU_FUNC_ATTRIBUTE_NUM_REGS),
+                        shared + attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
+                        attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)};
     return traits;
 }
 

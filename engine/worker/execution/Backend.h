@@ -50,6 +50,7 @@ public:
         bool compilesAtEnqueue = false;
         /// Set if the launch must stay whole: "synchronises the whole grid".
         std::string whyNotChunkable;
+        Resources resources;
     };
 
     virtual ~Kernel() = default;

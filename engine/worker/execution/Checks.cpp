@@ -138,20 +138,24 @@ CheckOutcome runCheck(const CheckPlan &check, const Point &point, BufferSet &buf
 std::vector<CheckOutcome> compareBuffers(const CheckPlan &check, BufferSet &actual,
                                          const BufferSet &expected)
 {
-    const std::string reference = check.reference == Reference::Unchunked
-                                      ? "the unchunked run"
-                                      : fmt::format("those of '{}'", check.launches.back().kernel);
+    const bool configurations = check.reference == Reference::FirstConfiguration;
+    std::string reference = fmt::format("those of '{}'", check.launches.back().kernel);
+    if (check.reference != Reference::Kernel)
+        reference = configurations ? "those of the first configuration" : "the unchunked run";
     std::vector<CheckOutcome> outcomes;
     for (const Buffer &wanted : expected.all()) {
         const bool isOutput = wanted.writable && actual[wanted.name].writable;
         if (check.actual.empty() ? !isOutput : wanted.name != check.actual)
+            continue;
+        // A buffer whose size goes with the configuration holds steps on the way, not the answer.
+        if (wanted.plan.count != actual[wanted.name].plan.count)
             continue;
         outcomes.push_back(checkBuffer(
             check, actual[wanted.name], reference, [&](std::int64_t first, std::span<char> block) {
                 wanted.memory->read(first * wanted.plan.type.size, block);
             }));
     }
-    if (outcomes.empty())
+    if (outcomes.empty() && !configurations)
         throw WorkError(Status::LaunchError,
                         "The kernel and its reference write no buffer in common, so there is "
                         "nothing to compare.",

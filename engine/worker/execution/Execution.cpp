@@ -30,6 +30,12 @@ Execution::Execution(Context &context, Monitor &monitor, const Plan &plan,
 
     monitor.enter(Stage::Allocate);
     m_fillTime = timed([&] { buffers.allocate(context); });
+    if (options.coldCache) {
+        // Some drivers name only their first cache, or none.
+        const Device &device = context.device();
+        m_flush = context.allocate(std::min(
+            std::max<std::int64_t>(2 * device.cacheBytes, 128 << 20), device.maxBufferBytes / 4));
+    }
 
     monitor.enter(stage);
     for (std::size_t i = 0; i < launches.size(); ++i) {
@@ -51,6 +57,8 @@ Pass Execution::runPass()
         m_monitor.enter(Stage::Allocate);
         m_buffers->restore();
     }
+    if (m_flush)
+        m_flush->clear();
     return m_runner.run();
 }
 

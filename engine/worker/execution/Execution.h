@@ -26,6 +26,7 @@ private:
     Monitor &m_monitor;
     std::optional<BufferSet> m_buffers;
     std::vector<std::unique_ptr<Kernel>> m_kernels;
+    std::unique_ptr<DeviceBuffer> m_flush; ///< clearing it pushes all else out of the cache
     PassRunner m_runner;
     bool m_fresh = true;
     std::vector<Finding> m_notes;

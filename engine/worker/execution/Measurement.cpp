@@ -26,6 +26,7 @@ Point Measurement::run()
     }
 
     Point point{m_plan.n, Status::Ok, sampler.timing()};
+    point.work = m_plan.work;
     point.timing->build = m_execution.buildTime();
     point.timing->transfer = m_execution.fillTime();
     inspect(point);
@@ -39,7 +40,11 @@ std::vector<CheckOutcome> Measurement::checkByLaunches(const CheckPlan &check)
     options.caps.clear();
     if (check.reference == Reference::Unchunked)
         options.chunk.reset();
-    Execution reference(m_context, m_monitor, m_plan, check.launches, options, Stage::Check);
+    options.coldCache = false;
+    const Plan other{m_plan.n, check.program, check.buffers};
+    Execution reference(m_context, m_monitor,
+                        check.reference == Reference::FirstConfiguration ? other : m_plan,
+                        check.launches, options, Stage::Check);
     reference.runPass();
     return compareBuffers(check, m_execution.buffers(), reference.buffers());
 }

@@ -65,7 +65,7 @@ Pass PassRunner::run()
 void PassRunner::runStep(int index, Pass &pass)
 {
     Step &step = m_steps[index];
-    pass.launches.push_back({step.launch->kernel, {}});
+    pass.launches.push_back({step.launch->kernel, {}, step.traits.resources});
     if (volume(step.launch->groups) == 0)
         return;
 

@@ -1,4 +1,5 @@
 #include "worker/execution/Sampler.h"
+#include "common/model/Statistics.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,24 +7,6 @@
 
 namespace kwb {
 namespace {
-
-Milliseconds median(std::vector<Milliseconds> times)
-{
-    std::ranges::sort(times);
-    return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
-}
-
-/// The median absolute deviation, scaled to match a standard deviation, relative to the median.
-/// One pass that was interrupted by another program does not move it.
-std::optional<double> noisePercent(std::vector<Milliseconds> times)
-{
-    const Milliseconds middle = median(times);
-    if (times.size() < 2 || middle <= Milliseconds::zero())
-        return std::nullopt;
-    for (Milliseconds &time : times)
-        time = std::chrono::abs(time - middle);
-    return 100 * 1.4826 * (median(times) / middle);
-}
 
 /// The longest chunk of each stretch, so that a chart of them hides no spike.
 std::vector<ChunkTime> thinned(const std::vector<ChunkTime> &chunks)

@@ -70,7 +70,9 @@ std::vector<Finding> FaultLog::findings() const
         if (!entry->place.file.empty())
             finding.line = entry->place.line;
         const auto cause = std::find_if(folded.begin(), entry, [&](const Entry &each) {
-            return contains(told.follows, each.fault);
+            // Two faults of arithmetic that begin in different work-items may well be unrelated.
+            return contains(told.follows, each.fault) &&
+                   (each.fault < Fault::FpUnderflow || each.workItem == entry->workItem);
         });
         if (cause != entry)
             finding.advice =

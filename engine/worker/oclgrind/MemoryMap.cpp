@@ -1,6 +1,5 @@
 #include "worker/oclgrind/MemoryMap.h"
-
-#include <oclgrind/Memory.h>
+#include "worker/oclgrind/OclgrindHeaders.h"
 
 namespace kwb {
 

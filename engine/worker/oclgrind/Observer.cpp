@@ -1,15 +1,10 @@
 #include "worker/oclgrind/Observer.h"
 
 #include "common/model/Text.h"
+#include "worker/oclgrind/OclgrindHeaders.h"
 
 #include <llvm/IR/GlobalVariable.h>
 #include <llvm/IR/Instructions.h>
-#include <oclgrind/Context.h>
-#include <oclgrind/Kernel.h>
-#include <oclgrind/KernelInvocation.h>
-#include <oclgrind/Memory.h>
-#include <oclgrind/WorkGroup.h>
-#include <oclgrind/WorkItem.h>
 
 #include <cmath>
 #include <sys/resource.h>

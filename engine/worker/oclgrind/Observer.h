@@ -3,14 +3,8 @@
 #include "worker/faults/SyncChecker.h"
 #include "worker/oclgrind/MemoryMap.h"
 #include "worker/oclgrind/Observation.h"
+#include "worker/oclgrind/OclgrindHeaders.h"
 #include "worker/oclgrind/ValueTaints.h"
-
-#include <oclgrind/common.h>
-
-namespace oclgrind {
-class KernelInvocation;
-class WorkGroup;
-} // namespace oclgrind
 
 namespace kwb {
 

@@ -1,9 +1,7 @@
 // The library that Oclgrind loads. It passes the simulator's events on to an Observer.
 
 #include "worker/oclgrind/Observer.h"
-
-#include <oclgrind/Context.h>
-#include <oclgrind/Plugin.h>
+#include "worker/oclgrind/OclgrindHeaders.h"
 
 namespace {
 

@@ -1,7 +1,7 @@
 #include "worker/oclgrind/ValueTaints.h"
+#include "worker/oclgrind/OclgrindHeaders.h"
 
 #include <llvm/IR/Instructions.h>
-#include <oclgrind/WorkItem.h>
 
 #include <numeric>
 

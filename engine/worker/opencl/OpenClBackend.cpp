@@ -66,6 +66,7 @@ Device describe(const cl::Device &handle, int index)
     device.maxGlobal = handle.getInfo<CL_DEVICE_ADDRESS_BITS>() == 32 ? 0xffff'ffff : unlimited;
     device.maxGroups = {nvidia ? std::numeric_limits<std::int32_t>::max() : unlimited, unlimited,
                         unlimited};
+    device.cacheBytes = size(handle.getInfo<CL_DEVICE_GLOBAL_MEM_CACHE_SIZE>());
     device.hasDouble =
         handle.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos;
     device.hasDenormals = (handle.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_DENORM) != 0;
@@ -125,6 +126,16 @@ public:
             transcript.launches.push_back({describe(program, launch.kernel),
                                            chunkPrelude(program, launch, unit),
                                            unit == OffsetUnit::Groups});
+        }
+        // NVIDIA's binaries are PTX.
+        if (m_device.driver.starts_with("NVIDIA")) {
+            guarded([&] {
+                const auto built =
+                    m_compiler.kernel(program, "", launches[0].kernel).getInfo<CL_KERNEL_PROGRAM>();
+                const std::vector<unsigned char> binary =
+                    built.getInfo<CL_PROGRAM_BINARIES>().at(0);
+                transcript.ptx.assign(binary.begin(), std::ranges::find(binary, 0));
+            });
         }
         return transcript;
     }

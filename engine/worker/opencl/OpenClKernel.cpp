@@ -73,6 +73,11 @@ Kernel::Traits OpenClKernel::bind(std::vector<BoundArgument> arguments)
         const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
         traits.compilesAtEnqueue =
             platform.getInfo<CL_PLATFORM_NAME>() == "Portable Computing Language";
+        traits.resources = {std::nullopt, localBytes,
+                            m_kernel.getWorkGroupInfo<CL_KERNEL_PRIVATE_MEM_SIZE>(device)};
+        // PoCL gives the same figure for every kernel.
+        if (traits.compilesAtEnqueue)
+            traits.resources.privateBytes.reset();
         return traits;
     });
 }

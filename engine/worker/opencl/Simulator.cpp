@@ -32,7 +32,7 @@ ObserveFunction *loadOclgrind(const Diagnose &request)
         driver = KWB_OCLGRIND_ICD;
     const char *advice =
         "Install Oclgrind: on Debian, apt install oclgrind liboclgrind-dev llvm-14-dev and build "
-        "again; for the tarball, unpack its Oclgrind add-on over it.";
+        "again. The tarball comes without it.";
     if (!fs::exists(plugin) || !fs::exists(driver))
         throw WorkError(Status::LaunchError,
                         fs::exists(plugin) ? "Oclgrind is not installed."

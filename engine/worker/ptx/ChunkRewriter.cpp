@@ -2,6 +2,7 @@
 
 #include "common/model/CodeText.h"
 #include "worker/ptx/PtxFunctions.h"
+#include "worker/ptx/Scanning.h"
 
 #include <fmt/core.h>
 
@@ -9,8 +10,6 @@
 
 namespace kwb {
 namespace {
-
-constexpr std::size_t npos = std::string_view::npos;
 
 struct Edit {
     std::size_t at;

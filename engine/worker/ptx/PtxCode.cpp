@@ -4,6 +4,7 @@
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "worker/ptx/PtxFunctions.h"
+#include "worker/ptx/Scanning.h"
 
 #include <charconv>
 #include <iomanip>
@@ -11,9 +12,6 @@
 
 namespace kwb {
 namespace {
-
-constexpr std::size_t npos = std::string_view::npos;
-constexpr std::string_view blanks = " \t\r\n";
 
 std::int64_t numberAt(std::string_view text, std::size_t at)
 {
@@ -43,7 +41,7 @@ PtxStatement instruction(std::string_view text)
 {
     const auto takeWord = [&] {
         const std::size_t end = std::min(text.find_first_of(" \t\r\n({["), text.size());
-        const std::string word(text.substr(0, end));
+        std::string word(text.substr(0, end));
         text = trimmed(text.substr(end));
         return word;
     };
@@ -314,8 +312,8 @@ std::vector<const PtxBody *> PtxModule::reachedFrom(std::string_view name) const
             reached.push_back(found);
     };
     add(name);
-    for (std::size_t next = 0; next < reached.size();
-         ++next) { // NOLINT(modernize-loop-convert): it grows
+    // NOLINTNEXTLINE(modernize-loop-convert): it grows
+    for (std::size_t next = 0; next < reached.size(); ++next) {
         for (const PtxStatement &statement : reached[next]->statements) {
             // A call through a pointer may reach any function of the user's.
             for (std::size_t i = 0; i < bodies.size() && statement.callee.starts_with('%'); ++i)

@@ -2,14 +2,12 @@
 
 #include "common/model/CodeText.h"
 #include "common/model/Text.h"
+#include "worker/ptx/Scanning.h"
 
 #include <algorithm>
 
 namespace kwb {
 namespace {
-
-constexpr std::size_t npos = std::string_view::npos;
-constexpr std::string_view blanks = " \t\r\n";
 
 bool isNameCharacter(char c)
 {

@@ -1,8 +1,13 @@
-#include "gui/results/ThemedPlot.h"
+#include "gui/charts/ThemedPlot.h"
 
 #include "common/model/Text.h"
+#include "control/results/ChartKind.h"
+#include "control/results/OutputFile.h"
+#include "control/scenario/TextFile.h"
+#include "gui/Dialogs.h"
 #include "gui/Theme.h"
 
+#include <QTemporaryDir>
 #include <QToolTip>
 
 namespace kwb {
@@ -36,6 +41,73 @@ ThemedPlot::ThemedPlot(const QString &name)
     setAutoAddPlottableToLegend(false);
     axisRect()->setMinimumMargins({10, 14, 22, 10});
     axisRect()->insetLayout()->setInsetAlignment(0, Qt::AlignBottom | Qt::AlignRight);
+
+    setContextMenuPolicy(Qt::ActionsContextMenu);
+    addAction("Save Chart…", this, &ThemedPlot::askToSave)->setObjectName(name + "Save");
+    connect(this, &QCustomPlot::legendClick, this, [this](auto *, QCPAbstractLegendItem *item) {
+        auto *entry = qobject_cast<QCPPlottableLegendItem *>(item);
+        if (!entry)
+            return;
+        const QString label = entry->plottable()->name();
+        if (!m_switchedOff.remove(label))
+            m_switchedOff.insert(label);
+        QTimer::singleShot(0, this, &ThemedPlot::refresh);
+    });
+}
+
+void ThemedPlot::listInLegend(QCPAbstractPlottable *plottable, const QString &name)
+{
+    plottable->setName(name);
+    plottable->setVisible(!m_switchedOff.contains(name));
+    if (m_saving && !plottable->visible())
+        return;
+    plottable->addToLegend();
+    QFont struck = font();
+    struck.setStrikeOut(!plottable->visible());
+    legend->itemWithPlottable(plottable)->setFont(struck);
+}
+
+void ThemedPlot::askToSave()
+{
+    chooseFileToWrite(
+        window(), "Save Chart", "PNG or PDF (*.png *.pdf)",
+        std::filesystem::current_path() / "chart.png", [this](const std::filesystem::path &file) {
+            try {
+                save(file);
+            } catch (const InputError &error) {
+                QMessageBox::warning(window(), "Not Saved", "<p>" + html(error.what()));
+            }
+        });
+}
+
+void ThemedPlot::save(const std::filesystem::path &file)
+{
+    constexpr QSize size(900, 560);
+    const bool pdf = isPdfChart(file);
+    refresh();
+    if (!m_emptyText.isEmpty())
+        throw InputError("{}", m_emptyText.toStdString());
+    const QTemporaryDir folder;
+    const QString drawn = folder.filePath("chart");
+
+    m_saving = true;
+    setPalette(lightPalette());
+    refresh();
+    plotLayout()->insertRow(0);
+    auto *heading = new QCPTextElement(this, title(), font());
+    plotLayout()->addElement(0, 0, heading);
+    const bool saved = pdf ? savePdf(drawn, size.width(), size.height(), QCP::epNoCosmetic,
+                                     "Kernel Workbench", title())
+                           : savePng(drawn, size.width(), size.height(), 2, -1, 192);
+    plotLayout()->remove(heading);
+    plotLayout()->simplify();
+    m_saving = false;
+    setPalette({});
+    refresh();
+
+    if (!saved)
+        throw InputError("the chart could not be written in the folder for temporary files");
+    OutputFile::save(file, readBytes(drawn.toStdString(), std::int64_t{1} << 30));
 }
 
 void ThemedPlot::refresh()
@@ -43,14 +115,14 @@ void ThemedPlot::refresh()
     clearPlottables();
     clearItems();
     applyPalette();
-    const QString emptyText = populate();
-    xAxis->setVisible(emptyText.isEmpty());
-    yAxis->setVisible(emptyText.isEmpty());
-    xAxis->grid()->setVisible(emptyText.isEmpty());
-    yAxis->grid()->setVisible(emptyText.isEmpty());
+    m_emptyText = populate();
+    xAxis->setVisible(m_emptyText.isEmpty());
+    yAxis->setVisible(m_emptyText.isEmpty());
+    xAxis->grid()->setVisible(m_emptyText.isEmpty());
+    yAxis->grid()->setVisible(m_emptyText.isEmpty());
     legend->setVisible(legend->itemCount() > 0);
-    if (!emptyText.isEmpty()) {
-        QCPItemText *text = addText(emptyText, mutedColor(palette()));
+    if (!m_emptyText.isEmpty()) {
+        QCPItemText *text = addText(m_emptyText, mutedColor(palette()));
         text->position->setType(QCPItemPosition::ptViewportRatio);
         text->position->setCoords(0.5, 0.5);
         text->setClipToAxisRect(false);

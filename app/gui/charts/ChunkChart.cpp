@@ -1,4 +1,4 @@
-#include "gui/results/ChunkChart.h"
+#include "gui/charts/ChunkChart.h"
 
 #include "common/model/Text.h"
 #include "gui/Theme.h"

@@ -1,0 +1,149 @@
+#include "HistoryCommands.h"
+
+#include "Outputs.h"
+#include "Terminal.h"
+#include "common/model/InputError.h"
+#include "common/model/Numbers.h"
+#include "common/model/Text.h"
+#include "control/results/JsonReader.h"
+#include "control/results/JsonValues.h"
+#include "control/results/RunComparison.h"
+
+#include <cmath>
+
+namespace kwb {
+namespace {
+
+Run runNamed(const std::string &key, History &history)
+{
+    std::error_code ignored;
+    const bool isFile = lowered(key).ends_with(".json") || key.starts_with('/') ||
+                        std::filesystem::is_regular_file(key, ignored);
+    return isFile ? readRun(key) : history.load(key);
+}
+
+std::optional<double> parseThreshold(const std::optional<std::string> &typed)
+{
+    if (!typed)
+        return std::nullopt;
+    std::string text = *typed;
+    std::erase(text, '%');
+    const std::optional<double> percent = parseDecimal(std::string(trimmed(text)) + 'f');
+    if (!percent || !(*percent >= 0) || std::isinf(*percent))
+        throw InputError("--threshold: '{}' is not a percentage; write it like 5 or 2.5%", *typed);
+    return percent;
+}
+
+std::string timeOrStatus(const Point &point)
+{
+    return point.status == Status::Ok && point.timing ? timeText(point.timing->kernel)
+                                                      : std::string(nameOf(point.status));
+}
+
+std::string comparisonTable(const Run &baseline, const Run &run,
+                            const std::vector<PointPair> &pairs)
+{
+    std::string text = fmt::format("baseline  {}  {}\nthis run  {}  {}\n", baseline.id,
+                                   baseline.setup.scenario.id, run.id, run.setup.scenario.id);
+    constexpr const char *row = "{:>19}  {:>13}  {:>13}  {:>8}  {:>6}  {}\n";
+    int series = -1;
+    for (const PointPair &pair : pairs) {
+        if (std::exchange(series, pair.series) != pair.series)
+            text += '\n' + run.series[series].label() + '\n' +
+                    fmt::format(row, "n", "baseline", "this run", "speed-up", "margin", "verdict");
+        text += fmt::format(row, grouped(pair.point->n), timeOrStatus(*pair.baseline),
+                            timeOrStatus(*pair.point), speedUpText(pair),
+                            pair.marginPercent ? fmt::format("{:.0f}%", *pair.marginPercent) : "-",
+                            nameOf(pair.change));
+    }
+    return text + '\n' + comparisonText(pairs) + '\n';
+}
+
+QJsonObject pairJson(const PointPair &pair, const Run &run)
+{
+    const auto time = [](const Point &point) {
+        return point.timing ? json(point.timing->kernel) : QJsonValue();
+    };
+    return {{"device", json(run.series[pair.series].device.id())},
+            {"parameters", parametersJson(run.series[pair.series].parameters)},
+            {"n", json(pair.point->n)},
+            {"baseline_ms", time(*pair.baseline)},
+            {"kernel_ms", time(*pair.point)},
+            {"speed_up", json(pair.speedUp)},
+            {"margin_pct", json(pair.marginPercent)},
+            {"verdict", json(pair.change)}};
+}
+
+} // namespace
+
+ExitStatus listHistory(const Options &options, History &history)
+{
+    const std::vector<StoredRun> runs = history.list();
+    if (options.json) {
+        deliver(jsonText({{"runs", arrayOf(runs, [](const StoredRun &run) {
+                               return QJsonObject{
+                                   {"id", json(run.id)},           {"scenario", json(run.scenario)},
+                                   {"created", json(run.created)}, {"name", json(run.name)},
+                                   {"command", json(run.command)}, {"devices", json(run.devices)},
+                                   {"points", json(run.points)},   {"summary", json(run.summary)}};
+                           })}}));
+        return AllWell;
+    }
+    std::string text = runs.empty() ? "There are no runs yet.\n" : "";
+    for (const StoredRun &run : runs)
+        text += fmt::format("{}  {} {}{}, {}\n    {}\n", run.id, run.command, run.scenario,
+                            run.name.empty() ? "" : " \"" + run.name + '"',
+                            counted(run.points, "point"),
+                            run.summary.empty() ? "It has not ended, or was killed." : run.summary);
+    deliver(text);
+    return AllWell;
+}
+
+ExitStatus exportRun(const Options &options, History &history,
+                     const std::filesystem::path &binFolder)
+{
+    checkOutputs(options);
+    const Run run = runNamed(options.target, history);
+    const bool toFilesOnly = !options.exports.empty() || options.plot;
+    if (stdoutExport(options) || !toFilesOnly)
+        deliver(exported(run, stdoutExport(options).value_or(Export::Json)));
+    saveOutputs(options, run, binFolder);
+    return AllWell;
+}
+
+ExitStatus compareStoredRuns(const Options &options, History &history,
+                             const std::filesystem::path &binFolder)
+{
+    const std::optional<double> threshold = parseThreshold(options.threshold);
+    checkOutputs(options);
+    const Run baseline = runNamed(options.baseline, history);
+    const Run run = runNamed(options.target, history);
+    const std::vector<PointPair> pairs = compareRuns(baseline, run);
+    if (pairs.empty())
+        throw InputError("{}", comparisonText(pairs));
+    if (baseline.setup.options.coldCache != run.setup.options.coldCache)
+        printMessage("note: one run was timed with a cold cache, and the other with a warm one\n");
+
+    const std::int64_t regressions = std::ranges::count_if(
+        pairs, [&](const PointPair &pair) { return pair.isRegression(threshold.value_or(0)); });
+    if (options.json)
+        deliver(jsonText({{"format", jsonFormat},
+                          {"baseline", json(baseline.id)},
+                          {"id", json(run.id)},
+                          {"summary", json(comparisonText(pairs))},
+                          {"threshold_pct", json(threshold)},
+                          {"regressions", json(regressions)},
+                          {"points", arrayOf(pairs, [&](const PointPair &pair) {
+                               return pairJson(pair, run);
+                           })}}));
+    else
+        deliver(comparisonTable(baseline, run, pairs) +
+                (threshold ? fmt::format("{} past {:g}%.\n", counted(regressions, "regression"),
+                                         *threshold)
+                           : ""));
+    if (options.plot)
+        plot(options, run, &baseline, binFolder);
+    return threshold && regressions > 0 ? ProblemFound : AllWell;
+}
+
+} // namespace kwb

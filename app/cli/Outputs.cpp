@@ -1,0 +1,97 @@
+#include "Outputs.h"
+
+#include "common/model/InputError.h"
+#include "common/model/Text.h"
+#include "control/results/OutputFile.h"
+
+#include <QProcess>
+#include <QTemporaryDir>
+
+namespace kwb {
+namespace {
+
+std::string flagOf(Export format)
+{
+    return "--" + std::string(nameOf(format));
+}
+
+} // namespace
+
+std::optional<Export> stdoutExport(const Options &options)
+{
+    std::optional<Export> taken = options.json ? std::optional(Export::Json) : std::nullopt;
+    for (const auto &[format, file] : options.exports) {
+        if (file == "-" && taken)
+            throw InputError("{} and {} - both want stdout; give {} a file", flagOf(*taken),
+                             flagOf(format), flagOf(format));
+        taken = file == "-" ? format : taken;
+    }
+    return taken;
+}
+
+void checkOutputs(const Options &options)
+{
+    stdoutExport(options);
+    for (const auto &each : options.exports) {
+        if (each.second != "-")
+            inContext(flagOf(each.first), [&] { OutputFile::probe(each.second); });
+    }
+    if (!options.chart.empty() && !fromName<ChartKind>(options.chart))
+        throw InputError("--chart: unknown chart '{}'{}", options.chart,
+                         suggestion(options.chart, allNames<ChartKind>()));
+    if (options.plot) {
+        inContext("--plot", [&] {
+            isPdfChart(*options.plot);
+            OutputFile::probe(*options.plot);
+        });
+    }
+}
+
+void saveOutputs(const Options &options, const Run &run, const std::filesystem::path &binFolder)
+{
+    std::vector<std::string> errors;
+    const auto attempt = [&](const std::string &flag, const std::function<void()> &action) {
+        try {
+            action();
+        } catch (const InputError &error) {
+            errors.push_back(flag + ": " + error.what());
+        }
+    };
+    for (const auto &each : options.exports) {
+        if (each.second != "-")
+            attempt(flagOf(each.first),
+                    [&] { OutputFile::save(each.second, exported(run, each.first)); });
+    }
+    if (options.plot)
+        attempt("--plot", [&] { plot(options, run, nullptr, binFolder); });
+    if (!errors.empty())
+        throw InputError("{}", joined(errors, "; "));
+}
+
+void plot(const Options &options, const Run &run, const Run *baseline,
+          const std::filesystem::path &binFolder)
+{
+    const QTemporaryDir folder;
+    const auto saved = [&](const char *name, const Run &each) {
+        OutputFile::save(folder.filePath(name).toStdString(), exported(each, Export::Json));
+        return folder.filePath(name);
+    };
+    QStringList arguments{"--plot",
+                          QString::fromStdString(std::filesystem::absolute(*options.plot)),
+                          saved("run.json", run)};
+    if (baseline)
+        arguments << "--baseline" << saved("baseline.json", *baseline);
+    if (!options.chart.empty())
+        arguments << "--chart" << QString::fromStdString(options.chart);
+
+    QProcess drawing;
+    drawing.start(QString::fromStdString(binFolder / "kernel-workbench"), arguments);
+    if (!drawing.waitForFinished(120'000))
+        throw InputError("kernel-workbench, which draws the chart, did not run: {}",
+                         drawing.errorString().toStdString());
+    if (drawing.exitStatus() != QProcess::NormalExit || drawing.exitCode() != 0)
+        throw InputError("{}",
+                         drawing.readAllStandardError().trimmed().split('\n').last().toStdString());
+}
+
+} // namespace kwb

@@ -1,0 +1,175 @@
+#include "gui/charts/RateChart.h"
+
+#include "control/results/Rates.h"
+#include "control/results/RunComparison.h"
+#include "control/results/Summary.h"
+#include "gui/Theme.h"
+
+namespace kwb {
+namespace {
+
+QString plainLabel(double value)
+{
+    return value >= 1e4 ? ThemedPlot::countLabel(value) : QString::number(value, 'g', 4);
+}
+
+/// The first series of each device.
+std::vector<int> onePerDevice(const Run &run)
+{
+    std::vector<int> firsts;
+    for (const Device &device : run.setup.devices)
+        firsts.push_back(static_cast<int>(std::ranges::find(run.series, device, &Series::device) -
+                                          run.series.begin()));
+    return firsts;
+}
+
+bool states(const Run &run, std::optional<std::int64_t> Work::*what)
+{
+    return std::ranges::any_of(run.series, [&](const Series &series) {
+        return std::ranges::any_of(
+            series.points, [&](const Point &point) { return (point.work.*what).has_value(); });
+    });
+}
+
+} // namespace
+
+RateChart::RateChart(RunShelf &shelf, ChartKind kind)
+    : RunChart(qt(nameOf(kind)) + "Chart", shelf), m_kind(kind)
+{
+    xAxis->setLabel(kind == ChartKind::Roofline ? "operations per byte" : "n");
+}
+
+QString RateChart::draw(const Run &run)
+{
+    m_landmarks.clear();
+    setScale(xAxis, isLogarithmic(), m_kind == ChartKind::Roofline ? plainLabel : countLabel);
+    if (m_kind == ChartKind::SpeedUp)
+        return drawSpeedUp(run);
+    setScale(yAxis, isLogarithmic(), plainLabel);
+    if (m_kind == ChartKind::Roofline)
+        return drawRoofline(run);
+    drawThroughput(run);
+    return {};
+}
+
+void RateChart::drawCurves(const Run &run, const Placer &place)
+{
+    for (PointRef ref; ref.series < std::ssize(run.series); ++ref.series) {
+        const Series &series = run.series[ref.series];
+        QList<QPointF> points;
+        for (ref.index = 0; ref.index < std::ssize(series.points); ++ref.index) {
+            const Point &point = series.points[ref.index];
+            const auto at =
+                point.status == Status::Ok && point.timing ? place(series, point) : std::nullopt;
+            if (at && canShow(*at)) {
+                addMark(ref, *at);
+                points.append(*at);
+            }
+        }
+        addCurve(ref.series, points);
+    }
+}
+
+void RateChart::drawThroughput(const Run &run)
+{
+    const bool bytes = states(run, &Work::bytes);
+    const bool stated = bytes || states(run, &Work::operations);
+    const QString unit = !stated ? "n per second" : (bytes ? "GB/s" : "GFLOP/s");
+    yAxis->setLabel(unit + (run.setup.options.coldCache ? ", cold cache" : ", warm cache"));
+    const auto place = [=](const Series &series, const Point &point) -> std::optional<QPointF> {
+        const auto n = static_cast<double>(point.n);
+        const Rates rates = Rates::of(point, series.peaks);
+        std::optional<double> rate = bytes ? rates.gigabytesPerSecond : rates.gigaflops;
+        if (!stated && point.timing->kernel.count() > 0)
+            rate = 1000 * n / point.timing->kernel.count();
+        return rate ? std::optional(QPointF(n, *rate)) : std::nullopt;
+    };
+    drawCurves(run, place);
+    addCompanions(place);
+    for (const int index : onePerDevice(run)) {
+        const Peaks &peaks = run.series[index].peaks;
+        if (const auto peak = bytes ? peaks.gigabytesPerSecond : peaks.gigaflops; peak && stated) {
+            addLevel(*peak, qt("peak: " + rateText(*peak) + ' ') + unit,
+                     seriesColor(index, palette()));
+            m_landmarks.append({0, *peak});
+        }
+    }
+}
+
+QString RateChart::drawSpeedUp(const Run &run)
+{
+    if (!shelf().baseline())
+        return "Pin another run as the baseline to see the speed-up.";
+    setScale(yAxis, false, [](double value) { return QString::number(value, 'g', 4) + "×"; });
+    yAxis->setLabel("speed-up over the baseline");
+    const std::vector<PointPair> pairs = compareRuns(*shelf().baseline(), run);
+    if (pairs.empty())
+        return qt(comparisonText(pairs));
+    std::map<const Point *, double> speedUps;
+    QList<QPointF> withinNoise;
+    for (const PointPair &pair : pairs) {
+        if (!pair.speedUp)
+            continue;
+        speedUps[pair.point] = *pair.speedUp;
+        if (pair.change == Change::Same && withinNoise.size() < mostMarked)
+            withinNoise.append({static_cast<double>(pair.point->n), *pair.speedUp});
+    }
+    drawCurves(run, [&](const Series &, const Point &point) {
+        return speedUps.contains(&point)
+                   ? std::optional(QPointF(static_cast<double>(point.n), speedUps[&point]))
+                   : std::nullopt;
+    });
+    const QColor muted = mutedColor(palette());
+    if (!withinNoise.isEmpty())
+        listInLegend(addPoints(withinNoise,
+                               {QCPScatterStyle::ssCircle, QPen(muted, 1.5), palette().base(), 9}),
+                     "the same, within the noise");
+    addLevel(1, runTitle(shelf(), shelf().baselineIndex()), muted);
+    m_landmarks.append({0, 1});
+    return {};
+}
+
+QString RateChart::drawRoofline(const Run &run)
+{
+    if (!states(run, &Work::bytes) || !states(run, &Work::operations))
+        return "A roofline needs the scenario's bytes and operations.";
+    yAxis->setLabel(run.setup.options.coldCache ? "GFLOP/s, cold cache" : "GFLOP/s, warm cache");
+    const auto place = [](const Series &series, const Point &point) -> std::optional<QPointF> {
+        const Rates rates = Rates::of(point, series.peaks);
+        if (!rates.gigaflops || !(rates.gigabytesPerSecond > 0))
+            return std::nullopt;
+        return QPointF(*rates.gigaflops / *rates.gigabytesPerSecond, *rates.gigaflops);
+    };
+    drawCurves(run, place);
+    addCompanions(place);
+    for (const int index : onePerDevice(run)) {
+        const auto [bandwidth, flops] = run.series[index].peaks;
+        if (!bandwidth || !flops)
+            return "For the roof, run peak/bandwidth and peak/flops once, and then this again.";
+        constexpr double far = 1e4;
+        const QPointF ridge(*flops / *bandwidth, *flops);
+        QCPGraph *roof = addPoints({ridge / far, ridge, {ridge.x() * far, ridge.y()}}, {});
+        roof->setLineStyle(QCPGraph::lsLine);
+        roof->setPen(QPen(seriesColor(index, palette()), 1.2));
+        listInLegend(
+            roof, qt("roof: " + rateText(*bandwidth) + " GB/s, " + rateText(*flops) + " GFLOP/s"));
+        m_landmarks << ridge << QPointF(3 * ridge.x(), ridge.y());
+    }
+    return {};
+}
+
+void RateChart::fitAxes()
+{
+    QList<double> across = extent(Qt::Horizontal);
+    QList<double> up = extent(Qt::Vertical);
+    for (const QPointF &landmark : m_landmarks) {
+        up.append(landmark.y());
+        if (landmark.x() > 0)
+            across.append(landmark.x());
+    }
+    xAxis->setRange(rangeAround(across, 0.05));
+    yAxis->setRange(m_kind == ChartKind::SpeedUp ? QCPRange(0, 1.15 * std::ranges::max(up))
+                                                 : rangeAround(up, 0.12));
+}
+
+} // namespace kwb

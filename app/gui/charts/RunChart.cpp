@@ -1,0 +1,205 @@
+#include "gui/charts/RunChart.h"
+
+#include "common/model/Lists.h"
+#include "common/model/Text.h"
+#include "gui/Theme.h"
+
+namespace kwb {
+
+RunChart::RunChart(const QString &name, RunShelf &shelf) : ThemedPlot(name), m_shelf(shelf)
+{
+    connect(&shelf, &RunShelf::runChanged, this, &ThemedPlot::resetZoom);
+    for (const auto signal : {&RunShelf::pointsAdded, &RunShelf::selectionChanged,
+                              &RunShelf::companionsChanged, &RunShelf::listChanged}) {
+        connect(&shelf, signal, this, [this] {
+            if (isVisible())
+                refresh();
+        });
+    }
+    connect(this, &QCustomPlot::mousePress, this, [this](const QMouseEvent *event) {
+        if (const auto ref = pointAt(event->position()))
+            QTimer::singleShot(0, this, [this, ref] { m_shelf.select(*ref); });
+    });
+}
+
+void RunChart::setLogarithmic(bool logarithmic)
+{
+    m_logarithmic = logarithmic;
+    resetZoom();
+}
+
+void RunChart::showEvent(QShowEvent *event)
+{
+    refresh();
+    ThemedPlot::showEvent(event);
+}
+
+QString RunChart::populate()
+{
+    m_marks.clear();
+    m_drawn.clear();
+    const Run *run = m_shelf.shownRun();
+    if (!run)
+        return "Press Run to draw runtime against range.";
+    QString instead = draw(*run);
+    if (instead.isEmpty() && m_marks.empty())
+        instead =
+            m_shelf.isRunning() ? "Measuring the first point…" : "No point to draw on these axes.";
+    if (!instead.isEmpty()) {
+        clearPlottables();
+        clearItems();
+        m_marks.clear();
+    }
+    // A chart that is being saved has no selection to show.
+    const auto selected = std::ranges::find(m_marks, m_shelf.selection(), &Mark::ref);
+    if (selected != m_marks.end() && !isSaving())
+        addPoints({selected->at},
+                  {QCPScatterStyle::ssCircle, QPen(palette().text(), 1.5), Qt::NoBrush, 19});
+    return instead;
+}
+
+QString RunChart::title() const
+{
+    const Run *run = m_shelf.shownRun();
+    if (!run)
+        return {};
+    const std::string &subject = run->name.empty() ? run->setup.scenario.id : run->name;
+    return qt(subject + " on " + joined(namesOf(run->setup.devices), ", "));
+}
+
+void RunChart::addMark(PointRef ref, const QPointF &at)
+{
+    m_marks.push_back({ref, at});
+    m_drawn.append(at);
+}
+
+QList<double> RunChart::extent(Qt::Orientation orientation) const
+{
+    QList<double> values;
+    for (const QPointF &at : m_drawn)
+        values.append(orientation == Qt::Horizontal ? at.x() : at.y());
+    return values;
+}
+
+QCPRange RunChart::rangeAround(const QList<double> &values, double roomAbove) const
+{
+    const auto [low, high] = std::ranges::minmax(values);
+    if (!m_logarithmic)
+        return {0, high > 0 ? high * (1 + roomAbove) : 1};
+    const double span = std::max(high / low, 100.0);
+    const double spare = std::sqrt(std::max(1.0, 10 * low / high));
+    return {low / spare / std::pow(span, 0.05), high * spare * std::pow(span, roomAbove)};
+}
+
+QCPGraph *RunChart::addPoints(const QList<QPointF> &points, const QCPScatterStyle &style)
+{
+    QList<QCPGraphData> values;
+    for (const QPointF &point : points)
+        values.append({point.x(), point.y()});
+    QCPGraph *graph = addGraph();
+    graph->data()->set(values);
+    graph->setLineStyle(QCPGraph::lsNone);
+    graph->setScatterStyle(style);
+    return graph;
+}
+
+QCPGraph *RunChart::addLine(const QList<QPointF> &points, int look, const QString &name)
+{
+    static constexpr std::array shapes = {QCPScatterStyle::ssCircle, QCPScatterStyle::ssSquare,
+                                          QCPScatterStyle::ssTriangle, QCPScatterStyle::ssDiamond,
+                                          QCPScatterStyle::ssTriangleInverted};
+    constexpr int mostInLegend = 12;
+    const bool sparse = points.size() <= mostMarked;
+    const QColor color = seriesColor(look, palette());
+    QCPGraph *curve = addPoints(
+        points, {sparse ? shapes[look % shapes.size()] : QCPScatterStyle::ssNone, color, color, 7});
+    curve->setLineStyle(QCPGraph::lsLine);
+    // Qt takes seconds to stroke a wide line through thousands of noisy points.
+    curve->setPen(QPen(color, sparse ? 2 : 0));
+    if (!points.isEmpty() && legend->itemCount() < mostInLegend)
+        listInLegend(curve, name);
+    return curve;
+}
+
+QCPGraph *RunChart::addCurve(int series, const QList<QPointF> &points)
+{
+    const Run &run = *m_shelf.shownRun();
+    const Series &own = run.series[series];
+    const QString name = qt(run.setup.devices.size() == 1 && !own.parameters.empty()
+                                ? configurationText(own.parameters)
+                                : own.label());
+    if (m_shelf.companions().empty())
+        return addLine(points, series, name);
+    const QString title = runTitle(m_shelf, m_shelf.shownIndex());
+    return addLine(points, series, run.series.size() == 1 ? title : title + ": " + name);
+}
+
+void RunChart::addCompanions(const Placer &place)
+{
+    auto look = static_cast<int>(m_shelf.shownRun()->series.size());
+    for (const int index : m_shelf.companions()) {
+        const Run &run = m_shelf.runs()[index];
+        const QString title =
+            runTitle(m_shelf, index) + (index == m_shelf.baselineIndex() ? " (baseline)" : "");
+        for (const Series &series : run.series) {
+            QList<QPointF> points;
+            for (const Point &point : series.points) {
+                const auto at = point.status == Status::Ok && point.timing ? place(series, point)
+                                                                           : std::nullopt;
+                if (at && canShow(*at))
+                    points.append(*at);
+            }
+            m_drawn += points;
+            QCPGraph *curve = addLine(
+                points, look++, run.series.size() == 1 ? title : title + ": " + qt(series.label()));
+            if (points.size() <= mostMarked)
+                curve->setPen(QPen(curve->pen().color(), 1.5, Qt::DashLine));
+        }
+    }
+}
+
+std::optional<PointRef> RunChart::pointAt(const QPointF &position) const
+{
+    std::optional<PointRef> nearest;
+    double distance = 16;
+    for (const Mark &mark : m_marks) {
+        const QPointF pixel(xAxis->coordToPixel(mark.at.x()), yAxis->coordToPixel(mark.at.y()));
+        if (const double each = QLineF(pixel, position).length(); each < distance) {
+            distance = each;
+            nearest = mark.ref;
+        }
+    }
+    return nearest;
+}
+
+QString RunChart::hoverText(const QPointF &position) const
+{
+    const std::optional<PointRef> ref = pointAt(position);
+    if (!ref)
+        return {};
+    const Point &point = m_shelf.point(*ref);
+    std::string text = m_shelf.shownRun()->series[ref->series].label();
+    if (const auto &timing = point.timing) {
+        text += '\n' + timeText(timing->kernel);
+        if (timing->noisePercent)
+            text += QString(" ± %1%").arg(*timing->noisePercent, 0, 'f', 1).toStdString();
+        text += " in " + counted(timing->chunks, "chunk");
+        text += "\nbesides: build " + timeText(timing->build) + ", transfers " +
+                timeText(timing->transfer) + ", check " + timeText(timing->check);
+    }
+    for (const NamedResult &result : point.results)
+        text += '\n' + result.name + " = " + (result.value ? grouped(*result.value) : "none");
+    return QString("<p style='white-space:pre'><b>n = %1</b>  %2<br>%3")
+        .arg(qt(grouped(point.n)), statusText(point.status), html(text));
+}
+
+void RunChart::keyPressEvent(QKeyEvent *event)
+{
+    if ((event->key() != Qt::Key_Left && event->key() != Qt::Key_Right) || m_marks.empty())
+        return ThemedPlot::keyPressEvent(event);
+    const auto at = std::ranges::find(m_marks, m_shelf.selection(), &Mark::ref) - m_marks.begin();
+    const auto next = at + (event->key() == Qt::Key_Left ? -1 : 1);
+    m_shelf.select(m_marks[std::clamp<std::ptrdiff_t>(next, 0, std::ssize(m_marks) - 1)].ref);
+}
+
+} // namespace kwb

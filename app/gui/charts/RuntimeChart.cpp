@@ -1,0 +1,189 @@
+#include "gui/charts/RuntimeChart.h"
+
+#include "common/model/Text.h"
+#include "control/studies/Growth.h"
+#include "control/studies/Limit.h"
+#include "gui/Theme.h"
+
+namespace kwb {
+
+RuntimeChart::RuntimeChart(RunShelf &shelf) : RunChart("runtimeChart", shelf)
+{
+    xAxis->setLabel("n");
+}
+
+/// A failure without a time is drawn on the watchdog's line, or else level with the slowest point.
+double RuntimeChart::untimedLevel() const
+{
+    const Run &run = *shelf().shownRun();
+    if (run.setup.options.watchdog)
+        return run.setup.options.watchdog->count();
+    double slowest = 1;
+    for (const Series &series : run.series) {
+        for (const Point &point : series.points)
+            slowest = std::max(slowest, point.timing ? point.timing->kernel.count() : 0);
+    }
+    return slowest;
+}
+
+QString RuntimeChart::draw(const Run &run)
+{
+    m_crossings.clear();
+    setScale(xAxis, isLogarithmic(), countLabel);
+    setScale(yAxis, isLogarithmic(), timeLabel);
+    yAxis->setLabel(run.setup.options.coldCache ? "kernel time, cold cache" : "kernel time");
+
+    QList<QPointF> wrong;
+    QList<QPointF> untimed;
+    const double level = untimedLevel();
+    for (int index = 0; index < std::ssize(run.series); ++index)
+        drawSeries(index, level, wrong, untimed);
+    addCompanions([](const Series &, const Point &point) {
+        return QPointF(static_cast<double>(point.n), point.timing->kernel.count());
+    });
+
+    const QColor red = severityColor(Severity::Error, palette());
+    const auto addFailures = [&](const QList<QPointF> &points, auto shape, const char *name) {
+        if (!points.isEmpty())
+            listInLegend(addPoints(points, {shape, QPen(red, 2), palette().base(), 11}), name);
+    };
+    addFailures(wrong, QCPScatterStyle::ssCrossCircle, "wrong output");
+    addFailures(untimed, QCPScatterStyle::ssCross, "failed, with no time");
+
+    if (const auto &watchdog = run.setup.options.watchdog) {
+        addLevel(watchdog->count(), qt("watchdog: " + timeText(*watchdog) + " per launch"), red);
+    }
+    for (int index = 0; index < std::ssize(run.series); ++index) {
+        if (run.setup.purpose == Purpose::Limit)
+            drawLimit(index);
+        else if (run.setup.options.watchdog && !run.isTuning())
+            drawForecast(index);
+    }
+    return {};
+}
+
+void RuntimeChart::drawSeries(int index, double untimedLevel, QList<QPointF> &wrong,
+                              QList<QPointF> &untimed)
+{
+    const Series &series = shelf().shownRun()->series[index];
+    QList<QPointF> timed;
+    for (int i = 0; i < std::ssize(series.points); ++i) {
+        const Point &point = series.points[i];
+        const QPointF at(static_cast<double>(point.n),
+                         point.timing ? point.timing->kernel.count() : untimedLevel);
+        if (point.status >= Status::Skipped || !canShow(at))
+            continue;
+        addMark({index, i}, at);
+        if (point.timing)
+            timed.append(at);
+        if (point.status != Status::Ok)
+            (point.timing ? wrong : untimed).append(at);
+    }
+
+    QCPGraph *curve = addCurve(index, timed);
+    if (timed.size() <= mostMarked && curve->visible())
+        drawErrorBars(series, curve);
+}
+
+/// From a point's fastest sample to its slowest.
+void RuntimeChart::drawErrorBars(const Series &series, QCPGraph *curve)
+{
+    auto *bars = new QCPErrorBars(xAxis, yAxis);
+    bars->setDataPlottable(curve);
+    bars->setPen(curve->pen().color());
+    bars->setSymbolGap(0);
+    for (const QCPGraphData &at : *curve->data()) {
+        const auto point = std::ranges::find_if(series.points, [&](const Point &each) {
+            return static_cast<double>(each.n) == at.key && each.timing &&
+                   each.timing->kernel.count() == at.value;
+        });
+        std::vector<Milliseconds> times = point->timing->samples;
+        times.push_back(point->timing->kernel);
+        const auto [fastest, slowest] = std::ranges::minmax(times);
+        bars->addData(at.value - fastest.count(), slowest.count() - at.value);
+    }
+}
+
+void RuntimeChart::drawForecast(int index)
+{
+    const Run &run = *shelf().shownRun();
+    const Milliseconds watchdog = *run.setup.options.watchdog;
+    const std::optional<Forecast> crossing = forecast(run.series[index].points, watchdog);
+    if (!crossing)
+        return;
+
+    constexpr int steps = 60;
+    const auto at = static_cast<double>(crossing->n);
+    const double from = std::min(at, static_cast<double>(crossing->growth.firstN));
+    QList<QPointF> fit;
+    for (int step = 0; step <= steps; ++step) {
+        const double n = from * std::pow(at / from, static_cast<double>(step) / steps);
+        fit.append({n, crossing->growth.at(n).count()});
+    }
+    const QColor color = seriesColor(index, palette());
+    QCPGraph *line = addPoints(fit, {});
+    line->setLineStyle(QCPGraph::lsLine);
+    line->setPen(QPen(color, 1.5, Qt::DotLine));
+
+    m_crossings.append({at, watchdog.count()});
+    addPoints({m_crossings.last()},
+              {QCPScatterStyle::ssDiamond, QPen(color, 1.5), palette().base(), 10});
+    // With more series the labels would overlap, and the summary has the same figures.
+    if (run.series.size() == 1) {
+        QCPItemText *label = addText(qt("n ≈ " + roughly(at) + "  "), color);
+        label->position->setCoords(m_crossings.last());
+        label->setPositionAlignment(Qt::AlignRight | Qt::AlignBottom);
+    }
+}
+
+/// The stretch between the last n that always passed and the first that always failed.
+void RuntimeChart::drawLimit(int index)
+{
+    const Run &run = *shelf().shownRun();
+    const Limit limit = Limit::of(run.series[index].points, run.setup);
+    if (!limit.firstFailing || !limit.lastPassing)
+        return;
+    QColor color = seriesColor(index, palette());
+    auto *band = new QCPItemRect(this);
+    for (QCPItemPosition *corner : {band->topLeft, band->bottomRight})
+        corner->setTypeY(QCPItemPosition::ptAxisRectRatio);
+    band->topLeft->setCoords(static_cast<double>(limit.lastPassing->n), 0);
+    band->bottomRight->setCoords(
+        static_cast<double>(limit.alwaysFailing.value_or(limit.tallies.back()).n), 1);
+    band->setPen(QPen(color));
+    if (run.series.size() == 1) {
+        QCPItemText *label = addText(
+            qt(limit.isExact() ? "n = " + grouped(limit.firstFailing->n)
+                               : "n ≈ " + roughly(static_cast<double>(limit.firstFailing->n))) +
+                "  ",
+            color);
+        label->position->setTypeY(QCPItemPosition::ptAxisRectRatio);
+        label->position->setCoords(static_cast<double>(limit.lastPassing->n), 0.98);
+        label->setPositionAlignment(Qt::AlignRight | Qt::AlignBottom);
+    }
+    color.setAlpha(40);
+    band->setBrush(color);
+}
+
+void RuntimeChart::fitAxes()
+{
+    QList<double> ns = extent(Qt::Horizontal);
+    QList<double> times = extent(Qt::Vertical);
+    // On linear axes, a distant watchdog would squeeze the data into a corner.
+    const Setup &setup = shelf().shownRun()->setup;
+    const auto &watchdog = setup.options.watchdog;
+    if (watchdog && (isLogarithmic() || watchdog->count() < 3 * std::ranges::max(times))) {
+        times.append(watchdog->count());
+        for (const QPointF &crossing : m_crossings) {
+            if (isLogarithmic() || crossing.x() < 3 * std::ranges::max(ns))
+                ns.append(crossing.x());
+        }
+    }
+    // The axis holds still while the curve grows along it.
+    if (shelf().isRunning() && !setup.range.openEnded)
+        ns.append(std::max(1.0, static_cast<double>(std::ranges::max(setup.range.values))));
+    xAxis->setRange(rangeAround(ns, 0.05));
+    yAxis->setRange(rangeAround(times, 0.12));
+}
+
+} // namespace kwb

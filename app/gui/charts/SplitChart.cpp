@@ -1,0 +1,62 @@
+#include "gui/charts/SplitChart.h"
+
+#include "gui/Theme.h"
+
+namespace kwb {
+
+SplitChart::SplitChart(RunShelf &shelf) : RunChart("splitChart", shelf)
+{
+    setScale(yAxis, false, [](double share) {
+        return share >= 0 && share <= 100 ? QString("%1%").arg(share) : "";
+    });
+    yAxis->setLabel("share of the time");
+}
+
+QString SplitChart::draw(const Run &run)
+{
+    static constexpr std::array parts = {
+        std::pair("kernel", &Timing::kernel), std::pair("transfer", &Timing::transfer),
+        std::pair("check", &Timing::check), std::pair("build", &Timing::build)};
+    constexpr int mostBars = 40;
+    constexpr int mostLabels = 10;
+    const int series = shelf().selection().value_or(PointRef()).series;
+    const std::vector<Point> &points = run.series[series].points;
+    xAxis->setLabel(qt("n, on " + run.series[series].label()));
+
+    std::array<QCPBars *, parts.size()> stack{};
+    for (int part = 0; part < std::ssize(parts); ++part) {
+        stack[part] = new QCPBars(xAxis, yAxis);
+        stack[part]->setPen(Qt::NoPen);
+        stack[part]->setBrush(seriesColor(part, palette()));
+        stack[part]->moveAbove(part > 0 ? stack[part - 1] : nullptr);
+        listInLegend(stack[part], parts[part].first);
+    }
+    const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
+    const auto count = static_cast<int>(points.size());
+    for (int index = 0; index < count; index += 1 + (count - 1) / mostBars) {
+        const Timing timing = points[index].timing.value_or(Timing());
+        const auto timeOf = [&](std::size_t part) {
+            return stack[part]->visible() ? (timing.*parts[part].second).count() : 0;
+        };
+        if (!points[index].timing)
+            continue;
+        const double whole = timeOf(0) + timeOf(1) + timeOf(2) + timeOf(3);
+        const auto place = static_cast<double>(marks().size());
+        for (std::size_t part = 0; part < parts.size() && whole > 0; ++part)
+            stack[part]->addData(place, 100 * timeOf(part) / whole);
+        if (marks().size() % (1 + (std::min(count, mostBars) - 1) / mostLabels) == 0)
+            ticker->addTick(place, countLabel(static_cast<double>(points[index].n)));
+        addMark({series, index}, {place, 50});
+    }
+    xAxis->setTicker(ticker);
+    return {};
+}
+
+void SplitChart::fitAxes()
+{
+    // The legend stands beside the bars.
+    xAxis->setRange(-0.6, 1.25 * static_cast<double>(marks().size()));
+    yAxis->setRange(0, 100);
+}
+
+} // namespace kwb

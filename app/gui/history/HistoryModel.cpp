@@ -1,0 +1,98 @@
+#include "gui/history/HistoryModel.h"
+
+#include "common/model/Text.h"
+#include "gui/Theme.h"
+
+#include <QDateTime>
+
+namespace kwb {
+
+HistoryModel::HistoryModel(Renamer rename, QObject *parent)
+    : QAbstractTableModel(parent), m_rename(std::move(rename))
+{}
+
+void HistoryModel::setRuns(const std::vector<StoredRun> &runs)
+{
+    beginResetModel();
+    m_runs = runs;
+    filter();
+    endResetModel();
+}
+
+void HistoryModel::search(const QString &words)
+{
+    beginResetModel();
+    m_words = words.split(' ', Qt::SkipEmptyParts);
+    filter();
+    endResetModel();
+}
+
+void HistoryModel::filter()
+{
+    m_found.clear();
+    for (std::size_t i = 0; i < m_runs.size(); ++i) {
+        const StoredRun &run = m_runs[i];
+        const QString text = qt(joined(std::array{run.id, run.created, run.name, run.scenario,
+                                                  run.command, run.devices, run.summary},
+                                       " "));
+        if (std::ranges::all_of(m_words, [&](const QString &word) {
+                return text.contains(word, Qt::CaseInsensitive);
+            }))
+            m_found.push_back(i);
+    }
+}
+
+int HistoryModel::rowCount(const QModelIndex &parent) const
+{
+    return parent.isValid() ? 0 : static_cast<int>(m_found.size());
+}
+
+int HistoryModel::columnCount(const QModelIndex &parent) const
+{
+    return parent.isValid() ? 0 : ColumnCount;
+}
+
+QVariant HistoryModel::data(const QModelIndex &index, int role) const
+{
+    const StoredRun &run = runAt(index.row());
+    if (role == Qt::ToolTipRole)
+        return "<p>" +
+               html(joined(std::array{run.id, run.scenario, run.devices, run.summary}, "\n"));
+    if (role == Qt::TextAlignmentRole && index.column() == Points)
+        return (Qt::AlignVCenter | Qt::AlignHCenter).toInt();
+    if (role != Qt::DisplayRole && role != Qt::EditRole)
+        return {};
+    if (index.column() == When)
+        return QDateTime::fromString(qt(run.created), Qt::ISODateWithMs)
+            .toLocalTime()
+            .toString("yyyy-MM-dd HH:mm");
+    const std::array<std::string, ColumnCount - 1> texts = {
+        run.name,
+        run.scenario,
+        run.command,
+        run.devices,
+        grouped(run.points),
+        run.summary.empty() ? "It has not ended, or was killed." : run.summary};
+    return qt(texts.at(index.column() - 1));
+}
+
+QVariant HistoryModel::headerData(int section, Qt::Orientation orientation, int role) const
+{
+    static constexpr std::array titles = {"When",    "Name",   "Scenario", "Kind",
+                                          "Devices", "Points", "Outcome"};
+    return orientation == Qt::Horizontal && role == Qt::DisplayRole ? titles.at(section)
+                                                                    : QVariant();
+}
+
+Qt::ItemFlags HistoryModel::flags(const QModelIndex &index) const
+{
+    return QAbstractTableModel::flags(index).setFlag(Qt::ItemIsEditable, index.column() == Name);
+}
+
+bool HistoryModel::setData(const QModelIndex &index, const QVariant &value, int /*role*/)
+{
+    m_rename(runAt(index.row()).id, value.toString().trimmed().toStdString());
+    return true;
+}
+
+} // namespace kwb

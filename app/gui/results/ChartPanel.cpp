@@ -1,0 +1,90 @@
+#include "gui/results/ChartPanel.h"
+
+#include "gui/charts/Charts.h"
+
+namespace kwb {
+
+ChartPanel::ChartPanel(RunShelf &shelf) : m_shelf(shelf), m_runs(new QComboBox)
+{
+    m_runs->setObjectName("runs");
+    m_runs->setAccessibleName("Shown run");
+    m_runs->setToolTip("The runs since the window opened; the History page has the others");
+    m_runs->setPlaceholderText("No run yet");
+    m_runs->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    m_runs->setMinimumContentsLength(10);
+    connect(m_runs, &QComboBox::activated, &shelf, &RunShelf::showRun);
+    connect(&shelf, &RunShelf::listChanged, this, &ChartPanel::listRuns);
+    connect(&shelf, &RunShelf::runChanged, this, &ChartPanel::listRuns);
+
+    auto *compare = new QPushButton("Com&pare");
+    compare->setToolTip("Pin a baseline, or overlay other runs");
+    auto *menu = new QMenu(compare);
+    menu->setObjectName("compare");
+    compare->setMenu(menu);
+    connect(menu, &QMenu::aboutToShow, this, [this, menu] { listCompanions(menu); });
+
+    auto *kinds = new QComboBox;
+    kinds->setObjectName("chartKind");
+    kinds->setAccessibleName("Chart");
+    kinds->addItems({"Time", "Throughput", "Speed-up", "Time split", "Roofline", "Heat map"});
+    auto *logarithmic = new QCheckBox("&Log axes");
+    logarithmic->setObjectName("logAxes");
+    logarithmic->setChecked(true);
+    auto *reset = new QPushButton("Reset &zoom");
+    reset->setObjectName("resetZoom");
+    reset->setToolTip("The wheel or + and - zoom, dragging pans, and a double click or 0 resets");
+
+    auto *charts = new QStackedWidget;
+    charts->setObjectName("charts");
+    charts->setFrameStyle(QFrame::StyledPanel | QFrame::Sunken);
+    for (int kind = 0; kind < kinds->count(); ++kind) {
+        RunChart *chart = makeChart(static_cast<ChartKind>(kind), shelf);
+        charts->addWidget(chart);
+        connect(logarithmic, &QCheckBox::toggled, chart, &RunChart::setLogarithmic);
+        connect(reset, &QPushButton::clicked, chart, &ThemedPlot::resetZoom);
+    }
+    connect(kinds, &QComboBox::currentIndexChanged, charts, &QStackedWidget::setCurrentIndex);
+
+    auto *row = new QHBoxLayout;
+    for (QWidget *widget :
+         std::initializer_list<QWidget *>{m_runs, compare, kinds, logarithmic, reset})
+        row->addWidget(widget, widget == m_runs ? 1 : 0);
+    auto *layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(3);
+    layout->addLayout(row);
+    layout->addWidget(charts, 1);
+}
+
+void ChartPanel::listRuns()
+{
+    for (int index = 0; index < std::ssize(m_shelf.runs()); ++index) {
+        if (index == m_runs->count())
+            m_runs->addItem({});
+        m_runs->setItemText(index, runTitle(m_shelf, index));
+    }
+    m_runs->setCurrentIndex(m_shelf.shownIndex());
+}
+
+void ChartPanel::listCompanions(QMenu *menu)
+{
+    const auto addRuns = [&](const char *heading, auto isOn, auto turn) {
+        menu->addAction(heading)->setEnabled(false);
+        for (int index = 0; index < std::ssize(m_shelf.runs()); ++index) {
+            QAction *action = menu->addAction(runTitle(m_shelf, index).replace('&', "&&"), this,
+                                              [turn, index](bool on) { turn(index, on); });
+            action->setCheckable(true);
+            action->setChecked(isOn(index));
+        }
+    };
+    menu->clear();
+    addRuns(
+        "Baseline", [this](int index) { return index == m_shelf.baselineIndex(); },
+        [this](int index, bool on) { m_shelf.setBaseline(on ? index : -1); });
+    menu->addSeparator();
+    addRuns(
+        "Overlay", [this](int index) { return m_shelf.isOverlaid(index); },
+        [this](int index, bool on) { m_shelf.setOverlaid(index, on); });
+}
+
+} // namespace kwb

@@ -1,0 +1,67 @@
+#include "gui/results/CodeView.h"
+
+#include "common/model/InputError.h"
+#include "control/results/Summary.h"
+#include "control/scenario/Resolver.h"
+#include "gui/Theme.h"
+#include "gui/Workspace.h"
+
+#include <QFontDatabase>
+
+namespace kwb {
+
+CodeView::CodeView(Workspace &workspace) : m_workspace(workspace)
+{
+    setObjectName("code");
+    setAccessibleName("Resources and PTX");
+    setReadOnly(true);
+    setTabChangesFocus(true);
+    setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    setPlaceholderText("Select a point that finished, to see its registers, local memory and PTX.");
+    connect(&workspace, &RunShelf::selectionChanged, this, &CodeView::describe);
+    connect(&workspace, &RunShelf::runningChanged, this, &CodeView::describe);
+    connect(&workspace.engine(), &Engine::answered, this, [this](int question, const Reply &reply) {
+        if (question != m_question)
+            return;
+        m_question = 0;
+        const auto *transcript = std::get_if<Transcript>(&reply);
+        setPlainText(toPlainText() + '\n' +
+                     (transcript && !transcript->ptx.empty() ? qt(transcript->ptx)
+                                                             : "This driver gives no PTX."));
+    });
+}
+
+void CodeView::showEvent(QShowEvent *event)
+{
+    describe();
+    QPlainTextEdit::showEvent(event);
+}
+
+void CodeView::describe()
+{
+    if (m_question != 0)
+        m_workspace.engine().withdraw(std::exchange(m_question, 0));
+    clear();
+    const std::optional<PointRef> &ref = m_workspace.selection();
+    if (!isVisible() || !ref || !m_workspace.point(*ref).timing)
+        return;
+    const Point &point = m_workspace.point(*ref);
+    for (const LaunchTime &launch : point.timing->launches) {
+        if (const std::string text = resourcesText(launch); !text.empty())
+            appendPlainText(qt(text));
+    }
+    // Compiling beside a run would disturb its times.
+    if (m_workspace.isRunning())
+        return;
+    try {
+        const Setup setup = m_workspace.replayable();
+        const Device &device = setup.devices[0];
+        const Plan plan = resolve(setup.scenario, device, point.n);
+        m_question = m_workspace.engine().ask(
+            {device.api, Transcribe{device.index, plan.program, plan.launches}}, Pool::Describing);
+    } catch (const InputError &error) {
+        appendPlainText(error.what());
+    }
+}
+
+} // namespace kwb

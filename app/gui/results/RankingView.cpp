@@ -1,0 +1,83 @@
+#include "gui/results/RankingView.h"
+
+#include "common/model/Text.h"
+#include "control/studies/Ranking.h"
+#include "gui/Theme.h"
+
+#include <QHeaderView>
+#include <QPushButton>
+#include <QTreeWidget>
+#include <QVBoxLayout>
+
+namespace kwb {
+
+RankingView::RankingView(Workspace &workspace)
+    : m_workspace(workspace), m_table(new QTreeWidget), m_apply(new QPushButton)
+{
+    m_table->setObjectName("ranking");
+    m_table->setAccessibleName("Ranking");
+    m_table->setRootIsDecorated(false);
+    m_table->setUniformRowHeights(true);
+    m_table->setAlternatingRowColors(true);
+    m_table->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    m_apply->setObjectName("applyWinner");
+    m_apply->setText("Appl&y Winner");
+    auto *layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->addWidget(m_table);
+    layout->addWidget(m_apply);
+
+    connect(m_apply, &QPushButton::clicked, this, [this] { m_workspace.apply(m_winner); });
+    connect(m_table, &QTreeWidget::clicked, this, [this](const QModelIndex &index) {
+        QTimer::singleShot(0, this, [this, ref = m_rows[index.row()]] { m_workspace.select(ref); });
+    });
+    connect(m_table, &QTreeWidget::activated, m_table, &QTreeWidget::clicked);
+    for (const auto signal : {&RunShelf::selectionChanged, &RunShelf::pointsAdded})
+        connect(&workspace, signal, this, &RankingView::rank);
+}
+
+void RankingView::showEvent(QShowEvent *event)
+{
+    rank();
+    QWidget::showEvent(event);
+}
+
+void RankingView::rank()
+{
+    constexpr std::size_t mostRows = 500;
+    m_table->clear();
+    m_rows.clear();
+    m_apply->setEnabled(false);
+    const std::optional<PointRef> &selected = m_workspace.selection();
+    if (!isVisible() || !selected)
+        return;
+    const Run &run = *m_workspace.shownRun();
+    const Device &device = run.series[selected->series].device;
+    const Ranking ranking = Ranking::of(run.series, device, m_workspace.point(*selected).n);
+    m_table->setHeaderLabels({"#", "Configuration", qt("At " + grouped(ranking.n))});
+    for (const Ranking::Place &place : ranking.places) {
+        if (!place.point || m_rows.size() == mostRows)
+            continue;
+        const Series &series = run.series[place.series];
+        m_rows.push_back({place.series, static_cast<int>(place.point - series.points.data())});
+        auto *item =
+            new QTreeWidgetItem(m_table, {place.canWin() ? QString::number(m_rows.size()) : "",
+                                          qt(configurationText(series.parameters)),
+                                          place.canWin() ? qt(timeText(place.point->timing->kernel))
+                                                         : statusText(place.point->status)});
+        if (!place.canWin())
+            item->setForeground(2, statusColor(place.point->status, palette()));
+        if (place.isConfirmed())
+            item->setToolTip(2, "Measured again, as one of the leaders");
+        if (m_rows.back() == selected)
+            m_table->setCurrentItem(item);
+    }
+
+    const Ranking overall = Ranking::of(run.series, device);
+    m_apply->setEnabled(overall.winner() != nullptr);
+    m_winner = overall.winner() ? run.series[overall.winner()->series].parameters : Configuration();
+    m_apply->setToolTip(overall.winner() ? "<p>Sets " + html(configurationText(m_winner))
+                                         : "No winner has been confirmed");
+}
+
+} // namespace kwb

@@ -1,0 +1,307 @@
+#include "control/history/History.h"
+
+#include "common/model/InputError.h"
+#include "common/model/Lists.h"
+#include "common/model/Text.h"
+#include "control/results/JsonReader.h"
+#include "control/results/JsonReport.h"
+#include "control/results/Rates.h"
+#include "control/studies/Growth.h"
+
+#include <QDateTime>
+#include <QLockFile>
+#include <QSqlError>
+#include <QSqlQuery>
+#include <QStandardPaths>
+#include <QUuid>
+
+namespace kwb {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A run and its points are kept as the JSON that is exported, so the two formats change together.
+constexpr std::array schema = {
+    "CREATE TABLE runs (id TEXT PRIMARY KEY, created TEXT NOT NULL, name TEXT, scenario TEXT, "
+    "command TEXT, devices TEXT, points INTEGER NOT NULL, summary TEXT)",
+    "CREATE TABLE setups (run TEXT PRIMARY KEY, json TEXT NOT NULL)",
+    "CREATE TABLE points (run TEXT NOT NULL, series INTEGER NOT NULL, position INTEGER NOT NULL, "
+    "json TEXT NOT NULL, PRIMARY KEY (run, series, position))",
+    "CREATE TABLE peaks (device TEXT NOT NULL, kind TEXT NOT NULL, rate REAL NOT NULL, PRIMARY KEY "
+    "(device, kind))"};
+
+struct Damaged : InputError {
+    using InputError::InputError;
+};
+
+QString value(const std::string &text)
+{
+    return QString::fromStdString(text);
+}
+
+std::string textAt(const QSqlQuery &query, int column)
+{
+    return query.value(column).toString().toStdString();
+}
+
+QString keyOf(const Device &device)
+{
+    return value(
+        fmt::format("{} {}, {} units", nameOf(device.api), device.name, device.computeUnits));
+}
+
+} // namespace
+
+History::History(fs::path file, std::function<void(const std::string &)> warn)
+    : m_file(std::move(file)), m_warn(std::move(warn))
+{}
+
+History::~History()
+{
+    const QString name = m_database.connectionName();
+    m_database = {};
+    if (!name.isEmpty())
+        QSqlDatabase::removeDatabase(name);
+}
+
+fs::path History::usualFile()
+{
+    return fs::path(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation)
+                        .toStdString()) /
+           "kernel-workbench/history.sqlite";
+}
+
+QSqlQuery History::execute(const char *statement, const QVariantList &values)
+{
+    QSqlQuery query(m_database);
+    query.setForwardOnly(true);
+    if (query.prepare(statement)) {
+        for (const QVariant &each : values)
+            query.addBindValue(each);
+        query.exec();
+    }
+    const QSqlError error = query.lastError();
+    constexpr std::array damage = {11, 26}; // SQLITE_CORRUPT and SQLITE_NOTADB
+    if (contains(damage, error.nativeErrorCode().toInt() % 256))
+        throw Damaged("{}", error.databaseText().toStdString());
+    if (error.isValid())
+        throw InputError("{}: {}", m_file.string(), error.databaseText().toStdString());
+    return query;
+}
+
+void History::open()
+{
+    if (std::error_code error; !fs::create_directories(m_file.parent_path(), error) && error)
+        throw InputError("{}: {}", m_file.parent_path().string(), error.message());
+    // Two programs that start together must not both create the file, or both set it aside.
+    QLockFile lock(value(m_file.string() + ".lock"));
+    lock.tryLock(std::chrono::seconds(10));
+    if (!m_database.isValid())
+        m_database = QSqlDatabase::addDatabase("QSQLITE", QUuid::createUuid().toString());
+    m_database.setDatabaseName(value(m_file.string()));
+    m_database.setConnectOptions("QSQLITE_BUSY_TIMEOUT=10000");
+    if (!m_database.open())
+        throw InputError("{}: {}", m_file.string(), m_database.lastError().text().toStdString());
+
+    const auto number = [this](const char *statement) {
+        QSqlQuery query = execute(statement);
+        return query.next() ? query.value(0).toInt() : 0;
+    };
+    const int version = number("PRAGMA user_version");
+    if (version > schemaVersion)
+        throw InputError("{} is from a newer Kernel Workbench (schema {}), and is left as it is",
+                         m_file.string(), version);
+    if (version < 1 && number("SELECT count(*) FROM sqlite_master") > 0)
+        throw Damaged("it is some other program's database");
+    // With a write-ahead log, readers wait for nobody, and a killed process loses nothing that it
+    // wrote.
+    execute("PRAGMA journal_mode = WAL");
+    execute("PRAGMA synchronous = NORMAL");
+    if (version >= 1)
+        return;
+    execute("BEGIN IMMEDIATE");
+    for (const char *statement : schema)
+        execute(statement);
+    execute(fmt::format("PRAGMA user_version = {}", schemaVersion).c_str());
+    execute("COMMIT");
+}
+
+void History::setAside()
+{
+    const std::string aside =
+        m_file.string() +
+        QDateTime::currentDateTimeUtc().toString("'.damaged-'yyyyMMdd-HHmmsszzz").toStdString();
+    std::error_code error;
+    for (const char *ending : {"-wal", "-shm", ""})
+        fs::rename(m_file.string() + ending, aside + ending, error);
+    m_database.close();
+    if (error)
+        throw InputError("{} is damaged, and cannot be set aside: {}", m_file.string(),
+                         error.message());
+    m_warn(fmt::format("The history was damaged. It is kept as {}, and a new one begins.", aside));
+}
+
+void History::attempt(const std::function<void()> &action)
+{
+    for (const bool again : {false, true}) {
+        try {
+            if (!m_database.isOpen())
+                open();
+            return action();
+        } catch (const Damaged &) {
+            if (again)
+                throw;
+            setAside();
+        } catch (const InputError &) {
+            m_database.close(); // which also takes back a transaction
+            throw;
+        }
+    }
+}
+
+void History::transaction(const std::function<void()> &action)
+{
+    attempt([&] {
+        execute("BEGIN IMMEDIATE");
+        action();
+        execute("COMMIT");
+    });
+}
+
+void History::begin(const Run &run)
+{
+    std::vector<std::string> devices;
+    std::ranges::transform(run.setup.devices, std::back_inserter(devices),
+                           [](const Device &each) { return each.name + " (" + each.id() + ')'; });
+    transaction([&] {
+        execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, 0, NULL)",
+                {value(run.id), value(run.created), value(run.name), value(run.setup.scenario.id),
+                 value(std::string(nameOf(run.setup.purpose))), value(joined(devices, ", "))});
+        execute("INSERT INTO setups VALUES (?, ?)", {value(run.id), value(toJson(run))});
+    });
+}
+
+void History::add(const std::string &id, const std::vector<PlacedPoint> &points)
+{
+    transaction([&] {
+        const auto fresh = std::ranges::count(points, false, &PlacedPoint::replaces);
+        if (execute("UPDATE runs SET points = points + ? WHERE id = ?",
+                    {qlonglong{fresh}, value(id)})
+                .numRowsAffected() == 0)
+            throw InputError("the run is no longer in {}", m_file.string());
+        for (const PlacedPoint &each : points)
+            execute("INSERT OR REPLACE INTO points VALUES (?, ?, ?, ?)",
+                    {value(id), each.series, each.index, value(toJson(each.point))});
+    });
+}
+
+void History::end(const std::string &id, const std::string &summary)
+{
+    attempt([&] {
+        execute("UPDATE runs SET summary = ? WHERE id = ?", {value(summary), value(id)});
+    });
+}
+
+/// The largest n is the one least helped by caches and least hurt by overhead.
+void History::notePeaks(const std::vector<Series> &series)
+{
+    std::map<std::pair<QString, QString>, double> best;
+    for (const Series &each : series) {
+        const Point *largest = largestTimed(each.points);
+        const Rates rates =
+            largest && largest->status == Status::Ok ? Rates::of(*largest, {}) : Rates();
+        for (const auto &[kind, rate] : {std::pair("bandwidth", rates.gigabytesPerSecond),
+                                         std::pair("flops", rates.gigaflops)}) {
+            if (rate > 0)
+                best[{keyOf(each.device), kind}] =
+                    std::max(best[{keyOf(each.device), kind}], *rate);
+        }
+    }
+    transaction([&] {
+        for (const auto &[key, rate] : best)
+            execute("INSERT OR REPLACE INTO peaks VALUES (?, ?, ?)", {key.first, key.second, rate});
+    });
+}
+
+Peaks History::peaksOf(const Device &device)
+{
+    Peaks peaks;
+    attempt([&] {
+        for (QSqlQuery query =
+                 execute("SELECT kind, rate FROM peaks WHERE device = ?", {keyOf(device)});
+             query.next();)
+            (textAt(query, 0) == "flops" ? peaks.gigaflops : peaks.gigabytesPerSecond) =
+                query.value(1).toDouble();
+    });
+    return peaks;
+}
+
+std::vector<StoredRun> History::list()
+{
+    std::vector<StoredRun> runs;
+    attempt([&] {
+        for (QSqlQuery row = execute("SELECT * FROM runs ORDER BY created DESC, rowid DESC");
+             row.next();)
+            runs.push_back({textAt(row, 0), textAt(row, 1), textAt(row, 2), textAt(row, 3),
+                            textAt(row, 4), textAt(row, 5), row.value(6).toLongLong(),
+                            textAt(row, 7)});
+    });
+    return runs;
+}
+
+QString History::idOf(const std::string &key)
+{
+    for (const char *statement :
+         {"SELECT id FROM runs WHERE id = ?",
+          "SELECT id FROM runs WHERE name = ? ORDER BY created DESC LIMIT 1",
+          "SELECT id FROM runs WHERE ? = 'last' ORDER BY created DESC, rowid DESC LIMIT 1",
+          "SELECT id FROM runs, (SELECT ? AS part) WHERE length(part) >= 4 AND (instr(id, part) = "
+          "1 OR substr(id, -length(part)) = part)"}) {
+        QSqlQuery query = execute(statement, {value(key)});
+        if (key.empty() || !query.next())
+            continue;
+        QString id = query.value(0).toString();
+        if (query.next())
+            throw InputError("'{}' fits more than one run, such as {} and {}", key,
+                             id.toStdString(), textAt(query, 0));
+        return id;
+    }
+    throw InputError("there is no run '{}'; kwb history lists them", key);
+}
+
+Run History::load(const std::string &key)
+{
+    Run run;
+    attempt([&] {
+        const QString id = idOf(key);
+        QSqlQuery head =
+            execute("SELECT json, name FROM setups JOIN runs ON run = id WHERE id = ?", {id});
+        run = inContext(key, [&] { return runFromJson(head.next() ? textAt(head, 0) : ""); });
+        run.name = textAt(head, 1);
+        for (QSqlQuery row = execute(
+                 "SELECT series, json FROM points WHERE run = ? ORDER BY series, position", {id});
+             row.next();) {
+            if (row.value(0).toUInt() >= run.series.size())
+                throw InputError("{} has a point that belongs to no series", key);
+            run.series[row.value(0).toUInt()].points.push_back(pointFromJson(textAt(row, 1)));
+        }
+    });
+    return run;
+}
+
+void History::rename(const std::string &id, const std::string &name)
+{
+    attempt([&] { execute("UPDATE runs SET name = ? WHERE id = ?", {value(name), value(id)}); });
+}
+
+void History::remove(const std::string &id)
+{
+    transaction([&] {
+        for (const char *statement :
+             {"DELETE FROM points WHERE run = ?", "DELETE FROM setups WHERE run = ?",
+              "DELETE FROM runs WHERE id = ?"})
+            execute(statement, {value(id)});
+    });
+}
+
+} // namespace kwb

@@ -1,0 +1,94 @@
+#include "control/results/Exports.h"
+
+#include "control/results/CsvReport.h"
+#include "control/results/JsonReport.h"
+#include "control/results/JsonValues.h"
+
+#include <numeric>
+
+namespace kwb {
+namespace {
+
+const char *invalidityOf(Status status)
+{
+    switch (status) {
+    case Status::Ok:
+        return "correct";
+    case Status::WrongResult:
+    case Status::NonFiniteOutput:
+        return "correctness";
+    case Status::Timeout:
+        return "timeout";
+    case Status::BuildError:
+        return "compile";
+    default:
+        return "runtime";
+    }
+}
+
+QJsonObject t4Result(const Run &run, const Series &series, const Point &point)
+{
+    QJsonObject configuration = parametersJson(series.parameters);
+    if (run.setup.range.values.size() > 1)
+        configuration.insert("n", json(point.n));
+    if (run.setup.devices.size() > 1)
+        configuration.insert("device", json(series.device.id()));
+    const Timing timing = point.timing.value_or(Timing());
+    const bool good = point.status == Status::Ok;
+    // Kernel Tuner writes "compilation", and its schema names "compilation_time".
+    const QJsonObject times{
+        {"compilation", json(timing.build)},
+        {"compilation_time", json(timing.build)},
+        {"benchmark",
+         json(std::accumulate(timing.samples.begin(), timing.samples.end(), Milliseconds()))},
+        {"framework", json(timing.transfer)},
+        {"search_algorithm", 0},
+        {"validation", json(timing.check)},
+        {"runtimes", arrayOf(timing.samples)}};
+    return {{"timestamp", json(run.created)},
+            {"configuration", configuration},
+            {"times", times},
+            {"invalidity", invalidityOf(point.status)},
+            {"correctness", good ? 1 : 0},
+            {"measurements",
+             QJsonArray{QJsonObject{{"name", "time"},
+                                    {"value", good ? json(timing.kernel) : json(point.status)},
+                                    {"unit", "ms"}}}},
+            {"objectives", QJsonArray{"time"}}};
+}
+
+/// The results format of the T4 autotuning schema, version 1.0.0.
+std::string toT4(const Run &run)
+{
+    QJsonArray results;
+    for (const Series &series : run.series) {
+        for (const Point &point : series.points) {
+            if (point.status < Status::Skipped)
+                results.append(t4Result(run, series, point));
+        }
+    }
+    return jsonText({{"schema_version", "1.0.0"},
+                     {"metadata", QJsonObject{{"timeunit", "milliseconds"}}},
+                     {"results", results}});
+}
+
+} // namespace
+
+std::string exported(const Run &run, Export format)
+{
+    switch (format) {
+    case Export::Csv:
+        return toCsv(run);
+    case Export::SamplesCsv:
+        return samplesCsv(run);
+    case Export::ChunksCsv:
+        return chunksCsv(run);
+    case Export::Json:
+        return toJson(run);
+    case Export::T4:
+        break;
+    }
+    return toT4(run);
+}
+
+} // namespace kwb

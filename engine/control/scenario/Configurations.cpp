@@ -1,0 +1,149 @@
+#include "control/scenario/Configurations.h"
+
+#include "common/model/Expression.h"
+#include "common/model/InputError.h"
+#include "common/model/Lists.h"
+#include "common/model/Text.h"
+#include "control/scenario/Resolver.h"
+#include "control/scenario/Syntax.h"
+
+#include <random>
+#include <set>
+
+namespace kwb {
+namespace {
+
+/// Calls `visit(name, entry)` for each value that may be an axis.
+template <class Launch, class Visit>
+void forEachTunable(Launch &launch, const Visit &visit)
+{
+    const auto sizes = [&](const std::string &name, auto &entries) {
+        for (std::size_t d = 0; d < std::min<std::size_t>(entries.size(), 3); ++d)
+            visit(entries.size() == 1 ? name : name + '_' + "xyz"[d], entries[d]);
+    };
+    sizes(launch.sizeInGroups ? "groups" : "global", launch.size);
+    sizes("local", launch.local);
+    visit("shared", launch.shared);
+    for (std::size_t i = 0; i < launch.arguments.size(); ++i)
+        visit(launch.arguments[i].name.empty() ? fmt::format("argument_{}", i + 1)
+                                               : launch.arguments[i].name,
+              launch.arguments[i].value);
+}
+
+template <class AnyBody, class Visit>
+void forEachTunableIn(AnyBody &body, const Visit &visit)
+{
+    for (auto *bindings : {&body.defines, &body.let}) {
+        for (auto &binding : *bindings)
+            visit(binding.name, binding.value);
+    }
+    for (auto &launch : body.launches)
+        forEachTunable(launch, visit);
+}
+
+/// The last axis changes fastest.
+Configuration configurationAt(const std::vector<Axis> &axes, std::int64_t index)
+{
+    Configuration configuration(axes.size());
+    for (std::size_t i = axes.size(); i-- > 0; index /= std::ssize(axes[i].values))
+        configuration[i] = {axes[i].name, axes[i].values[index % std::ssize(axes[i].values)]};
+    return configuration;
+}
+
+} // namespace
+
+std::vector<Axis> axesOf(const Scenario &scenario, const SourceSpec *source)
+{
+    std::vector<Axis> axes;
+    const auto take = [&](const std::string &name, const Entry &entry) {
+        const auto values = inContext("'" + name + "'", [&] { return choicesOf(entry.text); });
+        const Axis *known = findNamed(axes, name);
+        if (values && !known)
+            axes.push_back({name, *values});
+        else if (values && source && known->values != *values)
+            throw InputError(
+                "'{}' has two different lists; give each a name of its own under [let]", name);
+    };
+    if (source) {
+        const Body body = scenario.bodyFor(*source);
+        forEachTunableIn(body, take);
+        return axes;
+    }
+    forEachTunableIn(scenario.body, take);
+    for (const SourceSpec &each : scenario.sources)
+        forEachTunableIn(each.overrides, take);
+    return axes;
+}
+
+Scenario configured(Scenario scenario, const Configuration &configuration)
+{
+    const auto choose = [&](const std::string &name, Entry &entry) {
+        const Define *chosen = findNamed(configuration, name);
+        if (const auto values = choicesOf(entry.text))
+            entry.text = chosen ? chosen->value : values->front();
+    };
+    for (Body *body : scenario.bodies())
+        forEachTunableIn(*body, choose);
+    for (CheckSpec &check : scenario.checks) {
+        for (LaunchSpec &launch : check.launches)
+            forEachTunable(launch, choose);
+    }
+    return scenario;
+}
+
+std::string configurationText(const Configuration &configuration)
+{
+    std::string text;
+    for (const auto &[name, value] : configuration)
+        text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, value);
+    return text;
+}
+
+std::vector<Configuration> configurationsOf(const Scenario &scenario, const Device &device,
+                                            const std::vector<std::int64_t> &sizes,
+                                            std::optional<std::int64_t> tries, std::uint64_t seed)
+{
+    const std::vector<Axis> axes = axesOf(scenario, scenario.sourceFor(device));
+    std::int64_t all = 1;
+    for (const Axis &axis : axes)
+        all = saturatingProduct(all, std::ssize(axis.values));
+    constexpr auto most = static_cast<std::int64_t>(maxConfigurations);
+    if (std::min(all, tries.value_or(all)) > most)
+        throw InputError(
+            "there are {} configurations, and the limit is {}; try some at random (--tries)",
+            grouped(all), grouped(most));
+
+    // A constraint on n is tried at the ends and at a few sizes between. The sweep then tries it at
+    // each.
+    std::vector<std::int64_t> probes{sizes.back()};
+    if (std::ranges::any_of(scenario.where,
+                            [](const Entry &each) { return contains(namesIn(each.text), "n"); })) {
+        for (std::size_t i = 0; i + 1 < sizes.size(); i += 1 + sizes.size() / 32)
+            probes.push_back(sizes[i]);
+    }
+    Scenario light = scenario;
+    for (SourceSpec &source : light.sources)
+        source.text.clear();
+    const auto isAllowed = [&](const Configuration &configuration) {
+        return scenario.where.empty() || std::ranges::any_of(probes, [&](std::int64_t n) {
+                   return satisfiesConstraints(light, configuration, device, n);
+               });
+    };
+
+    std::vector<Configuration> chosen;
+    std::set<std::int64_t> seen;
+    std::mt19937_64 random(seed);
+    const bool everyOne = tries.value_or(all) >= all;
+    while (std::ssize(seen) < std::min(all, 2 * most) && std::ssize(chosen) < tries.value_or(all)) {
+        const std::int64_t index =
+            everyOne ? std::ssize(seen) : static_cast<std::int64_t>(random() % all);
+        if (seen.insert(index).second && isAllowed(configurationAt(axes, index)))
+            chosen.push_back(configurationAt(axes, index));
+    }
+    if (chosen.empty())
+        throw InputError("no configuration satisfies the constraints ({})",
+                         joined(textsOf(scenario.where), "; "));
+    return chosen;
+}
+
+} // namespace kwb

@@ -1,0 +1,13 @@
+// Each thread adds up EACH vectors, a block's width apart, and writes one float. So nearly all the
+// traffic is reads, and each step of a block is one contiguous stretch.
+__global__ void read_all(const float4 *in, float *sums)
+{
+    const size_t first = blockIdx.x * size_t(blockDim.x) * EACH + threadIdx.x;
+    float sum = 0;
+#pragma unroll
+    for (int step = 0; step < EACH; ++step) {
+        const float4 v = in[first + step * blockDim.x];
+        sum += (v.x + v.y) + (v.z + v.w);
+    }
+    sums[blockIdx.x * size_t(blockDim.x) + threadIdx.x] = sum;
+}

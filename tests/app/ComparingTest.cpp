@@ -1,0 +1,145 @@
+#include "support/WindowFixture.h"
+
+#include <QClipboard>
+#include <QMessageBox>
+#include <QPushButton>
+#include <QTableView>
+#include <QTreeWidget>
+#include <qcustomplot.h>
+
+using namespace kwb;
+using namespace kwb::test;
+
+/// The history, baselines and tuning, in the window.
+class ComparingTest : public QObject
+{
+    Q_OBJECT
+
+    static bool runSquare(WindowFixture &gui, const QString &range)
+    {
+        gui.workspace.open("square/basic");
+        gui.type("range", range);
+        gui.type("samples", "2");
+        return gui.start() && gui.finish();
+    }
+
+private slots:
+    void aPastRunIsFoundRenamedComparedRepeatedAndDeleted()
+    {
+        const Sandbox box;
+        {
+            WindowFixture earlier(box);
+            QVERIFY(runSquare(earlier, "[100, 1000]"));
+        }
+        WindowFixture gui(box);
+        QVERIFY(runSquare(gui, "1000"));
+        gui.trigger("History");
+        auto *history = gui.get<QTableView>("history");
+        QAbstractItemModel *model = history->model();
+        QTRY_COMPARE(model->rowCount(), 2);
+        model->setData(model->index(1, 1), "before <b>tiling");
+        QTRY_COMPARE(model->index(1, 1).data().toString(), "before <b>tiling");
+        gui.type("historySearch", "TILING square");
+        QCOMPARE(model->rowCount(), 1);
+
+        history->selectRow(0);
+        gui.get<QPushButton>("pinRun")->click();
+        QVERIFY(gui.waitFor([&] { return gui.workspace.baseline() != nullptr; }));
+        QCONTAINS(gui.label("summary"), "Against the baseline");
+        const QAbstractItemModel *results = gui.get<QTableView>("results")->model();
+        QCONTAINS(results->index(0, results->columnCount() - 2).data().toString(), "x");
+        QCOMPARE(gui.get<QCustomPlot>("runtimeChart")->legend->itemCount(), 2);
+
+        gui.get<QPushButton>("rerun")->click();
+        QVERIFY(gui.waitFor([&] { return gui.workspace.runs().size() == 3; }) && gui.finish());
+        QCOMPARE(results->rowCount(), 2);
+
+        gui.trigger("History");
+        history->selectRow(0);
+        gui.get<QPushButton>("deleteRun")->click();
+        gui.window.findChild<QMessageBox *>()->button(QMessageBox::Yes)->click();
+        QTRY_COMPARE(model->rowCount(), 0);
+        gui.get<QLineEdit>("historySearch")->clear();
+        QCOMPARE(model->rowCount(), 2);
+    }
+
+    void aRunFromAnotherMachineOpensInEveryChart()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        gui.workspace.openAndTry(
+            box.write("far.json", R"({"format": 1, "scenario": "far.cu", "series": [{
+            "device": {"id": "cuda:3", "api": "cuda", "name": "Far", "type": "gpu"},
+            "points": [{"n": 10, "status": "ok", "kernel_ms": 2}, {"n": 20, "status": "timeout"}]}]})")
+                .toStdString());
+        QCOMPARE(gui.get<QTableView>("results")->model()->rowCount(), 2);
+        gui.workspace.select({0, 0});
+        auto *kinds = gui.get<QComboBox>("chartKind");
+        for (int kind = kinds->count(); kind-- > 0;)
+            kinds->setCurrentIndex(kind);
+        gui.trigger("exportChart");
+        gui.chooseFile(box.path("far.png"));
+        QCOMPARE(QImage(box.path("far.png")).width(), 1800);
+        gui.trigger("Buffers");
+        QCONTAINS(errorOf([&] { gui.workspace.replayable(); }), "without its sources");
+    }
+
+    void aClickOnTheLegendSwitchesASeriesOff()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        QVERIFY(runSquare(gui, "[100, 1000]"));
+        auto *chart = gui.get<QCustomPlot>("runtimeChart");
+        chart->replot();
+        QTest::mouseClick(chart, Qt::LeftButton, {}, chart->legend->item(0)->rect().center());
+        QTRY_VERIFY(!chart->graph(0)->visible());
+    }
+
+    void theWinnerIsAppliedWithOneClick()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        gui.workspace.open(writeScenario(box, Api::OpenCl,
+                                         "KERNEL k(GLOBAL u32 *out) { int a[WAY]; out[ID] = 1; }",
+                                         R"(
+            range = '64'
+            where = ['WAY < 9']
+            defines.WAY = [-1, 2, 9]
+            buffers.out = { type = 'uint', count = 'n' }
+            launch = { kernel = 'k', global = 'n', args = ['out'] })")
+                               .toStdString());
+        QVERIFY(gui.start() && gui.finish());
+        QCONTAINS(gui.label("summary"), "winner at n = 64 is WAY=2");
+        QCOMPARE(gui.get<QTreeWidget>("ranking")->topLevelItemCount(), 2);
+        gui.get<QComboBox>("chartKind")->setCurrentText("Heat map");
+        QCOMPARE(gui.get<QCustomPlot>("heatMap")->itemCount(), 2);
+        gui.get<QPushButton>("applyWinner")->click();
+        QCOMPARE(q(gui.workspace.scenario().body.defines.at(0).value.text), "2");
+        QVERIFY(gui.start() && gui.finish());
+        QCOMPARE(gui.workspace.shownRun()->series.size(), 1U);
+    }
+
+    void theCopiedCommandRunsInAShell()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        gui.workspace.open(
+            box.write("it's $(mine).cl",
+                      "__kernel void k(__global int *x) { x[get_global_id(0)] = 1; }")
+                .toStdString());
+        QVERIFY(gui.waitFor([&] { return !gui.workspace.project().isBusy(); }));
+        gui.type("range", "[64, 128]");
+        gui.type("samples", "3");
+        gui.trigger("copyCommand");
+        QProcess shell;
+        shell.start("sh", {"-c",
+                           "PATH=\"$0:$PATH\" XDG_DATA_HOME=\"$1\" " +
+                               QGuiApplication::clipboard()->text() + " --samples-csv -",
+                           q(binFolder().string()), box.path()});
+        QVERIFY(shell.waitForFinished(WindowFixture::patience));
+        QCOMPARE(shell.readAllStandardOutput().count(",ok,"), 6);
+    }
+};
+
+QTEST_MAIN(ComparingTest)
+#include "ComparingTest.moc"

@@ -1,0 +1,92 @@
+#include "support/DeviceFixture.h"
+
+#include <QJsonDocument>
+
+using namespace kwb;
+using namespace kwb::test;
+
+/// Sweeps over configurations, and rates against the ceilings, on a real device.
+class TuningTest : public DeviceFixture
+{
+    Q_OBJECT
+
+    QString kernel(const QByteArray &body) const
+    {
+        return writeKernel(m_box, m_api, "KERNEL k(GLOBAL u32 *out, int n) {\n" + body + "\n}");
+    }
+
+    Sandbox m_box;
+
+private slots:
+    void theOneThatBuildsAndEndsWins()
+    {
+        const QString file = kernel(R"(
+            #if WAY == 1
+            #error no such way
+            #endif
+            u32 x = out[ID];
+            SPIN(x, WAY == 2 && ID == 1 ? 2000000000u : 1);
+            out[ID] = x;)");
+        const auto tuned =
+            run(file, "64",
+                {"-D", "WAY=[1,2,3]", "--watchdog", "300ms", "--t4", m_box.path("t4.json")});
+        QCOMPARE(tuned->series(0)["points"][0]["status"].toString(), "build-error");
+        QCOMPARE(tuned->series(1)["points"][0]["status"].toString(), "unsplittable");
+        QCOMPARE(tuned->json()["tuning"][0]["winner"], QJsonValue(QJsonObject{{"WAY", 3}}));
+
+        const QJsonValue results = QJsonDocument::fromJson(m_box.read("t4.json"))["results"];
+        for (int i = 0; const char *invalidity : {"compile", "timeout", "correct"})
+            QCOMPARE(results[i++]["invalidity"].toString(), invalidity);
+    }
+
+    void aFastWrongOneCannotWin()
+    {
+        const auto tuned = run(kernel("u32 x = ID; SPIN(x, STEPS); out[ID] = x;"), "256",
+                               {"-D", "STEPS=[20000,1]"});
+        QCOMPARE(tuned->series(1)["points"][0]["status"].toString(), "wrong-result");
+        QCOMPARE(tuned->json()["tuning"][0]["winner"]["STEPS"].toInt(), 20000);
+        QCONTAINS(tuned->json()["tuning"][0]["summary"].toString(), "first configuration");
+    }
+
+    void constraintsAndABudgetNarrowTheSearch()
+    {
+        const QString file = kernel("out[ID] = A * B > 0;");
+        const QStringList space{"-D", "A=[1,2,4]", "-D", "B=[1,4]", "--where", "A * B <= 4"};
+        QCOMPARE(run(file, "64", space)->json()["series"].toArray().size(), 4);
+        QCOMPARE(
+            run(file, "64", space + QStringList{"--tries", "2"})->json()["series"].toArray().size(),
+            2);
+        QCOMPARE(run(file, "64", {"-D", "A=[1,2]", "-D", "B=1", "--where", "A > 9"})->status(), 2);
+    }
+
+    void statedWorkGivesRatesAndAShareOfThePeak()
+    {
+        const double peak = run("peak/bandwidth", "2^22")->point()["gb_per_s"].toDouble();
+        QVERIFY(peak > 0);
+        QVERIFY(run("peak/flops", "256")->point()["gflop_per_s"].toDouble() > 0);
+        const auto cold =
+            run(kernel("out[ID] += 1;"), "2^20", {"--bytes", "8 * n", "--cache", "cold"});
+        const double rate = 8.0 * (1 << 20) / cold->point()["kernel_ms"].toDouble() / 1e6;
+        QVERIFY(std::abs(cold->point()["gb_per_s"].toDouble() / rate - 1) < 0.01);
+        QVERIFY(std::abs(cold->point()["peak_pct"].toDouble() / (100 * rate / peak) - 1) < 0.01);
+        QCOMPARE(cold->json()["cache"].toString(), "cold");
+    }
+
+    void ptxIsSavedWhereTheDriverGivesIt()
+    {
+        const auto saved = run(kernel("out[ID] = 1;"), "64", {"--ptx", m_box.path("k.ptx")});
+        if (!m_gpu) {
+            QCONTAINS(saved->err(), "only NVIDIA");
+            return;
+        }
+        QCOMPARE(saved->status(), 0);
+        QVERIFY(m_box.read("k.ptx").contains(".entry"));
+    }
+};
+
+int main(int argc, char **argv)
+{
+    return DeviceFixture::exec<TuningTest>(argc, argv);
+}
+
+#include "TuningTest.moc"
