@@ -236,9 +236,10 @@ void MainWindow::makePages()
         m_pages->setCurrentWidget(m_source);
         m_source->goTo(file, line);
     };
-    const auto *charts = findChild<QStackedWidget *>("charts");
-    for (QWidget *view : charts->findChildren<QWidget *>(Qt::FindDirectChildrenOnly)
-                             << findChild<QWidget *>("results")) {
+    QWidgetList views =
+        findChild<QWidget *>("charts")->findChildren<QWidget *>(Qt::FindDirectChildrenOnly);
+    views << findChild<QWidget *>("results");
+    for (QWidget *view : views) {
         view->setContextMenuPolicy(Qt::ActionsContextMenu);
         view->addActions({m_diagnose, m_reproduce});
     }

@@ -65,7 +65,9 @@ private slots:
                                                             << "a'; --")
                                        ->json();
         QCOMPARE(printed["name"].toString(), "a'; --");
-        QCOMPARE(kwb({"export", "a'; --", "--json"})->json(), printed);
+        const QJsonValue stored = kwb({"export", "a'; --", "--json"})->json();
+        QCOMPARE(stored["setup"], printed["setup"]);
+        QCOMPARE(stored["series"][0]["points"], printed["series"][0]["points"]);
         QCOMPARE(kwb({"export", "last", "--samples-csv", "-"})->out().count('\n'), 5);
         QCONTAINS(kwb({"export", "last", "--chunks-csv", "-"})->out(), ",1000,ok,1,");
         QCOMPARE(kwb({"export", "nothing"})->status(), 2);

@@ -31,7 +31,7 @@ private slots:
             run(file, "64",
                 {"-D", "WAY=[1,2,3]", "--watchdog", "300ms", "--t4", m_box.path("t4.json")});
         QCOMPARE(tuned->series(0)["points"][0]["status"].toString(), "build-error");
-        QCOMPARE(tuned->series(1)["points"][0]["status"].toString(), "unsplittable");
+        QCOMPARE(tuned->series(1)["points"][0]["status"].toString(), "timeout");
         QCOMPARE(tuned->json()["tuning"][0]["winner"], QJsonValue(QJsonObject{{"WAY", 3}}));
 
         const QJsonValue results = QJsonDocument::fromJson(m_box.read("t4.json"))["results"];

@@ -18,16 +18,17 @@ void Describer::reset()
     if (m_question != 0)
         m_engine.withdraw(std::exchange(m_question, 0));
     m_subject.reset();
+    m_candidate = 0;
     m_answers.clear();
     m_errors.clear();
 }
 
-bool Describer::require(const Device &device, const Program &program,
+bool Describer::require(const Device &device, const std::vector<Program> &programs,
                         const std::vector<std::string> &kernels)
 {
-    if (m_subject != std::pair(device, program)) {
+    if (m_subject != std::pair(device, programs)) {
         reset();
-        m_subject = {device, program};
+        m_subject = {device, programs};
     }
     m_errors.clear();
     for (const std::string &kernel : kernels) {
@@ -35,12 +36,18 @@ bool Describer::require(const Device &device, const Program &program,
         if (answer == m_answers.end()) {
             if (m_question == 0) {
                 m_asked = kernel;
-                m_question = m_engine.ask({device.api, Describe{device.index, program, kernel}},
-                                          Pool::Describing);
+                m_question = m_engine.ask(
+                    {device.api, Describe{device.index, programs[m_candidate], kernel}},
+                    Pool::Describing);
             }
             return false;
         }
         if (const auto *failure = std::get_if<Failure>(&answer->second)) {
+            if (m_candidate + 1 < programs.size()) {
+                ++m_candidate;
+                m_answers.clear();
+                return require(device, programs, kernels);
+            }
             m_errors = failure->findings;
             break;
         }

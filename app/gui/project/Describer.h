@@ -16,7 +16,8 @@ public:
     explicit Describer(Engine &engine);
 
     /// True if all is known already. Otherwise answered() follows, and this is to be called again.
-    bool require(const Device &device, const Program &program,
+    /// Of a tuned scenario's programs, the first that builds is described.
+    bool require(const Device &device, const std::vector<Program> &programs,
                  const std::vector<std::string> &kernels);
     void reset();
 
@@ -29,7 +30,8 @@ signals:
 
 private:
     Engine &m_engine;
-    std::optional<std::pair<Device, Program>> m_subject;
+    std::optional<std::pair<Device, std::vector<Program>>> m_subject;
+    std::size_t m_candidate = 0; ///< the programs before it do not build
     std::map<std::string, Reply> m_answers;
     std::vector<Finding> m_errors;
     int m_question = 0;

@@ -270,7 +270,9 @@ void Project::refresh()
 bool Project::fitToKernels()
 {
     constexpr std::int64_t anyN = 1024;
-    const Program program = resolveProgram(m_scenario, source(), m_device.value_or(Device()), anyN);
+    const std::vector<Program> programs =
+        programsOf(m_scenario, source(), m_device.value_or(Device()), anyN);
+    const Program &program = programs.at(0);
     const Outline outline(program, source().api);
     m_kernels = outline.kernels();
 
@@ -298,7 +300,7 @@ bool Project::fitToKernels()
                              titleOf(source().api));
         return true;
     }
-    if (!m_describer.require(*m_device, program, names))
+    if (!m_describer.require(*m_device, programs, names))
         return false;
     if (!buildErrors().empty())
         throw InputError("{}: {}", placeOf(buildErrors()[0]), buildErrors()[0].message);

@@ -59,6 +59,7 @@ std::optional<Task> LimitSearch::next()
         ++m_series;
         m_points.clear();
         m_triedAt.reset();
+        m_chunksOverran = false;
     }
     return m_triage ? std::optional(m_triage->task()) : std::nullopt;
 }
@@ -182,10 +183,13 @@ bool LimitSearch::begin(std::int64_t n, const Limit &limit)
         const std::int64_t top = limit.tallies.back().n;
         return isWide(top, n, 0.5) && begin(between(top, n, 0.5), limit);
     }
-    const bool atLimit = limit.firstFailing && limit.firstFailing->n == n;
+    // A failure at or below the limit is the one to be explained. Where chunks overrun too, each
+    // trial costs more failing launches, so it waits until the limit is run again.
+    const bool explains = limit.firstFailing && (m_chunksOverran ? n == limit.firstFailing->n
+                                                                 : n <= limit.firstFailing->n);
     m_triage.emplace(device, std::move(request),
-                     atLimit && m_triedAt != n ? TimeoutTriage::Trial::Run
-                                               : TimeoutTriage::Trial::Skip);
+                     explains && m_triedAt != n ? TimeoutTriage::Trial::Run
+                                                : TimeoutTriage::Trial::Skip);
     return true;
 }
 
@@ -194,6 +198,8 @@ void LimitSearch::report(Reply reply, Milliseconds /*wallTime*/)
     if (std::optional<Point> point = m_triage->judge(std::move(reply))) {
         if (m_triage->isInTrial())
             m_triedAt = point->n;
+        m_chunksOverran = m_chunksOverran ||
+                          std::ranges::count(point->findings, "unsplittable", &Finding::kind) > 0;
         finish(std::move(*point));
     }
 }

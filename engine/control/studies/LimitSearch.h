@@ -34,6 +34,7 @@ private:
     std::vector<Point> m_points; ///< of the series in hand
     std::optional<TimeoutTriage> m_triage;
     std::optional<std::int64_t> m_triedAt; ///< the n at which chunking was last tried as a cure
+    bool m_chunksOverran = false;
 };
 
 } // namespace kwb

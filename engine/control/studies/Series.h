@@ -3,6 +3,8 @@
 #include "common/model/Point.h"
 #include "control/scenario/Configurations.h"
 
+#include <algorithm>
+
 namespace kwb {
 
 /// A device's ceilings, as far as they have been measured.
@@ -28,11 +30,9 @@ struct Series {
     /// The last one with that n, or null.
     const Point *at(std::int64_t n) const
     {
-        for (auto point = points.rbegin(); point != points.rend(); ++point) {
-            if (point->n == n)
-                return &*point;
-        }
-        return nullptr;
+        const auto found = std::find_if(points.rbegin(), points.rend(),
+                                        [n](const Point &point) { return point.n == n; });
+        return found != points.rend() ? &*found : nullptr;
     }
 };
 
