@@ -34,9 +34,7 @@ QString SplitChart::draw(const Run &run)
     const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
     const auto count = static_cast<int>(points.size());
     for (int index = 0; index < count; index += 1 + (count - 1) / mostBars) {
-        Timing timing = points[index].timing.value_or(Timing());
-        // The transfers are those of all samples too.
-        timing.kernel *= static_cast<double>(std::max<std::size_t>(timing.samples.size(), 1));
+        const Timing timing = points[index].timing.value_or(Timing());
         const auto timeOf = [&](std::size_t part) {
             return stack[part]->visible() ? (timing.*parts[part].second).count() : 0;
         };
