@@ -52,6 +52,11 @@ kwb_test(app/Diagnosis)
 kwb_test(app/Accuracy kwb_accuracy)
 kwb_test(app/Reproducer kwb_npy)
 kwb_test(app/History Qt6::Sql)
+add_test(NAME support/GermanLocale
+         COMMAND localedef -i de_DE -f UTF-8 ${CMAKE_CURRENT_BINARY_DIR}/de_DE.UTF-8)
+set_tests_properties(support/GermanLocale PROPERTIES FIXTURES_SETUP german)
+set_tests_properties(app/History PROPERTIES FIXTURES_REQUIRED german
+    ENVIRONMENT_MODIFICATION LOCPATH=set:${CMAKE_CURRENT_BINARY_DIR})
 kwb_test(app/Tuning)
 kwb_test(app/Comparing kwb_gui)
 kwb_test(app/Window kwb_gui)
