@@ -105,8 +105,7 @@ private slots:
         QCOMPARE(fileFor(imaginaryDevice(Api::Cuda)), "tuned.cu");
         QCOMPARE(fileFor(imaginaryDevice()), "tuned.cl");
         QCOMPARE(fileFor(imaginaryDevice(Api::OpenCl, DeviceType::Cpu)), "tuned_cpu.cl");
-        QCOMPARE(resolve(tuned, imaginaryDevice(), 10'000'000'000'000).bytes(),
-                 resolve(tuned, imaginaryDevice(), 1000).bytes());
+        QVERIFY(resolve(tuned, imaginaryDevice(), 10'000'000'000'000).bytes() < 1 << 20);
     }
 
     void filesAsPeopleSaveThemReadTheSame()

@@ -16,6 +16,7 @@ private slots:
     void everyBuiltInAssembles();
     void findsTypesThroughTemplatesAndTypedefs();
     void inlineAssemblyAndCallsAssembleInChunks();
+    void theUsersMacrosLeaveTheProbeAlone();
     void onlyGridSyncPreventsChunking();
     void errorsNameTheUsersLine();
     void compilesTheKernelsOfAWholeProgram();
@@ -39,6 +40,15 @@ Finding firstError(const Program &program, const std::string &kernel)
 }
 
 } // namespace
+
+void CudaCompilerTest::theUsersMacrosLeaveTheProbeAlone()
+{
+    std::string text;
+    for (const char *name : {"A", "F", "N", "P", "T", "Flags", "List", "Size", "type"})
+        text.append("#define ").append(name).append(" 8\n");
+    text += "__global__ void k(const float *x, int n) {}";
+    QCOMPARE(compileToPtx({"k.cu", text}, {"k"}, 90).kernels.at(0).signature.parameters.size(), 2U);
+}
 
 void CudaCompilerTest::everyBuiltInAssembles()
 {

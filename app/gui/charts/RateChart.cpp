@@ -17,6 +17,7 @@ QString plainLabel(double value)
 std::vector<int> onePerDevice(const Run &run)
 {
     std::vector<int> firsts;
+    firsts.reserve(run.setup.devices.size());
     for (const Device &device : run.setup.devices)
         firsts.push_back(static_cast<int>(std::ranges::find(run.series, device, &Series::device) -
                                           run.series.begin()));

@@ -15,23 +15,23 @@ namespace {
 constexpr std::string_view source = R"(
 #line 1 "parameter probe"
 enum kwb_flags { kwb_pointer = 1, kwb_const = 2, kwb_enum = 4 };
-template <class... P> struct kwb_list {};
-template <int Flags, int Size, class T> struct kwb_parameter {};
-template <class T, int F> struct kwb_target {
-    typedef kwb_parameter<F | (__is_enum(T) ? kwb_enum : 0), sizeof(T), T> type;
+template <class... kwb_P> struct kwb_list {};
+template <int kwb_Flags, int kwb_Size, class kwb_T> struct kwb_parameter {};
+template <class kwb_T, int kwb_F> struct kwb_target {
+    typedef kwb_parameter<kwb_F | (__is_enum(kwb_T) ? kwb_enum : 0), sizeof(kwb_T), kwb_T> kwb_type;
 };
-template <int F> struct kwb_target<void, F> : kwb_target<unsigned char, F> {};
-template <class T, int F> struct kwb_target<const T, F> : kwb_target<T, F | kwb_const> {};
-template <class T, int F> struct kwb_target<volatile T, F> : kwb_target<T, F> {};
-template <class T, int F> struct kwb_target<const volatile T, F> : kwb_target<const T, F> {};
-template <class T> struct kwb_describe : kwb_target<T, 0> {};
-template <class T> struct kwb_describe<T *> : kwb_target<T, kwb_pointer> {};
-template <class T, unsigned long N> struct kwb_describe<T (*)[N]> : kwb_describe<T *> {};
-template <class F> struct kwb_signature;
-template <class... A> struct kwb_signature<void (*)(A...)> {
-    typedef kwb_list<typename kwb_describe<A>::type...> type;
+template <int kwb_F> struct kwb_target<void, kwb_F> : kwb_target<unsigned char, kwb_F> {};
+template <class kwb_T, int kwb_F> struct kwb_target<const kwb_T, kwb_F> : kwb_target<kwb_T, kwb_F | kwb_const> {};
+template <class kwb_T, int kwb_F> struct kwb_target<volatile kwb_T, kwb_F> : kwb_target<kwb_T, kwb_F> {};
+template <class kwb_T, int kwb_F> struct kwb_target<const volatile kwb_T, kwb_F> : kwb_target<const kwb_T, kwb_F> {};
+template <class kwb_T> struct kwb_describe : kwb_target<kwb_T, 0> {};
+template <class kwb_T> struct kwb_describe<kwb_T *> : kwb_target<kwb_T, kwb_pointer> {};
+template <class kwb_T, unsigned long kwb_N> struct kwb_describe<kwb_T (*)[kwb_N]> : kwb_describe<kwb_T *> {};
+template <class kwb_F> struct kwb_signature;
+template <class... kwb_A> struct kwb_signature<void (*)(kwb_A...)> {
+    typedef kwb_list<typename kwb_describe<kwb_A>::kwb_type...> kwb_type;
 };
-template <class List> __global__ void kwb_probe() {}
+template <class> __global__ void kwb_probe() {}
 )";
 
 constexpr int pointerFlag = 1;
@@ -107,7 +107,7 @@ std::string_view probeSource()
 
 std::string probeExpression(std::string_view kernel)
 {
-    return fmt::format("kwb_probe<kwb_signature<decltype(&{})>::type>", kernel);
+    return fmt::format("kwb_probe<kwb_signature<decltype(&{})>::kwb_type>", kernel);
 }
 
 std::vector<Parameter> parametersFromProbe(const std::string &loweredName)
