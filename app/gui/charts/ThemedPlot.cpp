@@ -29,6 +29,35 @@ private:
     ThemedPlot::Format m_format;
 };
 
+/// 0 at the axis's low end, and 1 at its high one.
+double shareAlong(const QCPAxis &axis, double value)
+{
+    const QCPRange range = axis.range();
+    return axis.scaleType() == QCPAxis::stLogarithmic
+               ? std::log(value / range.lower) / std::log(range.upper / range.lower)
+               : (value - range.lower) / range.size();
+}
+
+/// For the legend.
+Qt::Alignment emptiestCorner(const QCustomPlot &plot)
+{
+    const double height = std::min(0.08 * (1 + plot.legend->itemCount()), 0.6);
+    const auto pointsUnder = [&](Qt::Alignment corner) {
+        std::ptrdiff_t count = 0;
+        for (int i = 0; i < plot.graphCount(); ++i)
+            count += std::ranges::count_if(*plot.graph(i)->data(), [&](const QCPGraphData &at) {
+                const double x = shareAlong(*plot.xAxis, at.key);
+                const double y = shareAlong(*plot.yAxis, at.value);
+                return (corner.testFlag(Qt::AlignLeft) ? x : 1 - x) < 0.4 &&
+                       (corner.testFlag(Qt::AlignBottom) ? y : 1 - y) < height;
+            });
+        return count;
+    };
+    return std::ranges::min({Qt::AlignBottom | Qt::AlignRight, Qt::AlignTop | Qt::AlignRight,
+                             Qt::AlignTop | Qt::AlignLeft},
+                            {}, pointsUnder);
+}
+
 } // namespace
 
 ThemedPlot::ThemedPlot(const QString &name)
@@ -40,7 +69,6 @@ ThemedPlot::ThemedPlot(const QString &name)
     setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
     setAutoAddPlottableToLegend(false);
     axisRect()->setMinimumMargins({10, 14, 22, 10});
-    axisRect()->insetLayout()->setInsetAlignment(0, Qt::AlignBottom | Qt::AlignRight);
 
     setContextMenuPolicy(Qt::ActionsContextMenu);
     addAction("Save Chart…", this, &ThemedPlot::askToSave)->setObjectName(name + "Save");
@@ -128,6 +156,7 @@ void ThemedPlot::refresh()
         text->setClipToAxisRect(false);
     } else if (!m_zoomed) {
         fitAxes();
+        axisRect()->insetLayout()->setInsetAlignment(0, emptiestCorner(*this));
     }
     replot(rpQueuedReplot);
 }
