@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
-project(KernelWorkbench VERSION 0.1.0 LANGUAGES C CXX)
+project(KernelWorkbench VERSION 1.0.0 LANGUAGES C CXX
+        DESCRIPTION "Find out at what size an OpenCL or CUDA kernel fails, and why")
+set(KWB_DATE 2026-12-25) # of this version
 
 option(KWB_CUDA "Build the CUDA worker where a CUDA Toolkit is found" ON)
 option(KWB_FUZZ "Build the libFuzzer target (needs Clang; see the fuzz preset)" OFF)
@@ -13,6 +15,8 @@ include(Dependencies)
 add_subdirectory(engine)
 add_subdirectory(kernels)
 add_subdirectory(app)
+add_subdirectory(resources)
 if(BUILD_TESTING)
     add_subdirectory(tests)
 endif()
+include(Packaging)

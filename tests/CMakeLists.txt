@@ -3,7 +3,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # The tests' own code need not be fast, and builds much sooner this way.
 add_compile_options(-O0)
 
-add_library(kwb_test_support STATIC support/Kwb.cpp support/Sandbox.cpp)
+add_library(kwb_test_support STATIC support/Kwb.cpp support/Sandbox.cpp support/Server.cpp)
 target_include_directories(kwb_test_support PUBLIC .)
 target_link_libraries(kwb_test_support PUBLIC kwb_scenario Qt6::Test)
 
@@ -20,7 +20,8 @@ add_executable(kwb-unreliable-relay support/UnreliableRelay.cpp)
 add_executable(WindowBenchmark benchmarks/WindowBenchmark.cpp)
 target_link_libraries(WindowBenchmark PRIVATE kwb_test_support kwb_gui)
 
-set(places KWB_TEST_CASES=${CMAKE_CURRENT_SOURCE_DIR}/cases XDG_DATA_HOME=${CMAKE_CURRENT_BINARY_DIR}/data)
+set(places KWB_TEST_CASES=${CMAKE_CURRENT_SOURCE_DIR}/cases KWB_TEST_SUPPORT=${CMAKE_CURRENT_SOURCE_DIR}/support
+           XDG_DATA_HOME=${CMAKE_CURRENT_BINARY_DIR}/data)
 
 # kwb_test(folder/Name LIBRARY...) builds folder/NameTest.cpp.
 function(kwb_test path)
@@ -37,6 +38,7 @@ kwb_test(control/Notation)
 kwb_test(control/Scenario)
 kwb_test(control/Guess)
 kwb_test(control/Sweep kwb_studies)
+kwb_test(control/Crew kwb_results)
 kwb_test(control/Limit kwb_results kwb_scheduler)
 kwb_test(control/Chaos kwb_scheduler)
 add_dependencies(ChaosTest kwb-unreliable-relay)
@@ -58,6 +60,9 @@ set_tests_properties(support/GermanLocale PROPERTIES FIXTURES_SETUP german)
 set_tests_properties(app/History PROPERTIES FIXTURES_REQUIRED german
     ENVIRONMENT_MODIFICATION LOCPATH=set:${CMAKE_CURRENT_BINARY_DIR})
 kwb_test(app/Tuning)
+kwb_test(app/Remote kwb_npy kwb_scheduler)
+kwb_test(app/Cluster)
+kwb_test(app/Machines kwb_gui)
 kwb_test(app/Comparing kwb_gui)
 kwb_test(app/Window kwb_gui)
 kwb_test(app/Editing kwb_gui)
@@ -78,5 +83,18 @@ foreach(name Device OwnKernel Failures Diagnosis Accuracy Reproducer Tuning)
     endforeach()
 endforeach()
 
+add_test(NAME installer/Install
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installer/install-test ${PROJECT_BINARY_DIR})
 add_test(NAME installer/Bundle
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installer/bundle-test ${PROJECT_BINARY_DIR})
+
+# A worker's death may be just what a test expects, so every process's reports are collected.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    get_directory_property(tests TESTS)
+    set(reports ${PROJECT_BINARY_DIR}/reports)
+    add_test(NAME sanitizers/Begin COMMAND sh -c "rm -rf '${reports}' && mkdir '${reports}'")
+    add_test(NAME sanitizers/NoReports COMMAND sh -c "! grep -r SUMMARY '${reports}'")
+    set_tests_properties(sanitizers/Begin PROPERTIES FIXTURES_SETUP reports)
+    set_tests_properties(sanitizers/NoReports PROPERTIES FIXTURES_CLEANUP reports)
+    set_property(TEST ${tests} APPEND PROPERTY FIXTURES_REQUIRED reports)
+endif()

@@ -12,10 +12,35 @@ class DocsTest : public QObject
     Q_OBJECT
 
 private slots:
+    void linksLeadSomewhere()
+    {
+        const QDir docs(KWB_DOCS_DIR);
+        const QRegularExpression link("\\]\\(([^)#:]*)(?:#([^)]*))?\\)");
+        const auto textOf = [](const QFileInfo &page) {
+            return q(kwb::readText(page.filePath().toStdString()));
+        };
+        for (const QFileInfo &page :
+             docs.entryInfoList({"*.md"}) + QDir(docs.filePath("..")).entryInfoList({"*.md"})) {
+            for (const QRegularExpressionMatch &match : link.globalMatch(textOf(page))) {
+                const QFileInfo target =
+                    match.captured(1).isEmpty() ? page : QFileInfo(page.dir(), match.captured(1));
+                const QString heading = "#-" + match.captured(2) + '\n';
+                QVERIFY2(target.exists() &&
+                             (!match.hasCaptured(2) || textOf(target)
+                                                           .toLower()
+                                                           .replace(' ', '-')
+                                                           .remove(QRegularExpression("[`',:]"))
+                                                           .contains(heading)),
+                         qPrintable(page.fileName() + ": " + match.captured()));
+            }
+        }
+    }
+
     void examplesRun_data()
     {
         QTest::addColumn<QString>("page");
-        for (const char *page : {"own-kernels.md", "scenario-format.md", "history.md", "tuning.md"})
+        for (const char *page : {"getting-started.md", "own-kernels.md", "scenario-format.md",
+                                 "history.md", "tuning.md"})
             QTest::newRow(page) << page;
     }
 

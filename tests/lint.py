@@ -1,4 +1,4 @@
-"""lint.py BUILD: runs clang-format and clang-tidy over all code, tests too.
+"""lint.py BUILD: runs clang-format and clang-tidy over all code, tests too, and shellcheck.
 
 clang-tidy spends nearly all its time on the headers of Qt and the standard library, so the files of a
 folder are checked as one, and may not share a name in their anonymous namespaces. Each clean verdict
@@ -89,10 +89,24 @@ def tidy(entries, inputs, tool):
     return True
 
 
+def is_portable(sources):
+    """Whether only the files that the manual names for a port use Linux's own headers and paths."""
+    linux = re.compile(r'#include <(sys/|unistd|fcntl|poll|dlfcn|execinfo|cxxabi|wordexp|csignal)|"/proc/|\bsetenv\(')
+    manual = (ROOT / "docs/architecture.md").read_text().split("## Porting")[1]
+    strays = [path for path in sources if not path.is_relative_to(ROOT / "tests") and path.parent.name != "parts"
+              and linux.search(path.read_text()) and f"`{path.name}`" not in manual]
+    for path in strays:
+        print(f"{path} is specific to Linux, but docs/architecture.md does not name it")
+    return not strays
+
+
 def main():
     sources = [path for folder in ("app", "engine", "kernels", "tests")
                for path in (ROOT / folder).rglob("*") if path.suffix in (".cpp", ".h", ".cl", ".cu")]
     formatted = subprocess.run(["clang-format-16", "--dry-run", "--Werror", *sources]).returncode == 0
+    scripts = [path for folder in (".ci", "installer", "resources", "tests") for path in (ROOT / folder).rglob("*")
+               if path.is_file() and path.read_bytes().startswith((b"#!/usr/bin/env bash", b"# shellcheck"))]
+    sound = subprocess.run(["shellcheck", *scripts], cwd=ROOT).returncode == 0 and is_portable(sources)
 
     CACHE.mkdir(parents=True, exist_ok=True)
     tool = output_of(TIDY[0], "--version").splitlines()[0] + digest(ROOT / ".clang-tidy") + digest(Path(__file__).resolve())
@@ -106,7 +120,7 @@ def main():
 
     print(f"clang-format: {len(sources)} files, {'clean' if formatted else 'NOT clean'}")
     print(f"clang-tidy: {sum(clean)} of {len(clean)} folders clean")
-    return 0 if formatted and all(clean) else 1
+    return 0 if formatted and sound and all(clean) else 1
 
 
 if __name__ == "__main__":

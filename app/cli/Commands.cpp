@@ -19,6 +19,7 @@
 #include "control/scenario/DeviceChoice.h"
 #include "control/scenario/Resolver.h"
 #include "control/scenario/ScenarioWriter.h"
+#include "control/studies/Ranking.h"
 #include "control/studies/Studies.h"
 
 #include <cstring>
@@ -28,17 +29,28 @@ namespace {
 
 ExitStatus listDevices(const Options &options, Session &session)
 {
-    const Inventory inventory = session.discover({Api::OpenCl, Api::Cuda});
-    std::string text;
-    for (const Device &device : inventory.devices) {
-        text += fmt::format("{:<10}{}\n", device.id(), device.name);
-        text += wrapped(deviceDetails(device), 10);
+    const Inventory inventory = session.discover({Api::OpenCl, Api::Cuda}, {"all", "all@local"});
+    std::vector<std::array<std::string, 3>> rows;
+    rows.reserve(inventory.devices.size());
+    for (const Device &device : inventory.devices)
+        rows.push_back({device.id(), device.name, deviceDetails(device)});
+    for (const auto &[title, missing] : whatIsMissing(inventory)) {
+        const std::string &machine = missing.machine.name;
+        rows.push_back({missing.unreachable ? machine
+                                            : fmt::format("{}{}{}", nameOf(missing.api),
+                                                          machine.empty() ? "" : "@", machine),
+                        "unavailable", missing.reason});
     }
-    for (const UnavailableApi &missing : inventory.unavailable)
-        text +=
-            fmt::format("{:<10}unavailable\n{}", nameOf(missing.api), wrapped(missing.reason, 10));
+    std::size_t width = 10;
+    for (const auto &[id, name, details] : rows)
+        width = std::max(width, id.size() + 2);
+    std::string text;
+    for (const auto &[id, name, details] : rows)
+        text += fmt::format("{:<{}}{}\n{}", id, width, name,
+                            wrapped(details, std::min<std::size_t>(width, 40)));
     deliver(options.json ? toJson(inventory) : text);
-    return AllWell;
+    return std::ranges::any_of(inventory.unavailable, &UnavailableApi::unreachable) ? ProblemFound
+                                                                                    : AllWell;
 }
 
 ExitStatus listScenarios(const Options &options, const Catalog &catalog)
@@ -92,11 +104,11 @@ Prepared prepareStudy(const Options &options, const Catalog &catalog, Session &s
 
     Prepared prepared = prepare(options, catalog, session);
     Setup &setup = prepared.setup;
+    setup.jobs = reproducing ? 1 : setup.jobs;
     setup.setPurpose(fromName<Purpose>(options.command).value_or(Purpose::Sweep),
                      prepared.rangeIsOwn);
-    if ((reproducing || !options.dumps.empty()) && !axesOf(setup.scenario).empty())
-        throw InputError("this takes one configuration, so give '{}' a single value",
-                         axesOf(setup.scenario)[0].name);
+    if (reproducing || !options.dumps.empty())
+        setup.requireOneConfiguration();
     if (reproducing && setup.devices.size() > 1)
         throw InputError("a reproducer is for one device");
     if (reproducing) {
@@ -109,11 +121,10 @@ Prepared prepareStudy(const Options &options, const Catalog &catalog, Session &s
 /// Of the first device, at the last n, and in tuning of the winner.
 void savePtx(const std::string &file, const Run &run, Session &session)
 {
-    const Setup setup = run.setupOf(summariesOf(run)[0].series);
+    const Setup setup = run.setupOf(Ranking::of(run.series, run.series[0].device).places[0].series);
     const Device &device = setup.devices[0];
     const Plan plan = resolve(setup.scenario, device, setup.range.lastGiven());
-    const Reply reply =
-        session.ask({device.api, Transcribe{device.index, plan.program, plan.launches}});
+    const Reply reply = session.ask(Task::transcribing(device, plan));
     const auto *transcript = std::get_if<Transcript>(&reply);
     if (!transcript || transcript->ptx.empty())
         throw InputError("{}", transcript ? "only NVIDIA's drivers give PTX"
@@ -126,10 +137,10 @@ void warn(const std::string &text)
     printMessage("kwb: " + text + '\n');
 }
 
-ExitStatus performStudy(const Options &options, const std::filesystem::path &binFolder,
-                        Session &session, History &history)
+ExitStatus performStudy(const Options &options, const Catalog &catalog,
+                        const std::filesystem::path &binFolder, Session &session, History &history)
 {
-    const Prepared prepared = prepareStudy(options, Catalog::beside(binFolder), session);
+    const Prepared prepared = prepareStudy(options, catalog, session);
     Run run = Run::of(prepared.setup);
     run.name = options.name;
     const std::vector<Dump> dumps = inContext("--dump", [&] {
@@ -162,7 +173,7 @@ ExitStatus performStudy(const Options &options, const std::filesystem::path &bin
         throw InputError("cannot write to stdout: {}", std::strerror(reason));
     if (!completed)
         return Interrupted;
-    if (options.command == "reproduce") {
+    if (options.command == "reproduce" && run.series[0].points[0].status != Status::Cancelled) {
         writeReproducer(options, run, session);
         return AllWell;
     }
@@ -186,15 +197,14 @@ ExitStatus execute(const Options &options, const std::filesystem::path &binFolde
         return exportRun(options, history, binFolder);
     if (options.command == "compare")
         return compareStoredRuns(options, history, binFolder);
-    Session session({options.workerFolder.empty()
-                         ? binFolder
-                         : std::filesystem::absolute(options.workerFolder)});
+    Session session(options, binFolder);
     if (options.command == "accuracy")
         return measureAccuracy(options, session);
     if (options.command == "init")
         return printScenario(options, catalog, session);
-    return options.command == "devices" ? listDevices(options, session)
-                                        : performStudy(options, binFolder, session, history);
+    return options.command == "devices"
+               ? listDevices(options, session)
+               : performStudy(options, catalog, binFolder, session, history);
 }
 
 } // namespace kwb

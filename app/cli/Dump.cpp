@@ -25,12 +25,12 @@ std::string asText(const Slice &slice)
     return text;
 }
 
-void forEachSlice(const Dump &dump, Api api, Session &session,
+void forEachSlice(const Dump &dump, const Device &device, Session &session,
                   const std::function<void(Slice)> &visit)
 {
     for (std::int64_t first = 0, end = 1; first < end;) {
-        Reply reply = session.ask(
-            {api, ReadSlice{dump.buffer, first, std::numeric_limits<std::int64_t>::max()}});
+        Reply reply = session.ask(Task::on(
+            device, ReadSlice{dump.buffer, first, std::numeric_limits<std::int64_t>::max()}));
         if (const auto *failure = std::get_if<Failure>(&reply))
             throw InputError("--dump: cannot read '{}': {}", dump.buffer,
                              failure->findings[0].message);
@@ -48,8 +48,8 @@ std::vector<Dump> parseDumps(const Options &options, const Setup &setup)
     std::vector<Dump> dumps;
     for (const std::string &text : options.dumps) {
         const auto [name, file] = nameAndValue(text, "NAME=FILE.npy or NAME=-");
-        if (setup.devices.size() > 1)
-            throw InputError("a dump needs a single device");
+        if (setup.devices.size() > 1 || setup.jobs > 1)
+            throw InputError("a dump needs a single device and a single job");
         const Dump &dump = dumps.emplace_back(Dump{name, file});
         const Body body = setup.scenario.bodyFor(*setup.scenario.sourceFor(setup.devices[0]));
         if (!findNamed(body.buffers, dump.buffer))
@@ -72,11 +72,11 @@ void writeDumps(const std::vector<Dump> &dumps, const Run &run, Session &session
                 "kwb: '{}' was not dumped, since the last point did not finish\n", dump.buffer));
         } else if (dump.file == "-") {
             deliver(fmt::format("\n{}:\n", dump.buffer));
-            forEachSlice(dump, series.device.api, session,
+            forEachSlice(dump, series.device, session,
                          [](const Slice &slice) { deliver(asText(slice)); });
         } else {
             OutputFile file(dump.file);
-            forEachSlice(dump, series.device.api, session, [&](Slice slice) {
+            forEachSlice(dump, series.device, session, [&](Slice slice) {
                 if (slice.first == 0)
                     file.write(npyHeader(slice.type, slice.bufferCount));
                 file.write(npyData(slice.type, std::move(slice.bytes)));

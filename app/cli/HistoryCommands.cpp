@@ -93,8 +93,7 @@ ExitStatus listHistory(const Options &options, History &history)
     for (const StoredRun &run : runs)
         text += fmt::format("{}  {} {}{}, {}\n    {}\n", run.id, run.command, run.scenario,
                             run.name.empty() ? "" : " \"" + run.name + '"',
-                            counted(run.points, "point"),
-                            run.summary.empty() ? "It has not ended, or was killed." : run.summary);
+                            counted(run.points, "point"), run.outcome());
     deliver(text);
     return AllWell;
 }

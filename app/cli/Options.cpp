@@ -31,7 +31,8 @@ void repeated(CLI::App &command, const char *name, std::vector<std::string> &int
 void addDeviceOption(CLI::App &command, Options &options)
 {
     repeated(command, "--device", options.devices, "D",
-             "opencl:0, cuda:0, cpu, gpu, all or part of a name; repeatable [the best one]");
+             "opencl:0, cuda:0, cpu, gpu, all or part of a name, with @MACHINE if there "
+             "are\nseveral; repeatable [the best one]");
 }
 
 void addScenarioOptions(CLI::App &command, Options &options)
@@ -203,12 +204,45 @@ void addCommands(CLI::App &app, Options &options)
         addExport(*command, options, Export::Csv, "Write CSV; - is stdout");
     for (CLI::App *command : {devices, scenarios, run, limit, diagnose, reproduce, accuracy})
         command->add_flag("--json", options.json, "Print JSON in place of the table");
-    for (CLI::App *command : {devices, run, limit, diagnose, reproduce, init, accuracy})
+    for (CLI::App *command : {devices, run, limit, diagnose, reproduce, init, accuracy}) {
+        repeated(*command, "--via", options.vias, "COMMAND",
+                 "Work on another machine, through 'ssh HOST' or 'srun OPTIONS'; repeatable");
         single(*command, "--worker-dir", options.workerFolder, "DIR",
-               "Where the worker programs are");
+               "Where the worker programs are; with --via, on that machine");
+        single(*command, "--jobs", settings.jobs, "K", "Share the points among so many workers [1]")
+            ->group(command == run ? "Options" : "");
+    }
+    addHistoryCommands(app, options);
 }
 
 } // namespace
+
+std::vector<CommandHelp> commandHelp()
+{
+    Options unused;
+    CLI::App app;
+    app.set_help_flag();
+    addCommands(app, unused);
+    std::vector<CommandHelp> commands;
+    for (const CLI::App *each : app.get_subcommands(nullptr)) {
+        CommandHelp &command =
+            commands.emplace_back(CommandHelp{each->get_name(), each->get_description()});
+        for (const CLI::Option *option : each->get_options()) {
+            OptionHelp help{{},
+                            option->get_expected_min() > 0 ? option->get_type_name() : "",
+                            option->get_description()};
+            for (const std::string &name : option->get_snames())
+                help.names.push_back('-' + name);
+            for (const std::string &name : option->get_lnames())
+                help.names.push_back("--" + name);
+            if (option->get_positional())
+                command.operands.push_back({{}, option->get_name(), help.help});
+            else if (!option->get_group().empty())
+                command.options.push_back(std::move(help));
+        }
+    }
+    return commands;
+}
 
 std::variant<Options, ExitStatus> parseOptions(int argc, char **argv)
 {
@@ -216,12 +250,11 @@ std::variant<Options, ExitStatus> parseOptions(int argc, char **argv)
     CLI::App app("Kernel Workbench runs an OpenCL or CUDA kernel over a range of sizes, in chunks "
                  "under a watchdog, and explains where it fails.",
                  "kwb");
-    app.set_version_flag("--version", "kwb " KWB_VERSION);
+    app.set_version_flag("--version", "kwb " KWB_VERSION "\n" KWB_CUDA_NOTE);
     app.require_subcommand(1);
     app.footer("Exit status: 0 all well, 1 a point failed, 2 bad usage or input, 130 interrupted.");
 
     addCommands(app, options);
-    addHistoryCommands(app, options);
 
     std::vector<std::string> commands;
     for (const CLI::App *command : app.get_subcommands(nullptr))

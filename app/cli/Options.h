@@ -44,8 +44,27 @@ struct Options {
     std::optional<std::string> threshold;
     std::vector<std::string> dumps;
     bool json = false;
+    std::vector<std::string> vias;
     std::string workerFolder;
 };
+
+struct OptionHelp {
+    std::vector<std::string> names; ///< the long one last
+    std::string value;              ///< what it takes, or an operand's name
+    std::string help;
+
+    bool operator==(const OptionHelp &) const = default;
+};
+
+struct CommandHelp {
+    std::string name;
+    std::string help;
+    std::vector<OptionHelp> operands;
+    std::vector<OptionHelp> options;
+};
+
+/// What --help shows, for the man page and for completion.
+std::vector<CommandHelp> commandHelp();
 
 /// Gives an exit status if there is nothing to run: after --help, or a mistake that it has
 /// reported.

@@ -35,8 +35,9 @@ public:
         applyCompilerOptions();
         scenario().loadSources();
         setup().devices = chooseDevices(
-            m_options.devices, m_session.discover(apisToSearch(m_options.devices, scenario())),
-            scenario());
+            m_options.devices,
+            m_session.discover(apisToSearch(m_options.devices, scenario()), m_options.devices),
+            scenario(), m_options.command == "run" ? setup().jobs : 1);
 
         if (m_isKernelFile)
             scenario().body.launches.emplace_back();
@@ -133,9 +134,12 @@ private:
     std::optional<Signature> describe(const Program &program, const std::string &kernel)
     {
         const Device &device = setup().devices[0];
-        Reply reply = m_session.ask({device.api, Describe{device.index, program, kernel}});
+        Reply reply = m_session.ask(Task::on(device, Describe{device.index, program, kernel}));
         if (auto *signature = std::get_if<Signature>(&reply))
             return std::move(*signature);
+        const Finding &why = std::get<Failure>(reply).findings[0];
+        if (isDisconnection(why))
+            throw InputError("{} {}", why.message, why.advice);
         m_prepared.failure = std::get<Failure>(reply);
         return std::nullopt;
     }

@@ -1,6 +1,7 @@
 #include "ProgressLine.h"
 
 #include "Terminal.h"
+#include "common/model/Lists.h"
 #include "control/results/Summary.h"
 
 #include <fmt/core.h>
@@ -11,16 +12,28 @@ namespace kwb {
 
 void ProgressLine::show(const StudyProgress &progress)
 {
-    const int columns = progressColumns();
-    if (columns == 0)
-        return;
     constexpr int width = 10;
     const double fraction = std::clamp(progress.worker.fraction, 0.0, 1.0);
-    const std::string line = fmt::format(
-        "[{:<{}}] {:3.0f}% {}; {}", std::string(static_cast<int>(fraction * width), '#'), width,
-        100 * fraction, sweepText(progress), activityText(progress));
-    printMessage("\r" + line.substr(0, columns - 1) + "\x1b[K");
-    m_visible = true;
+    draw(fmt::format("[{:<{}}] {:3.0f}% {}; {}",
+                     std::string(static_cast<int>(fraction * width), '#'), width, 100 * fraction,
+                     sweepText(progress), activityText(progress)));
+}
+
+void ProgressLine::showWaiting(const std::string &machine, const std::string &text)
+{
+    if (progressColumns() == 0 && !contains(m_waitedFor, machine)) {
+        m_waitedFor.push_back(machine);
+        printMessage("kwb: " + text + '\n');
+    }
+    draw(text);
+}
+
+void ProgressLine::draw(const std::string &line)
+{
+    const int columns = progressColumns();
+    m_visible = columns > 0;
+    if (m_visible)
+        printMessage("\r" + line.substr(0, columns - 1) + "\x1b[K");
 }
 
 void ProgressLine::clear()

@@ -9,10 +9,15 @@ class ProgressLine
 {
 public:
     void show(const StudyProgress &progress);
+    /// Elsewhere than on a terminal, it is said once for each machine.
+    void showWaiting(const std::string &machine, const std::string &text);
     /// Before anything else is printed.
     void clear();
 
 private:
+    void draw(const std::string &line);
+
+    std::vector<std::string> m_waitedFor;
     bool m_visible = false;
 };
 

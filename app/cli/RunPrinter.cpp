@@ -1,7 +1,9 @@
 #include "RunPrinter.h"
 
+#include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "control/results/Rates.h"
+#include "control/results/SharingSummary.h"
 #include "control/results/Summary.h"
 #include "control/studies/Growth.h"
 
@@ -32,9 +34,19 @@ RunPrinter::RunPrinter(const Run &run) : m_run(run)
     const std::size_t widestN =
         std::min<std::size_t>(grouped(std::ranges::max(run.setup.range.values)).size(),
                               run.setup.range.openEnded ? 13 : 30);
-    if (run.setup.devices.size() > 1)
-        m_columns.push_back(
-            {"device", 8, true, [](auto &series, auto &) { return series.device.id(); }});
+    if (run.setup.devices.size() > 1 || run.setup.jobs > 1) {
+        const std::vector<Device> &devices =
+            run.setup.jobs > 1 ? run.setup.crew : run.setup.devices;
+        std::size_t width = 8;
+        for (const Device &device : devices)
+            width = std::max(width,
+                             measurerText(device, run.setup.jobs > 1 ? std::optional(run.setup.jobs)
+                                                                     : std::nullopt)
+                                 .size());
+        m_columns.push_back({"device", width, true, [](const Series &series, const Point &point) {
+                                 return measurerText(series.deviceOf(point), point.worker);
+                             }});
+    }
     if (run.isTuning()) {
         const auto text = [](const Series &series, const Point &) {
             return configurationText(series.parameters);
@@ -94,8 +106,13 @@ std::string RunPrinter::heading(const std::string &guesses) const
     std::string text = setup.scenario.id;
     if (!setup.scenario.title.empty())
         text += ": " + setup.scenario.title;
-    for (const Device &device : setup.devices)
-        text += fmt::format("\n{}: {}", device.id(), device.name);
+    std::vector<Device> named;
+    for (const Device &device : setup.crew.empty() ? setup.devices : setup.crew) {
+        if (!contains(named, device))
+            text += fmt::format("\n{}: {}", device.id(), named.emplace_back(device).name);
+    }
+    if (setup.jobs > 1)
+        text += fmt::format("\nshared among up to {} workers", setup.jobs);
     return fmt::format(
         "{}\nchunk {}, watchdog {}, {} cache{}\n{}\n{}", text, settingText(setup.options.chunk),
         settingText(setup.options.watchdog), setup.options.coldCache ? "cold" : "warm",
@@ -165,7 +182,7 @@ std::string RunPrinter::conclusion() const
         for (const LaunchTime &launch :
              largest ? largest->timing->launches : std::vector<LaunchTime>())
             text += wrapped(resourcesText(launch).empty() ? "" : prefix + resourcesText(launch), 0);
-        text += prefix + sentence.text + '\n';
+        text += wrapped(prefix + sentence.text, 0);
     }
     return text;
 }

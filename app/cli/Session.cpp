@@ -1,11 +1,35 @@
 #include "Session.h"
 
 #include "Terminal.h"
+#include "common/model/InputError.h"
+#include "common/model/Lists.h"
+#include "common/model/Text.h"
+#include "control/scenario/Machines.h"
 
 namespace kwb {
+namespace {
 
-Session::Session(EngineConfig config) : m_engine(std::move(config))
+std::vector<Machine> machinesOf(const Options &options)
 {
+    std::vector<Machine> machines{{options.vias.empty() ? "" : std::string(localName)}};
+    machines.reserve(options.vias.size() + 1);
+    for (const std::string &via : options.vias)
+        machines.push_back(
+            inContext("--via", [&] { return machineVia(via, options.workerFolder, machines); }));
+    return machines;
+}
+
+} // namespace
+
+Session::Session(const Options &options, const std::filesystem::path &binFolder)
+    : m_machines(machinesOf(options)),
+      m_engine({options.workerFolder.empty() || !options.vias.empty()
+                    ? binFolder
+                    : std::filesystem::absolute(options.workerFolder)})
+{
+    connect(&m_engine, &Engine::waiting, this, [this](const Machine &machine, const QString &text) {
+        m_progress.showWaiting(machine.name, text.toStdString());
+    });
     connect(&m_engine, &Engine::printed, this, [this](const QByteArray &text) {
         m_progress.clear();
         printMessage({text.data(), static_cast<std::size_t>(text.size())});
@@ -19,17 +43,41 @@ Session::Session(EngineConfig config) : m_engine(std::move(config))
     });
 }
 
-Inventory Session::discover(std::vector<Api> apis)
+Inventory Session::discover(const std::vector<Api> &apis, const std::vector<std::string> &selectors)
 {
-    Inventory found;
+    const auto names = [](const std::string &selector, const Machine &machine) {
+        return lowered(trimmed(selector)).ends_with('@' + machine.name);
+    };
+    const auto isMeant = [&](const Machine &machine) {
+        return std::ranges::any_of(
+            selectors.empty() ? std::vector<std::string>{""} : selectors,
+            [&](const std::string &selector) {
+                return names(selector, machine) ||
+                       (machine.name != localName &&
+                        std::ranges::none_of(m_machines, [&](const Machine &other) {
+                            return names(selector, other);
+                        }));
+            });
+    };
+    std::map<int, Inventory> answers;
+    auto awaited = std::ranges::count_if(m_machines, isMeant);
     const QObject scope;
-    connect(&m_engine, &Engine::discovered, &scope, [&](const Inventory &inventory) {
-        found = inventory;
-        m_loop.quit();
+    connect(&m_engine, &Engine::discovered, &scope, [&](int question, const Inventory &inventory) {
+        answers[question] = inventory;
+        if (--awaited == 0)
+            m_loop.quit();
     });
-    m_engine.discover(std::move(apis));
+    for (const Machine &machine : m_machines) {
+        if (isMeant(machine))
+            m_engine.discover(machine, apis);
+    }
     wait();
-    return found;
+    Inventory all;
+    for (const auto &[question, inventory] : answers) {
+        append(all.devices, inventory.devices);
+        append(all.unavailable, inventory.unavailable);
+    }
+    return all;
 }
 
 Reply Session::ask(Task task)
@@ -48,6 +96,7 @@ Reply Session::ask(Task task)
 void Session::wait()
 {
     m_loop.exec();
+    m_progress.clear();
     if (m_interrupted)
         throw Interruption();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Options.h"
 #include "ProgressLine.h"
 #include "control/results/Run.h"
 #include "control/scheduler/Engine.h"
@@ -18,9 +19,11 @@ struct Interruption : std::exception {
 class Session : public QObject
 {
 public:
-    explicit Session(EngineConfig config);
+    /// Throws InputError.
+    Session(const Options &options, const std::filesystem::path &binFolder);
 
-    Inventory discover(std::vector<Api> apis);
+    /// On the machines that the selectors can mean, since each costs a connection or a job.
+    Inventory discover(const std::vector<Api> &apis, const std::vector<std::string> &selectors);
     Reply ask(Task task);
     /// Shows the study's points to `added`. False if it was interrupted.
     bool perform(std::shared_ptr<Study> study,
@@ -29,6 +32,7 @@ public:
 private:
     void wait();
 
+    std::vector<Machine> m_machines; ///< this one first
     Engine m_engine;
     QEventLoop m_loop;
     ProgressLine m_progress;

@@ -1,6 +1,9 @@
 #include "Commands.h"
+#include "Completion.h"
+#include "ManPage.h"
 #include "Session.h"
 #include "Terminal.h"
+#include "common/system/System.h"
 
 #include <QCoreApplication>
 
@@ -8,16 +11,21 @@ int main(int argc, char **argv)
 {
     using namespace kwb;
     try {
-        const auto parsed = parseOptions(argc, argv);
-        if (const auto *status = std::get_if<ExitStatus>(&parsed))
-            return *status;
-
         // File names are UTF-8 whatever the locale, and Qt would warn about a server's bare one.
         qputenv("LC_ALL", "C.UTF-8");
         int onlyTheName = 1;
-        const QCoreApplication application(onlyTheName, argv);
-        return execute(std::get<Options>(parsed),
-                       QCoreApplication::applicationDirPath().toStdString());
+        std::array<char *, 2> name{argv[0], nullptr};
+        const QCoreApplication application(onlyTheName, name.data());
+        const std::filesystem::path binFolder = ownProgram().parent_path();
+        const std::vector<std::string> words(argv + 1, argv + argc);
+        if (!words.empty() && (words[0] == "--complete" || words[0] == "--man-sections")) {
+            deliver(words[0] == "--complete" ? completions(std::span(words).subspan(1), binFolder)
+                                             : manPageSections());
+            return AllWell;
+        }
+        const auto parsed = parseOptions(argc, argv);
+        const auto *options = std::get_if<Options>(&parsed);
+        return options ? execute(*options, binFolder) : std::get<ExitStatus>(parsed);
     } catch (const Interruption &) {
         return Interrupted;
     } catch (const std::exception &error) {

@@ -1,6 +1,7 @@
 #include "gui/MainWindow.h"
 
 #include "gui/FileActions.h"
+#include "gui/ManualWindow.h"
 #include "gui/NoticeBar.h"
 #include "gui/ProgressBars.h"
 #include "gui/Theme.h"
@@ -11,6 +12,7 @@
 #include "gui/project/ArgumentsPage.h"
 #include "gui/project/SourcePage.h"
 #include "gui/results/ResultsPage.h"
+#include "gui/setup/MachinesMenu.h"
 #include "gui/setup/SetupPanel.h"
 
 #include <QActionGroup>
@@ -46,6 +48,7 @@ auto textsOf(Draft &draft)
                       std::pair("watchdog", &draft.settings.watchdog),
                       std::pair("samples", &draft.settings.samples),
                       std::pair("seed", &draft.settings.seed),
+                      std::pair("jobs", &draft.settings.jobs),
                       std::pair("timeBudget", &draft.settings.timeBudget),
                       std::pair("memoryBudget", &draft.settings.memoryBudget)};
 }
@@ -66,8 +69,10 @@ MainWindow::MainWindow(Workspace &workspace, QSettings &settings)
       m_files(new FileActions(this, workspace, settings)), m_pages(new QTabWidget),
       m_source(new SourcePage(workspace.project()))
 {
+    connect(&workspace, &Workspace::notice, m_notice, &NoticeBar::post);
+    auto *machines = new MachinesMenu(workspace.fleet(), settings, this);
     auto *setup = new QScrollArea;
-    setup->setWidget(new SetupPanel(workspace));
+    setup->setWidget(new SetupPanel(workspace, machines->addingAction()));
     setup->setWidgetResizable(true);
     setup->setFrameShape(QFrame::NoFrame);
     setup->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
@@ -89,17 +94,18 @@ MainWindow::MainWindow(Workspace &workspace, QSettings &settings)
     setCentralWidget(splitter);
     statusBar()->addWidget(new ProgressBars(workspace), 1);
     makeActions();
+    menuBar()->insertMenu(menuBar()->actions().at(2), machines);
     makePages();
     setAcceptDrops(true);
     workspace.setGuard([this](const std::function<void()> &action) { m_files->whenSafe(action); });
 
-    connect(&workspace, &Workspace::notice, m_notice, &NoticeBar::post);
     connect(&workspace, &Workspace::draftChanged, this, &MainWindow::updateActions);
     connect(&workspace, &Workspace::selectionChanged, this, &MainWindow::updateActions);
     connect(&workspace, &Workspace::runChanged, m_notice, &QWidget::hide);
     connect(&workspace.project(), &Project::opened, m_notice, &QWidget::hide);
     connect(&workspace, &Workspace::inventoryChanged, this, [this] {
-        if (m_workspace.devices().empty())
+        if (m_workspace.inventory() && m_workspace.devices().empty() &&
+            !m_workspace.fleet().awaitedFor(m_workspace.draft().deviceIds))
             m_notice->post(Severity::Error, qt(m_workspace.whyNotRunnable()));
     });
     restore();
@@ -166,12 +172,16 @@ void MainWindow::makeActions()
     });
     view->addSeparator();
     makeThemeMenu(view);
-    add(menuBar()->addMenu("&Help"), "about", "&About", {}, [this] {
-        QMessageBox::about(
-            this, "About Kernel Workbench",
-            "<h3>Kernel Workbench " KWB_VERSION "</h3>Finds out where an OpenCL or CUDA kernel "
-            "stops working, and why.<p>The source is under the MIT licence. This program "
-            "uses QCustomPlot, and so is under the GNU GPL, version 3.");
+    QMenu *help = menuBar()->addMenu("&Help");
+    add(help, "showManual", "&Manual", QKeySequence("F1"),
+        [this] { (new ManualWindow(m_workspace.engineConfig().workerFolder, this))->show(); });
+    add(help, "about", "&About", {}, [this] {
+        QMessageBox::about(this, "About Kernel Workbench",
+                           "<h3>Kernel Workbench " KWB_VERSION
+                           "</h3>Finds out where an OpenCL or CUDA kernel "
+                           "stops working, and why. " KWB_CUDA_NOTE
+                           "<p>The source is under the MIT licence. This program uses QCustomPlot "
+                           "and QScintilla, and so is under the GNU GPL, version 3.");
     });
     for (QMenu *menu : {file, run})
         menu->setToolTipsVisible(true);
@@ -286,7 +296,7 @@ void MainWindow::updateActions()
     setWindowModified(project.hasUnsavedWork());
     enable(m_save,
            project.hasUnsavedWork() || project.hasUnsavedScenario() ? "" : "Nothing has changed");
-    enable(m_stop, m_workspace.isRunning() ? "" : "Nothing is running");
+    enable(m_stop, m_workspace.isBusy() ? "" : "Nothing is running");
     enable(m_export, m_workspace.shownRun() ? "" : "There are no results yet");
     m_exportOther->setEnabled(m_export->isEnabled());
 }
@@ -344,8 +354,10 @@ void MainWindow::closeEvent(QCloseEvent *event)
 void MainWindow::remember()
 {
     m_settings.setValue("layout/geometry", saveGeometry());
-    for (const QSplitter *splitter : findChildren<QSplitter *>())
-        m_settings.setValue("layout/" + splitter->objectName(), splitter->saveState());
+    for (const QSplitter *splitter : findChildren<QSplitter *>()) {
+        if (!splitter->property(ResultsPage::isTransient).toBool())
+            m_settings.setValue("layout/" + splitter->objectName(), splitter->saveState());
+    }
 
     Draft draft = m_workspace.draft();
     m_settings.setValue("setup/target", qt(m_workspace.project().target()));

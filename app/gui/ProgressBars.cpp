@@ -13,6 +13,7 @@ namespace kwb {
 namespace {
 
 constexpr int steps = 1000;
+constexpr const char *ready = "Ready. Ctrl+Return runs.";
 
 QProgressBar *makeBar(const char *name, const char *accessibleName)
 {
@@ -48,7 +49,7 @@ QString outcomeText(const Run &run)
 
 ProgressBars::ProgressBars(Workspace &workspace)
 {
-    auto *activity = new QLabel("Ready. Ctrl+Return runs.");
+    auto *activity = new QLabel(ready);
     activity->setObjectName("activity");
     activity->setTextFormat(Qt::PlainText);
     activity->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
@@ -72,6 +73,18 @@ ProgressBars::ProgressBars(Workspace &workspace)
         }
         sweep->clear();
         activity->setText(running ? "Starting" : outcomeText(*workspace.lastStarted()));
+    });
+    // Outside a run, the line goes back to what it said once the waiting is over.
+    auto *relief = new QTimer(this);
+    relief->setSingleShot(true);
+    relief->callOnTimeout(this, [=, &workspace] {
+        if (!workspace.isRunning())
+            activity->setText(workspace.lastStarted() ? outcomeText(*workspace.lastStarted())
+                                                      : ready);
+    });
+    connect(&workspace.engine(), &Engine::waiting, this, [=](const Machine &, const QString &text) {
+        activity->setText(text.first(1).toUpper() + text.mid(1));
+        relief->start(std::chrono::milliseconds(1500));
     });
     connect(
         &workspace, &Workspace::progressed, this, [=, &workspace](const StudyProgress &progress) {

@@ -1,6 +1,8 @@
 #include "gui/Theme.h"
 
 #include <QPainter>
+#include <QProxyStyle>
+#include <QStyleOption>
 
 namespace kwb {
 namespace {
@@ -41,7 +43,29 @@ QPalette paletteOf(const QColor &window, const QColor &base, const QColor &text)
     return palette;
 }
 
+class OutlinedStyle : public QProxyStyle
+{
+public:
+    void drawPrimitive(PrimitiveElement element, const QStyleOption *option, QPainter *painter,
+                       const QWidget *widget) const override
+    {
+        QProxyStyle::drawPrimitive(element, option, painter, widget);
+        if (element != PE_IndicatorCheckBox || option->palette.base().color().lightness() >= 128)
+            return;
+        painter->save();
+        painter->setPen(Qt::gray);
+        painter->setBrush(Qt::NoBrush);
+        painter->drawRect(option->rect.adjusted(0, 0, -1, -1));
+        painter->restore();
+    }
+};
+
 } // namespace
+
+QStyle *makeStyle()
+{
+    return new OutlinedStyle;
+}
 
 QColor seriesColor(int series, const QPalette &palette)
 {

@@ -5,6 +5,8 @@
 #include <QIcon>
 #include <QPalette>
 
+class QStyle;
+
 // Colours and marks that read well on light and on dark palettes. A colour never comes alone: each
 // has a mark or a word with it.
 
@@ -30,6 +32,8 @@ QString statusText(Status status);
 QIcon runIcon();
 QIcon stopIcon();
 
+/// The platform's, with check boxes that can be seen on a dark palette too.
+QStyle *makeStyle();
 QPalette lightPalette();
 QPalette darkPalette();
 

@@ -13,16 +13,38 @@
 #include <algorithm>
 
 namespace kwb {
+namespace {
+
+void requireSources(const Run &run)
+{
+    if (run.setup.scenario.sources.empty())
+        throw InputError("This run came without its sources.");
+}
+
+/// A crew's too, which a stored run knows only from its points.
+std::vector<Device> devicesOf(const Run &run)
+{
+    std::vector<Device> devices = run.setup.devices;
+    for (const Series &series : run.series) {
+        for (const Point &point : series.points) {
+            if (point.worker && !contains(devices, series.deviceOf(point).id(), &Device::id))
+                devices.push_back(series.deviceOf(point));
+        }
+    }
+    return devices;
+}
+
+} // namespace
 
 Workspace::Workspace(EngineConfig config, Catalog catalog, const std::filesystem::path &historyFile)
     : m_catalog(std::move(catalog)), m_config(std::move(config)), m_engine(m_config),
-      m_project(m_engine, m_catalog), m_guard([](const auto &action) { action(); }),
-      m_archive(historyFile)
+      m_fleet(m_engine), m_project(m_engine, m_catalog),
+      m_guard([](const auto &action) { action(); }), m_archive(historyFile)
 {
     connect(&m_archive, &Archive::troubled, this,
             [this](const QString &text) { emit notice(Severity::Warning, text); });
-    connect(&m_engine, &Engine::discovered, this, [this](const Inventory &inventory) {
-        m_inventory = inventory;
+    connect(&m_fleet, &Fleet::notice, this, &Workspace::notice);
+    connect(&m_fleet, &Fleet::changed, this, [this] {
         followProject();
         emit inventoryChanged();
     });
@@ -35,19 +57,26 @@ Workspace::Workspace(EngineConfig config, Catalog catalog, const std::filesystem
     connect(&m_project, &Project::changed, this, &Workspace::followProject);
     connect(&m_project, &Project::notice, this, &Workspace::notice);
     connect(&m_engine, &Engine::printed, this, &Workspace::printed);
-    connect(&m_engine, &Engine::progressed, this,
-            [this](int, const StudyProgress &progress) { emit progressed(progress); });
+    connect(&m_engine, &Engine::progressed, this, [this](int run, const StudyProgress &progress) {
+        if (run == m_aside)
+            emit asideProgressed(progress);
+        else
+            emit progressed(progress);
+    });
     connect(&m_engine, &Engine::pointsFinished, this,
             [this](int, const std::vector<SeriesPoint> &points) {
                 addLive(points);
                 m_archive.add(points);
             });
     connect(&m_engine, &Engine::finished, this, [this] {
-        m_archive.end();
-        endLive();
+        if (std::exchange(m_aside, 0) != 0) {
+            emit asideFinished();
+        } else {
+            m_archive.end();
+            endLive();
+        }
         emit draftChanged();
     });
-    m_engine.discover();
 }
 
 bool Workspace::attempt(const std::function<void()> &action, const QString &prefix)
@@ -104,7 +133,7 @@ void Workspace::setDraft(Draft draft)
 
 std::vector<Device> Workspace::tickedDevices() const
 {
-    std::vector<Device> devices = m_inventory.value_or(Inventory()).devices;
+    std::vector<Device> devices = inventory().value_or(Inventory()).devices;
     std::erase_if(devices, [this](const Device &device) {
         return !contains(m_draft.deviceIds, device.id());
     });
@@ -120,8 +149,8 @@ std::vector<Device> Workspace::devices() const
 
 void Workspace::ensureDevice()
 {
-    if (m_inventory && devices().empty()) {
-        if (const auto best = bestDevice(*m_inventory, scenario()))
+    if (inventory() && devices().empty() && !m_fleet.awaitedFor(m_draft.deviceIds)) {
+        if (const auto best = bestDevice(*inventory(), scenario()))
             m_draft.deviceIds.push_back(best->id());
     }
     m_project.setDevice(devices().empty() ? std::nullopt : std::optional(devices().front()));
@@ -131,10 +160,13 @@ Setup Workspace::settings() const
 {
     if (scenario().sources.empty())
         throw InputError("Choose a scenario");
-    if (!m_inventory)
+    if (!inventory())
         throw InputError("Still looking for devices");
+    if (const Machine *awaited = m_fleet.awaitedFor(m_draft.deviceIds);
+        awaited && devices().empty())
+        throw InputError("Still waiting for {}", awaited->name);
     if (devices().empty()) {
-        chooseDevices({}, *m_inventory, scenario()); // says why, if there is none to tick
+        chooseDevices({}, *inventory(), scenario()); // says why, if there is none to tick
         throw InputError("Tick a device");
     }
     if (!m_project.isBusy() && !m_project.problem().empty())
@@ -148,8 +180,8 @@ Setup Workspace::settings() const
 
 std::string Workspace::whyNotRunnable() const
 {
-    if (isRunning())
-        return "A run is in progress";
+    if (isBusy())
+        return isRunning() ? "A run is in progress" : "The Accuracy page is measuring";
     try {
         settings();
     } catch (const InputError &error) {
@@ -160,9 +192,10 @@ std::string Workspace::whyNotRunnable() const
 
 void Workspace::start(Purpose purpose)
 {
-    if (isRunning())
+    if (isBusy())
         return;
-    const bool ready = m_inventory && !m_project.isBusy();
+    const bool ready = inventory() && !m_project.isBusy() &&
+                       !(devices().empty() && m_fleet.awaitedFor(m_draft.deviceIds));
     const bool wasWaiting =
         std::exchange(m_startWhenReady, ready ? std::nullopt : std::optional(purpose)).has_value();
     if (!ready && !wasWaiting)
@@ -192,7 +225,7 @@ void Workspace::diagnose()
 {
     if (!selection() || !showsThisProject() || isStale() || m_project.isBusy())
         return start(Purpose::Diagnose);
-    if (isRunning())
+    if (isBusy())
         return;
     attempt([this] {
         Setup setup = replayable();
@@ -205,21 +238,23 @@ void Workspace::diagnose()
 
 std::optional<Device> Workspace::presentAs(const Device &device) const
 {
-    std::optional<Device> found;
-    for (const Device &each : m_inventory.value_or(Inventory()).devices) {
-        if (each.api == device.api && each.name == device.name &&
-            (!found || each.index == device.index))
-            found = each;
-    }
-    return found;
+    std::vector<Device> alike = inventory().value_or(Inventory()).devices;
+    std::erase_if(alike, [&](const Device &each) {
+        return each.api != device.api || each.name != device.name;
+    });
+    if (alike.empty())
+        return std::nullopt;
+    return std::ranges::max(alike, {}, [&](const Device &each) {
+        return std::pair(each.machine.name == device.machine.name, each.index == device.index);
+    });
 }
 
 Setup Workspace::replayable() const
 {
-    if (shownRun()->setup.scenario.sources.empty())
-        throw InputError("This run came without its sources.");
+    requireSources(*shownRun());
     Setup setup = shownRun()->setupOf(selection()->series);
-    const std::optional<Device> device = presentAs(setup.devices[0]);
+    std::optional<Device> device = presentAs(point(*selection()).device.value_or(setup.devices[0]));
+    device = device ? device : presentAs(setup.devices[0]);
     if (!device)
         throw InputError("It was measured on {}, which is not here.", setup.devices[0].name);
     setup.devices = {*device};
@@ -231,11 +266,11 @@ void Workspace::rerun(int index)
 {
     attempt([&] {
         Setup setup = runs()[index].setup;
-        if (isRunning())
+        if (isBusy())
             throw InputError("A run is in progress.");
-        if (setup.scenario.sources.empty())
-            throw InputError("This run came without its sources.");
-        for (const Device &device : std::exchange(setup.devices, {})) {
+        requireSources(runs()[index]);
+        setup.devices.clear();
+        for (const Device &device : devicesOf(runs()[index])) {
             if (const auto present = presentAs(device);
                 present && !contains(setup.devices, *present))
                 setup.devices.push_back(*present);
@@ -247,6 +282,7 @@ void Workspace::rerun(int index)
         if (setup.devices.empty())
             throw InputError("Its devices are not here. Tick one that it has a source for.");
         setup.scenario.loadArrays();
+        setup.share();
         launch(std::move(setup));
     });
 }
@@ -276,6 +312,12 @@ void Workspace::launch(Setup setup)
         setPeaks(index, series);
     });
     beginLive(std::move(run));
+    emit draftChanged();
+}
+
+void Workspace::startAside(std::shared_ptr<Study> study)
+{
+    m_aside = m_engine.start(std::move(study));
     emit draftChanged();
 }
 

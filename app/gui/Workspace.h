@@ -1,6 +1,7 @@
 #pragma once
 
 #include "control/results/Exports.h"
+#include "gui/Fleet.h"
 #include "gui/RunShelf.h"
 #include "gui/history/Archive.h"
 #include "gui/project/Project.h"
@@ -25,7 +26,8 @@ public:
 
     const Catalog &catalog() const { return m_catalog; }
     /// Empty until the devices have been looked for.
-    const std::optional<Inventory> &inventory() const { return m_inventory; }
+    const std::optional<Inventory> &inventory() const { return m_fleet.inventory(); }
+    Fleet &fleet() { return m_fleet; }
 
     Archive &archive() { return m_archive; }
     Engine &engine() { return m_engine; }
@@ -58,6 +60,9 @@ public:
     void diagnose();
     /// Starts a run on the shelf anew, on the ticked devices if its own are not here.
     void rerun(int index);
+    /// A study that makes no run, such as one of accuracy. It has the devices to itself.
+    void startAside(std::shared_ptr<Study> study);
+    bool isBusy() const { return isRunning() || m_aside != 0; }
     void stop();
     /// Puts the values of a configuration in the place of the scenario's lists.
     void apply(const Configuration &configuration);
@@ -80,6 +85,8 @@ signals:
     /// Also whenever whyNotRunnable() may have changed.
     void draftChanged();
     void progressed(const kwb::StudyProgress &progress);
+    void asideProgressed(const kwb::StudyProgress &progress);
+    void asideFinished();
     void sourceRequested(const std::string &file, int line);
     void printed(const QByteArray &text);
     void notice(kwb::Severity severity, const QString &text);
@@ -96,7 +103,8 @@ private:
     Catalog m_catalog;
     EngineConfig m_config;
     Engine m_engine;
-    std::optional<Inventory> m_inventory;
+    Fleet m_fleet;
+    int m_aside = 0; ///< the engine's number for it
     Project m_project;
     std::function<void(const std::function<void()> &)> m_guard;
     std::string

@@ -1,4 +1,6 @@
+#include "common/system/System.h"
 #include "gui/MainWindow.h"
+#include "gui/Theme.h"
 #include "gui/Workspace.h"
 #include "gui/charts/Charts.h"
 
@@ -12,8 +14,8 @@ namespace {
 /// A server may have no fonts at all, so the tarball brings its own.
 void useBundledFonts()
 {
-    const QFileInfo program(QFileInfo("/proc/self/exe").canonicalFilePath());
-    const QFileInfo config(program.path() + "/../share/kernel-workbench/fonts/fonts.conf");
+    const QFileInfo config(kwb::ownProgram().parent_path() /
+                           "../share/kernel-workbench/fonts/fonts.conf");
     if (config.exists() && !qEnvironmentVariableIsSet("FONTCONFIG_FILE"))
         qputenv("FONTCONFIG_FILE", config.canonicalFilePath().toLocal8Bit());
 }
@@ -44,13 +46,16 @@ int plot(const QCommandLineParser &parser)
 int main(int argc, char **argv)
 {
     useBundledFonts();
-    if (std::any_of(argv, argv + argc,
-                    [](std::string_view word) { return word.starts_with("--plot"); }))
+    if (std::any_of(argv, argv + argc, [](std::string_view word) {
+            return word.starts_with("--plot") || word == "--version" || word == "--help";
+        }))
         qputenv("QT_QPA_PLATFORM", "offscreen");
     const QApplication application(argc, argv);
     QApplication::setOrganizationName("kernel-workbench");
     QApplication::setApplicationName("kernel-workbench");
     QApplication::setApplicationVersion(KWB_VERSION);
+    QApplication::setDesktopFileName("kernel-workbench");
+    QApplication::setStyle(kwb::makeStyle());
     QApplication::setWindowIcon(QIcon(":/kernel-workbench.png"));
 
     QCommandLineParser parser;

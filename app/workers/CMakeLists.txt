@@ -5,9 +5,14 @@ if(KWB_HAVE_OCLGRIND)
 endif()
 install(TARGETS kwb-worker-opencl)
 
+add_executable(kwb-relay RelayMain.cpp)
+target_link_libraries(kwb-relay PRIVATE kwb_scheduler)
+install(TARGETS kwb-relay)
+
 if(KWB_HAVE_CUDA)
     add_executable(kwb-worker-cuda CudaMain.cpp)
     target_link_libraries(kwb-worker-cuda PRIVATE kwb_cuda kwb_server)
-    set_property(TARGET kwb-worker-cuda APPEND PROPERTY INSTALL_RPATH /usr/local/cuda/lib64)
+    set_target_properties(kwb-worker-cuda PROPERTIES
+        INSTALL_RPATH "/usr/local/cuda-${KWB_CUDA_MAJOR}/lib64;/usr/local/cuda/lib64")
     install(TARGETS kwb-worker-cuda)
 endif()

@@ -9,6 +9,8 @@ kwb_library(kwb_protocol
     PUBLIC kwb_model
     PRIVATE Qt6::Core)
 
+kwb_library(kwb_system SOURCES system/System.cpp PUBLIC kwb_model PRIVATE ${CMAKE_DL_LIBS})
+
 kwb_library(kwb_npy SOURCES npy/Npy.cpp PUBLIC kwb_model)
 
 kwb_library(kwb_source

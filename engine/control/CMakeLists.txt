@@ -1,11 +1,12 @@
 kwb_library(kwb_scenario
     SOURCES scenario/Catalog.cpp scenario/Configurations.cpp
             scenario/Corrections.cpp scenario/DeviceChoice.cpp
-            scenario/Includes.cpp scenario/Range.cpp scenario/Resolver.cpp scenario/Scenario.cpp
+            scenario/Includes.cpp scenario/Machines.cpp scenario/Range.cpp scenario/Resolver.cpp
+            scenario/Scenario.cpp
             scenario/ScenarioReader.cpp scenario/ScenarioWriter.cpp scenario/Setup.cpp
             scenario/Syntax.cpp scenario/TextFile.cpp scenario/Validator.cpp
             scenario/guess/Estimate.cpp scenario/guess/Guess.cpp scenario/guess/Usage.cpp
-    PUBLIC kwb_npy kwb_source
+    PUBLIC kwb_npy kwb_source kwb_system
     PRIVATE Qt6::Core tomlplusplus::tomlplusplus)
 
 kwb_library(kwb_studies
@@ -16,15 +17,19 @@ kwb_library(kwb_studies
     PUBLIC kwb_scenario)
 
 kwb_library(kwb_scheduler
-    SOURCES scheduler/Engine.cpp scheduler/Engine.h scheduler/ProcessControl.cpp
-            scheduler/Scheduler.cpp scheduler/Worker.cpp
+    SOURCES scheduler/Connection.cpp scheduler/Engine.cpp scheduler/Engine.h
+            scheduler/ProcessControl.cpp scheduler/Relay.cpp scheduler/RemoteSite.cpp
+            scheduler/Scheduler.cpp scheduler/Site.cpp scheduler/StandardStreams.cpp
+            scheduler/Worker.cpp
     PUBLIC kwb_studies Qt6::Core
     PRIVATE kwb_protocol)
 set_target_properties(kwb_scheduler PROPERTIES AUTOMOC ON)
+set_source_files_properties(scheduler/Worker.cpp PROPERTIES
+    COMPILE_DEFINITIONS KWB_CUDA_MAJOR="${KWB_CUDA_MAJOR}")
 
 kwb_library(kwb_results
     SOURCES results/CsvReport.cpp results/Exports.cpp results/JsonReader.cpp
-            results/RunComparison.cpp results/TuningSummary.cpp
+            results/RunComparison.cpp results/SharingSummary.cpp results/TuningSummary.cpp
             results/JsonReport.cpp results/JsonValues.cpp
             results/LimitSummary.cpp results/OutputFile.cpp results/Run.cpp results/Summary.cpp
     PUBLIC kwb_studies

@@ -14,7 +14,7 @@ kwb_library(kwb_execution
 kwb_library(kwb_faults
     SOURCES faults/Accounts.cpp faults/FaultLog.cpp faults/Operation.cpp faults/RaceDetector.cpp
             faults/SourceFiles.cpp faults/SyncChecker.cpp
-    PUBLIC kwb_model)
+    PUBLIC kwb_system)
 
 kwb_library(kwb_diagnosis
     SOURCES diagnosis/Locator.cpp diagnosis/Patterns.cpp diagnosis/Replay.cpp diagnosis/Rig.cpp
@@ -30,7 +30,7 @@ kwb_library(kwb_opencl
     SOURCES opencl/ChunkPrelude.cpp opencl/FencedMemory.cpp opencl/OpenClBackend.cpp
             opencl/OpenClCompiler.cpp opencl/OpenClErrors.cpp opencl/OpenClKernel.cpp
             opencl/Simulator.cpp
-    PUBLIC kwb_diagnosis OpenCL::OpenCL ${CMAKE_DL_LIBS})
+    PUBLIC kwb_diagnosis OpenCL::OpenCL)
 set_source_files_properties(opencl/Simulator.cpp PROPERTIES
     COMPILE_DEFINITIONS KWB_OCLGRIND_ICD="${KWB_OCLGRIND_ICD}")
 
@@ -43,7 +43,7 @@ if(KWB_HAVE_OCLGRIND)
     # Oclgrind is built without type information, which a class derived from its own would need.
     target_compile_options(kwb-oclgrind PRIVATE -fno-rtti -fno-semantic-interposition)
     set_target_properties(kwb-oclgrind PROPERTIES
-        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/kernel-workbench INSTALL_RPATH $ORIGIN)
+        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/kernel-workbench)
     install(TARGETS kwb-oclgrind DESTINATION lib/kernel-workbench COMPONENT oclgrind)
 endif()
 
@@ -58,7 +58,7 @@ if(KWB_HAVE_CUDA)
         SOURCES cuda/CheckedBuild.cpp cuda/CudaCompiler.cpp cuda/DeviceCode.cpp
                 cuda/SignatureProbe.cpp
         PUBLIC kwb_execution kwb_ptx
-        PRIVATE CUDA::nvrtc ${KWB_NVJITLINK} ${CMAKE_DL_LIBS} Qt6::Core)
+        PRIVATE CUDA::nvrtc ${KWB_NVJITLINK} Qt6::Core)
     qt_add_resources(kwb_cuda_compiler checks PREFIX /checks
                      FILES faults/FloatRules.h ptx/CheckRuntime.cu ptx/CheckState.h)
     kwb_library(kwb_cuda

@@ -18,18 +18,6 @@ qsizetype openDescriptors()
     return QDir("/proc/self/fd").entryList(QDir::AllEntries | QDir::System).size();
 }
 
-/// Relays and workers alike inherit the mark, whoever their parent has become.
-int processesWith(const QByteArray &mark)
-{
-    int count = 0;
-    for (const QString &id : QDir("/proc").entryList({"[0-9]*"})) {
-        QFile environment("/proc/" + id + "/environ");
-        if (environment.open(QIODevice::ReadOnly) && environment.readAll().contains(mark))
-            ++count;
-    }
-    return count;
-}
-
 } // namespace
 
 class ChaosTest : public QObject
@@ -78,13 +66,13 @@ private slots:
             stopper.stop();
             QCOMPARE(finished, setup.range.values);
             if (run == 20) {
-                QTRY_COMPARE_WITH_TIMEOUT(processesWith(mark), 0, 30'000);
+                QTRY_COMPARE_WITH_TIMEOUT(processesWith(mark).size(), 0, 30'000);
                 QTest::qWait(100);
                 descriptors = openDescriptors();
                 heap = mallinfo2().uordblks;
             }
         }
-        QTRY_COMPARE_WITH_TIMEOUT(processesWith(mark), 0, 30'000);
+        QTRY_COMPARE_WITH_TIMEOUT(processesWith(mark).size(), 0, 30'000);
         QTRY_VERIFY(openDescriptors() <= descriptors);
         const auto growth = static_cast<qint64>(mallinfo2().uordblks - heap);
         qInfo("%d ok, %d crashed, %d cancelled; the heap grew by %lld bytes", statuses[Status::Ok],

@@ -34,12 +34,12 @@ struct Search {
         setup.sought = sought;
         setup.setPurpose(Purpose::Limit, *range != '\0');
         const std::shared_ptr<Study> study = makeStudy(setup);
-        while (const auto task = study->next()) {
+        while (const auto task = study->next({})) {
             const auto &request = std::get<Measure>(task->request);
             const Reply reply = answer(request.plan.n);
             failures += std::holds_alternative<Failure>(reply) ? 1 : 0;
             unchunked = unchunked && !request.options.chunk;
-            study->report(reply, {});
+            study->report({}, reply, {});
         }
         for (const SeriesPoint &each : study->takeFinished())
             series.points.push_back(each.point);

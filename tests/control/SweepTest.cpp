@@ -32,8 +32,8 @@ Sweep sweepOver(const char *range, int devices = 1)
 /// Plays the worker's part to the end.
 std::vector<SeriesPoint> play(Sweep sweep, const std::function<Reply(const Measure &)> &answer)
 {
-    while (const auto task = sweep.next())
-        sweep.report(answer(std::get<Measure>(task->request)), Milliseconds(1));
+    while (const auto task = sweep.next({}))
+        sweep.report({}, answer(std::get<Measure>(task->request)), Milliseconds(1));
     return sweep.takeFinished();
 }
 
@@ -102,15 +102,15 @@ private slots:
     void cancellingGivesEachPointOneResult()
     {
         Sweep sweep = sweepOver("1:2:+1", 2);
-        sweep.next();
-        sweep.report(timedPoint(1, 1), Milliseconds(1));
-        sweep.next();
+        sweep.next({});
+        sweep.report({}, timedPoint(1, 1), Milliseconds(1));
+        sweep.next({});
         sweep.cancel();
         const auto points = sweep.takeFinished();
         QCOMPARE(statuses(points), "ok cancelled cancelled cancelled");
         QCOMPARE(points[1].series, 1);
         QCOMPARE(points[2].point.n, 2);
-        QVERIFY(!sweep.next());
+        QVERIFY(!sweep.next({}));
     }
 
     void anOpenRangeEndsAtASecondOrHalfTheMemory()
@@ -127,13 +127,13 @@ private slots:
     void timeLeftFollowsTheGrowth()
     {
         Sweep sweep = sweepOver("[100, 200, 400, 800]");
-        sweep.next();
-        QVERIFY(!sweep.progress({}, {}).timeLeft);
-        sweep.report(timedPoint(100, 1000), Milliseconds(1000));
-        sweep.next();
-        sweep.report(timedPoint(200, 4000), Milliseconds(4000));
-        sweep.next();
-        QCOMPARE(std::llround(sweep.progress({}, Milliseconds(6000)).timeLeft->count()),
+        sweep.next({});
+        QVERIFY(!sweep.progress({}, {}, {}).timeLeft);
+        sweep.report({}, timedPoint(100, 1000), Milliseconds(1000));
+        sweep.next({});
+        sweep.report({}, timedPoint(200, 4000), Milliseconds(4000));
+        sweep.next({});
+        QCOMPARE(std::llround(sweep.progress({}, {}, Milliseconds(6000)).timeLeft->count()),
                  10'000 + 64'000);
     }
 

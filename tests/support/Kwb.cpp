@@ -68,6 +68,17 @@ bool Kwb::awaitOutput(const QString &text)
     return m_out.contains(text.toUtf8());
 }
 
+bool Kwb::awaitError(const QString &text)
+{
+    std::ignore = QTest::qWaitFor(
+        [&] {
+            return (m_err += readAllStandardError()).contains(text.toUtf8()) ||
+                   state() == NotRunning;
+        },
+        patience);
+    return m_err.contains(text.toUtf8());
+}
+
 QList<qint64> Kwb::workers() const
 {
     QList<qint64> children;
@@ -83,6 +94,17 @@ bool isAlive(qint64 process)
 {
     const QByteArray status = contentsOf(QString("/proc/%1/status").arg(process));
     return !status.isEmpty() && !status.contains("\nState:\tZ");
+}
+
+QList<qint64> processesWith(const QByteArray &mark, const QByteArray &program)
+{
+    QList<qint64> found;
+    for (const QString &id : QDir("/proc").entryList({"[0-9]*"})) {
+        if (contentsOf("/proc/" + id + "/environ").contains(mark) &&
+            contentsOf("/proc/" + id + "/comm").startsWith(program))
+            found << id.toLongLong();
+    }
+    return found;
 }
 
 QString writeKernel(const Sandbox &sandbox, Api api, const QByteArray &code)

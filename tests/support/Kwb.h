@@ -27,6 +27,7 @@ public:
 
     /// Waits until stdout holds `text`.
     bool awaitOutput(const QString &text);
+    bool awaitError(const QString &text);
     /// The ids of the processes that it has started.
     QList<qint64> workers() const;
 
@@ -36,6 +37,8 @@ private:
 };
 
 bool isAlive(qint64 process);
+/// Those with this in their environment, whoever their parent has become; if given, of one program.
+QList<qint64> processesWith(const QByteArray &mark, const QByteArray &program = {});
 
 /// A kernel for either API, in terms of KERNEL, GLOBAL, ID, GROUP, u32 and u64. Gives the file's
 /// path.

@@ -21,6 +21,7 @@ AccuracyChart::AccuracyChart() : ThemedPlot("accuracyChart")
 
 void AccuracyChart::setResults(std::vector<Accuracy> results)
 {
+    m_measuring = false;
     m_results = std::move(results);
     std::erase_if(m_results,
                   [](const Accuracy &each) { return !each.isComplete || each.curve.empty(); });
@@ -45,6 +46,12 @@ void AccuracyChart::setResults(std::vector<Accuracy> results)
     resetZoom();
 }
 
+void AccuracyChart::showMeasuring()
+{
+    m_measuring = true;
+    refresh();
+}
+
 double AccuracyChart::placeOf(double x) const
 {
     return m_linear || x == 0 ? x : std::copysign(std::log10(std::abs(x)) - m_smallest, x);
@@ -59,6 +66,8 @@ double AccuracyChart::valueAt(double place) const
 
 QString AccuracyChart::populate()
 {
+    if (m_measuring)
+        return "Measuring… A number of samples, such as 2^24, is quicker than every float.";
     for (int index = 0; index < std::ssize(m_results); ++index) {
         const Accuracy &accuracy = m_results[index];
         const QColor color = seriesColor(index, palette());

@@ -13,6 +13,8 @@ public:
     AccuracyChart();
 
     void setResults(std::vector<Accuracy> results);
+    /// Until the next results.
+    void showMeasuring();
 
 protected:
     QString populate() override;
@@ -24,6 +26,7 @@ private:
     double valueAt(double place) const;
 
     std::vector<Accuracy> m_results;
+    bool m_measuring = false;
     bool m_linear = false;
     double m_smallest = 0; ///< the power of ten that lies next to zero
     double m_top = 1;

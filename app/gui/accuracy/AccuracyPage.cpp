@@ -18,9 +18,8 @@ constexpr const char *ownExpression = "an expression";
 } // namespace
 
 AccuracyPage::AccuracyPage(Workspace &workspace)
-    : m_workspace(workspace), m_engine(workspace.engineConfig()), m_functions(new QComboBox),
-      m_measure(new QPushButton), m_export(new QPushButton("Export CSV…")), m_summary(new QLabel),
-      m_chart(new AccuracyChart)
+    : m_workspace(workspace), m_functions(new QComboBox), m_measure(new QPushButton),
+      m_export(new QPushButton("Export CSV…")), m_summary(new QLabel), m_chart(new AccuracyChart)
 {
     m_summary->setObjectName("accuracySummary");
     m_summary->setTextFormat(Qt::RichText);
@@ -42,12 +41,12 @@ AccuracyPage::AccuracyPage(Workspace &workspace)
                                                   "Not exported: ");
                           });
     });
-    connect(&m_engine, &Engine::progressed, this, [this](int, const StudyProgress &progress) {
+    connect(&workspace, &Workspace::asideProgressed, this, [this](const StudyProgress &progress) {
         m_summary->setText(QString("%1%: %2")
                                .arg(qRound(100 * progress.worker.fraction))
                                .arg(html(activityText(progress) + "; " + sweepText(progress))));
     });
-    connect(&m_engine, &Engine::finished, this, &AccuracyPage::showResults);
+    connect(&workspace, &Workspace::asideFinished, this, &AccuracyPage::showResults);
     connect(&workspace, &Workspace::draftChanged, this, &AccuracyPage::listFunctions);
     listFunctions();
 }
@@ -105,7 +104,7 @@ QLayout *AccuracyPage::makeForm()
             {"", m_measure}});
     addRow({{"x from", field("accuracyFrom", "any", &AccuracyRequest::from)},
             {"to", field("accuracyTo", "any", &AccuracyRequest::to)},
-            {"Samples", field("accuracySamples", "all, or auto", &AccuracyRequest::samples)},
+            {"Samples", field("accuracySamples", "all, or 2^24", &AccuracyRequest::samples)},
             {"Options", field("accuracyOptions", "for the compiler", nullptr)},
             {"", m_export}});
     return form;
@@ -145,7 +144,7 @@ void AccuracyPage::updateButtons()
 void AccuracyPage::startOrStop()
 {
     if (m_study)
-        return m_engine.stop();
+        return m_workspace.stop();
     AccuracyRequest request = m_request;
     request.seed = m_workspace.draft().settings.seed;
     if (m_functions->currentText() != ownExpression) {
@@ -154,7 +153,8 @@ void AccuracyPage::startOrStop()
     }
     try {
         m_study = std::make_shared<AccuracyStudy>(request, m_workspace.tickedDevices());
-        m_engine.start(m_study);
+        m_workspace.startAside(m_study);
+        m_chart->showMeasuring();
     } catch (const InputError &error) {
         m_summary->setText(
             QString("<span style='color:%1'>⚠ %2</span>")

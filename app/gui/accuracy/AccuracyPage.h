@@ -1,7 +1,6 @@
 #pragma once
 
 #include "control/accuracy/AccuracyStudy.h"
-#include "control/scheduler/Engine.h"
 
 #include <QWidget>
 
@@ -15,8 +14,7 @@ namespace kwb {
 class AccuracyChart;
 class Workspace;
 
-/// Measures a math function or an expression on the ticked devices. It has an engine of its own,
-/// since what it makes is no run.
+/// Measures a math function or an expression on the ticked devices.
 class AccuracyPage : public QWidget
 {
 public:
@@ -31,7 +29,6 @@ private:
     void updateButtons();
 
     Workspace &m_workspace;
-    Engine m_engine;
     AccuracyRequest m_request;
     std::shared_ptr<AccuracyStudy> m_study;
     std::vector<Accuracy> m_results;

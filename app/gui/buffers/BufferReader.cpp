@@ -30,7 +30,7 @@ void BufferReader::setPoint(const Setup &setup, const Device &device, std::int64
     replay.plan.checks.clear();
     replay.options.samples = 1;
     replay.options.traps = {};
-    m_replay = {device.api, std::move(replay)};
+    m_replay = Task::on(device, std::move(replay));
 }
 
 void BufferReader::clear()
@@ -68,7 +68,8 @@ void BufferReader::advance()
     m_asked.reset();
     if (m_kept)
         m_asked = m_wish ? std::exchange(m_wish, std::nullopt) : m_saving;
-    m_question = m_engine.ask(m_asked ? Task{m_replay->api, *m_asked} : *m_replay, Pool::Viewing);
+    m_question = m_engine.ask(
+        m_asked ? Task{m_replay->api, *m_asked, "", m_replay->machine} : *m_replay, Pool::Viewing);
 }
 
 void BufferReader::handle(const Reply &reply)

@@ -158,8 +158,8 @@ void RuntimeChart::drawLimit(int index)
                 "  ",
             color);
         label->position->setTypeY(QCPItemPosition::ptAxisRectRatio);
-        label->position->setCoords(static_cast<double>(limit.lastPassing->n), 0.98);
-        label->setPositionAlignment(Qt::AlignRight | Qt::AlignBottom);
+        label->position->setCoords(static_cast<double>(limit.lastPassing->n), 0.5);
+        label->setPositionAlignment(Qt::AlignRight | Qt::AlignVCenter);
     }
     color.setAlpha(40);
     band->setBrush(color);

@@ -41,20 +41,24 @@ double shareAlong(const QCPAxis &axis, double value)
 /// For the legend.
 Qt::Alignment emptiestCorner(const QCustomPlot &plot)
 {
-    const double height = std::min(0.08 * (1 + plot.legend->itemCount()), 0.6);
+    // Before its first layout the plot has no size, and is given a usual one.
+    const QSizeF room = QSizeF(plot.axisRect()->size()).expandedTo({400, 200});
+    const QSizeF size = plot.legend->minimumOuterSizeHint() + QSize(25, 25);
+    const double width = size.width() / room.width();
+    const double height = size.height() / room.height();
     const auto pointsUnder = [&](Qt::Alignment corner) {
         std::ptrdiff_t count = 0;
         for (int i = 0; i < plot.graphCount(); ++i)
             count += std::ranges::count_if(*plot.graph(i)->data(), [&](const QCPGraphData &at) {
                 const double x = shareAlong(*plot.xAxis, at.key);
                 const double y = shareAlong(*plot.yAxis, at.value);
-                return (corner.testFlag(Qt::AlignLeft) ? x : 1 - x) < 0.4 &&
+                return (corner.testFlag(Qt::AlignLeft) ? x : 1 - x) < width &&
                        (corner.testFlag(Qt::AlignBottom) ? y : 1 - y) < height;
             });
         return count;
     };
     return std::ranges::min({Qt::AlignBottom | Qt::AlignRight, Qt::AlignTop | Qt::AlignRight,
-                             Qt::AlignTop | Qt::AlignLeft},
+                             Qt::AlignTop | Qt::AlignLeft, Qt::AlignBottom | Qt::AlignLeft},
                             {}, pointsUnder);
 }
 

@@ -1,6 +1,7 @@
 #include "gui/history/Archive.h"
 
 #include "common/model/InputError.h"
+#include "control/scheduler/Handover.h"
 
 namespace kwb {
 
@@ -22,12 +23,12 @@ Archive::~Archive()
 
 void Archive::warn(const std::string &text)
 {
-    emit troubled(QString::fromStdString(text));
+    handOver(*this, [this, text] { emit troubled(QString::fromStdString(text)); });
 }
 
 void Archive::post(const std::function<void()> &job)
 {
-    QMetaObject::invokeMethod(&m_inbox, [this, job] {
+    handOver(m_inbox, [this, job] {
         try {
             job();
         } catch (const InputError &error) {
@@ -43,7 +44,7 @@ void Archive::begin(const Run &run,
         m_run = run;
         m_recording.emplace(*m_history, [this](const std::string &text) { warn(text); });
         m_recording->begin(m_run);
-        QMetaObject::invokeMethod(this, [withPeaks, series = m_run.series] { withPeaks(series); });
+        handOver(*this, [withPeaks, series = m_run.series] { withPeaks(series); });
     });
 }
 
@@ -56,19 +57,19 @@ void Archive::end()
 {
     post([this] {
         m_recording->end(std::exchange(m_run, {}));
-        emit changed();
+        handOver(*this, [this] { emit changed(); });
     });
 }
 
 void Archive::list()
 {
-    post([this] { emit listed(m_history->list()); });
+    post([this] { handOver(*this, [this, runs = m_history->list()] { emit listed(runs); }); });
 }
 
 void Archive::load(const std::string &id, const std::function<void(const Run &)> &loaded)
 {
     post([this, id, loaded] {
-        QMetaObject::invokeMethod(this, [loaded, run = m_history->load(id)] { loaded(run); });
+        handOver(*this, [loaded, run = m_history->load(id)] { loaded(run); });
     });
 }
 
@@ -76,7 +77,7 @@ void Archive::rename(const std::string &id, const std::string &name)
 {
     post([this, id, name] {
         m_history->rename(id, name);
-        emit changed();
+        handOver(*this, [this] { emit changed(); });
     });
 }
 
@@ -85,7 +86,7 @@ void Archive::remove(const std::vector<std::string> &ids)
     post([this, ids] {
         for (const std::string &id : ids)
             m_history->remove(id);
-        emit changed();
+        handOver(*this, [this] { emit changed(); });
     });
 }
 

@@ -67,12 +67,7 @@ QVariant HistoryModel::data(const QModelIndex &index, int role) const
             .toLocalTime()
             .toString("yyyy-MM-dd HH:mm");
     const std::array<std::string, ColumnCount - 1> texts = {
-        run.name,
-        run.scenario,
-        run.command,
-        run.devices,
-        grouped(run.points),
-        run.summary.empty() ? "It has not ended, or was killed." : run.summary};
+        run.name, run.scenario, run.command, run.devices, grouped(run.points), run.outcome()};
     return qt(texts.at(index.column() - 1));
 }
 

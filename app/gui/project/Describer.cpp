@@ -37,12 +37,18 @@ bool Describer::require(const Device &device, const std::vector<Program> &progra
             if (m_question == 0) {
                 m_asked = kernel;
                 m_question = m_engine.ask(
-                    {device.api, Describe{device.index, programs[m_candidate], kernel}},
+                    Task::on(device, Describe{device.index, programs[m_candidate], kernel}),
                     Pool::Describing);
             }
             return false;
         }
         if (const auto *failure = std::get_if<Failure>(&answer->second)) {
+            // That says nothing of the source, so the next call asks again.
+            if (isDisconnection(failure->findings[0])) {
+                m_errors = failure->findings;
+                m_answers.erase(answer);
+                break;
+            }
             if (m_candidate + 1 < programs.size()) {
                 ++m_candidate;
                 m_answers.clear();

@@ -302,8 +302,10 @@ bool Project::fitToKernels()
     }
     if (!m_describer.require(*m_device, programs, names))
         return false;
-    if (!buildErrors().empty())
-        throw InputError("{}: {}", placeOf(buildErrors()[0]), buildErrors()[0].message);
+    if (!buildErrors().empty()) {
+        const std::string place = placeOf(buildErrors()[0]);
+        throw InputError("{}{}{}", place, place.empty() ? "" : ": ", buildErrors()[0].message);
+    }
     fitLaunches(outline);
     return true;
 }

@@ -56,6 +56,14 @@ ChartPanel::ChartPanel(RunShelf &shelf) : m_shelf(shelf), m_runs(new QComboBox)
     layout->addWidget(charts, 1);
 }
 
+void ChartPanel::setFolded(bool folded)
+{
+    for (QWidget *part : findChildren<QWidget *>(Qt::FindDirectChildrenOnly))
+        part->setVisible(!folded || part == m_runs);
+    layout()->activate();
+    setMaximumHeight(folded ? minimumSizeHint().height() : QWIDGETSIZE_MAX);
+}
+
 void ChartPanel::listRuns()
 {
     for (int index = 0; index < std::ssize(m_shelf.runs()); ++index) {

@@ -15,6 +15,9 @@ class ChartPanel : public QWidget
 public:
     explicit ChartPanel(RunShelf &shelf);
 
+    /// Leaves only the choice of runs.
+    void setFolded(bool folded);
+
 private:
     void listRuns();
     void listCompanions(QMenu *menu);

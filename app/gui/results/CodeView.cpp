@@ -57,8 +57,7 @@ void CodeView::describe()
         const Setup setup = m_workspace.replayable();
         const Device &device = setup.devices[0];
         const Plan plan = resolve(setup.scenario, device, point.n);
-        m_question = m_workspace.engine().ask(
-            {device.api, Transcribe{device.index, plan.program, plan.launches}}, Pool::Describing);
+        m_question = m_workspace.engine().ask(Task::transcribing(device, plan), Pool::Describing);
     } catch (const InputError &error) {
         appendPlainText(error.what());
     }

@@ -133,7 +133,11 @@ void FindingsList::rebuild()
         QListWidgetItem *card = row < count() ? item(row) : new QListWidgetItem(this);
         const Finding &finding = m_findings[row].finding;
         card->setText(qt(finding.kind + ": " + finding.message + ' ' + finding.advice));
-        card->setData(htmlRole, cardOf(m_findings[row], *run, palette()));
+        // The same advice under card after card would hide the rest.
+        FoldedFinding shown = m_findings[row];
+        if (row > 0 && m_findings[row - 1].finding.advice == finding.advice)
+            shown.finding.advice.clear();
+        card->setData(htmlRole, cardOf(shown, *run, palette()));
     }
     scheduleDelayedItemsLayout();
     viewport()->update();

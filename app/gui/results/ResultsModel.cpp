@@ -2,6 +2,7 @@
 
 #include "common/model/Text.h"
 #include "control/results/Rates.h"
+#include "control/results/SharingSummary.h"
 #include "control/results/Summary.h"
 #include "gui/Theme.h"
 
@@ -120,7 +121,8 @@ ResultsModel::Cell ResultsModel::cell(PointRef ref, int column) const
     switch (column) {
     case DeviceId: {
         const Series &series = m_workspace.shownRun()->series[ref.series];
-        return word(trimmed(series.device.id() + ' ' + configurationText(series.parameters)));
+        return word(trimmed(measurerText(series.deviceOf(point), point.worker) + ' ' +
+                            configurationText(series.parameters)));
     }
     case N:
         return count(point.n);
@@ -171,6 +173,10 @@ QVariant ResultsModel::data(const QModelIndex &index, int role) const
             return statusColor(point.status, QPalette());
         return {};
     case Qt::ToolTipRole:
+        if (column == DeviceId) {
+            const Device &device = m_workspace.shownRun()->series[ref.series].deviceOf(point);
+            return "<p>" + html(trimmed(device.name + '\n' + device.host + '\n' + device.uuid));
+        }
         if (column == Kernel && point.timing)
             return qt("Not counted here: build " + timeText(point.timing->build) + ", transfers " +
                       timeText(point.timing->transfer) + ", check " +

@@ -61,6 +61,22 @@ ResultsPage::ResultsPage(Workspace &workspace) : m_workspace(workspace), m_summa
     layout->addWidget(m_summary);
     layout->addWidget(split("chartAndTable", Qt::Vertical, top, 64, bottom), 1);
 
+    // A diagnosis has one point to draw and much to read, so its findings take the chart's place.
+    connect(&workspace, &RunShelf::runChanged, top,
+            [top, &workspace, usual = QByteArray()]() mutable {
+                const bool reading = workspace.shownRun()->setup.purpose == Purpose::Diagnose;
+                if (reading == (top->orientation() == Qt::Vertical))
+                    return;
+                static_cast<ChartPanel *>(top->widget(0))->setFolded(reading);
+                if (reading) {
+                    usual = top->saveState();
+                    top->setOrientation(Qt::Vertical);
+                    top->setSizes({1, 10'000});
+                } else {
+                    top->restoreState(usual);
+                }
+                top->setProperty(isTransient, reading);
+            });
     for (const auto signal : {&RunShelf::runChanged, &RunShelf::pointsAdded,
                               &RunShelf::runningChanged, &RunShelf::companionsChanged})
         connect(&workspace, signal, this, &ResultsPage::summarise);
@@ -98,7 +114,8 @@ void ResultsPage::summarise()
 {
     const Run *run = m_workspace.shownRun();
     if (!run)
-        return m_summary->setText("Pick a device, a scenario and a range, then press <b>Run</b>.");
+        return m_summary->setText("Press <b>Run</b> to measure the chosen scenario, or drop a "
+                                  "kernel file of your own here.");
 
     constexpr int mostLines = 4;
     QStringList lines;

@@ -12,6 +12,9 @@ class Workspace;
 class ResultsPage : public QWidget
 {
 public:
+    /// A splitter with this property set is not to be remembered as it now is.
+    static constexpr const char *isTransient = "transient";
+
     explicit ResultsPage(Workspace &workspace);
 
 protected:

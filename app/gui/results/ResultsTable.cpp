@@ -35,11 +35,13 @@ ResultsTable::ResultsTable(Workspace &workspace)
     setWordWrap(false);
     setHorizontalScrollMode(ScrollPerPixel);
     hideColumn(ResultsModel::DeviceId);
+    resizeColumnsToContents();
 
     const auto fitColumns = [this, &workspace] {
         if (!workspace.shownRun())
             return;
-        setColumnHidden(ResultsModel::DeviceId, workspace.shownRun()->series.size() == 1);
+        setColumnHidden(ResultsModel::DeviceId, workspace.shownRun()->series.size() == 1 &&
+                                                    workspace.shownRun()->setup.jobs == 1);
         // The details of timing make room for rates and verdicts. They are still copied.
         const bool crowded =
             model()->columnCount() >

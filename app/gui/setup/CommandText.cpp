@@ -1,12 +1,43 @@
 #include "gui/setup/CommandText.h"
 
 #include "common/model/InputError.h"
+#include "common/model/Lists.h"
+#include "common/model/Text.h"
+#include "control/scenario/Machines.h"
 #include "gui/Theme.h"
 #include "gui/Workspace.h"
 
-#include <QRegularExpression>
-
 namespace kwb {
+namespace {
+
+/// kwb names the machines afresh, from the commands that it is given.
+QStringList deviceWords(std::vector<Device> devices)
+{
+    QStringList words;
+    std::vector<Machine> named;
+    for (Device &device : devices) {
+        const Machine machine = device.machine;
+        if (!machine.isRemote())
+            continue;
+        if (!named.empty() && named[0].workerFolder != machine.workerFolder)
+            throw InputError("kwb takes one bin folder for all remote machines");
+        if (!contains(named, machine.via, &Machine::via)) {
+            named.push_back(machineVia(machine.via, machine.workerFolder, named));
+            words << "--via" << qt(machine.via);
+        }
+        device.machine = *std::ranges::find(named, machine.via, &Machine::via);
+    }
+    if (!named.empty() && !named[0].workerFolder.empty())
+        words << "--worker-dir" << qt(named[0].workerFolder);
+    for (Device &device : devices) {
+        if (!named.empty() && !device.machine.isRemote())
+            device.machine.name = localName;
+        words << "--device" << qt(device.id());
+    }
+    return words;
+}
+
+} // namespace
 
 QString commandText(Workspace &workspace)
 {
@@ -18,8 +49,7 @@ QString commandText(Workspace &workspace)
     const std::vector<LaunchSpec> launches = project.scenario().bodyFor(project.source()).launches;
     if (project.origin() == Project::Origin::KernelFile && !launches.empty())
         words << "--kernel" << qt(launches[0].kernel.text);
-    for (const Device &device : workspace.devices())
-        words << "--device" << qt(device.id());
+    words << deviceWords(workspace.devices());
     words << "--range" << qt(workspace.draft().range);
 
     const SettingTexts &settings = workspace.draft().settings;
@@ -28,18 +58,16 @@ QString commandText(Workspace &workspace)
          {std::pair("--chunk", &SettingTexts::chunk),
           std::pair("--watchdog", &SettingTexts::watchdog),
           std::pair("--samples", &SettingTexts::samples), std::pair("--seed", &SettingTexts::seed),
-          std::pair("--cache", &SettingTexts::cache), std::pair("--tries", &SettingTexts::tries)}) {
+          std::pair("--cache", &SettingTexts::cache), std::pair("--tries", &SettingTexts::tries),
+          std::pair("--jobs", &SettingTexts::jobs)}) {
         if (settings.*text != usual.*text)
             words << flag << qt(settings.*text);
     }
     if (settings.traps)
         words << "--host-traps" << qt(*settings.traps);
 
-    static const QRegularExpression harmless(R"(\A[-\w./:,+]+\z)");
-    for (QString &word : words) {
-        if (!word.contains(harmless))
-            word = '\'' + word.replace('\'', R"('\'')") + '\'';
-    }
+    for (QString &word : words)
+        word = qt(shellQuoted(word.toStdString()));
     return words.join(' ');
 }
 

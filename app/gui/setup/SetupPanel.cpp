@@ -3,10 +3,10 @@
 #include "common/model/InputError.h"
 #include "common/model/Numbers.h"
 #include "common/model/Text.h"
-#include "control/scenario/DeviceChoice.h"
 #include "gui/Theme.h"
 #include "gui/Workspace.h"
 #include "gui/setup/CheckedField.h"
+#include "gui/setup/DevicePicker.h"
 #include "gui/setup/TrapsButton.h"
 
 #include <QCheckBox>
@@ -28,15 +28,6 @@ QLabel *heading(const QString &text, QWidget *buddy)
     label->setFont(font);
     label->setBuddy(buddy);
     return label;
-}
-
-QListWidget *makeList(const char *name)
-{
-    auto *list = new QListWidget;
-    list->setObjectName(name);
-    list->setAccessibleName(name);
-    list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    return list;
 }
 
 std::string rangeHint(const std::string &text)
@@ -92,21 +83,30 @@ CheckedField::Check noHint(Parse parse)
 
 } // namespace
 
-SetupPanel::SetupPanel(Workspace &workspace)
-    : m_workspace(workspace), m_devices(makeList("devices")), m_scenarios(makeList("scenarios")),
-      m_description(new QLabel)
+SetupPanel::SetupPanel(Workspace &workspace, QAction *addMachine)
+    : m_workspace(workspace), m_scenarios(new QListWidget), m_description(new QLabel)
 {
     m_description->setObjectName("description");
     m_description->setWordWrap(true);
     m_description->setTextFormat(Qt::RichText);
     m_description->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    m_devices->setSelectionMode(QAbstractItemView::NoSelection);
+    m_scenarios->setObjectName("scenarios");
+    m_scenarios->setAccessibleName("Scenarios");
+    m_scenarios->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     m_scenarios->setMinimumHeight(6 * fontMetrics().height());
     m_scenarios->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
 
+    auto *devices = new DevicePicker(workspace);
+    auto *remote = new QToolButton;
+    remote->setDefaultAction(addMachine);
+    remote->setAutoRaise(true);
+    auto *top = new QHBoxLayout;
+    top->addWidget(heading("&Devices", devices), 1);
+    top->addWidget(remote);
+
     auto *layout = new QVBoxLayout(this);
-    layout->addWidget(heading("&Devices", m_devices));
-    layout->addWidget(m_devices);
+    layout->addLayout(top);
+    layout->addWidget(devices);
     layout->addSpacing(4);
     layout->addWidget(heading("&Scenario", m_scenarios));
     layout->addWidget(m_scenarios, 1);
@@ -115,10 +115,7 @@ SetupPanel::SetupPanel(Workspace &workspace)
     layout->addLayout(makeSettings());
 
     listScenarios();
-    showDevices();
-    connect(&workspace, &Workspace::inventoryChanged, this, &SetupPanel::showDevices);
     connect(&workspace.project(), &Project::changed, this, &SetupPanel::showScenario);
-    connect(m_devices, &QListWidget::itemChanged, this, &SetupPanel::takeTicks);
     // Queued, since opening may change the list, and may be called off.
     connect(m_scenarios, &QListWidget::currentItemChanged, this,
             [this](const QListWidgetItem *item) {
@@ -157,7 +154,7 @@ QFormLayout *SetupPanel::makeSettings()
     add("&Watchdog", "watchdog", "The longest that a launch may take, like 2s, or off",
         durationHint("A kernel that hangs runs until you stop it"),
         [](auto &draft) -> auto & { return draft.settings.watchdog; });
-    add("Sa&mples", "samples", "Timed samples per point; auto takes them until the noise is low",
+    add("Sam&ples", "samples", "Timed samples per point; auto takes them until the noise is low",
         noHint(parseSamples), [](auto &draft) -> auto & { return draft.settings.samples; });
     add("Seed", "seed", "Random fills are the same for the same seed, on every device",
         noHint(parseSeed), [](auto &draft) -> auto & { return draft.settings.seed; });
@@ -170,6 +167,13 @@ QFormLayout *SetupPanel::makeSettings()
     form->addRow(more);
 
     const int firstRare = form->rowCount();
+    add(
+        "&Jobs", "jobs",
+        "Workers that share the points of a sweep, on the ticked devices or as a cluster's jobs",
+        [](const std::string &text) {
+            return parseJobs(text) > 1 ? "The ticked devices share one curve" : "";
+        },
+        [](auto &draft) -> auto & { return draft.settings.jobs; });
     form->addRow("Cache", makeCacheBox());
     add("Try", "tries", "How many configurations to pick at random, or all", noHint(parseTries),
         [](auto &draft) -> auto & { return draft.settings.tries; });
@@ -186,6 +190,11 @@ QFormLayout *SetupPanel::makeSettings()
     };
     connect(more, &QToolButton::toggled, this, unfold);
     unfold(false);
+    // A remembered number of jobs changes what Run does, so it is not left out of sight.
+    connect(&m_workspace, &Workspace::draftChanged, more, [this, more] {
+        if (m_workspace.draft().settings.jobs != SettingTexts().jobs)
+            more->setChecked(true);
+    });
     return form;
 }
 
@@ -237,62 +246,12 @@ void SetupPanel::showScenario()
         current->setToolTip("<p>" + (id.isEmpty() ? "Not saved yet" : id.toHtmlEscaped()));
     }
     current->setText(qt(scenario.id));
+    // The description changes the list's height, so the row is brought into view after that.
+    if (m_scenarios->currentItem() != current)
+        QTimer::singleShot(50, m_scenarios,
+                           [list = m_scenarios] { list->scrollToItem(list->currentItem()); });
     m_scenarios->setCurrentItem(current);
     m_description->setText(descriptionOf(project));
-    showDevices();
-}
-
-void SetupPanel::showDevices()
-{
-    const QSignalBlocker blocker(m_devices);
-    m_devices->clear();
-    const auto addDisabled = [this](const QString &text, const QString &why) {
-        auto *item = new QListWidgetItem(text, m_devices);
-        item->setFlags(Qt::NoItemFlags);
-        item->setForeground(QColor(Qt::gray).darker(120));
-        item->setToolTip("<p>" + why);
-    };
-    const Inventory inventory = m_workspace.inventory().value_or(Inventory());
-    if (!m_workspace.inventory())
-        addDisabled("Looking for devices…", "The drivers are starting.");
-
-    for (const Device &device : inventory.devices) {
-        const QString text =
-            QString("%1 %2: %3")
-                .arg(qt(titleOf(device.api)), qt(nameOf(device.type)).toUpper(), qt(device.name));
-        if (!m_workspace.scenario().sourceFor(device)) {
-            addDisabled(
-                text,
-                QString("This scenario has no %1 source for it.").arg(qt(titleOf(device.api))));
-            continue;
-        }
-        auto *item = new QListWidgetItem(text, m_devices);
-        item->setData(idRole, qt(device.id()));
-        item->setToolTip("<p>" + html(fmt::format("{} ({})\n{}", device.name, device.id(),
-                                                  deviceDetails(device))));
-        const bool ticked = std::ranges::count(m_workspace.draft().deviceIds, device.id()) > 0;
-        item->setCheckState(ticked ? Qt::Checked : Qt::Unchecked);
-    }
-    for (const UnavailableApi &missing : inventory.unavailable)
-        addDisabled(qt(fmt::format("{}: {}", titleOf(missing.api), missing.reason)),
-                    html(missing.reason));
-
-    const int rows = std::clamp(m_devices->count(), 2, 5);
-    m_devices->setFixedHeight(rows * m_devices->sizeHintForRow(0) + 2 * m_devices->frameWidth() +
-                              4);
-}
-
-/// Devices that this scenario cannot use keep their ticks, for the next one.
-void SetupPanel::takeTicks()
-{
-    Draft draft = m_workspace.draft();
-    for (int row = 0; row < m_devices->count(); ++row) {
-        const std::string id = m_devices->item(row)->data(idRole).toString().toStdString();
-        std::erase(draft.deviceIds, id);
-        if (m_devices->item(row)->checkState() == Qt::Checked)
-            draft.deviceIds.push_back(id);
-    }
-    m_workspace.setDraft(std::move(draft));
 }
 
 } // namespace kwb

@@ -14,18 +14,15 @@ class Workspace;
 class SetupPanel : public QWidget
 {
 public:
-    explicit SetupPanel(Workspace &workspace);
+    SetupPanel(Workspace &workspace, QAction *addMachine);
 
 private:
     QFormLayout *makeSettings();
     QWidget *makeCacheBox();
     void listScenarios();
     void showScenario();
-    void showDevices();
-    void takeTicks();
 
     Workspace &m_workspace;
-    QListWidget *m_devices;
     QListWidget *m_scenarios;
     QLabel *m_description;
 };

@@ -15,11 +15,15 @@ double toDouble(const Number &number)
 
 std::string toText(const Number &number)
 {
+    if (std::isnan(toDouble(number))) // whose sign means nothing
+        return "nan";
     return std::visit([](auto value) { return fmt::format("{}", value); }, number);
 }
 
 std::string toText(Scalar scalar, const Number &number)
 {
+    if (std::isnan(toDouble(number)))
+        return toText(number);
     if (scalar == Scalar::Half)
         return fmt::format("{:.5g}", toDouble(number));
     if (scalar == Scalar::Float)

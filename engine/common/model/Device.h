@@ -21,6 +21,17 @@ enum class DeviceType { Cpu, Gpu, Accelerator };
 template <>
 inline constexpr std::array enumNames<DeviceType> = {"cpu", "gpu", "accelerator"};
 
+/// Where workers run: here, or at the far end of a command.
+struct Machine {
+    std::string name; ///< ends the ids of its devices; empty for this one, as a rule
+    /// Such as "ssh gpubox". It is never stored with a run, so no file can make us run a command.
+    std::string via;
+    std::string workerFolder; ///< over there; empty to look for it
+
+    bool isRemote() const { return !via.empty(); }
+    auto operator<=>(const Machine &) const = default;
+};
+
 struct Device {
     Api api = Api::OpenCl;
     int index = 0; ///< among the devices of its API
@@ -39,14 +50,24 @@ struct Device {
     std::int64_t cacheBytes = 0;     ///< of the last level, as far as the driver knows
     bool hasDouble = true;
     bool hasDenormals = true; ///< in single precision
+    std::string uuid;         ///< if the driver has one
+    std::string host;         ///< for a remote device, where its worker was placed
+    Machine machine;
 
-    std::string id() const { return std::string(nameOf(api)) + ':' + std::to_string(index); }
+    /// "cuda:0" or "cuda:0@gpubox"
+    std::string id() const
+    {
+        return std::string(nameOf(api)) + ':' + std::to_string(index) +
+               (machine.name.empty() ? "" : '@' + machine.name);
+    }
     bool operator==(const Device &) const = default;
 };
 
 struct UnavailableApi {
     Api api = Api::OpenCl;
     std::string reason;
+    Machine machine;
+    bool unreachable = false; ///< the machine is, whatever the API
 };
 
 struct Inventory {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/model/Device.h"
 #include "common/model/Diagnosis.h"
 #include "common/model/Finding.h"
 #include "common/model/Plan.h"
@@ -73,6 +74,10 @@ struct Point {
     std::vector<Expectation> missed; ///< the first few
     std::vector<Coverage> coverage;  ///< if it was diagnosed
     Work work;
+    /// That measured it, if that may be another than its series' own: on a remote machine, or in a
+    /// sweep that several workers share.
+    std::optional<Device> device;
+    std::optional<std::int64_t> worker; ///< of those that share the sweep, from 1
 
     std::optional<Number> result(std::string_view name) const
     {

@@ -56,6 +56,8 @@ std::string grouped(std::int64_t value)
 
 std::string grouped(const Number &value)
 {
+    if (!std::isfinite(toDouble(value)))
+        return toText(value);
     return std::holds_alternative<double>(value) ? fmt::format("{:.7g}", toDouble(value))
                                                  : withCommas(toText(value));
 }
@@ -111,6 +113,28 @@ std::string workItemText(const Extent &id)
     if (id[2] != 0)
         return fmt::format("({}, {}, {})", id[0], id[1], id[2]);
     return id[1] != 0 ? fmt::format("({}, {})", id[0], id[1]) : grouped(id[0]);
+}
+
+std::string uuidText(std::span<const std::byte, 16> bytes)
+{
+    std::string text = "GPU";
+    for (std::size_t i = 0; i < bytes.size(); ++i)
+        text += fmt::format("{}{:02x}", i != 2 && i <= 10 && i % 2 == 0 ? "-" : "",
+                            static_cast<int>(bytes[i]));
+    return text;
+}
+
+std::string shellQuoted(std::string_view word)
+{
+    const auto isPlain = [](char c) {
+        return isWordCharacter(c) || std::string_view("-./:,+@").find(c) != std::string_view::npos;
+    };
+    if (!word.empty() && std::ranges::all_of(word, isPlain))
+        return std::string(word);
+    std::string quoted = "'";
+    for (const char c : word)
+        quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+    return quoted + '\'';
 }
 
 std::string joined(std::span<const std::string> parts, std::string_view separator)

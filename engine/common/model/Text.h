@@ -23,6 +23,8 @@ std::string counted(std::int64_t count, std::string_view noun);
 std::string extentText(const Extent &extent, int dimensions);
 /// "5" or "(5, 2)"
 std::string workItemText(const Extent &id);
+/// "GPU-" and 16 bytes in hexadecimal, as nvidia-smi shows them.
+std::string uuidText(std::span<const std::byte, 16> bytes);
 
 std::string joined(std::span<const std::string> parts, std::string_view separator);
 std::string_view trimmed(std::string_view text);
@@ -33,6 +35,8 @@ constexpr bool isWordCharacter(char c)
     return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 bool isIdentifier(std::string_view text);
+/// The word as a POSIX shell takes it literally, in quotes only if it needs them.
+std::string shellQuoted(std::string_view word);
 
 /// What to add to "unknown x 'word'": the closest of `known` as a question, or else the list.
 std::string suggestion(std::string_view word, std::span<const std::string> known);

@@ -148,6 +148,26 @@ std::string toFrame(const Reply &reply)
     return encode(reply);
 }
 
+std::string toFrame(const RelayOrder &order)
+{
+    return encode(order);
+}
+
+std::string toFrame(const RelayNews &news)
+{
+    return encode(news);
+}
+
+RelayOrder decodeOrder(std::string_view payload)
+{
+    return decode<RelayOrder>(payload);
+}
+
+RelayNews decodeNews(std::string_view payload)
+{
+    return decode<RelayNews>(payload);
+}
+
 Request decodeRequest(std::string_view payload)
 {
     return decode<Request>(payload);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/protocol/Messages.h"
+#include "common/protocol/RelayMessages.h"
 
 #include <tuple>
 
@@ -16,7 +16,8 @@ template <> inline constexpr std::tuple members<Device>{
     &Device::api, &Device::index, &Device::name, &Device::type, &Device::driver,
     &Device::memoryBytes, &Device::maxBufferBytes, &Device::localBytes, &Device::computeUnits,
     &Device::maxGroupSize, &Device::maxLocal, &Device::maxGroups, &Device::maxGlobal,
-    &Device::hasWatchdog, &Device::cacheBytes, &Device::hasDouble, &Device::hasDenormals};
+    &Device::hasWatchdog, &Device::cacheBytes, &Device::hasDouble, &Device::hasDenormals,
+    &Device::uuid, &Device::host};
 template <> inline constexpr std::tuple members<Field>{
     &Field::name, &Field::scalar, &Field::offset, &Field::count};
 template <> inline constexpr std::tuple members<DataType>{
@@ -119,7 +120,15 @@ template <> inline constexpr std::tuple members<Diagnosis>{
 template <> inline constexpr std::tuple members<Overrun>{
     &Overrun::span, &Overrun::launchGroups, &Overrun::chunked, &Overrun::chunkable};
 template <> inline constexpr std::tuple members<Failure>{
-    &Failure::status, &Failure::findings, &Failure::overrun, &Failure::running};
+    &Failure::status, &Failure::findings, &Failure::overrun, &Failure::running, &Failure::lost};
+
+template <> inline constexpr std::tuple<> members<StillThere>{};
+template <> inline constexpr std::tuple members<RelayJob>{
+    &RelayJob::job, &RelayJob::api, &RelayJob::pool, &RelayJob::request};
+template <> inline constexpr std::tuple members<RelayCancel>{&RelayCancel::job};
+template <> inline constexpr std::tuple members<RelayReply>{
+    &RelayReply::job, &RelayReply::reply, &RelayReply::wallTime};
+template <> inline constexpr std::tuple members<RelayOutput>{&RelayOutput::text};
 // clang-format on
 
 } // namespace kwb::wire

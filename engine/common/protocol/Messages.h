@@ -10,7 +10,13 @@
 namespace kwb {
 
 /// Raise this with any change to a message or to a type inside one.
-inline constexpr int protocolVersion = 2;
+inline constexpr int protocolVersion = 3;
+
+/// Each pool has workers of its own. Studies run in the main one. Questions asked in another
+/// neither wait for a study nor disturb the buffers that a pool keeps.
+enum class Pool { Main, Describing, Viewing };
+template <>
+inline constexpr std::array enumNames<Pool> = {"main", "describing", "viewing"};
 
 struct ListDevices {
 };
@@ -128,12 +134,15 @@ struct Overrun {
     bool chunkable = true;
 };
 
-/// The request ended without its answer. The engine also makes one when it loses a worker.
+/// The request ended without its answer. The engine also makes one when it loses a worker, and,
+/// with the status Cancelled, when it has no connection to the worker's machine.
 struct Failure {
     Status status = Status::Crash;
     std::vector<Finding> findings;
     std::optional<Overrun> overrun;
     std::optional<GroupSpan> running; ///< the last that Progress named
+    bool lost = false; ///< for a cause outside the request, so another worker may fare better
+    std::optional<Device> device; ///< as for a Point
 
     static Failure of(Status status, std::optional<Stage> stage, std::string message,
                       std::string advice)
@@ -150,6 +159,13 @@ inline bool answers(const Reply &reply, const Request &request)
 {
     return std::variant_size_v<Reply> - reply.index() ==
            std::variant_size_v<Request> - request.index();
+}
+
+/// Whether it can be the last reply to a request.
+inline bool ends(const Reply &reply, const Request &request)
+{
+    const auto *failure = std::get_if<Failure>(&reply);
+    return failure ? !failure->findings.empty() : answers(reply, request);
 }
 
 } // namespace kwb

@@ -14,16 +14,16 @@ AccuracyStudy::AccuracyStudy(const AccuracyRequest &request, const std::vector<D
         m_results.push_back({device, Subject::of(request, device)});
 }
 
-std::optional<Task> AccuracyStudy::next()
+std::optional<Task> AccuracyStudy::next(const Seat & /*seat*/)
 {
     if (m_series == m_results.size())
         return std::nullopt;
     Accuracy &accuracy = m_results[m_series];
     if (m_step == Step::ReadCounts)
-        return Task{accuracy.device.api, ReadSlice{"counts", 0, m_screening.cases}};
+        return Task::on(accuracy.device, ReadSlice{"counts", 0, m_screening.cases});
     if (m_step == Step::ReadCases)
-        return Task{accuracy.device.api, ReadSlice{"cases", Screening::valuesPerCase * m_judged,
-                                                   Screening::valuesPerCase * casesAtOnce}};
+        return Task::on(accuracy.device, ReadSlice{"cases", Screening::valuesPerCase * m_judged,
+                                                   Screening::valuesPerCase * casesAtOnce});
 
     m_screening = Screening::of(accuracy.subject, accuracy.device);
     m_judged = 0;
@@ -35,7 +35,7 @@ std::optional<Task> AccuracyStudy::next()
                                              true});
 }
 
-void AccuracyStudy::report(Reply reply, Milliseconds /*wallTime*/)
+void AccuracyStudy::report(const Seat & /*seat*/, Reply reply, Milliseconds /*wallTime*/)
 {
     Accuracy &accuracy = m_results[m_series];
     if (const auto *failure = std::get_if<Failure>(&reply)) {
@@ -76,7 +76,8 @@ void AccuracyStudy::judge(const Slice &slice)
     }
 }
 
-StudyProgress AccuracyStudy::progress(const Progress &worker, Milliseconds /*elapsed*/) const
+StudyProgress AccuracyStudy::progress(const Seat & /*seat*/, const Progress &worker,
+                                      Milliseconds /*elapsed*/) const
 {
     StudyProgress progress{
         static_cast<int>(m_series), m_screening.inputs,  static_cast<std::int64_t>(m_series),

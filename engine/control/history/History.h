@@ -21,6 +21,11 @@ struct StoredRun {
     std::string devices;
     std::int64_t points = 0;
     std::string summary; ///< empty if it has not ended, or never did
+
+    std::string outcome() const
+    {
+        return summary.empty() ? "It has not ended, or was killed." : summary;
+    }
 };
 
 /// Every run, in an SQLite file that several processes may write at once. It belongs to the thread

@@ -65,7 +65,7 @@ Reproducer::Reproducer(Setup setup, Device device, Point point)
 
 Task Reproducer::question() const
 {
-    return {m_device.api, Transcribe{m_device.index, m_plan.program, m_plan.launches}};
+    return Task::transcribing(m_device, m_plan);
 }
 
 void Reproducer::checkFolder(const fs::path &folder)

@@ -70,8 +70,9 @@ std::string table(const Run &run, Fields header,
 
 Fields placeFields(const Run &run, const Series &series, const Point &point)
 {
-    return {csvField(run.setup.scenario.id), csvField(series.device.name), series.device.id(),
-            std::to_string(point.n), std::string(nameOf(point.status))};
+    return {csvField(run.setup.scenario.id), csvField(series.deviceOf(point).name),
+            csvField(series.deviceOf(point).id()), std::to_string(point.n),
+            std::string(nameOf(point.status))};
 }
 
 std::vector<std::string> row(const Run &run, const Series &series, const Point &point)
@@ -86,9 +87,10 @@ std::vector<std::string> row(const Run &run, const Series &series, const Point &
     const Timing timing = point.timing.value_or(Timing());
     const auto ifTimed = [&](const std::string &text) { return point.timing ? text : ""; };
 
+    const Device &device = series.deviceOf(point);
     std::vector<std::string> fields{
         csvField(run.setup.scenario.id),
-        csvField(series.device.name),
+        csvField(device.name),
         std::to_string(point.n),
         std::string(nameOf(point.status)),
         ifTimed(milliseconds(timing.kernel)),
@@ -99,7 +101,7 @@ std::vector<std::string> row(const Run &run, const Series &series, const Point &
         std::string(nameOf(point.check)),
         csvField(joined(kinds, " ")),
         csvField(joined(messages, " ")),
-        series.device.id(),
+        csvField(device.id()),
         ifTimed(milliseconds(timing.build)),
         ifTimed(milliseconds(timing.transfer)),
         ifTimed(milliseconds(timing.check))};
@@ -109,6 +111,8 @@ std::vector<std::string> row(const Run &run, const Series &series, const Point &
     for (const std::optional<double> &rate :
          {rates.gigabytesPerSecond, rates.gigaflops, rates.percentOfPeak})
         fields.push_back(rate ? fmt::format("{:.3f}", *rate) : "");
+    append(fields, {csvField(device.host), csvField(device.uuid),
+                    point.worker ? std::to_string(*point.worker) : ""});
     for (const ResultSpec &result : run.setup.scenario.results) {
         const std::optional<Number> value = point.result(result.name);
         fields.push_back(value ? toText(*value) : "");
@@ -140,11 +144,14 @@ std::string csvField(std::string_view raw)
 
 std::string toCsv(const Run &run)
 {
-    Fields header{"scenario",  "device",  "n",         "status",           "kernel_ms",
-                  "noise_pct", "samples", "chunks",    "longest_chunk_ms", "check",
-                  "findings",  "message", "device_id", "build_ms",         "transfer_ms",
-                  "check_ms",  "title",   "cache",     "gb_per_s",         "gflop_per_s",
-                  "peak_pct"};
+    Fields header{"scenario",  "device",      "n",
+                  "status",    "kernel_ms",   "noise_pct",
+                  "samples",   "chunks",      "longest_chunk_ms",
+                  "check",     "findings",    "message",
+                  "device_id", "build_ms",    "transfer_ms",
+                  "check_ms",  "title",       "cache",
+                  "gb_per_s",  "gflop_per_s", "peak_pct",
+                  "host",      "device_uuid", "worker"};
     addColumns(header, namesOf(run.setup.scenario.results), "result.");
     return table(run, header, [&](const Series &series, const Point &point) {
         return std::vector<Fields>{row(run, series, point)};

@@ -72,9 +72,7 @@ std::string toT4(const Run &run)
                      {"results", results}});
 }
 
-} // namespace
-
-std::string exported(const Run &run, Export format)
+std::string written(const Run &run, Export format)
 {
     switch (format) {
     case Export::Csv:
@@ -89,6 +87,19 @@ std::string exported(const Run &run, Export format)
         break;
     }
     return toT4(run);
+}
+
+} // namespace
+
+std::string exported(const Run &run, Export format)
+{
+    if (run.setup.jobs == 1)
+        return written(run, format);
+    // A crew's points stand in the order in which they finished.
+    Run sorted = run;
+    for (Series &series : sorted.series)
+        std::ranges::stable_sort(series.points, {}, &Point::n);
+    return written(sorted, format);
 }
 
 } // namespace kwb

@@ -107,6 +107,24 @@ Timing timingOf(const QJsonValue &in)
     return timing;
 }
 
+Device deviceOf(const QJsonValue &in)
+{
+    Device device{choiceOf<Api>(in["api"], "API"),
+                  in["id"].toString().section('@', 0, 0).section(':', -1).toInt(),
+                  textOf(in["name"]),
+                  choiceOf<DeviceType>(in["type"], "device type"),
+                  textOf(in["driver"]),
+                  in["memory_bytes"].toInteger()};
+    device.localBytes = in["local_bytes"].toInteger();
+    device.computeUnits = in["compute_units"].toInteger();
+    if (in["has_watchdog"].isBool())
+        device.hasWatchdog = in["has_watchdog"].toBool();
+    device.uuid = textOf(in["uuid"]);
+    device.host = textOf(in["host"]);
+    device.machine.name = textOf(in["machine"]);
+    return device;
+}
+
 Point pointOf(const QJsonValue &in)
 {
     if (!in["n"].isDouble())
@@ -135,22 +153,10 @@ Point pointOf(const QJsonValue &in)
             textOf(each["remark"])};
     });
     point.work = {integerOf(in["bytes"]), integerOf(in["operations"])};
+    if (in["device"].isObject())
+        point.device = deviceOf(in["device"]);
+    point.worker = integerOf(in["worker"]);
     return point;
-}
-
-Device deviceOf(const QJsonValue &in)
-{
-    Device device{choiceOf<Api>(in["api"], "API"),
-                  in["id"].toString().section(':', -1).toInt(),
-                  textOf(in["name"]),
-                  choiceOf<DeviceType>(in["type"], "device type"),
-                  textOf(in["driver"]),
-                  in["memory_bytes"].toInteger()};
-    device.localBytes = in["local_bytes"].toInteger();
-    device.computeUnits = in["compute_units"].toInteger();
-    if (in["has_watchdog"].isBool())
-        device.hasWatchdog = in["has_watchdog"].toBool();
-    return device;
 }
 
 Series seriesIn(const QJsonValue &in)
@@ -190,6 +196,7 @@ void readSetup(const QJsonValue &in, Run &run)
         listOf(stored["range"], [](const QJsonValue &n) { return std::int64_t{n.toInteger()}; }),
         stored["open_ended"].toBool()};
     setup.tries = integerOf(stored["tries"]);
+    setup.jobs = std::clamp(stored["jobs"].toInt(), 1, Setup::mostJobs);
     const auto duration = [&](const char *key) {
         return in[key].toDouble() > 0 ? std::optional(timeOf(in[key])) : std::nullopt;
     };

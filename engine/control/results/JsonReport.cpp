@@ -61,6 +61,8 @@ QJsonObject pointJson(const Point &point, const std::vector<std::string> &result
     };
     return {{"n", json(point.n)},
             {"status", json(point.status)},
+            {"device", point.device ? deviceJson(*point.device) : QJsonValue()},
+            {"worker", json(point.worker)},
             {"kernel_ms", ifTimed(timing.kernel)},
             {"noise_pct", json(timing.noisePercent)},
             {"samples", ifTimed(timing.samples.size())},
@@ -137,6 +139,7 @@ QJsonObject setupJson(const Setup &setup)
             {"open_ended", setup.range.openEnded},
             {"samples", json(setup.options.samples)},
             {"tries", json(setup.tries)},
+            {"jobs", setup.jobs},
             {"status", json(setup.sought)},
             {"budget_ms", json(setup.budget.time)},
             {"memory_budget", json(setup.budget.memoryBytes)}};
@@ -189,7 +192,9 @@ std::string toJson(const Inventory &inventory)
     return jsonText(
         {{"devices", arrayOf(inventory.devices, deviceJson)},
          {"unavailable", arrayOf(inventory.unavailable, [](const UnavailableApi &missing) {
-              return QJsonObject{{"api", json(missing.api)}, {"reason", json(missing.reason)}};
+              return QJsonObject{{"api", json(missing.api)},
+                                 {"machine", json(missing.machine.name)},
+                                 {"reason", json(missing.reason)}};
           })}});
 }
 

@@ -36,6 +36,8 @@ Setup Run::setupOf(int index) const
 {
     Setup one = setup;
     one.devices = {series.at(index).device};
+    one.jobs = 1;
+    one.crew.clear();
     one.scenario = configured(std::move(one.scenario), series[index].parameters);
     one.scenario.where.clear();
     return one;

@@ -3,6 +3,7 @@
 #include "common/model/Text.h"
 #include "control/results/LimitSummary.h"
 #include "control/results/Rates.h"
+#include "control/results/SharingSummary.h"
 #include "control/results/TuningSummary.h"
 #include "control/studies/CoverageText.h"
 #include "control/studies/Growth.h"
@@ -75,6 +76,18 @@ std::string ratesText(const Series &series, const Setup &setup)
                           : ". For its share of the peak, run peak/bandwidth and peak/flops once.");
 }
 
+std::string findingsText(const Series &series, const Setup &setup)
+{
+    if (setup.purpose == Purpose::Limit)
+        return limitText(series.points, setup);
+    if (setup.purpose == Purpose::Diagnose && !series.points.empty())
+        return diagnosisText(series.points[0]);
+    std::vector<std::string> sentences{failureText(series), growthText(series, setup),
+                                       ratesText(series, setup)};
+    std::erase(sentences, "");
+    return sentences.empty() ? "No point has been measured." : joined(sentences, " ");
+}
+
 } // namespace
 
 std::string rateText(double rate)
@@ -101,7 +114,9 @@ std::vector<Sentence> summariesOf(const Run &run)
 {
     std::vector<Sentence> sentences;
     for (const Ranking &ranking : Ranking::all(run.series))
-        sentences.push_back({ranking.places[0].series, rankingText(ranking, run)});
+        sentences.push_back(
+            {ranking.places[0].series, withWorkers(rankingText(ranking, run), run.series,
+                                                   run.series[ranking.places[0].series].device)});
     for (int index = 0; index < std::ssize(run.series); ++index) {
         if (run.series[index].parameters.empty())
             sentences.push_back({index, summaryOf(run.series[index], run.setup)});
@@ -111,14 +126,7 @@ std::vector<Sentence> summariesOf(const Run &run)
 
 std::string summaryOf(const Series &series, const Setup &setup)
 {
-    if (setup.purpose == Purpose::Limit)
-        return limitText(series.points, setup);
-    if (setup.purpose == Purpose::Diagnose && !series.points.empty())
-        return diagnosisText(series.points[0]);
-    std::vector<std::string> sentences{failureText(series), growthText(series, setup),
-                                       ratesText(series, setup)};
-    std::erase(sentences, "");
-    return sentences.empty() ? "No point has been measured." : joined(sentences, " ");
+    return withWorkers(findingsText(series, setup), {&series, 1}, series.device);
 }
 
 std::string activityText(const StudyProgress &progress)
@@ -145,6 +153,10 @@ std::string sweepText(const StudyProgress &progress)
     std::string text = "point " + grouped(progress.pointsDone + 1);
     if (progress.pointsInAll)
         text += " of " + grouped(*progress.pointsInAll);
+    if (progress.working > 0)
+        text += ", " + counted(progress.working, "worker") + " busy";
+    if (progress.waiting > 0)
+        text += ", " + grouped(progress.waiting) + " waiting";
     if (progress.timeLeft) {
         const double seconds = std::max(1.0, std::round(progress.timeLeft->count() / 1000));
         text += fmt::format(", about {} left", timeText(Milliseconds(seconds * 1000)));
@@ -177,7 +189,8 @@ std::vector<FoldedFinding> foldedFindings(const Run &run)
         const Point *atLimit =
             run.setup.purpose == Purpose::Limit ? mostTelling(points, run.setup) : nullptr;
         for (int p = 0; p < std::ssize(points); ++p) {
-            if (atLimit && atLimit != &points[p])
+            if (atLimit && atLimit != &points[p] &&
+                std::ranges::none_of(points[p].findings, isDisconnection))
                 continue;
             for (const Finding &finding : points[p].findings) {
                 const auto [entry, isNew] =

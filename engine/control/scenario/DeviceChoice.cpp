@@ -1,7 +1,9 @@
 #include "control/scenario/DeviceChoice.h"
 
 #include "common/model/InputError.h"
+#include "common/model/Lists.h"
 #include "common/model/Text.h"
+#include "control/scenario/Machines.h"
 
 #include <algorithm>
 
@@ -10,17 +12,24 @@ namespace {
 
 std::optional<Api> apiNamedBy(const std::string &selector)
 {
-    return fromName<Api>(lowered(trimmed(selector.substr(0, selector.find(':')))));
+    return fromName<Api>(lowered(trimmed(selector.substr(0, selector.find_first_of(":@")))));
 }
 
-bool matches(const std::string &selector, const Device &device)
+bool matches(std::string selector, const Device &device)
 {
+    const std::string machine =
+        '@' + (device.machine.name.empty() ? std::string(localName) : device.machine.name);
+    if (selector.ends_with(machine))
+        selector.resize(selector.size() - machine.size());
+    else if (device.machine.name == localName)
+        return false;
     if (selector.empty() || selector == "all")
         return true;
     if (const auto type = fromName<DeviceType>(selector))
         return device.type == *type;
     if (apiNamedBy(selector))
-        return selector == device.id() || selector == nameOf(device.api);
+        return selector == device.id().substr(0, device.id().find('@')) ||
+               selector == nameOf(device.api);
     return lowered(device.name).find(selector) != std::string::npos;
 }
 
@@ -32,6 +41,9 @@ auto rank(const Device &device)
 [[noreturn]] void refuse(const std::string &selector, const Inventory &inventory,
                          const Scenario &scenario)
 {
+    if (inventory.devices.empty() && whatIsMissing(inventory).size() == 1 &&
+        inventory.unavailable[0].unreachable)
+        throw InputError("{}", inventory.unavailable[0].reason);
     const auto match = std::ranges::find_if(
         inventory.devices, [&](const Device &device) { return matches(selector, device); });
     std::string message = fmt::format("no device matches '{}'.", selector);
@@ -40,8 +52,9 @@ auto rank(const Device &device)
     else if (match != inventory.devices.end())
         message = fmt::format("{} has no {} source for {} ({}).", scenario.id, titleOf(match->api),
                               match->id(), match->name);
-    for (const UnavailableApi &missing : inventory.unavailable)
-        message += fmt::format("\n{} is unavailable: {}", titleOf(missing.api), missing.reason);
+    for (const auto &[title, missing] : whatIsMissing(inventory))
+        message += '\n' + (missing.unreachable ? missing.reason
+                                               : title + " is unavailable: " + missing.reason);
     for (const Device &device : inventory.devices)
         message +=
             fmt::format("\nFound {} ({}): {}", device.id(), nameOf(device.type), device.name);
@@ -62,7 +75,7 @@ std::string watchdogText(const Device &device)
 } // namespace
 
 std::vector<Device> chooseDevices(const std::vector<std::string> &selectors,
-                                  const Inventory &inventory, const Scenario &scenario)
+                                  const Inventory &inventory, const Scenario &scenario, int jobs)
 {
     std::vector<Device> chosen;
     for (const std::string &typed : selectors.empty() ? std::vector<std::string>{""} : selectors) {
@@ -73,8 +86,14 @@ std::vector<Device> chooseDevices(const std::vector<std::string> &selectors,
         });
         if (fitting.empty())
             refuse(selector, inventory, scenario);
-        if (selector != "all")
-            fitting = {std::ranges::max(fitting, {}, rank)};
+        if (jobs > 1 || (selector != "all" && !selector.starts_with("all@"))) {
+            std::ranges::stable_sort(fitting, std::greater(), rank);
+            std::erase_if(fitting,
+                          [api = fitting[0].api, type = fitting[0].type](const Device &device) {
+                              return device.api != api || device.type != type;
+                          });
+            fitting.resize(std::min<std::size_t>(fitting.size(), jobs));
+        }
         for (const Device &device : fitting) {
             if (std::ranges::count(chosen, device) == 0)
                 chosen.push_back(device);
@@ -104,11 +123,27 @@ std::vector<Api> apisToSearch(const std::vector<std::string> &selectors, const S
     return apis;
 }
 
+std::vector<std::pair<std::string, UnavailableApi>> whatIsMissing(const Inventory &inventory)
+{
+    std::vector<std::pair<std::string, UnavailableApi>> all;
+    for (const UnavailableApi &missing : inventory.unavailable) {
+        const std::string &machine = missing.machine.name;
+        const std::string title = missing.unreachable
+                                      ? machine
+                                      : fmt::format("{}{}{}", titleOf(missing.api),
+                                                    machine.empty() ? "" : " on ", machine);
+        if (all.empty() || all.back().first != title)
+            all.emplace_back(title, missing);
+    }
+    return all;
+}
+
 std::string deviceDetails(const Device &device)
 {
-    return fmt::format("{}, {}, {} of memory, {}\n{}", nameOf(device.type),
+    return fmt::format("{}, {}, {} of memory, {}{}\n{}", nameOf(device.type),
                        counted(device.computeUnits, "compute unit"), bytesText(device.memoryBytes),
-                       device.driver, watchdogText(device));
+                       device.driver, device.host.empty() ? "" : ", on " + device.host,
+                       watchdogText(device));
 }
 
 } // namespace kwb

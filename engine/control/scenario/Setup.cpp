@@ -38,6 +38,14 @@ std::optional<std::int64_t> parseTries(std::string_view text)
     throw InputError("'{}' is neither a number of configurations nor 'all'", text);
 }
 
+int parseJobs(std::string_view text)
+{
+    const auto count = parseWholeNumber(trimmed(text));
+    if (count < 1 || count > Setup::mostJobs)
+        throw InputError("'{}' is not a number of workers from 1 to {}", text, Setup::mostJobs);
+    return static_cast<int>(*count);
+}
+
 std::optional<Status> parseSoughtStatus(std::string_view text)
 {
     const std::string name = lowered(trimmed(text));
@@ -83,19 +91,46 @@ void SettingTexts::applyTo(Setup &setup) const
     if (!options.coldCache && lowered(trimmed(cache)) != "warm")
         throw InputError("cache: it is warm or cold, not '{}'", cache);
     setup.tries = inContext("tries", [&] { return parseTries(tries); });
+    setup.jobs = inContext("jobs", [&] { return parseJobs(jobs); });
     setup.sought = inContext("status", [&] { return parseSoughtStatus(status); });
     setup.budget.time = inContext("budget", [&] { return parseTimeBudget(timeBudget); });
     setup.budget.memoryBytes =
         inContext("memory-budget", [&] { return parseMemoryBudget(memoryBudget); });
 }
 
+void Setup::share()
+{
+    crew.clear();
+    if (jobs == 1 || purpose != Purpose::Sweep)
+        return;
+    for (const Device &device : devices) {
+        if (device.api != devices[0].api || device.type != devices[0].type)
+            throw InputError(
+                "devices that share a sweep must be of one API and type, and {} and {} are "
+                "not; with 1 job, each gets a curve of its own",
+                devices[0].id(), device.id());
+    }
+    if (std::ssize(devices) > jobs)
+        throw InputError("{} are chosen, but only {} jobs", counted(std::ssize(devices), "device"),
+                         jobs);
+    for (int job = 0; job < jobs; ++job)
+        crew.push_back(devices[job % devices.size()]);
+    devices.resize(1);
+}
+
+void Setup::requireOneConfiguration() const
+{
+    if (const std::vector<Axis> axes = axesOf(scenario); !axes.empty())
+        throw InputError("this takes one configuration, so give '{}' a single value", axes[0].name);
+}
+
 void Setup::setPurpose(Purpose wanted, bool rangeIsOwn)
 {
     purpose = wanted;
     if (purpose == Purpose::Sweep)
-        return;
-    if (const std::vector<Axis> axes = axesOf(scenario); !axes.empty())
-        throw InputError("this takes one configuration, so give '{}' a single value", axes[0].name);
+        return share();
+    requireOneConfiguration();
+    jobs = 1;
     options.samples = 1;
     if (purpose == Purpose::Diagnose) {
         range = {{range.lastGiven()}};

@@ -13,6 +13,7 @@ std::uint64_t parseSeed(std::string_view text);
 
 /// Empty for "all".
 std::optional<std::int64_t> parseTries(std::string_view text);
+int parseJobs(std::string_view text);
 /// A failing status; empty for "any".
 std::optional<Status> parseSoughtStatus(std::string_view text);
 Milliseconds parseTimeBudget(std::string_view text);
@@ -30,6 +31,7 @@ struct SettingTexts {
     std::optional<std::string> traps; ///< the scenario's, if empty
     std::string cache = "warm";
     std::string tries = "all";
+    std::string jobs = "1";
     std::string status = "any";
     std::string timeBudget = "30s";
     std::string memoryBudget = "4GiB";
@@ -44,6 +46,8 @@ inline constexpr std::array enumNames<Purpose> = {"run", "limit", "diagnose"};
 
 /// All that a run needs. The command line and the window both make one of these.
 struct Setup {
+    static constexpr int mostJobs = 256;
+
     Scenario scenario;
     std::vector<Device> devices;
     Range range;
@@ -53,7 +57,14 @@ struct Setup {
     std::optional<Status> sought;      ///< the failure whose limit is wanted; empty for any
     Budget budget;                     ///< of a diagnosis, on each device
     std::optional<std::int64_t> tries; ///< configurations to pick at random; empty for all
+    int jobs = 1;
+    /// If workers share the sweep, the device of each. `devices` then holds only the first.
+    std::vector<Device> crew;
 
+    /// Deals the jobs out over the devices. Throws InputError if those are not of a kind.
+    void share();
+    /// Throws InputError if it is tuned.
+    void requireOneConfiguration() const;
     /// Also fits the range and the options to it. `rangeIsOwn` says that the user chose the range.
     void setPurpose(Purpose wanted, bool rangeIsOwn);
 };

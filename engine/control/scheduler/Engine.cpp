@@ -1,5 +1,6 @@
 #include "control/scheduler/Engine.h"
 
+#include "control/scheduler/Handover.h"
 #include "control/scheduler/Scheduler.h"
 
 namespace kwb {
@@ -18,38 +19,40 @@ Engine::~Engine()
     m_thread.wait();
 }
 
-void Engine::discover(std::vector<Api> apis)
+int Engine::discover(Machine machine, std::vector<Api> apis)
 {
-    QMetaObject::invokeMethod(m_scheduler,
-                              [this, apis = std::move(apis)] { m_scheduler->discover(apis); });
+    const int question = ++m_lastNumber;
+    handOver(*m_scheduler, [this, question, machine = std::move(machine), apis = std::move(apis)] {
+        m_scheduler->discover(question, machine, apis);
+    });
+    return question;
 }
 
 int Engine::start(std::shared_ptr<Study> study)
 {
     const int run = ++m_lastNumber;
-    QMetaObject::invokeMethod(
-        m_scheduler, [this, run, study = std::move(study)] { m_scheduler->start(run, study); });
+    handOver(*m_scheduler,
+             [this, run, study = std::move(study)] { m_scheduler->start(run, study); });
     return run;
 }
 
 void Engine::stop()
 {
-    QMetaObject::invokeMethod(m_scheduler, &Scheduler::stop);
+    handOver(*m_scheduler, [this] { m_scheduler->stop(); });
 }
 
 int Engine::ask(Task task, Pool pool)
 {
     const int question = ++m_lastNumber;
-    QMetaObject::invokeMethod(m_scheduler,
-                              [this, question, pool, task = std::move(task)]() mutable {
-                                  m_scheduler->ask(question, std::move(task), pool);
-                              });
+    handOver(*m_scheduler, [this, question, pool, task = std::move(task)]() mutable {
+        m_scheduler->ask(question, std::move(task), pool);
+    });
     return question;
 }
 
 void Engine::withdraw(int question)
 {
-    QMetaObject::invokeMethod(m_scheduler, [this, question] { m_scheduler->withdraw(question); });
+    handOver(*m_scheduler, [this, question] { m_scheduler->withdraw(question); });
 }
 
 } // namespace kwb

@@ -12,10 +12,6 @@ namespace kwb {
 
 class Scheduler;
 
-/// Each pool has workers of its own. Studies run in the main one. Questions asked in another
-/// neither wait for a study nor disturb the buffers that a pool keeps.
-enum class Pool { Main, Describing, Viewing };
-
 /// The way in to the engine thread. Each call posts its work and returns; answers come as queued
 /// signals that carry values. Destroying the engine ends all its workers.
 class Engine : public QObject
@@ -26,7 +22,8 @@ public:
     explicit Engine(EngineConfig config);
     ~Engine() override;
 
-    void discover(std::vector<Api> apis = {Api::OpenCl, Api::Cuda});
+    /// Gives the number that its answer carries, by which it can be withdrawn.
+    int discover(Machine machine = {}, std::vector<Api> apis = {Api::OpenCl, Api::Cuda});
     /// Gives the number that the run's signals carry.
     int start(std::shared_ptr<Study> study);
     void stop();
@@ -37,7 +34,9 @@ public:
     void withdraw(int question);
 
 signals:
-    void discovered(const kwb::Inventory &inventory);
+    void discovered(int question, const kwb::Inventory &inventory);
+    /// Each second while a connection is made or a job is queued, and no worker is busy.
+    void waiting(const kwb::Machine &machine, const QString &text);
     void progressed(int run, const kwb::StudyProgress &progress);
     void pointsFinished(int run, const std::vector<kwb::SeriesPoint> &points);
     void finished(int run, bool stopped);

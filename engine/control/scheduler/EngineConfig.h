@@ -11,6 +11,8 @@ struct EngineConfig {
     std::chrono::milliseconds silenceLimit{15'000};
     /// An idle worker is kept this long, since it has its driver started and its builds cached.
     std::chrono::milliseconds idleLimit{60'000};
+    /// A relay sends one every 250 ms. Only a link on which not one byte arrives is given up.
+    std::chrono::milliseconds linkSilenceLimit{30'000};
 };
 
 } // namespace kwb

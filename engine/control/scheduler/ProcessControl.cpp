@@ -10,12 +10,18 @@
 
 namespace kwb {
 
-void tieToEngine(QProcess &process)
+void tieToEngine(QProcess &process, Ending ending)
 {
-    process.setChildProcessModifier([] {
-        setpgid(0, 0);
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    process.setChildProcessModifier([ending] {
+        setsid();
+        prctl(PR_SET_PDEATHSIG, ending == Ending::Killed ? SIGKILL : SIGTERM);
     });
+}
+
+void terminateWithChildren(QProcess &process)
+{
+    if (process.processId() > 0 && kill(-static_cast<pid_t>(process.processId()), SIGTERM) != 0)
+        process.terminate();
 }
 
 void killWithChildren(QProcess &process)

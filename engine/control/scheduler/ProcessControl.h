@@ -4,12 +4,17 @@
 
 class QProcess;
 
-// All that the engine needs of Linux.
+// What the engine needs of Linux to start and end processes.
 
 namespace kwb {
 
-/// Before the start: keeps the terminal's Ctrl+C from the process, and has it killed if we die.
-void tieToEngine(QProcess &process);
+enum class Ending { Killed, Asked };
+
+/// Before the start: keeps the terminal, with its Ctrl+C and its prompts, from the process, and has
+/// it ended if we die.
+void tieToEngine(QProcess &process, Ending ending = Ending::Killed);
+/// Lets it tidy up first.
+void terminateWithChildren(QProcess &process);
 /// Also ends what the process started, such as a driver's linker.
 void killWithChildren(QProcess &process);
 /// "SIGSEGV (Segmentation fault)"

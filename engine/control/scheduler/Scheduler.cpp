@@ -1,23 +1,32 @@
 #include "control/scheduler/Scheduler.h"
 
+#include "common/model/Lists.h"
+#include "control/scheduler/LocalSite.h"
+#include "control/scheduler/RemoteSite.h"
+
+#include <fmt/core.h>
+
 namespace kwb {
 namespace {
 
 /// Workers announce each change of stage, which can be thousands a second.
 constexpr Milliseconds progressInterval{40};
 
-Inventory inventoryOf(const std::map<Api, Reply> &answers)
+Inventory inventoryOf(const Machine &machine, const std::map<Api, Reply> &answers)
 {
     Inventory inventory;
     for (const auto &[api, reply] : answers) {
         if (const auto *list = std::get_if<DeviceList>(&reply)) {
-            inventory.devices.insert(inventory.devices.end(), list->devices.begin(),
-                                     list->devices.end());
-        } else {
-            const Finding &why = std::get<Failure>(reply).findings.front();
-            inventory.unavailable.push_back({api, why.message + ' ' + why.advice});
+            append(inventory.devices, list->devices);
+            continue;
         }
+        const auto &failure = std::get<Failure>(reply);
+        inventory.unavailable.push_back(
+            {api, failure.findings[0].message + ' ' + failure.findings[0].advice, machine,
+             failure.status == Status::Cancelled});
     }
+    for (Device &device : inventory.devices)
+        device.machine = machine;
     return inventory;
 }
 
@@ -28,28 +37,66 @@ Scheduler::Scheduler(Engine &engine, EngineConfig config)
 {
     m_pause.setSingleShot(true);
     m_pause.setInterval(std::chrono::milliseconds(500));
-    m_pause.callOnTimeout(this, &Scheduler::submitWhenSafe);
+    m_pause.callOnTimeout(this, [this] {
+        for (Hand &hand : m_hands) {
+            if (hand.state == Hand::State::Pausing)
+                submitWhenSafe(hand);
+        }
+    });
 }
 
-Worker &Scheduler::worker(Api api, Pool pool)
+/// All connections are hung up before any is waited for.
+Scheduler::~Scheduler()
 {
-    std::unique_ptr<Worker> &slot = m_workers[{api, pool}];
-    if (!slot)
-        slot = std::make_unique<Worker>(
-            api, m_config, [this](const QByteArray &text) { emit m_engine.printed(text); });
+    for (const auto &[place, each] : m_sites)
+        each->release();
+}
+
+Site &Scheduler::site(const Machine &machine, int seat)
+{
+    std::unique_ptr<Site> &slot = m_sites[{machine.isRemote() ? machine : Machine(), seat}];
+    if (slot)
+        return *slot;
+    const Printer printer = [this](const std::string &text) {
+        tell(&Engine::printed, QByteArray::fromStdString(text));
+    };
+    const auto waiting = [this, machine](const std::string &text) {
+        if (std::ranges::none_of(m_hands, [this](const Hand &hand) { return isWorking(hand); }))
+            tell(&Engine::waiting, machine, QString::fromStdString(text));
+    };
+    if (machine.isRemote())
+        slot = std::make_unique<RemoteSite>(machine, m_config, printer, waiting);
+    else
+        slot = std::make_unique<LocalSite>(m_config, printer);
     return *slot;
 }
 
-void Scheduler::discover(const std::vector<Api> &apis)
+void Scheduler::discover(int question, const Machine &machine, const std::vector<Api> &apis)
 {
     const auto answers = std::make_shared<std::map<Api, Reply>>();
     for (const Api api : apis) {
-        worker(api).submit({0, ListDevices{}, [this, api, answers, all = apis.size()](Reply reply) {
-                                answers->emplace(api, std::move(reply));
-                                if (answers->size() == all)
-                                    emit m_engine.discovered(inventoryOf(*answers));
-                            }});
+        const auto done = [=, this, all = apis.size()](Reply reply, Milliseconds) {
+            answers->emplace(api, std::move(reply));
+            if (answers->size() == all)
+                tell(&Engine::discovered, question, inventoryOf(machine, *answers));
+        };
+        site(machine).submit({question, api, Pool::Main, ListDevices{}, done});
     }
+}
+
+void Scheduler::ask(int question, Task task, Pool pool)
+{
+    site(task.machine)
+        .submit({question, task.api, pool, std::move(task.request),
+                 [this, question](const Reply &reply, Milliseconds) {
+                     tell(&Engine::answered, question, reply);
+                 }});
+}
+
+void Scheduler::withdraw(int owner)
+{
+    for (const auto &[place, each] : m_sites)
+        each->cancel(owner);
 }
 
 void Scheduler::start(int run, std::shared_ptr<Study> study)
@@ -57,6 +104,12 @@ void Scheduler::start(int run, std::shared_ptr<Study> study)
     stop();
     m_run = run;
     m_study = std::move(study);
+    const std::vector<Device> crew = m_study->crew();
+    m_hands.resize(std::max<std::size_t>(crew.size(), 1));
+    for (int number = 0; number < std::ssize(crew); ++number) {
+        m_hands[number].seat = {number, crew[number]};
+        enlist(m_hands[number]);
+    }
     advance();
 }
 
@@ -64,73 +117,138 @@ void Scheduler::stop()
 {
     if (!m_study)
         return;
-    withdraw(m_run);
-    m_pause.stop();
     m_study->cancel();
     publish();
+    finish(true);
+}
+
+/// The first worker is kept for the next run, unless the user wants its machine left alone.
+void Scheduler::finish(bool stopped)
+{
+    withdraw(m_run);
+    m_pause.stop();
     m_study.reset();
-    emit m_engine.finished(m_run, true);
-}
-
-void Scheduler::ask(int question, Task task, Pool pool)
-{
-    worker(task.api, pool)
-        .submit({question, std::move(task.request), [this, question](const Reply &reply) {
-                     emit m_engine.answered(question, reply);
-                 }});
-}
-
-void Scheduler::withdraw(int owner)
-{
-    for (const auto &[place, each] : m_workers)
-        each->cancel(owner);
-}
-
-void Scheduler::advance()
-{
-    m_task = m_study->next();
-    publish();
-    if (!m_task) {
-        m_study.reset();
-        emit m_engine.finished(m_run, false);
-        return;
+    for (const Hand &hand : std::exchange(m_hands, {})) {
+        if (hand.site && (stopped || hand.seat.number > 0))
+            hand.site->release();
     }
-    submitWhenSafe();
+    tell(&Engine::finished, m_run, stopped);
 }
 
-void Scheduler::submitWhenSafe()
+void Scheduler::enlist(Hand &hand)
+{
+    const Device wanted = *hand.seat.device;
+    const auto done = [this, &hand, wanted](Reply reply, Milliseconds) {
+        const auto *list = std::get_if<DeviceList>(&reply);
+        if (list && wanted.index < std::ssize(list->devices)) {
+            hand.state = Hand::State::Idle;
+            hand.seat.device = list->devices[wanted.index];
+            hand.seat.device->machine = wanted.machine;
+        } else {
+            hand.state = Hand::State::Gone;
+            hand.site->release();
+            m_whyGone = list ? Failure::of(Status::LaunchError, Stage::Start,
+                                           fmt::format("It has no {}.", wanted.id()),
+                                           "Ask for the same devices in each job.")
+                             : std::get<Failure>(reply);
+            tell(&Engine::printed, QByteArray::fromStdString(fmt::format(
+                                       "Worker {} takes no part. {}\n", hand.seat.number + 1,
+                                       m_whyGone.findings[0].message)));
+        }
+        advance();
+    };
+    hand.state = Hand::State::Enlisting;
+    hand.site = &site(wanted.machine, hand.seat.number);
+    hand.site->submit({m_run, wanted.api, Pool::Main, ListDevices{}, done});
+}
+
+void Scheduler::advance(int first)
+{
+    for (std::size_t turn = 0; turn < m_hands.size(); ++turn) {
+        Hand &hand = m_hands[(first + turn) % m_hands.size()];
+        if (hand.state != Hand::State::Idle)
+            continue;
+        if (std::optional<Task> task = m_study->next(hand.seat)) {
+            hand.task = std::move(*task);
+            submitWhenSafe(hand);
+        }
+    }
+    const auto any = [this](Hand::State state) { return contains(m_hands, state, &Hand::state); };
+    const bool goesOn = any(Hand::State::Busy) || any(Hand::State::Pausing) ||
+                        (any(Hand::State::Enlisting) && !any(Hand::State::Idle));
+    // With nobody left, the study learns why from each task that it still has.
+    while (!goesOn && !any(Hand::State::Idle) && m_study->next(m_hands[0].seat))
+        m_study->report(m_hands[0].seat, m_whyGone, {});
+    publish();
+    if (!goesOn)
+        finish(false);
+}
+
+void Scheduler::submitWhenSafe(Hand &hand)
 {
     const Clock::time_point begun = Clock::now();
-    ResetPacer *pacer = m_task->resettable.empty() ? nullptr : &m_pacers[m_task->resettable];
-    StudyProgress atStart = m_study->progress({}, {});
+    Task &task = hand.task;
+    ResetPacer *pacer = task.resettable.empty() ? nullptr : &m_pacers[task.resettable];
+    StudyProgress atStart = m_study->progress(hand.seat, {}, {});
     if (pacer && pacer->pause(begun) > Milliseconds::zero())
         atStart.pause = pacer->pause(begun);
-    emit m_engine.progressed(m_run, atStart);
+    hand.state = atStart.pause ? Hand::State::Pausing : Hand::State::Busy;
+    hand.site = &site(task.machine, hand.seat.number);
+    showProgress(hand, atStart);
     if (atStart.pause)
         return m_pause.start();
 
-    const auto done = [this, begun, pacer](Reply reply) {
+    const auto done = [this, &hand, pacer](Reply reply, Milliseconds wallTime) {
         if (pacer)
             pacer->record(reply, Clock::now());
-        m_study->report(std::move(reply), Clock::now() - begun);
-        advance();
+        const auto *failure = std::get_if<Failure>(&reply);
+        hand.state = Hand::State::Idle;
+        if (failure && failure->lost && hand.seat.device)
+            enlist(hand);
+        m_study->report(hand.seat, std::move(reply), wallTime);
+        advance(hand.seat.number);
     };
-    const auto progressed = [this, begun, last = begun](const Progress &progress) mutable {
-        // PoCL may compile at any enqueue, so each chunk starts with a moment of that stage.
-        const bool betweenChunks =
-            progress.stage == Stage::Build && (progress.pass > 0 || progress.fraction > 0);
-        if (betweenChunks || Clock::now() - last < progressInterval)
-            return;
-        last = Clock::now();
-        emit m_engine.progressed(m_run, m_study->progress(progress, last - begun));
-    };
-    worker(m_task->api).submit({m_run, std::move(m_task->request), done, progressed});
+    const auto progressed =
+        [this, &hand, last = begun,
+         started = std::optional<Clock::time_point>()](const Progress &progress) mutable {
+            // PoCL may compile at any enqueue, so each chunk starts with a moment of that stage.
+            const bool betweenChunks =
+                progress.stage == Stage::Build && (progress.pass > 0 || progress.fraction > 0);
+            started = started.value_or(Clock::now());
+            if (betweenChunks || Clock::now() - last < progressInterval)
+                return;
+            last = Clock::now();
+            showProgress(hand, m_study->progress(hand.seat, progress, last - *started));
+        };
+    hand.site->submit({m_run, task.api, Pool::Main, std::move(task.request), done, progressed});
+}
+
+bool Scheduler::isWorking(const Hand &hand) const
+{
+    return hand.state == Hand::State::Pausing ||
+           (hand.state == Hand::State::Busy && !hand.site->isWaiting());
+}
+
+/// The first hand at work speaks for the crew.
+void Scheduler::showProgress(const Hand &hand, StudyProgress progress)
+{
+    const auto works = [this](const Hand &each) { return isWorking(each); };
+    if (std::any_of(m_hands.begin(), m_hands.begin() + hand.seat.number, works))
+        return;
+    if (hand.seat.device) {
+        progress.working = std::ranges::count_if(m_hands, works);
+        progress.waiting =
+            std::ranges::count_if(m_hands, [](const Hand &each) { return each.site->isWaiting(); });
+    }
+    if (progress.timeLeft && progress.working > 1)
+        *progress.timeLeft /= static_cast<double>(progress.working);
+    tell(&Engine::progressed, m_run, progress);
 }
 
 void Scheduler::publish()
 {
     if (const std::vector<SeriesPoint> points = m_study->takeFinished(); !points.empty())
-        emit m_engine.pointsFinished(m_run, points);
+        tell(&Engine::pointsFinished, m_run, points);
 }
 
 } // namespace kwb

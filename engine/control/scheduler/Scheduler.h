@@ -1,22 +1,26 @@
 #pragma once
 
 #include "control/scheduler/Engine.h"
+#include "control/scheduler/Handover.h"
 #include "control/scheduler/ResetPacer.h"
-#include "control/scheduler/Worker.h"
+#include "control/scheduler/Site.h"
+
+#include <QTimer>
 
 #include <map>
 #include <memory>
 
 namespace kwb {
 
-/// Lives on the engine thread. Serves the study and the questions from a pool of workers, and
-/// reports through the engine's signals.
+/// Lives on the engine thread. Serves the study and the questions from local and remote workers,
+/// and reports through the engine's signals.
 class Scheduler : public QObject
 {
 public:
     Scheduler(Engine &engine, EngineConfig config);
+    ~Scheduler() override;
 
-    void discover(const std::vector<Api> &apis);
+    void discover(int question, const Machine &machine, const std::vector<Api> &apis);
     /// Stops the study before it, if that is still running.
     void start(int run, std::shared_ptr<Study> study);
     void stop();
@@ -24,17 +28,40 @@ public:
     void withdraw(int owner);
 
 private:
-    Worker &worker(Api api, Pool pool = Pool::Main);
-    void advance();
-    void submitWhenSafe();
+    /// One of the workers that serve the study. In a crew, it gets no task until it has been placed
+    /// and has named its device, so that no point waits in a queue.
+    struct Hand {
+        enum class State { Enlisting, Idle, Pausing, Busy, Gone };
+
+        Seat seat;
+        State state = State::Idle;
+        Task task;
+        Site *site = nullptr;
+    };
+
+    /// Emits the engine's signal, on the engine's own thread.
+    template <class Signal, class... Values>
+    void tell(Signal signal, Values... values)
+    {
+        handOver(m_engine, std::bind_front(signal, &m_engine, std::move(values)...));
+    }
+
+    Site &site(const Machine &machine, int seat = 0);
+    void enlist(Hand &hand);
+    void advance(int first = 0);
+    void submitWhenSafe(Hand &hand);
+    void showProgress(const Hand &hand, StudyProgress progress);
+    bool isWorking(const Hand &hand) const;
+    void finish(bool stopped);
     void publish();
 
     Engine &m_engine;
     EngineConfig m_config;
-    std::map<std::pair<Api, Pool>, std::unique_ptr<Worker>> m_workers;
+    std::map<std::pair<Machine, int>, std::unique_ptr<Site>> m_sites;
     int m_run = 0;
     std::shared_ptr<Study> m_study;
-    std::optional<Task> m_task; ///< that waits for its device
+    std::vector<Hand> m_hands;
+    Failure m_whyGone; ///< of the last hand that could not be enlisted
     std::map<std::string, ResetPacer> m_pacers;
     QTimer m_pause;
 };

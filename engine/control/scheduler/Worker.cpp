@@ -17,8 +17,7 @@ constexpr std::chrono::milliseconds tickInterval = 250ms;
 constexpr std::chrono::milliseconds longestFuneral = 3s;
 constexpr qsizetype keptOutput = 600;
 
-constexpr const char *installToolkit =
-    "Install CUDA Toolkit 12 or 13 (https://developer.nvidia.com/cuda-downloads)";
+constexpr const char *toolkitPage = "https://developer.nvidia.com/cuda-downloads";
 
 /// From what the dynamic loader said.
 std::pair<std::string, std::string> whyNotStarted(const std::string &output)
@@ -29,18 +28,13 @@ std::pair<std::string, std::string> whyNotStarted(const std::string &output)
                 "CUDA needs an NVIDIA GPU and its driver."};
     if (has("libnvrtc") || has("libnvJitLink"))
         return {"The CUDA compiler libraries were not found: " + output,
-                fmt::format("{}, or add its library folder to LD_LIBRARY_PATH.", installToolkit)};
+                fmt::format("Install CUDA Toolkit " KWB_CUDA_MAJOR
+                            " ({}), or add its library folder to LD_LIBRARY_PATH.",
+                            toolkitPage)};
     if (has("libOpenCL"))
         return {"No OpenCL loader is installed (libOpenCL.so.1 was not found).",
                 "On Debian and Ubuntu: apt install ocl-icd-libopencl1 pocl-opencl-icd."};
     return {"The worker ended before it was ready. " + output, "Check the installation."};
-}
-
-std::string activity(const Progress &progress)
-{
-    if (progress.stage == Stage::Launch && !progress.kernel.empty())
-        return fmt::format("while '{}' ran", progress.kernel);
-    return fmt::format("in the {} stage", nameOf(progress.stage));
 }
 
 const char *crashAdvice(Stage stage)
@@ -53,17 +47,16 @@ const char *crashAdvice(Stage stage)
                "kernel down until it builds.";
     default:
         return "On a CPU, a kernel that reaches outside its buffers or local memory brings down "
-               "the process. "
-               "Check each index against its buffer's size, which may be too small if it was "
-               "guessed, "
-               "and look for an int that overflows at this n. Diagnose names the line.";
+               "the process. Check each index against its buffer's size, which may be too small if "
+               "it was guessed, and look for an int that overflows at this n. Diagnose names the "
+               "line.";
     }
 }
 
 } // namespace
 
-Worker::Worker(Api api, EngineConfig config, std::function<void(const QByteArray &)> output)
-    : m_api(api), m_config(std::move(config)), m_output(std::move(output))
+Worker::Worker(Api api, EngineConfig config, Printer printer)
+    : m_api(api), m_config(std::move(config)), m_printer(std::move(printer))
 {
     m_ticker.setInterval(tickInterval);
     m_ticker.callOnTimeout(this, &Worker::tick);
@@ -97,6 +90,12 @@ void Worker::cancel(int owner)
     }
 }
 
+void Worker::release()
+{
+    if (!m_current && m_queue.empty())
+        retire();
+}
+
 void Worker::pump()
 {
     if (m_current || m_queue.empty())
@@ -110,15 +109,14 @@ void Worker::pump()
     m_setApart = m_setApart || needsOwnProcess(request);
     m_current = std::move(m_queue.front());
     m_queue.pop_front();
+    m_begun = Clock::now();
     m_progress = {};
     m_silence = {};
     m_lastOutput.clear();
 
     const std::string frame = toFrame(m_current->request);
     if (frame.size() > maxFrameBytes)
-        return finish(Failure::of(Status::OutOfMemory, Stage::Start,
-                                  "The input files come to over " + bytesText(maxFrameBytes) + ".",
-                                  "Use smaller files."));
+        return finish(tooLargeToSend());
     if (!m_process)
         start();
     if (m_process)
@@ -132,7 +130,9 @@ void Worker::start()
     if (std::error_code ignored; !std::filesystem::exists(program, ignored)) {
         if (m_api == Api::Cuda)
             return fail("This build has no CUDA worker.",
-                        fmt::format("{} and build again.", installToolkit));
+                        fmt::format("Use a package that names a CUDA version, or install CUDA "
+                                    "Toolkit 12 or 13 ({}) and build again.",
+                                    toolkitPage));
         return fail(fmt::format("The worker {} is missing.", program.string()),
                     "Check the installation.");
     }
@@ -203,7 +203,7 @@ void Worker::readOutput()
     if (!m_greeted)
         readReplies();
     if (m_greeted && !text.isEmpty())
-        m_output(text);
+        m_printer(text.toStdString());
 }
 
 void Worker::handle(Reply reply)
@@ -221,18 +221,17 @@ void Worker::handle(Reply reply)
         m_hasLaunched = m_hasLaunched || !progress->kernel.empty();
         if (m_current->progressed)
             m_current->progressed(*progress);
-    } else if (const auto *failure = std::get_if<Failure>(&reply);
-               failure && !failure->findings.empty()) {
+    } else if (!ends(reply, m_current->request)) {
+        throw ProtocolError("it does not fit the request");
+    } else if (auto *failure = std::get_if<Failure>(&reply)) {
         readOutput();
         // After a fault, a driver's context is dead until its process ends.
         retire();
-        std::get<Failure>(reply).running = m_progress.running;
-        finish(std::move(reply));
-    } else if (answers(reply, m_current->request)) {
-        readOutput();
+        failure->running = m_progress.running;
         finish(std::move(reply));
     } else {
-        throw ProtocolError("it does not fit the request");
+        readOutput();
+        finish(std::move(reply));
     }
 }
 
@@ -241,15 +240,16 @@ void Worker::finish(Reply reply)
     const std::optional<Job> job = std::exchange(m_current, std::nullopt);
     QMetaObject::invokeMethod(this, &Worker::pump, Qt::QueuedConnection);
     if (job)
-        job->done(std::move(reply));
+        job->done(std::move(reply), Clock::now() - m_begun);
 }
 
-void Worker::fail(std::string message, std::string advice)
+void Worker::fail(std::string message, std::string advice, bool lost)
 {
     retire();
     Failure failure =
         Failure::of(Status::Crash, m_progress.stage, std::move(message), std::move(advice));
     failure.running = m_progress.running;
+    failure.lost = lost;
     finish(std::move(failure));
 }
 
@@ -269,14 +269,16 @@ void Worker::died()
         auto [message, advice] = whyNotStarted(output);
         return fail(std::move(message), std::move(advice));
     }
+    const bool killed = signalled && isExternalKill(code);
     fail(fmt::format("The worker {} {}.{}{}",
                      signalled ? "died of " + signalText(code)
                                : fmt::format("exited with status {}", code),
-                     activity(m_progress), output.empty() ? "" : " Its last output: ", output),
-         signalled && isExternalKill(code)
+                     whenText(m_progress), output.empty() ? "" : " Its last output: ", output),
+         killed
              ? "It was killed from outside. If nobody did that, the system ran out of memory: use "
                "a smaller n."
-             : crashAdvice(m_hasLaunched ? Stage::Launch : m_progress.stage));
+             : crashAdvice(m_hasLaunched ? Stage::Launch : m_progress.stage),
+         killed);
 }
 
 void Worker::tick()
@@ -286,7 +288,7 @@ void Worker::tick()
         retire();
     else if (m_current && m_silence >= m_config.silenceLimit)
         fail(fmt::format("The worker stopped answering {}, and was ended after {}.",
-                         activity(m_progress), timeText(m_silence)),
+                         whenText(m_progress), timeText(m_silence)),
              "The machine may be short of memory, or the driver frozen. Run the point again.");
 }
 

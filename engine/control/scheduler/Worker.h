@@ -1,14 +1,13 @@
 #pragma once
 
 #include "common/protocol/FrameReader.h"
-#include "common/protocol/Messages.h"
 #include "control/scheduler/EngineConfig.h"
+#include "control/scheduler/Site.h"
 
 #include <QProcess>
 #include <QTimer>
 
 #include <deque>
-#include <functional>
 
 namespace kwb {
 
@@ -18,20 +17,14 @@ namespace kwb {
 class Worker : public QObject
 {
 public:
-    struct Job {
-        int owner = 0;
-        Request request;
-        std::function<void(Reply)> done;
-        std::function<void(const Progress &)> progressed;
-    };
-
-    /// `output` is given what the process prints: kernel printf and driver messages.
-    Worker(Api api, EngineConfig config, std::function<void(const QByteArray &)> output);
+    Worker(Api api, EngineConfig config, Printer printer);
     ~Worker() override;
 
     void submit(Job job);
     /// Drops the owner's jobs unanswered, and kills the process if it is working on one.
     void cancel(int owner);
+    /// Ends the process if it has nothing to do.
+    void release();
 
 private:
     void pump();
@@ -41,15 +34,16 @@ private:
     void readOutput();
     void handle(Reply reply);
     void finish(Reply reply);
-    void fail(std::string message, std::string advice);
+    void fail(std::string message, std::string advice, bool lost = false);
     void died();
     void tick();
 
     Api m_api;
     EngineConfig m_config;
-    std::function<void(const QByteArray &)> m_output;
+    Printer m_printer;
     std::deque<Job> m_queue;
     std::optional<Job> m_current;
+    Clock::time_point m_begun;
     Progress m_progress;
 
     QProcess *m_process = nullptr;

@@ -5,7 +5,7 @@
 
 namespace kwb {
 
-std::optional<Task> DiagnosisStudy::next()
+std::optional<Task> DiagnosisStudy::next(const Seat & /*seat*/)
 {
     while (m_series < std::ssize(m_setup.devices)) {
         if (m_examination) {
@@ -28,7 +28,7 @@ std::optional<Task> DiagnosisStudy::next()
     return std::nullopt;
 }
 
-void DiagnosisStudy::report(Reply reply, Milliseconds wallTime)
+void DiagnosisStudy::report(const Seat & /*seat*/, Reply reply, Milliseconds wallTime)
 {
     if (m_examination)
         return m_examination->report(std::move(reply), wallTime);
@@ -37,7 +37,7 @@ void DiagnosisStudy::report(Reply reply, Milliseconds wallTime)
         return;
     const Status status = point->status;
     if (status == Status::BuildError || status == Status::LaunchError ||
-        status == Status::OutOfMemory)
+        status == Status::OutOfMemory || status == Status::Cancelled)
         return finish(std::move(*point));
     m_examination.emplace(m_setup, m_setup.devices[m_series], m_plainRun->plan(), std::move(*point),
                           m_plainRun->culprit());
@@ -56,7 +56,8 @@ void DiagnosisStudy::cancel()
         finish(m_examination ? m_examination->result() : Point{n(), Status::Cancelled});
 }
 
-StudyProgress DiagnosisStudy::progress(const Progress &worker, Milliseconds /*elapsed*/) const
+StudyProgress DiagnosisStudy::progress(const Seat & /*seat*/, const Progress &worker,
+                                       Milliseconds /*elapsed*/) const
 {
     return {.series = m_series,
             .n = n(),

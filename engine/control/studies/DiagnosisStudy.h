@@ -11,10 +11,11 @@ class DiagnosisStudy : public Study
 public:
     explicit DiagnosisStudy(Setup setup) : m_setup(std::move(setup)) {}
 
-    std::optional<Task> next() override;
-    void report(Reply reply, Milliseconds wallTime) override;
+    std::optional<Task> next(const Seat &seat) override;
+    void report(const Seat &seat, Reply reply, Milliseconds wallTime) override;
     void cancel() override;
-    StudyProgress progress(const Progress &worker, Milliseconds elapsed) const override;
+    StudyProgress progress(const Seat &seat, const Progress &worker,
+                           Milliseconds elapsed) const override;
 
 private:
     std::int64_t n() const { return m_setup.range.values.at(0); }

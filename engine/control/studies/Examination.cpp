@@ -115,8 +115,9 @@ std::optional<Task> Examination::next()
             if (const Finding *symptom = symptomOf(m_point))
                 request.symptoms = {*symptom};
             restore(request.plan, std::exchange(m_snapshot, {}));
-            return pass.instrument == Instrument::Oclgrind ? Task{Api::OpenCl, std::move(request)}
-                                                           : Task::on(m_device, std::move(request));
+            return pass.instrument == Instrument::Oclgrind
+                       ? Task{Api::OpenCl, std::move(request), "", m_device.machine}
+                       : Task::on(m_device, std::move(request));
         }
         if (pass.instrument != Instrument::Locator && pass.instrument != Instrument::Snapshot)
             m_point.coverage.push_back(notRun(pass, whyNot));
@@ -142,6 +143,8 @@ void Examination::report(Reply reply, Milliseconds wallTime)
 
 void Examination::failed(const Pass &pass, const Failure &failure)
 {
+    if (isDisconnection(failure.findings[0]) && std::ranges::none_of(m_findings, isDisconnection))
+        m_findings.push_back(failure.findings[0]);
     if (pass.instrument == Instrument::Locator) {
         // The crash is the answer, and each further one narrows it.
         if (failure.status != Status::Crash || !failure.running ||
@@ -235,7 +238,7 @@ Point Examination::result() const
     };
     const bool explained = std::ranges::any_of(m_findings, isCause);
     std::erase_if(point.findings, [&](const Finding &each) {
-        return explained && !each.line && each.buffer.empty();
+        return explained && !each.line && each.buffer.empty() && !isDisconnection(each);
     });
     std::ranges::stable_partition(point.findings,
                                   [](const Finding &each) { return each.line.has_value(); });

@@ -50,11 +50,12 @@ LimitSearch::LimitSearch(Setup setup) : m_setup(std::move(setup))
         m_setup.scenario.checks.clear();
 }
 
-std::optional<Task> LimitSearch::next()
+std::optional<Task> LimitSearch::next(const Seat & /*seat*/)
 {
     while (!m_triage && m_series < std::ssize(m_setup.devices)) {
         const Limit limit = Limit::of(m_points, m_setup);
-        if (const auto n = choose(limit); n && begin(*n, limit))
+        const bool cutOff = !m_points.empty() && m_points.back().status == Status::Cancelled;
+        if (const auto n = cutOff ? std::nullopt : choose(limit); n && begin(*n, limit))
             continue;
         ++m_series;
         m_points.clear();
@@ -193,7 +194,7 @@ bool LimitSearch::begin(std::int64_t n, const Limit &limit)
     return true;
 }
 
-void LimitSearch::report(Reply reply, Milliseconds /*wallTime*/)
+void LimitSearch::report(const Seat & /*seat*/, Reply reply, Milliseconds /*wallTime*/)
 {
     if (std::optional<Point> point = m_triage->judge(std::move(reply))) {
         if (m_triage->isInTrial())
@@ -218,7 +219,8 @@ void LimitSearch::cancel()
     m_series = static_cast<int>(m_setup.devices.size());
 }
 
-StudyProgress LimitSearch::progress(const Progress &worker, Milliseconds /*elapsed*/) const
+StudyProgress LimitSearch::progress(const Seat & /*seat*/, const Progress &worker,
+                                    Milliseconds /*elapsed*/) const
 {
     return {.series = m_series,
             .n = m_triage->plan().n,

@@ -15,10 +15,11 @@ class LimitSearch : public Study
 public:
     explicit LimitSearch(Setup setup);
 
-    std::optional<Task> next() override;
-    void report(Reply reply, Milliseconds wallTime) override;
+    std::optional<Task> next(const Seat &seat) override;
+    void report(const Seat &seat, Reply reply, Milliseconds wallTime) override;
     void cancel() override;
-    StudyProgress progress(const Progress &worker, Milliseconds elapsed) const override;
+    StudyProgress progress(const Seat &seat, const Progress &worker,
+                           Milliseconds elapsed) const override;
 
 private:
     std::optional<std::int64_t> choose(const Limit &limit) const;

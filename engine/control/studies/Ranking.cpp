@@ -10,7 +10,8 @@ std::int64_t decidingN(std::span<const Series> series, const Device &device)
     // An open-ended sweep takes a quick configuration further than a slow one.
     std::int64_t reached = std::numeric_limits<std::int64_t>::max();
     for (const Series &each : series) {
-        if (each.device == device && !each.points.empty() && each.points.back().timing)
+        if (each.device == device && !each.points.empty() &&
+            std::ranges::max_element(each.points, {}, &Point::n)->timing)
             reached = std::min(reached, std::ranges::max(each.points, {}, &Point::n).n);
     }
     std::pair<bool, std::int64_t> best{false, 0};

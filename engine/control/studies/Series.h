@@ -27,6 +27,11 @@ struct Series {
                (parameters.empty() ? "" : ", " + configurationText(parameters));
     }
 
+    const Device &deviceOf(const Point &point) const
+    {
+        return point.device ? *point.device : device;
+    }
+
     /// The last one with that n, or null.
     const Point *at(std::int64_t n) const
     {

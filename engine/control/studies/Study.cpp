@@ -8,7 +8,27 @@ namespace kwb {
 
 Task Task::on(const Device &device, Request request)
 {
-    return {device.api, std::move(request), device.hasWatchdog != false ? device.id() : ""};
+    return {device.api, std::move(request), device.hasWatchdog != false ? device.id() : "",
+            device.machine};
+}
+
+Task Task::transcribing(const Device &device, const Plan &plan)
+{
+    return on(device, Transcribe{device.index, plan.program, plan.launches});
+}
+
+void Seat::sign(Point &point) const
+{
+    if (!device || point.status == Status::Cancelled)
+        return;
+    point.device = point.device.value_or(*device);
+    point.worker = number + 1;
+}
+
+bool isDisconnection(const Finding &finding)
+{
+    return finding.kind == "connection-lost" || finding.kind == "unreachable" ||
+           finding.kind == "version-mismatch";
 }
 
 Point impossiblePoint(std::int64_t n, const std::exception &why)

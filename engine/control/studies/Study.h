@@ -11,8 +11,20 @@ struct Task {
     Request request;
     /// The id of the device, if a failing launch may make its driver reset it.
     std::string resettable;
+    Machine machine;
 
     static Task on(const Device &device, Request request);
+    /// Asks how the plan's kernels are built.
+    static Task transcribing(const Device &device, const Plan &plan);
+};
+
+/// The worker that a study deals with.
+struct Seat {
+    int number = 0;
+    std::optional<Device> device; ///< in a crew: the one that it has been given
+
+    /// Notes in a point of a crew who measured it.
+    void sign(Point &point) const;
 };
 
 struct SeriesPoint {
@@ -30,6 +42,8 @@ struct StudyProgress {
     Progress worker;
     std::string step;                  ///< what the study is doing, if more than measuring
     std::optional<Milliseconds> pause; ///< left until the next launch may start
+    std::int64_t working = 0;          ///< of a crew
+    std::int64_t waiting = 0;          ///< of a crew, to be placed
 };
 
 /// A state machine that gives the next task and is told how it ended. It owns retries and skips,
@@ -39,13 +53,17 @@ class Study
 public:
     virtual ~Study() = default;
 
-    /// Empty when the study is over. Each task is reported before the next is asked for.
-    virtual std::optional<Task> next() = 0;
-    virtual void report(Reply reply, Milliseconds wallTime) = 0;
-    /// Ends the study. The task in hand will not be reported.
+    /// A device for each worker, if several are to serve it at once.
+    virtual std::vector<Device> crew() const { return {}; }
+    /// A seat's task is reported before it asks for the next. The study is over when a seat gets
+    /// none while no other has one.
+    virtual std::optional<Task> next(const Seat &seat) = 0;
+    virtual void report(const Seat &seat, Reply reply, Milliseconds wallTime) = 0;
+    /// Ends the study. The tasks in hand will not be reported.
     virtual void cancel() = 0;
-    /// `elapsed` is the wall time of the task in hand.
-    virtual StudyProgress progress(const Progress &worker, Milliseconds elapsed) const = 0;
+    /// `elapsed` is the wall time of the seat's task.
+    virtual StudyProgress progress(const Seat &seat, const Progress &worker,
+                                   Milliseconds elapsed) const = 0;
 
     /// The points that have got their result since the last call.
     std::vector<SeriesPoint> takeFinished() { return std::exchange(m_finished, {}); }
@@ -60,6 +78,8 @@ private:
     std::vector<SeriesPoint> m_finished;
 };
 
+/// Whether the worker's machine was out of reach, which says nothing about the kernel.
+bool isDisconnection(const Finding &finding);
 /// The result at an n for which the scenario cannot be resolved.
 Point impossiblePoint(std::int64_t n, const std::exception &why);
 /// Whether an open-ended range should stop before this plan.

@@ -1,6 +1,7 @@
 #include "control/studies/Sweep.h"
 
 #include "common/model/InputError.h"
+#include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "control/scenario/Resolver.h"
 #include "control/studies/Growth.h"
@@ -50,22 +51,49 @@ Sweep::Sweep(Setup setup, std::optional<Failure> unbuildable) : m_setup(std::mov
 {
     for (Series &series : seriesOf(m_setup))
         m_lines.push_back({series.device, std::move(series.parameters)});
-    while (unbuildable && m_slot < m_lines.size()) {
-        m_lines[m_slot].barrier = {0, notBuilt};
-        finish(
-            {.n = nAt(m_slot), .status = unbuildable->status, .findings = unbuildable->findings});
+    m_taken.resize(slotCount());
+    for (std::size_t slot = 0; unbuildable && slot < m_lines.size(); ++slot) {
+        m_lines[slot].barrier = {0, notBuilt};
+        settle(slot, Point{.n = nAt(slot),
+                           .status = unbuildable->status,
+                           .findings = unbuildable->findings});
     }
 }
 
-std::optional<Task> Sweep::next()
+std::vector<Device> Sweep::crew() const
 {
-    if (m_triage)
-        return m_triage->task();
-    while (m_slot < slotCount()) {
-        if (std::optional<Task> task = begin())
+    // More would only hold devices that others could use.
+    const std::size_t useful = m_setup.range.openEnded ? m_lines.size() : slotCount();
+    std::vector<Device> crew = m_setup.crew;
+    crew.resize(std::min(crew.size(), useful));
+    return crew;
+}
+
+std::optional<Task> Sweep::next(const Seat &seat)
+{
+    if (const auto attempt = m_attempts.find(seat.number); attempt != m_attempts.end())
+        return attempt->second.triage.task();
+    while (m_firstFree < slotCount() && m_taken[m_firstFree])
+        ++m_firstFree;
+    for (std::size_t slot = m_firstFree; slot < slotCount(); ++slot) {
+        if (m_taken[slot] || mustWait(slot))
+            continue;
+        if (std::optional<Task> task = begin(slot, seat))
             return task;
     }
     return std::nullopt;
+}
+
+/// For a point in hand: one that may end an open range, or may become the one to compare with.
+bool Sweep::mustWait(std::size_t slot) const
+{
+    return std::ranges::any_of(m_attempts, [&](const auto &entry) {
+        const std::size_t other = entry.second.slot;
+        if (seriesAt(other) == seriesAt(slot))
+            return m_setup.range.openEnded;
+        return nAt(other) == nAt(slot) && m_setup.scenario.comparesConfigurations() &&
+               !m_firstToPass.contains({m_lines[seriesAt(slot)].device.id(), nAt(slot)});
+    });
 }
 
 bool Sweep::isLeftOut(std::size_t slot) const
@@ -74,53 +102,53 @@ bool Sweep::isLeftOut(std::size_t slot) const
     return line.ended || (line.barrier && nAt(slot) >= line.barrier->from);
 }
 
-/// Starts the point in hand, or settles it without a worker.
-std::optional<Task> Sweep::begin()
+/// Starts the point, or settles it without a worker.
+std::optional<Task> Sweep::begin(std::size_t slot, const Seat &seat)
 {
-    Line &line = m_lines[seriesAt(m_slot)];
-    const std::int64_t n = nAt(m_slot);
-    if (line.ended) {
-        ++m_slot;
+    Line &line = m_lines[seriesAt(slot)];
+    const Device &device = seat.device ? *seat.device : line.device;
+    const std::int64_t n = nAt(slot);
+    const auto settled = [&](std::optional<Point> point) {
+        settle(slot, std::move(point));
         return std::nullopt;
-    }
-    if (isLeftOut(m_slot)) {
-        finish(skipped(n, line.barrier->reason));
-        return std::nullopt;
-    }
-    Measure request{line.device.index, {}, m_setup.options, m_setup.keepBuffers};
+    };
+    if (line.ended)
+        return settled({});
+    if (isLeftOut(slot))
+        return settled(skipped(n, line.barrier->reason));
+    Measure request{device.index, {}, m_setup.options, m_setup.keepBuffers};
     try {
-        if (!satisfiesConstraints(m_setup.scenario, line.configuration, line.device, n)) {
-            finish(skipped(n, "Not run, since a constraint rules it out at this n."));
-            return std::nullopt;
-        }
-        request.plan = planFor(line, n);
+        if (!satisfiesConstraints(m_setup.scenario, line.configuration, device, n))
+            return settled(skipped(n, "Not run, since a constraint rules it out at this n."));
+        request.plan = planFor(slot, device);
     } catch (const InputError &error) {
-        finish(impossiblePoint(n, error));
-        return std::nullopt;
+        return settled(impossiblePoint(n, error));
     }
 
     if (m_setup.range.openEnded && !line.timed.empty() &&
-        isTooLargeToExplore(request.plan, line.device)) {
+        isTooLargeToExplore(request.plan, device)) {
         line.ended = true;
-        return std::nullopt;
+        return settled({});
     }
-    if (line.unbuildable == request.plan.program) {
-        finish(skipped(n, notBuilt));
-        return std::nullopt;
-    }
-    m_triage.emplace(line.device, std::move(request));
-    estimate();
-    return m_triage->task();
+    if (line.unbuildable == request.plan.program)
+        return settled(skipped(n, notBuilt));
+    m_taken[slot] = true;
+    return m_attempts.emplace(seat.number, Attempt{slot, {device, std::move(request)}, estimate()})
+        .first->second.triage.task();
 }
 
-Plan Sweep::planFor(const Line &line, std::int64_t n) const
+Plan Sweep::planFor(std::size_t slot, const Device &device) const
 {
+    const Line &line = m_lines[seriesAt(slot)];
+    const std::int64_t n = nAt(slot);
     if (line.configuration.empty())
-        return resolve(m_setup.scenario, line.device, n);
-    Plan plan = resolve(configured(m_setup.scenario, line.configuration), line.device, n);
-    const auto first = m_firstPlans.find(line.device.id());
-    if (first == m_firstPlans.end() || first->second.n != n)
+        return resolve(m_setup.scenario, device, n);
+    Plan plan = resolve(configured(m_setup.scenario, line.configuration), device, n);
+    const auto passed = m_firstToPass.find({line.device.id(), n});
+    if (passed == m_firstToPass.end())
         return plan;
+    Plan first =
+        resolve(configured(m_setup.scenario, m_lines[passed->second].configuration), device, n);
     const std::vector<CheckSpec> &checks = m_setup.scenario.checks;
     const auto given =
         std::ranges::find(checks, Reference::FirstConfiguration, &CheckSpec::reference);
@@ -130,41 +158,71 @@ Plan Sweep::planFor(const Line &line, std::int64_t n) const
                            {},
                            check.tolerance,
                            {},
-                           first->second.launches,
-                           first->second.program,
-                           first->second.buffers});
+                           std::move(first.launches),
+                           std::move(first.program),
+                           std::move(first.buffers)});
     return plan;
 }
 
-void Sweep::report(Reply reply, Milliseconds wallTime)
+void Sweep::report(const Seat &seat, Reply reply, Milliseconds wallTime)
 {
-    std::optional<Point> point = m_triage->judge(std::move(reply));
+    Attempt &attempt = m_attempts.at(seat.number);
+    const std::size_t slot = attempt.slot;
+    if (const auto *failure = std::get_if<Failure>(&reply);
+        failure && failure->lost && seat.device && std::ssize(m_losses[slot]) + 1 < mostLosses) {
+        m_losses[slot].push_back(failure->findings[0].message);
+        m_taken[slot] = false;
+        m_firstFree = std::min(m_firstFree, slot);
+        m_attempts.erase(seat.number);
+        return;
+    }
+    std::optional<Point> point = attempt.triage.judge(std::move(reply));
     if (!point)
         return;
-    m_lines[seriesAt(m_slot)].timeLeft.add(*point, wallTime);
-    learnFrom(*point);
-    if (point->timing && isLastOfLine(*point) && isFlat(m_lines[seriesAt(m_slot)].timed)) {
+    seat.sign(*point);
+    if (const auto losses = m_losses.find(slot); losses != m_losses.end())
+        point->findings.push_back(
+            {"reassigned", Severity::Note,
+             fmt::format("This point was begun again, after {} had been lost. {}",
+                         counted(std::ssize(losses->second), "worker"), losses->second.back())});
+
+    Line &line = m_lines[seriesAt(slot)];
+    line.timeLeft.add(*point, wallTime);
+    learnFrom(*point, attempt);
+    learnOfConnection(*point, line.device);
+    const bool isLast = line.settled + 1 == m_setup.range.values.size() ||
+                        (m_setup.range.openEnded && isLargeEnough(*point));
+    if (point->timing && isLast && isFlat(line.timed)) {
         point->findings.push_back(
             {"flat-time", Severity::Note, "The time hardly grows with n.",
              "If the arguments were guessed, check that n reaches the launch size and the kernel's "
-             "size parameters. "
-             "If it does, the launch overhead still outweighs the work: try a larger range."});
+             "size parameters. If it does, the launch overhead still outweighs the work: try a "
+             "larger range."});
     }
-    finish(std::move(*point));
+    m_attempts.erase(seat.number);
+    settle(slot, std::move(point));
 }
 
-bool Sweep::isLastOfLine(const Point &point) const
+/// A connection that drops is made again. Its machine is given up if that fails too.
+void Sweep::learnOfConnection(const Point &point, const Device &device)
 {
-    return m_slot + m_lines.size() >= slotCount() ||
-           (m_setup.range.openEnded && isLargeEnough(point));
+    const bool cutOff = point.status == Status::Cancelled;
+    if (!std::exchange(m_cutOff[device.machine.name], cutOff) || !cutOff)
+        return;
+    for (Line &line : m_lines) {
+        if (line.device.machine == device.machine)
+            line.barrier = {0,
+                            fmt::format("Not run, since {} is out of reach.", device.machine.name)};
+    }
 }
 
-void Sweep::learnFrom(const Point &point)
+void Sweep::learnFrom(const Point &point, const Attempt &attempt)
 {
-    Line &line = m_lines[seriesAt(m_slot)];
+    Line &line = m_lines[seriesAt(attempt.slot)];
     const auto block = [&](std::string_view what) {
-        line.barrier = {point.n,
-                        fmt::format("Not run, since n = {} already {}.", grouped(point.n), what)};
+        if (!line.barrier || point.n < line.barrier->from)
+            line.barrier = {
+                point.n, fmt::format("Not run, since n = {} already {}.", grouped(point.n), what)};
     };
     if (point.status == Status::OutOfMemory)
         block("needs too much memory");
@@ -172,7 +230,7 @@ void Sweep::learnFrom(const Point &point)
     const bool compilerCrashed =
         point.status == Status::Crash && point.findings[0].stage == Stage::Build;
     if (point.status == Status::BuildError || (compilerCrashed && line.compilerCrashed))
-        line.unbuildable = m_triage->plan().program;
+        line.unbuildable = attempt.triage.plan().program;
     line.compilerCrashed = compilerCrashed;
 
     // A timeout that the curve led up to will recur at any larger n. One that comes out of the blue
@@ -185,59 +243,64 @@ void Sweep::learnFrom(const Point &point)
     }
     line.timedOutAt = point.status == Status::Timeout ? std::optional(point.n) : std::nullopt;
 
-    if (point.status == Status::Ok && m_setup.scenario.comparesConfigurations()) {
-        const auto first = m_firstPlans.emplace(line.device.id(), m_triage->plan()).first;
-        if (first->second.n != point.n)
-            first->second = m_triage->plan();
-    }
+    if (point.status == Status::Ok && m_setup.scenario.comparesConfigurations())
+        m_firstToPass.emplace(std::pair(line.device.id(), point.n), seriesAt(attempt.slot));
     if (point.timing) {
         Timing brief{.kernel = point.timing->kernel, .launches = point.timing->launches};
         line.timed.push_back({point.n, point.status, std::move(brief)});
     }
 }
 
-void Sweep::finish(Point point)
+/// With no point, for what lies past the end of an open range.
+void Sweep::settle(std::size_t slot, std::optional<Point> point)
 {
-    m_lines[seriesAt(m_slot)].ended = m_setup.range.openEnded && isLargeEnough(point);
-    publish(seriesAt(m_slot), std::move(point));
-    m_triage.reset();
-    ++m_slot;
+    Line &line = m_lines[seriesAt(slot)];
+    m_taken[slot] = true;
+    ++line.settled;
+    ++m_settled;
+    if (!point)
+        return;
+    line.ended = m_setup.range.openEnded && isLargeEnough(*point);
+    publish(seriesAt(slot), std::move(*point));
 }
 
 void Sweep::cancel()
 {
-    while (m_slot < slotCount()) {
-        if (m_setup.range.openEnded && !m_triage)
-            ++m_slot;
-        else
-            finish({nAt(m_slot), Status::Cancelled});
+    for (const auto &[seat, attempt] : std::exchange(m_attempts, {}))
+        settle(attempt.slot, Point{nAt(attempt.slot), Status::Cancelled});
+    for (std::size_t slot = 0; slot < slotCount(); ++slot) {
+        if (!m_taken[slot])
+            settle(slot, m_setup.range.openEnded
+                             ? std::nullopt
+                             : std::optional(Point{nAt(slot), Status::Cancelled}));
     }
 }
 
-void Sweep::estimate()
+std::optional<Milliseconds> Sweep::estimate() const
 {
-    m_timeAfter.reset();
     if (m_setup.range.openEnded)
-        return;
+        return std::nullopt;
     // A long sweep is sampled, with a stride that still visits each series in turn.
-    const std::size_t stride = (slotCount() - m_slot) / 256 * m_lines.size() + 1;
+    const std::size_t stride = (slotCount() - m_firstFree) / 256 * m_lines.size() + 1;
     Milliseconds sum{};
-    for (std::size_t slot = m_slot + 1; slot < slotCount(); slot += stride) {
-        if (isLeftOut(slot))
+    for (std::size_t slot = m_firstFree; slot < slotCount(); slot += stride) {
+        if (m_taken[slot] || isLeftOut(slot))
             continue;
         const auto time = m_lines[seriesAt(slot)].timeLeft.predict(nAt(slot));
         if (!time)
-            return;
+            return std::nullopt;
         sum += *time * static_cast<double>(stride);
     }
-    m_timeAfter = sum;
+    return sum;
 }
 
-StudyProgress Sweep::progress(const Progress &worker, Milliseconds elapsed) const
+StudyProgress Sweep::progress(const Seat &seat, const Progress &worker, Milliseconds elapsed) const
 {
-    StudyProgress progress{seriesAt(m_slot), nAt(m_slot), static_cast<std::int64_t>(m_slot)};
+    const Attempt &attempt = m_attempts.at(seat.number);
+    StudyProgress progress{seriesAt(attempt.slot), nAt(attempt.slot),
+                           static_cast<std::int64_t>(m_settled)};
     progress.worker = worker;
-    progress.step = m_triage && m_triage->isInTrial() ? "trying chunks" : "";
+    progress.step = attempt.triage.isInTrial() ? "trying chunks" : "";
     if (!m_setup.range.openEnded)
         progress.pointsInAll = slotCount();
 
@@ -247,8 +310,8 @@ StudyProgress Sweep::progress(const Progress &worker, Milliseconds elapsed) cons
         here = std::max(*here - elapsed, worker.passTimeLeft.value_or(Milliseconds()));
     if (worker.passTimeLeft && (!here || *worker.passTimeLeft > oneSecond))
         here = worker.passTimeLeft;
-    if (here && m_timeAfter)
-        progress.timeLeft = *here + *m_timeAfter;
+    if (here && attempt.timeAfter)
+        progress.timeLeft = *here + *attempt.timeAfter;
     return progress;
 }
 

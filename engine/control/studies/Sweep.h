@@ -12,17 +12,24 @@ namespace kwb {
 std::vector<Series> seriesOf(const Setup &setup);
 
 /// Measures each n of the range in each series. They take turns at each n, so their curves grow
-/// together and none disturbs another's timing.
+/// together and none disturbs another's timing. In a crew, each point goes to the worker that is
+/// free, and that of a lost worker to another.
 class Sweep : public Study
 {
 public:
+    /// A point that loses this many workers is taken to be the cause.
+    static constexpr int mostLosses = 3;
+
     /// `unbuildable` is for a kernel file that failed already when its parameters were asked for.
     explicit Sweep(Setup setup, std::optional<Failure> unbuildable = std::nullopt);
 
-    std::optional<Task> next() override;
-    void report(Reply reply, Milliseconds wallTime) override;
+    std::vector<Device> crew() const override;
+    std::optional<Task> next(const Seat &seat) override;
+    void report(const Seat &seat, Reply reply, Milliseconds wallTime) override;
     void cancel() override;
-    StudyProgress progress(const Progress &worker, Milliseconds elapsed) const override;
+    StudyProgress progress(const Seat &seat, const Progress &worker,
+                           Milliseconds elapsed) const override;
+    bool isOver() const { return m_settled == slotCount(); }
 
 private:
     /// Points from this n up are not worth running.
@@ -41,27 +48,39 @@ private:
         std::optional<Program> unbuildable;
         bool compilerCrashed = false; ///< at the point before this one
         bool ended = false;           ///< an open-ended range has gone far enough
+        std::size_t settled = 0;
+    };
+
+    /// A point that a worker has. Slots run through all series of the first n, then of the next.
+    struct Attempt {
+        std::size_t slot;
+        TimeoutTriage triage;
+        std::optional<Milliseconds> timeAfter; ///< for the points that nobody had begun
     };
 
     int seriesAt(std::size_t slot) const { return static_cast<int>(slot % m_lines.size()); }
     std::int64_t nAt(std::size_t slot) const { return m_setup.range.values[slot / m_lines.size()]; }
     std::size_t slotCount() const { return m_lines.size() * m_setup.range.values.size(); }
     bool isLeftOut(std::size_t slot) const;
+    bool mustWait(std::size_t slot) const;
 
-    std::optional<Task> begin();
-    Plan planFor(const Line &line, std::int64_t n) const;
-    void finish(Point point);
-    void learnFrom(const Point &point);
-    bool isLastOfLine(const Point &point) const;
-    void estimate();
+    std::optional<Task> begin(std::size_t slot, const Seat &seat);
+    Plan planFor(std::size_t slot, const Device &device) const;
+    void settle(std::size_t slot, std::optional<Point> point);
+    void learnFrom(const Point &point, const Attempt &attempt);
+    void learnOfConnection(const Point &point, const Device &device);
+    std::optional<Milliseconds> estimate() const;
 
     Setup m_setup;
     std::vector<Line> m_lines;
-    std::size_t m_slot = 0; ///< the point in hand: all series of the first n, then of the next
-    /// By device, the first configuration to have passed at the n in hand, if outputs are compared.
-    std::map<std::string, Plan> m_firstPlans;
-    std::optional<TimeoutTriage> m_triage;
-    std::optional<Milliseconds> m_timeAfter; ///< for the points after the one in hand
+    std::vector<bool> m_taken; ///< by slot: in hand, or settled
+    std::size_t m_firstFree = 0;
+    std::size_t m_settled = 0;
+    std::map<int, Attempt> m_attempts;                        ///< by seat
+    std::map<std::size_t, std::vector<std::string>> m_losses; ///< by slot, why each worker was lost
+    /// By device and n, the first series to have passed, if outputs are compared.
+    std::map<std::pair<std::string, std::int64_t>, int> m_firstToPass;
+    std::map<std::string, bool> m_cutOff; ///< by machine, whether its last point was
 };
 
 } // namespace kwb

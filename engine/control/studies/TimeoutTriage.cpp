@@ -71,11 +71,12 @@ bool TimeoutTriage::retry(const Failure &failure)
 
 Point TimeoutTriage::failed(const Failure &failure) const
 {
-    Point point{.n = plan().n, .status = failure.status};
+    Point point{.n = plan().n, .status = failure.status, .device = failure.device};
     if (m_unchunked) {
         point.status = m_unchunked->status;
         point.findings = m_unchunked->findings;
-        point.findings[0].advice = "It was tried in chunks too, and fails there as well.";
+        if (failure.status != Status::Cancelled)
+            point.findings[0].advice = "It was tried in chunks too, and fails there as well.";
     }
     if (!m_unchunked || !m_culprit)
         append(point.findings, failure.findings);
@@ -86,7 +87,10 @@ Point TimeoutTriage::failed(const Failure &failure) const
 
 Point TimeoutTriage::afterTrial(const Timing &timing)
 {
-    Point point{.n = plan().n, .status = Status::Timeout, .findings = m_unchunked->findings};
+    Point point{.n = plan().n,
+                .status = Status::Timeout,
+                .findings = m_unchunked->findings,
+                .device = m_unchunked->device};
     const int launch = m_unchunked->overrun->span.launch;
     const std::optional<ChunkTime> chunk = costliestChunk(timing, launch);
     if (!chunk)

@@ -1,5 +1,6 @@
 #include "control/studies/Tuning.h"
 
+#include "common/model/InputError.h"
 #include "common/model/Lists.h"
 #include "common/model/Statistics.h"
 #include "control/scenario/Resolver.h"
@@ -21,6 +22,8 @@ void Tuning::collect()
 void Tuning::planTurns()
 {
     for (const Ranking &ranking : Ranking::all(m_series)) {
+        if (contains(m_cutOff, m_series[ranking.places[0].series].device))
+            continue;
         for (int round = 1; round <= rounds && !ranking.winner(); ++round) {
             for (const Ranking::Place &place :
                  std::span(ranking.places).first(std::min(leaders, ranking.places.size()))) {
@@ -31,36 +34,65 @@ void Tuning::planTurns()
     }
 }
 
-std::optional<Task> Tuning::next()
+std::optional<Task> Tuning::next(const Seat &seat)
 {
-    if (!m_swept) {
-        std::optional<Task> task = m_sweep.next();
-        collect();
-        if (task)
-            return task;
-        m_swept = true;
-    }
+    std::optional<Task> task = m_sweep.next(seat);
+    collect();
+    if (!m_sweep.isOver() || m_judge.value_or(seat.number) != seat.number)
+        return task;
     if (m_turns.empty())
         planTurns();
     if (m_turns.empty())
         return std::nullopt;
+    m_judge = seat.number;
     if (!m_attempt) {
         const Series &series = m_series[m_turns.front().series];
-        const Plan plan = resolve(configured(m_setup.scenario, series.parameters), series.device,
-                                  m_turns.front().n);
-        m_attempt.emplace(series.device, Measure{series.device.index, plan, m_setup.options},
-                          TimeoutTriage::Trial::Skip);
+        const Device &device = seat.device ? *seat.device : series.device;
+        Measure request{device.index, {}, m_setup.options};
+        try {
+            request.plan =
+                resolve(configured(m_setup.scenario, series.parameters), device, m_turns.front().n);
+        } catch (const InputError &error) {
+            // It passed on another of the crew's devices.
+            replace(m_turns.front().series, impossiblePoint(m_turns.front().n, error));
+            m_turns.clear();
+            m_samples.clear();
+            return next(seat);
+        }
+        m_attempt.emplace(device, std::move(request), TimeoutTriage::Trial::Skip);
     }
     return m_attempt->task();
 }
 
-void Tuning::report(Reply reply, Milliseconds wallTime)
+/// The rounds begin again, since the next worker may have another device. In the end the first
+/// measurements stand, with no winner.
+void Tuning::giveUp(const Failure &failure)
 {
-    if (!m_swept)
-        return m_sweep.report(std::move(reply), wallTime);
+    const Turn turn = m_turns.front();
+    m_turns.clear();
+    m_samples.clear();
+    m_attempt.reset();
+    m_judge.reset();
+    if (++m_losses < Sweep::mostLosses)
+        return;
+    m_cutOff.push_back(m_series[turn.series].device);
+    Point point = *m_series[turn.series].at(turn.n);
+    append(point.findings, failure.findings);
+    replace(turn.series, std::move(point));
+}
+
+void Tuning::report(const Seat &seat, Reply reply, Milliseconds wallTime)
+{
+    if (!m_attempt) {
+        m_sweep.report(seat, std::move(reply), wallTime);
+        return collect();
+    }
+    if (const auto *failure = std::get_if<Failure>(&reply); failure && failure->lost)
+        return giveUp(*failure);
     std::optional<Point> fresh = m_attempt->judge(std::move(reply));
     if (!fresh)
         return;
+    seat.sign(*fresh);
     m_attempt.reset();
     const Turn turn = m_turns.front();
     m_turns.pop_front();
@@ -74,6 +106,8 @@ void Tuning::report(Reply reply, Milliseconds wallTime)
         return;
 
     Point point = *m_series[turn.series].at(turn.n);
+    point.device = fresh->device;
+    point.worker = fresh->worker;
     point.timing = fresh->timing;
     point.timing->kernel = median(samples);
     point.timing->noisePercent = noisePercent(samples);
@@ -95,10 +129,10 @@ void Tuning::cancel()
     collect();
 }
 
-StudyProgress Tuning::progress(const Progress &worker, Milliseconds elapsed) const
+StudyProgress Tuning::progress(const Seat &seat, const Progress &worker, Milliseconds elapsed) const
 {
-    if (!m_swept)
-        return m_sweep.progress(worker, elapsed);
+    if (!m_attempt)
+        return m_sweep.progress(seat, worker, elapsed);
     return {.series = m_turns.front().series,
             .n = m_turns.front().n,
             .worker = worker,

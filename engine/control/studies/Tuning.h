@@ -8,7 +8,8 @@
 namespace kwb {
 
 /// A sweep over configurations, after which each device's leaders are measured again, taking turns,
-/// so that neither luck nor a drifting clock picks the winner.
+/// so that neither luck nor a drifting clock picks the winner. One worker of a crew does all of
+/// that.
 class Tuning : public Study
 {
 public:
@@ -17,10 +18,12 @@ public:
 
     explicit Tuning(const Setup &setup);
 
-    std::optional<Task> next() override;
-    void report(Reply reply, Milliseconds wallTime) override;
+    std::vector<Device> crew() const override { return m_sweep.crew(); }
+    std::optional<Task> next(const Seat &seat) override;
+    void report(const Seat &seat, Reply reply, Milliseconds wallTime) override;
     void cancel() override;
-    StudyProgress progress(const Progress &worker, Milliseconds elapsed) const override;
+    StudyProgress progress(const Seat &seat, const Progress &worker,
+                           Milliseconds elapsed) const override;
 
 private:
     struct Turn {
@@ -31,12 +34,15 @@ private:
 
     void collect();
     void planTurns();
+    void giveUp(const Failure &failure);
     void replace(int series, Point point);
 
     Setup m_setup;
     Sweep m_sweep;
     std::vector<Series> m_series;
-    bool m_swept = false;
+    std::optional<int> m_judge; ///< the seat that measures the leaders
+    int m_losses = 0;
+    std::vector<Device> m_cutOff;
     std::deque<Turn> m_turns;
     std::map<int, std::vector<Milliseconds>> m_samples;
     std::optional<TimeoutTriage> m_attempt;

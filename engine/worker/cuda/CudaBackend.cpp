@@ -1,5 +1,7 @@
 #include "worker/cuda/CudaBackend.h"
 
+#include "common/model/Text.h"
+#include "common/system/System.h"
 #include "worker/cuda/CheckedReplay.h"
 #include "worker/cuda/CudaKernel.h"
 #include "worker/cuda/Sanitizer.h"
@@ -79,6 +81,8 @@ Device describe(int index, int driverVersion)
     device.maxGlobal = std::numeric_limits<std::int64_t>::max();
     device.hasWatchdog = get(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0;
     device.cacheBytes = get(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+    if (CUuuid uuid{}; cuDeviceGetUuid(&uuid, handle) == CUDA_SUCCESS)
+        device.uuid = uuidText(std::as_bytes(std::span(uuid.bytes)));
     return device;
 }
 
@@ -210,7 +214,7 @@ Diagnosis CudaBackend::examine(Monitor &monitor, const Diagnose &request)
 
 void CudaBackend::bypassCompilerCache()
 {
-    setenv("CUDA_CACHE_DISABLE", "1", 1);
+    setEnvironment("CUDA_CACHE_DISABLE", "1");
 }
 
 std::unique_ptr<Context> CudaBackend::open(const Device &device)

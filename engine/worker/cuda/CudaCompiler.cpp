@@ -1,6 +1,7 @@
 #include "worker/cuda/CudaCompiler.h"
 
 #include "common/model/Text.h"
+#include "common/system/System.h"
 #include "worker/cuda/DeviceCode.h"
 #include "worker/cuda/SignatureProbe.h"
 #include "worker/execution/BuildLog.h"
@@ -11,7 +12,6 @@
 #include <nvrtc.h>
 
 #include <algorithm>
-#include <dlfcn.h>
 #include <filesystem>
 #include <memory>
 
@@ -160,10 +160,8 @@ CompiledPtx compileDeviceCode(const Program &program, const Outline &outline,
 std::vector<std::filesystem::path> toolkitIncludes()
 {
     namespace fs = std::filesystem;
-    Dl_info library{};
-    dladdr(dlsym(RTLD_DEFAULT, "nvrtcVersion"), &library);
     std::error_code ignored;
-    const fs::path folder = fs::canonical(library.dli_fname, ignored).parent_path();
+    const fs::path folder = fs::canonical(libraryWith("nvrtcVersion"), ignored).parent_path();
     for (const fs::path &include : {folder / "../include", folder / "../../include"}) {
         if (fs::exists(include / "cuda_fp16.h", ignored))
             return {include, include / "cccl"};

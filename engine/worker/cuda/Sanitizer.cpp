@@ -3,13 +3,14 @@
 #include "common/model/Lists.h"
 #include "common/protocol/Codec.h"
 #include "common/protocol/FrameReader.h"
+#include "common/system/System.h"
 #include "worker/cuda/CudaCompiler.h"
 #include "worker/diagnosis/Replay.h"
 #include "worker/execution/WorkError.h"
 #include "worker/ptx/SanitizerLog.h"
 
 #include <QDeadlineTimer>
-#include <QFileInfo>
+#include <QDir>
 #include <QProcess>
 #include <QStandardPaths>
 #include <QTemporaryFile>
@@ -26,7 +27,7 @@ QString sanitizerProgram()
         folders << QString::fromStdString(include / "../bin")
                 << QString::fromStdString(include / "../../../bin");
     QString program = QStandardPaths::findExecutable(
-        "compute-sanitizer", folders + qEnvironmentVariable("PATH").split(':'));
+        "compute-sanitizer", folders + qEnvironmentVariable("PATH").split(QDir::listSeparator()));
     if (program.isEmpty())
         throw WorkError(
             Status::LaunchError, "It is not installed.",
@@ -44,10 +45,9 @@ public:
         environment.insert(mark, "1");
         m_process.setProcessEnvironment(environment);
         m_process.setStandardErrorFile(QProcess::nullDevice());
-        m_process.start(sanitizerProgram(),
-                        {"--tool", name, "--log-file", m_log.fileName(), "--show-backtrace",
-                         "device", "--report-api-errors", "no",
-                         QFileInfo("/proc/self/exe").canonicalFilePath()});
+        m_process.start(sanitizerProgram(), {"--tool", name, "--log-file", m_log.fileName(),
+                                             "--show-backtrace", "device", "--report-api-errors",
+                                             "no", QString::fromStdString(ownProgram())});
         m_process.write(QByteArray::fromStdString(toFrame(Request(request))));
         while (m_process.bytesToWrite() > 0 && m_process.waitForBytesWritten()) {
         }

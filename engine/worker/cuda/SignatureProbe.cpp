@@ -1,11 +1,11 @@
 #include "worker/cuda/SignatureProbe.h"
 
 #include "common/model/Text.h"
+#include "common/system/System.h"
 
 #include <fmt/core.h>
 
 #include <cstdlib>
-#include <cxxabi.h>
 #include <map>
 #include <memory>
 
@@ -112,13 +112,12 @@ std::string probeExpression(std::string_view kernel)
 
 std::vector<Parameter> parametersFromProbe(const std::string &loweredName)
 {
-    const std::unique_ptr<char, decltype(&std::free)> demangled(
-        abi::__cxa_demangle(loweredName.c_str(), nullptr, nullptr, nullptr), &std::free);
-    if (!demangled)
+    const std::optional<std::string> name = demangled(loweredName);
+    if (!name)
         throw std::runtime_error("cannot read the parameter types from " + loweredName);
 
     std::vector<Parameter> parameters;
-    for (const std::string &each : templateArguments(templateArguments(demangled.get()).at(0)))
+    for (const std::string &each : templateArguments(templateArguments(*name).at(0)))
         parameters.push_back(parameterFrom(each));
     return parameters;
 }

@@ -27,8 +27,8 @@ CheckOutcome checkResult(const CheckPlan &check, const Point &point,
                 Status::WrongResult, Stage::Check,
                 fmt::format("'{}' is {}, but should be {} (reference: {}).", check.actual,
                             text(actual), text(expected), nameOf(check.reference)),
-                "Find the smallest n that goes wrong (kwb limit), and check the kernel's index "
-                "arithmetic and loop bounds there.")},
+                "Check the kernel's index arithmetic and loop bounds at the smallest n that goes "
+                "wrong. A limit search finds that n, and a diagnosis looks for the line.")},
             {{.name = check.actual, .value = expected}}};
 }
 

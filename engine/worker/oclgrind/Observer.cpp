@@ -1,13 +1,13 @@
 #include "worker/oclgrind/Observer.h"
 
 #include "common/model/Text.h"
+#include "common/system/System.h"
 #include "worker/oclgrind/OclgrindHeaders.h"
 
 #include <llvm/IR/GlobalVariable.h>
 #include <llvm/IR/Instructions.h>
 
 #include <cmath>
-#include <sys/resource.h>
 
 namespace kwb {
 namespace {
@@ -18,13 +18,6 @@ using oclgrind::TypedValue;
 constexpr Taint strayed = Taint{1} << 30;
 constexpr int taintsToGive = 30;
 constexpr std::int64_t stepsPerLook = 1 << 16;
-
-std::int64_t peakMemory()
-{
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_maxrss * 1024;
-}
 
 /// For dot and length, the lane that decides what happens stands for all.
 double floatAt(const TypedValue &value, unsigned lane, unsigned resultLanes)
@@ -388,7 +381,7 @@ void Observer::keepToBudget()
     if (!m_observation.groupsWithRaces && m_sync.races().bytes() > m_observation.memoryBytes / 4)
         m_observation.groupsWithRaces = m_observation.groupsDone;
     // Oclgrind keeps every value that a work-item has ever computed.
-    const bool full = peakMemory() > m_observation.memoryBytes * 9 / 10;
+    const bool full = peakMemoryBytes() > m_observation.memoryBytes * 9 / 10;
     if (!full && !m_observation.allowance.isSpent())
         return;
     reportLoop();

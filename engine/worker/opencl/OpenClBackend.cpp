@@ -1,6 +1,7 @@
 #include "worker/opencl/OpenClBackend.h"
 
 #include "common/model/Text.h"
+#include "common/system/System.h"
 #include "worker/opencl/ChunkPrelude.h"
 #include "worker/opencl/OpenClBuffer.h"
 #include "worker/opencl/OpenClCompiler.h"
@@ -70,6 +71,10 @@ Device describe(const cl::Device &handle, int index)
     device.hasDouble =
         handle.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos;
     device.hasDenormals = (handle.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_DENORM) != 0;
+    if (std::array<std::byte, CL_UUID_SIZE_KHR> uuid{};
+        device.type == DeviceType::Gpu && clGetDeviceInfo(handle(), CL_DEVICE_UUID_KHR, uuid.size(),
+                                                          uuid.data(), nullptr) == CL_SUCCESS)
+        device.uuid = uuidText(uuid);
     return device;
 }
 
@@ -166,8 +171,8 @@ Diagnosis OpenClBackend::examine(Monitor &monitor, const Diagnose &request)
 
 void OpenClBackend::bypassCompilerCache()
 {
-    setenv("POCL_KERNEL_CACHE", "0", 1);
-    setenv("CUDA_CACHE_DISABLE", "1", 1); // NVIDIA's OpenCL too
+    setEnvironment("POCL_KERNEL_CACHE", "0");
+    setEnvironment("CUDA_CACHE_DISABLE", "1"); // NVIDIA's OpenCL too
 }
 
 std::unique_ptr<Context> OpenClBackend::open(const Device &device)

@@ -2,13 +2,13 @@
 
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
+#include "common/system/System.h"
 #include "worker/diagnosis/Replay.h"
 #include "worker/execution/WorkError.h"
 #include "worker/oclgrind/Observation.h"
 
 #include <fmt/core.h>
 
-#include <dlfcn.h>
 #include <filesystem>
 
 namespace kwb {
@@ -22,26 +22,21 @@ constexpr std::int64_t ownBytes = std::int64_t{200} << 20;
 /// Beside the worker if it was unpacked there, or else where the system keeps it.
 ObserveFunction *loadOclgrind(const Diagnose &request)
 {
-    const fs::path folder =
-        fs::canonical("/proc/self/exe").parent_path() / "../lib/kernel-workbench";
+    const fs::path folder = ownProgram().parent_path() / "../lib/kernel-workbench";
     const fs::path plugin = folder / "libkwb-oclgrind.so";
     fs::path driver = folder / "liboclgrind-rt-icd.so";
     if (fs::exists(driver))
-        setenv("OCLGRIND_PCH_DIR", folder.c_str(), 1);
+        setEnvironment("OCLGRIND_PCH_DIR", folder);
     else
         driver = KWB_OCLGRIND_ICD;
     const char *advice =
-        "Install Oclgrind: on Debian, apt install oclgrind liboclgrind-dev llvm-14-dev and build "
-        "again. The tarball comes without it.";
+        "With the Debian package: apt install oclgrind. With the tarball: unpack its Oclgrind "
+        "add-on over it. For a build of your own: install liboclgrind-dev and llvm-14-dev first.";
     if (!fs::exists(plugin) || !fs::exists(driver))
         throw WorkError(Status::LaunchError,
                         fs::exists(plugin) ? "Oclgrind is not installed."
                                            : "The Oclgrind plugin is not installed.",
                         advice);
-    void *library = dlopen(plugin.c_str(), RTLD_NOW);
-    if (!library)
-        throw WorkError(Status::LaunchError,
-                        fmt::format("Oclgrind cannot be loaded: {}.", dlerror()), advice);
 
     // The first is for Debian's loader, and the others for that of Khronos, which CUDA installs.
     const Device &real = request.real;
@@ -55,8 +50,13 @@ ObserveFunction *loadOclgrind(const Diagnose &request)
              {"OCLGRIND_LOCAL_MEM_SIZE", std::to_string(real.localBytes)},
              {"OCLGRIND_CONSTANT_MEM_SIZE", std::to_string(INT32_MAX)},
              {"OCLGRIND_MAX_WGSIZE", std::to_string(real.maxGroupSize)}})
-        setenv(name, value.c_str(), 1);
-    return reinterpret_cast<ObserveFunction *>(dlsym(library, observeSymbol));
+        setEnvironment(name, value);
+    try {
+        return reinterpret_cast<ObserveFunction *>(loadFunction(plugin, observeSymbol));
+    } catch (const std::runtime_error &error) {
+        throw WorkError(Status::LaunchError,
+                        fmt::format("Oclgrind cannot be loaded: {}.", error.what()), advice);
+    }
 }
 
 /// With the launch alone, and only the buffers that it needs.

@@ -2,13 +2,13 @@
 
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
+#include "common/system/System.h"
 #include "worker/ptx/CheckState.h"
 #include "worker/ptx/PtxFacts.h"
 #include "worker/ptx/PtxMeaning.h"
 
 #include <fmt/core.h>
 
-#include <cxxabi.h>
 #include <memory>
 #include <utility>
 
@@ -29,9 +29,7 @@ std::string taintOf(const std::string &name)
 /// "tile" for _ZZ4blurPfE4tile
 std::string usersName(const std::string &symbol)
 {
-    const std::unique_ptr<char, decltype(&std::free)> demangled(
-        abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
-    const std::string name = demangled && symbol.starts_with("_Z") ? demangled.get() : symbol;
+    const std::string name = demangled(symbol).value_or(symbol);
     return name.substr(name.rfind(':') + 1);
 }
 

@@ -1,0 +1,102 @@
+#include "gui/setup/DevicePicker.h"
+
+#include "common/model/Lists.h"
+#include "control/scenario/DeviceChoice.h"
+#include "gui/Theme.h"
+#include "gui/Workspace.h"
+
+#include <fmt/core.h>
+
+namespace kwb {
+namespace {
+
+constexpr int deviceRole = Qt::UserRole;
+constexpr int machineRole = Qt::UserRole + 1; ///< of a row that connects when it is activated
+
+} // namespace
+
+DevicePicker::DevicePicker(Workspace &workspace) : m_workspace(workspace)
+{
+    setObjectName("devices");
+    setAccessibleName("Devices");
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    setSelectionMode(NoSelection);
+    connect(&workspace, &Workspace::inventoryChanged, this, &DevicePicker::refresh);
+    connect(&workspace.project(), &Project::changed, this, &DevicePicker::refresh);
+    connect(this, &QListWidget::itemChanged, this, &DevicePicker::takeTicks);
+    connect(this, &QListWidget::itemActivated, this, [this](const QListWidgetItem *item) {
+        // Queued, since the search replaces the rows.
+        const std::string name = item->data(machineRole).toString().toStdString();
+        if (!name.empty())
+            QMetaObject::invokeMethod(
+                this, [this, name] { m_workspace.fleet().search(name); }, Qt::QueuedConnection);
+    });
+    refresh();
+}
+
+void DevicePicker::refresh()
+{
+    const QSignalBlocker blocker(this);
+    const int row = currentRow();
+    clear();
+    const Inventory inventory = m_workspace.inventory().value_or(Inventory());
+    for (const Device &device : inventory.devices)
+        addDevice(device);
+    for (const auto &[machine, found, question] : m_workspace.fleet().members()) {
+        if (!machine.isRemote() && !found)
+            addRemark("Looking for devices…", "The drivers are starting.");
+        else if (question != 0)
+            addRemark(qt(machine.name + ": waiting…"), "For " + machine.via);
+        else if (!found)
+            addRemark(qt(machine.name + ": double-click to connect"),
+                      "That submits a job: " + machine.via, machine);
+    }
+    for (const auto &[title, missing] : whatIsMissing(inventory))
+        addRemark(qt(title + ": " + missing.reason),
+                  missing.reason + (missing.unreachable ? "\nDouble-click to try again." : ""),
+                  missing.unreachable ? missing.machine : Machine());
+    setCurrentRow(row);
+    setFixedHeight(std::clamp(count(), 2, 6) * sizeHintForRow(0) + 2 * frameWidth() + 4);
+}
+
+void DevicePicker::addDevice(const Device &device)
+{
+    const QString text =
+        QString("%1%2 %3: %4")
+            .arg(device.machine.isRemote() ? qt(device.machine.name + " · ") : "",
+                 qt(titleOf(device.api)), qt(nameOf(device.type)).toUpper(), qt(device.name));
+    if (!m_workspace.scenario().sourceFor(device))
+        return addRemark(
+            text, fmt::format("This scenario has no {} source for it.", titleOf(device.api)));
+    auto *item = new QListWidgetItem(text, this);
+    item->setData(deviceRole, qt(device.id()));
+    item->setToolTip(
+        "<p>" + html(fmt::format("{} ({})\n{}", device.name, device.id(), deviceDetails(device))));
+    item->setCheckState(contains(m_workspace.draft().deviceIds, device.id()) ? Qt::Checked
+                                                                             : Qt::Unchecked);
+}
+
+void DevicePicker::addRemark(const QString &text, const std::string &why, const Machine &machine)
+{
+    auto *item = new QListWidgetItem(text, this);
+    item->setFlags(machine.isRemote() ? Qt::ItemIsEnabled : Qt::NoItemFlags);
+    item->setData(machineRole, qt(machine.name));
+    item->setToolTip("<p>" + html(why));
+    if (!machine.isRemote())
+        item->setForeground(QColor(Qt::gray).darker(120));
+}
+
+/// Devices that this scenario cannot use keep their ticks, for the next one.
+void DevicePicker::takeTicks()
+{
+    Draft draft = m_workspace.draft();
+    for (int row = 0; row < count(); ++row) {
+        const std::string id = item(row)->data(deviceRole).toString().toStdString();
+        std::erase(draft.deviceIds, id);
+        if (item(row)->checkState() == Qt::Checked)
+            draft.deviceIds.push_back(id);
+    }
+    m_workspace.setDraft(std::move(draft));
+}
+
+} // namespace kwb

@@ -1,0 +1,145 @@
+#include "gui/setup/MachinesMenu.h"
+
+#include "common/model/InputError.h"
+#include "common/model/Text.h"
+#include "control/scenario/Machines.h"
+#include "gui/Theme.h"
+#include "gui/setup/CheckedField.h"
+
+#include <QDialog>
+#include <QDialogButtonBox>
+#include <QFormLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QSettings>
+
+namespace kwb {
+namespace {
+
+class MachineDialog : public QDialog
+{
+public:
+    MachineDialog(const Machine &machine, QWidget *parent)
+        : QDialog(parent), m_folder(new QLineEdit(qt(machine.workerFolder)))
+    {
+        setWindowTitle(machine.isRemote() ? "Remote Machine" : "Add Remote Machine");
+        setAttribute(Qt::WA_DeleteOnClose);
+        auto *buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
+        QPushButton *connectButton = buttons->addButton("C&onnect", QDialogButtonBox::AcceptRole);
+        connectButton->setEnabled(false);
+        connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
+        connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+
+        const auto check = [this, connectButton](const std::string &text) {
+            connectButton->setEnabled(false);
+            const Machine typed = machineVia(text, "");
+            m_via = text;
+            connectButton->setEnabled(true);
+            return "Its devices will be listed as " + typed.name + '.';
+        };
+        auto *command = new CheckedField("via", check, [](const std::string &) {});
+        command->setText(machine.isRemote() ? machine.via : "ssh gpubox");
+        command->findChild<QLineEdit *>()->selectAll();
+        m_folder->setObjectName("workerFolder");
+        m_folder->setPlaceholderText("if kwb is not on its PATH, such as ~/kernel-workbench/bin");
+        m_folder->setMinimumWidth(fontMetrics().horizontalAdvance(m_folder->placeholderText()) +
+                                  20);
+
+        auto *about = new QLabel(
+            "The command is <b>ssh HOST</b>, or for a Slurm cluster <b>srun OPTIONS</b> or "
+            "<b>ssh LOGIN srun OPTIONS</b>. It must work without asking for a password, and that "
+            "machine "
+            "needs Kernel Workbench " KWB_VERSION ". Your files travel with each run.");
+        about->setWordWrap(true);
+        auto *form = new QFormLayout(this);
+        form->addRow(about);
+        form->addRow("&Command", command);
+        form->addRow("Its bin &folder", m_folder);
+        form->addRow(buttons);
+        command->setFocus();
+    }
+
+    const std::string &via() const { return m_via; }
+    std::string folder() const { return m_folder->text().trimmed().toStdString(); }
+
+private:
+    std::string m_via;
+    QLineEdit *m_folder;
+};
+
+} // namespace
+
+MachinesMenu::MachinesMenu(Fleet &fleet, QSettings &settings, QWidget *parent)
+    : QMenu("&Machines", parent), m_fleet(fleet), m_settings(settings),
+      m_add(addAction("&Add Remote Machine…", QKeySequence("Ctrl+M"), this, [this] { edit({}); }))
+{
+    m_add->setObjectName("addMachine");
+    m_add->setIconText("Add Remote…");
+    m_add->setToolTip("Use the devices of a machine that ssh or Slurm reaches (Ctrl+M)");
+    restore();
+    connect(this, &QMenu::aboutToShow, this, &MachinesMenu::listMachines);
+}
+
+void MachinesMenu::listMachines()
+{
+    qDeleteAll(findChildren<QMenu *>(Qt::FindDirectChildrenOnly));
+    for (const Machine &machine : m_fleet.remoteMachines()) {
+        QMenu *menu = addMenu(qt(machine.name).replace('&', "&&"));
+        menu->addAction("&Connect", this, [this, machine] { m_fleet.search(machine.name); });
+        menu->addAction("&Edit…", this, [this, machine] { edit(machine); });
+        menu->addAction("&Remove", this,
+                        [this, machine] {
+                            m_fleet.remove(machine.name);
+                            remember();
+                        })
+            ->setObjectName("removeMachine");
+    }
+}
+
+void MachinesMenu::edit(const Machine &machine)
+{
+    auto *dialog = new MachineDialog(machine, parentWidget());
+    connect(dialog, &QDialog::accepted, this, [this, dialog, machine] {
+        if (machine.isRemote())
+            m_fleet.remove(machine.name);
+        m_fleet.search(m_fleet.add(dialog->via(), dialog->folder()));
+        remember();
+    });
+    dialog->open();
+}
+
+/// A cluster is left alone until it is asked for, since even listing its devices takes a job.
+void MachinesMenu::restore()
+{
+    const int count = m_settings.beginReadArray("machines");
+    for (int index = 0; index < count; ++index) {
+        m_settings.setArrayIndex(index);
+        const auto text = [this](const char *key) {
+            return m_settings.value(key).toString().toStdString();
+        };
+        try {
+            const std::string name = m_fleet.add(text("via"), text("folder"));
+            if (!Route::to(m_fleet.members().back().machine).isSlurm)
+                m_fleet.search(name);
+        } catch (const InputError &error) {
+            emit m_fleet.notice(Severity::Warning, qt("The remote machine '" + text("via") +
+                                                      "' is left out: " + error.what()));
+        }
+    }
+    m_settings.endArray();
+}
+
+void MachinesMenu::remember()
+{
+    m_settings.remove("machines");
+    m_settings.beginWriteArray("machines");
+    for (int index = 0; const Machine &machine : m_fleet.remoteMachines()) {
+        m_settings.setArrayIndex(index++);
+        m_settings.setValue("via", qt(machine.via));
+        m_settings.setValue("folder", qt(machine.workerFolder));
+    }
+    m_settings.endArray();
+}
+
+} // namespace kwb

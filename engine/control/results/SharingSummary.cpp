@@ -1,0 +1,55 @@
+#include "control/results/SharingSummary.h"
+
+#include "common/model/Text.h"
+#include "control/studies/Study.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+namespace kwb {
+
+std::string measurerText(Device device, std::optional<std::int64_t> worker)
+{
+    if (worker && !device.host.empty())
+        device.machine.name = device.host.substr(0, device.host.find('.'));
+    return worker ? fmt::format("#{} {}", *worker, device.id()) : device.id();
+}
+
+std::string withWorkers(std::string summary, std::span<const Series> series, const Device &device)
+{
+    std::set<std::int64_t> workers;
+    std::set<std::string> devices;
+    std::set<std::string> models;
+    bool cutOff = false;
+    for (const Series &each : series) {
+        if (each.device != device)
+            continue;
+        for (const Point &point : each.points) {
+            cutOff = cutOff || std::ranges::any_of(point.findings, isDisconnection);
+            if (!point.device)
+                continue;
+            workers.insert(point.worker.value_or(1));
+            models.insert(point.device->name);
+            devices.insert(point.device->uuid.empty() ? point.device->host + point.device->id()
+                                                      : point.device->uuid);
+        }
+    }
+    if (cutOff)
+        summary = fmt::format("Incomplete: the connection to {} failed. {}", device.machine.name,
+                              summary);
+    if (workers.size() > 1)
+        summary +=
+            fmt::format(" {} measured on {}{}.", counted(std::ssize(workers), "worker"),
+                        counted(std::ssize(devices), "device"),
+                        devices.size() < workers.size() ? ", and may have slowed each other" : "");
+    const std::vector<std::string> names(models.begin(), models.end());
+    if (names.size() > 1)
+        summary += fmt::format(" The times come from different models ({}), and do not compare.",
+                               joined(names, "; "));
+    else if (!names.empty() && names[0] != device.name)
+        summary += fmt::format(" The worker was placed on another model: {}.", names[0]);
+    return summary;
+}
+
+} // namespace kwb

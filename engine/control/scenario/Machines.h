@@ -1,0 +1,28 @@
+#pragma once
+
+#include "common/model/Device.h"
+
+// How another machine is reached: what --via means.
+
+namespace kwb {
+
+/// What this machine is called where others are named too.
+inline constexpr std::string_view localName = "local";
+
+/// Named after its host, with a name that none of `others` has. Throws InputError.
+Machine machineVia(const std::string &via, const std::string &workerFolder,
+                   const std::vector<Machine> &others = {});
+
+/// The way to start a relay. Each hop of ssh would read a command line as shell code once more, and
+/// srun not at all, so the line ends in a bare sh, and the relay's path follows on its stdin.
+struct Route {
+    std::vector<std::string> command;
+    std::string script;
+    bool isSsh = false;
+    bool isSlurm = false;
+
+    /// `usualFolder` is tried before PATH, unless the machine names its own. Throws InputError.
+    static Route to(const Machine &machine, const std::string &usualFolder = {});
+};
+
+} // namespace kwb

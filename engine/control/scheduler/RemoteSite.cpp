@@ -1,0 +1,117 @@
+#include "control/scheduler/RemoteSite.h"
+
+#include "common/protocol/Codec.h"
+
+#include <fmt/core.h>
+
+namespace kwb {
+
+RemoteSite::RemoteSite(Machine machine, const EngineConfig &config, Printer printer,
+                       std::function<void(const std::string &)> waiting)
+    : m_machine(std::move(machine)), m_printer(std::move(printer)),
+      m_connection(m_machine, config,
+                   {[this](RelayNews news) { handle(std::move(news)); },
+                    [this](const Finding &why) { failAll(why); }, std::move(waiting)})
+{
+    m_idle.setSingleShot(true);
+    m_idle.setInterval(config.idleLimit);
+    m_idle.callOnTimeout(this, &RemoteSite::release);
+}
+
+void RemoteSite::submit(Job job)
+{
+    // A point must name the device that measured it.
+    if (m_devices.try_emplace(job.api).second && !std::holds_alternative<ListDevices>(job.request))
+        submit({job.owner, job.api, job.pool, ListDevices{}});
+
+    std::string frame = toFrame(RelayJob{++m_lastJob, job.api, job.pool, job.request});
+    const bool fits = frame.size() <= maxFrameBytes;
+    m_jobs[m_lastJob] = {std::move(job)};
+    if (fits)
+        return m_connection.send(frame);
+    QMetaObject::invokeMethod(
+        this,
+        [this, number = m_lastJob] {
+            handle(RelayReply{number, tooLargeToSend()});
+        },
+        Qt::QueuedConnection);
+}
+
+void RemoteSite::cancel(int owner)
+{
+    const auto dropped = std::erase_if(m_jobs, [&](const auto &entry) {
+        const auto &[number, sent] = entry;
+        if (sent.job.owner != owner)
+            return false;
+        m_connection.send(toFrame(RelayCancel{number}));
+        if (std::holds_alternative<ListDevices>(sent.job.request))
+            m_devices.erase(sent.job.api);
+        return true;
+    });
+    if (dropped > 0 && !m_connection.isOpen())
+        release();
+    else if (dropped > 0)
+        m_idle.start();
+}
+
+void RemoteSite::release()
+{
+    if (!m_jobs.empty())
+        return;
+    m_connection.close();
+    m_devices.clear();
+}
+
+void RemoteSite::handle(RelayNews news)
+{
+    if (const auto *output = std::get_if<RelayOutput>(&news))
+        return m_printer(output->text);
+    auto *reply = std::get_if<RelayReply>(&news);
+    const auto entry = reply ? m_jobs.find(reply->job) : m_jobs.end();
+    if (entry == m_jobs.end())
+        return;
+    Sent &sent = entry->second;
+    if (const auto *progress = std::get_if<Progress>(&reply->reply)) {
+        sent.progress = *progress;
+        if (sent.job.progressed)
+            sent.job.progressed(*progress);
+    } else if (ends(reply->reply, sent.job.request)) {
+        answer(std::move(m_jobs.extract(entry).mapped().job), std::move(reply->reply),
+               reply->wallTime);
+    } else {
+        throw ProtocolError("it does not fit the request");
+    }
+}
+
+void RemoteSite::answer(Job job, Reply reply, Milliseconds wallTime)
+{
+    m_idle.start();
+    std::vector<Device> &devices = m_devices[job.api];
+    if (const auto *list = std::get_if<DeviceList>(&reply))
+        devices = list->devices;
+    if (const auto *measure = std::get_if<Measure>(&job.request);
+        measure && measure->device < std::ssize(devices)) {
+        auto *point = std::get_if<Point>(&reply);
+        std::optional<Device> &device = point ? point->device : std::get<Failure>(reply).device;
+        device = devices[measure->device];
+        device->machine = m_machine;
+    }
+    if (job.done)
+        job.done(std::move(reply), wallTime);
+}
+
+void RemoteSite::failAll(const Finding &why)
+{
+    m_devices.clear();
+    // One at a time, since an answer may cancel the others, or submit new ones.
+    for (const int last = m_lastJob; !m_jobs.empty() && m_jobs.begin()->first <= last;) {
+        const Sent sent = std::move(m_jobs.extract(m_jobs.begin()).mapped());
+        Failure failure{.status = Status::Cancelled, .findings = {why}, .lost = true};
+        if (sent.progress.stage != Stage::Start)
+            failure.findings[0].message += fmt::format(" That was {}.", whenText(sent.progress));
+        if (sent.job.done)
+            sent.job.done(std::move(failure), {});
+    }
+}
+
+} // namespace kwb

@@ -1,0 +1,145 @@
+#include "support/Kwb.h"
+#include "support/Server.h"
+
+#include <csignal>
+
+using namespace kwb;
+using namespace kwb::test;
+
+/// kwb --jobs, against a real Slurm and on several local devices.
+class ClusterTest : public QObject
+{
+    Q_OBJECT
+
+private slots:
+    void initTestCase() { qputenv("SLURM_CONF", m_slurm.path("slurm.conf").toUtf8()); }
+    void cleanup() { QTRY_COMPARE_WITH_TIMEOUT(jobs("all"), QStringList(), 30'000); }
+    void workersShareOneRun();
+    void configurationsAreSharedAndComparedToo();
+    void theQueueCountsAgainstNoDeadline();
+    void aLostWorkersPointGoesToAnother();
+    void stopEndsRunningAndQueuedJobs();
+    void localDevicesShareTheSameWay();
+
+private:
+    static QStringList jobs(const QString &state)
+    {
+        QProcess squeue;
+        squeue.start("squeue", {"--noheader", "--format=%i",
+                                "--states=" + (state == "all" ? "PD,R,CG" : state)});
+        squeue.waitForFinished();
+        return QString(squeue.readAll()).split('\n', Qt::SkipEmptyParts);
+    }
+
+    static QStringList onCluster(const QStringList &arguments, int workers)
+    {
+        return arguments + QStringList{"--via",  "srun --gres=gpu:1",     "--device", "cpu",
+                                       "--jobs", QString::number(workers)};
+    }
+
+    /// Each point takes some tenths of a second.
+    QString slowKernel() const
+    {
+        return writeKernel(m_box, Api::OpenCl,
+                           "KERNEL k(GLOBAL u32 *out, int n) { u32 x = ID; SPIN(x, ID == 0 ? "
+                           "100000000 : 1); out[ID] = x; }");
+    }
+
+    Server m_slurm{"serve-slurm"};
+    Sandbox m_box;
+};
+
+void ClusterTest::workersShareOneRun()
+{
+    // The fourth never leaves the queue, and nothing waits for it.
+    Kwb kwb(onCluster({"run", slowKernel(), "--range", "1:24:+1", "--samples", "1", "--watchdog",
+                       "off", "--json", "--csv", m_box.path("run.csv")},
+                      4));
+    QVERIFY2(kwb.status() == 0, qPrintable(kwb.err()));
+    QCOMPARE(kwb.json()["series"].toArray().size(), 1);
+    QCOMPARE(kwb.series()["points"].toArray().size(), 24);
+    QSet<int> workers;
+    for (int index = 0; index < 24; ++index) {
+        const QJsonValue point = kwb.point(index);
+        QCOMPARE(point["n"].toInt(), index + 1);
+        QCOMPARE(point["device"]["host"].toString(), QSysInfo::machineHostName());
+        workers << point["worker"].toInt();
+    }
+    QVERIFY2(workers.size() == 2 || workers.size() == 3,
+             qPrintable(kwb.series()["summary"].toString()));
+    QCONTAINS(QString(m_box.read("run.csv")), "host,device_uuid,worker");
+    QCOMPARE(Kwb({"export", "last"}).json()["series"], kwb.json()["series"]);
+}
+
+void ClusterTest::configurationsAreSharedAndComparedToo()
+{
+    const QString file =
+        writeKernel(m_box, Api::OpenCl, "KERNEL k(GLOBAL u32 *out, int n) { out[ID] = WAY == 3; }");
+    Kwb kwb(onCluster({"run", file, "--range", "[64, 128]", "-D", "WAY=[1,2,3,4]", "--json"}, 3));
+    for (int way = 1; way <= 4; ++way) {
+        for (const int point : {0, 1})
+            QCOMPARE(kwb.series(way - 1)["points"][point]["status"].toString(),
+                     way == 3 ? "wrong-result" : "ok");
+    }
+    QVERIFY(kwb.json()["tuning"][0]["winner"].isObject());
+}
+
+void ClusterTest::theQueueCountsAgainstNoDeadline()
+{
+    QProcess hog;
+    hog.start("srun", {"--gres=gpu:3", "cat"});
+    QTRY_COMPARE_WITH_TIMEOUT(jobs("R").size(), 1, 30'000);
+    Kwb kwb(onCluster({"run", "square/basic", "--range", "100", "--watchdog", "1s", "--json"}, 1));
+    QVERIFY(kwb.awaitError("waiting for slurm"));
+    // Longer than the watchdog, and than a worker or a link may be silent.
+    QVERIFY(!kwb.waitForFinished(32'000));
+    hog.closeWriteChannel();
+    hog.waitForFinished();
+    QCOMPARE(kwb.statuses(), "ok");
+}
+
+void ClusterTest::aLostWorkersPointGoesToAnother()
+{
+    Kwb kwb(onCluster(
+        {"run", slowKernel(), "--range", "1:24:+1", "--samples", "1", "--watchdog", "off"}, 2));
+    QVERIFY(kwb.awaitOutput("#1 ") && kwb.awaitOutput("#2 "));
+    QCOMPARE(QProcess::execute("scancel", {jobs("R").at(0)}), 0);
+    QVERIFY2(kwb.status() == 0, qPrintable(kwb.out() + kwb.err()));
+    QCONTAINS(kwb.out(), "note: reassigned");
+    QCOMPARE(Kwb({"export", "last"}).statuses(), QStringList(24, "ok").join(' '));
+}
+
+void ClusterTest::stopEndsRunningAndQueuedJobs()
+{
+    for (const int signal : {SIGINT, SIGKILL}) {
+        const QString file =
+            writeKernel(m_box, Api::OpenCl,
+                        "KERNEL k(volatile GLOBAL int *x, int n) { while (x[0] >= 0) x[1] = 1; }");
+        Kwb kwb(onCluster({"run", file, "--range", "1:9:+1", "--watchdog", "off"}, 5));
+        QTRY_VERIFY_WITH_TIMEOUT(jobs("R").size() == 3 && jobs("PD").size() == 2, 60'000);
+        kill(static_cast<pid_t>(kwb.processId()), signal);
+        QCOMPARE(kwb.status(), signal == SIGINT ? 130 : -1);
+        QTRY_COMPARE_WITH_TIMEOUT(jobs("all"), QStringList(), 30'000);
+    }
+}
+
+void ClusterTest::localDevicesShareTheSameWay()
+{
+    const QStringList twoDevices{"POCL_DEVICES=pthread pthread"};
+    Kwb kwb({"run", slowKernel(), "--range", "1:8:+1", "--samples", "1", "--watchdog", "off",
+             "--device", "cpu", "--jobs", "2", "--json"},
+            twoDevices);
+    QCOMPARE(kwb.statuses(), QStringList(8, "ok").join(' '));
+    QCONTAINS(kwb.series()["summary"].toString(), "2 workers measured on 2 devices.");
+
+    for (const auto &[words, why] :
+         {std::pair(QStringList{"--jobs", "0"}, "from 1 to 256"),
+          std::pair(QStringList{"--jobs", "2", "--dump", "values=-"}, "single job")}) {
+        Kwb refused(QStringList{"run", "square/basic"} + words);
+        QCOMPARE(refused.status(), 2);
+        QCONTAINS(refused.err(), why);
+    }
+}
+
+QTEST_GUILESS_MAIN(ClusterTest)
+#include "ClusterTest.moc"

@@ -1,0 +1,146 @@
+#include "control/results/Summary.h"
+#include "control/scenario/Corrections.h"
+#include "control/scenario/DeviceChoice.h"
+#include "control/studies/Studies.h"
+#include "support/Sandbox.h"
+
+#include <random>
+#include <set>
+
+using namespace kwb;
+using namespace kwb::test;
+
+namespace {
+
+Setup sharedSetup(const char *range, int jobs)
+{
+    Setup setup{builtIns().open("square/basic"), {imaginaryDevice()}, Range::parse(range)};
+    setup.jobs = jobs;
+    setup.share();
+    return setup;
+}
+
+Reply taking(const Measure &job, double ms)
+{
+    return Point{job.plan.n, Status::Ok,
+                 Timing{.kernel = Milliseconds(ms), .samples = {Milliseconds(ms)}}};
+}
+
+Failure lostWorker()
+{
+    return {.status = Status::Cancelled, .findings = {{"connection-lost"}}, .lost = true};
+}
+
+/// Plays the scheduler, with workers that answer in a random order.
+Run playCrew(const Setup &setup, unsigned seed,
+             const std::function<Reply(const Measure &, int seat)> &answer)
+{
+    Run run = Run::of(setup);
+    const std::shared_ptr<Study> study = makeStudy(setup);
+    const std::vector<Device> crew = study->crew();
+    std::mt19937 random(seed);
+    std::map<int, Task> inHand;
+    while (true) {
+        for (int seat = 0; seat < std::ssize(crew); ++seat) {
+            if (const auto task =
+                    inHand.contains(seat) ? std::nullopt : study->next({seat, crew[seat]}))
+                inHand[seat] = *task;
+        }
+        run.add(study->takeFinished());
+        if (inHand.empty())
+            return run;
+        const auto done =
+            inHand.extract(std::next(inHand.begin(), static_cast<int>(random() % inHand.size())));
+        study->report({done.key(), crew[done.key()]},
+                      answer(std::get<Measure>(done.mapped().request), done.key()), {});
+    }
+}
+
+} // namespace
+
+/// A sweep that several workers share, without processes.
+class CrewTest : public QObject
+{
+    Q_OBJECT
+
+private slots:
+    void eachPointEndsOnceWhateverIsLost()
+    {
+        for (unsigned seed = 0; seed < 50; ++seed) {
+            std::mt19937 random(seed);
+            std::map<std::int64_t, int> losses;
+            const Run run = playCrew(sharedSetup("1:30:+1", 4), seed, [&](const Measure &job, int) {
+                return random() % 3 == 0 && ++losses[job.plan.n] < 3 ? lostWorker()
+                                                                     : taking(job, 1);
+            });
+            std::multiset<std::int64_t> measured;
+            for (const Point &point : run.series[0].points) {
+                QCOMPARE(point.status, Status::Ok);
+                QVERIFY(point.device && point.worker >= 1 && point.worker <= 4);
+                measured.insert(point.n);
+            }
+            QVERIFY(std::ranges::equal(measured, run.setup.range.values));
+        }
+    }
+
+    void aPointThatLosesEveryWorkerIsGivenUp()
+    {
+        int attempts = 0;
+        const Run run = playCrew(sharedSetup("1:5:+1", 2), 1, [&](const Measure &job, int) {
+            attempts += job.plan.n == 3 ? 1 : 0;
+            return job.plan.n == 3 ? lostWorker() : taking(job, 1);
+        });
+        QCOMPARE(attempts, 3);
+        QCOMPARE(run.series[0].at(3)->status, Status::Cancelled);
+        QCOMPARE(std::ranges::count(run.series[0].points, Status::Ok, &Point::status), 4);
+        QVERIFY(run.hasProblems());
+    }
+
+    void anOpenRangeIsNotOvershot()
+    {
+        Setup setup = sharedSetup("1024:auto", 4);
+        setDefine(setup.scenario, parseDefine("WAY=[1,2]"));
+        const Run run = playCrew(setup, 1, [](const Measure &job, int) {
+            return taking(job, static_cast<double>(job.plan.n) / 8);
+        });
+        for (const Series &series : run.series)
+            QCOMPARE(std::ranges::max(series.points, {}, &Point::n).n, 8192);
+    }
+
+    void oneWorkerMeasuresAllLeaders()
+    {
+        Setup setup = sharedSetup("64", 3);
+        setDefine(setup.scenario, parseDefine("WAY=[1,2,3,4,5]"));
+        int calls = 0;
+        const Run run = playCrew(setup, 2, [&](const Measure &job, int) {
+            return ++calls == 8 ? lostWorker() : taking(job, 1);
+        });
+        std::multiset<std::int64_t> judges;
+        for (const Series &series : run.series) {
+            if (series.at(64)->timing->remeasured)
+                judges.insert(*series.at(64)->worker);
+        }
+        QCOMPARE(judges.count(*judges.begin()), 3U);
+    }
+
+    void unlikeDevicesAreNamedOrRefused()
+    {
+        Device other = imaginaryDevice();
+        other.index = 1;
+        other.name = "Older";
+        other.computeUnits = 1;
+        Device cpu = imaginaryDevice(Api::OpenCl, DeviceType::Cpu);
+        cpu.index = 2;
+        Setup setup = sharedSetup("1:9:+1", 2);
+        setup.devices =
+            chooseDevices({"all"}, {{cpu, other, imaginaryDevice()}}, setup.scenario, 2);
+        setup.share();
+        const Run run = playCrew(setup, 1, [](const Measure &job, int) { return taking(job, 1); });
+        QCONTAINS(summaryOf(run.series[0], setup), "different models (Imaginary; Older)");
+        setup.devices = {other, cpu};
+        QCONTAINS(errorOf([&] { setup.share(); }), "of one API and type");
+    }
+};
+
+QTEST_GUILESS_MAIN(CrewTest)
+#include "CrewTest.moc"
