@@ -64,11 +64,14 @@ void Fleet::search(const std::string &name)
 
 void Fleet::remove(const std::string &name)
 {
-    std::erase_if(m_members, [&](const Member &member) {
-        if (member.machine.name == name && member.question != 0)
-            m_engine.withdraw(member.question);
-        return member.machine.name == name;
-    });
+    const auto member =
+        std::ranges::find(m_members, name, [](const Member &each) { return each.machine.name; });
+    if (member == m_members.end())
+        return;
+    if (member->question != 0)
+        m_engine.withdraw(member->question);
+    m_engine.leave(member->machine);
+    m_members.erase(member);
     merge();
 }
 

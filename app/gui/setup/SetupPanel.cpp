@@ -20,6 +20,18 @@ namespace {
 
 constexpr int idRole = Qt::UserRole;
 
+/// Its height changes with all that is around it, and the chosen row stays in view.
+class ScenarioList : public QListWidget
+{
+protected:
+    void resizeEvent(QResizeEvent *event) override
+    {
+        QListWidget::resizeEvent(event);
+        scrollToItem(currentItem());
+    }
+    QSize sizeHint() const override { return {QListWidget::sizeHint().width(), minimumHeight()}; }
+};
+
 QLabel *heading(const QString &text, QWidget *buddy)
 {
     auto *label = new QLabel(text);
@@ -84,7 +96,7 @@ CheckedField::Check noHint(Parse parse)
 } // namespace
 
 SetupPanel::SetupPanel(Workspace &workspace, QAction *addMachine)
-    : m_workspace(workspace), m_scenarios(new QListWidget), m_description(new QLabel)
+    : m_workspace(workspace), m_scenarios(new ScenarioList), m_description(new QLabel)
 {
     m_description->setObjectName("description");
     m_description->setWordWrap(true);
@@ -94,7 +106,6 @@ SetupPanel::SetupPanel(Workspace &workspace, QAction *addMachine)
     m_scenarios->setAccessibleName("Scenarios");
     m_scenarios->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     m_scenarios->setMinimumHeight(6 * fontMetrics().height());
-    m_scenarios->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
 
     auto *devices = new DevicePicker(workspace);
     auto *remote = new QToolButton;
@@ -129,9 +140,11 @@ SetupPanel::SetupPanel(Workspace &workspace, QAction *addMachine)
             });
 }
 
-QFormLayout *SetupPanel::makeSettings()
+QLayout *SetupPanel::makeSettings()
 {
+    auto *all = new QVBoxLayout;
     auto *form = new QFormLayout;
+    all->addLayout(form);
     const auto add = [&](const char *label, const char *name, const char *tip,
                          CheckedField::Check check, auto textOf) {
         auto *field =
@@ -164,9 +177,12 @@ QFormLayout *SetupPanel::makeSettings()
     more->setCheckable(true);
     more->setAutoRaise(true);
     more->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    form->addRow(more);
+    all->addWidget(more);
 
-    const int firstRare = form->rowCount();
+    auto *rare = new QWidget;
+    all->addWidget(rare);
+    form = new QFormLayout(rare);
+    form->setContentsMargins({});
     add(
         "&Jobs", "jobs",
         "Workers that share the points of a sweep, on the ticked devices or as a cluster's jobs",
@@ -185,8 +201,7 @@ QFormLayout *SetupPanel::makeSettings()
         [](auto &draft) -> auto & { return draft.settings.memoryBudget; });
     const auto unfold = [=](bool open) {
         more->setArrowType(open ? Qt::DownArrow : Qt::RightArrow);
-        for (int row = firstRare; row < form->rowCount(); ++row)
-            form->setRowVisible(row, open);
+        rare->setVisible(open);
     };
     connect(more, &QToolButton::toggled, this, unfold);
     unfold(false);
@@ -195,7 +210,7 @@ QFormLayout *SetupPanel::makeSettings()
         if (m_workspace.draft().settings.jobs != SettingTexts().jobs)
             more->setChecked(true);
     });
-    return form;
+    return all;
 }
 
 QWidget *SetupPanel::makeCacheBox()
@@ -246,10 +261,7 @@ void SetupPanel::showScenario()
         current->setToolTip("<p>" + (id.isEmpty() ? "Not saved yet" : id.toHtmlEscaped()));
     }
     current->setText(qt(scenario.id));
-    // The description changes the list's height, so the row is brought into view after that.
-    if (m_scenarios->currentItem() != current)
-        QTimer::singleShot(50, m_scenarios,
-                           [list = m_scenarios] { list->scrollToItem(list->currentItem()); });
+
     m_scenarios->setCurrentItem(current);
     m_description->setText(descriptionOf(project));
 }

@@ -2,7 +2,6 @@
 
 #include <QWidget>
 
-class QFormLayout;
 class QLabel;
 class QListWidget;
 
@@ -17,7 +16,7 @@ public:
     SetupPanel(Workspace &workspace, QAction *addMachine);
 
 private:
-    QFormLayout *makeSettings();
+    QLayout *makeSettings();
     QWidget *makeCacheBox();
     void listScenarios();
     void showScenario();

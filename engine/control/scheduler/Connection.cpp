@@ -13,6 +13,7 @@ constexpr std::chrono::milliseconds beat{1000};
 /// For each way of ending the command, before a ruder one.
 constexpr std::chrono::milliseconds grace{2000};
 constexpr qsizetype keptMessages = 600;
+constexpr qsizetype shortBacklog = 1000;
 constexpr qsizetype longestGreeting = 200;
 
 } // namespace
@@ -88,7 +89,7 @@ void Connection::close()
 {
     m_ticker.stop();
     m_unsent.clear();
-    const bool hears = std::exchange(m_greeted, false) && m_process->bytesToWrite() < 1000;
+    const bool hears = std::exchange(m_greeted, false) && m_process->bytesToWrite() < shortBacklog;
     QProcess *process = std::exchange(m_process, nullptr);
     if (!process)
         return;

@@ -29,6 +29,7 @@ public:
 
     void send(const std::string &frame);
     void close();
+    bool isStarted() const { return m_process != nullptr; }
     bool isOpen() const { return m_greeted; }
 
 private:

@@ -55,4 +55,9 @@ void Engine::withdraw(int question)
     handOver(*m_scheduler, [this, question] { m_scheduler->withdraw(question); });
 }
 
+void Engine::leave(Machine machine)
+{
+    handOver(*m_scheduler, [this, machine = std::move(machine)] { m_scheduler->leave(machine); });
+}
+
 } // namespace kwb

@@ -32,6 +32,8 @@ public:
     int ask(Task task, Pool pool);
     /// Ends the request's work. It gets no answer, unless one is already on its way.
     void withdraw(int question);
+    /// Hangs up on the machine, unless it still has work.
+    void leave(Machine machine);
 
 signals:
     void discovered(int question, const kwb::Inventory &inventory);

@@ -43,7 +43,8 @@ void RemoteSite::cancel(int owner)
         const auto &[number, sent] = entry;
         if (sent.job.owner != owner)
             return false;
-        m_connection.send(toFrame(RelayCancel{number}));
+        if (m_connection.isStarted())
+            m_connection.send(toFrame(RelayCancel{number}));
         if (std::holds_alternative<ListDevices>(sent.job.request))
             m_devices.erase(sent.job.api);
         return true;

@@ -26,6 +26,7 @@ public:
     void stop();
     void ask(int question, Task task, Pool pool);
     void withdraw(int owner);
+    void leave(const Machine &machine) { site(machine).release(); }
 
 private:
     /// One of the workers that serve the study. In a crew, it gets no task until it has been placed
