@@ -84,6 +84,32 @@ private slots:
         QCONTAINS(errorOf([&] { gui.workspace.replayable(); }), "without its sources");
     }
 
+    void chartsStayLegible()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        gui.workspace.openAndTry(
+            box.write("one.json",
+                      R"({"format": 1, "scenario": "far.cu", "watchdog_ms": 2000, "series": [{
+            "device": {"id": "cuda:0", "api": "cuda", "name": "A device with quite a long name", "type": "gpu"},
+            "peak_gb_per_s": 100, "peak_gflop_per_s": 400,
+            "points": [{"n": 1000, "status": "ok", "kernel_ms": 1, "bytes": 1e7, "operations": 2e7}]}]})")
+                .toStdString());
+        auto *chart = gui.get<QCustomPlot>("runtimeChart");
+        chart->replot();
+        QVERIFY(
+            !chart->legend->outerRect().contains(chart->graph(0)->dataPixelPosition(0).toPoint()));
+        QCOMPARE(chart->xAxis->tickVectorLabels(), QStringList({"500", "1k", "2k"}));
+
+        gui.get<QComboBox>("chartKind")->setCurrentText("Roofline");
+        const auto *roofline =
+            static_cast<QCustomPlot *>(gui.get<QStackedWidget>("charts")->currentWidget());
+        QCOMPARE(QPointF(roofline->graph(0)->dataMainKey(0), roofline->graph(0)->dataMainValue(0)),
+                 QPointF(2, 20));
+        QCOMPARE(QPointF(roofline->graph(1)->dataMainKey(1), roofline->graph(1)->dataMainValue(1)),
+                 QPointF(4, 400));
+    }
+
     void aClickOnTheLegendSwitchesASeriesOff()
     {
         const Sandbox box;

@@ -58,6 +58,41 @@ private slots:
         QVERIFY(gui.waitFor([&] { return editor->annotation(1).isEmpty(); }));
     }
 
+    void theKeyboardReachesEachField()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        QTest::keyClick(&gui.window, Qt::Key_C, Qt::AltModifier);
+        QCOMPARE(QApplication::focusWidget(), gui.get<QLineEdit>("chunk"));
+        QTest::keyClick(QApplication::focusWidget(), Qt::Key_Tab);
+        QCOMPARE(QApplication::focusWidget(), gui.get<QLineEdit>("watchdog"));
+        QTest::keyClick(QApplication::focusWidget(), Qt::Key_Backtab);
+        QCOMPARE(QApplication::focusWidget(), gui.get<QLineEdit>("chunk"));
+    }
+
+    void aLowWindowSqueezesNoField()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        gui.window.resize(1280, 600);
+        gui.type("jobs", "2"); // which unfolds the rest
+        QTRY_VERIFY(gui.get<QLineEdit>("tries")->isVisible());
+        for (const char *name : {"range", "seed", "jobs", "tries"})
+            QTRY_VERIFY(gui.get<QLineEdit>(name)->height() >=
+                        gui.get<QLineEdit>(name)->minimumSizeHint().height());
+    }
+
+    void accuracyHasTheDevicesToItself()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        gui.get<QPushButton>("measureAccuracy")->click();
+        QVERIFY(!gui.get<QAction>("run")->isEnabled());
+        QTest::keyClick(&gui.window, Qt::Key_Escape);
+        QTRY_VERIFY(gui.get<QAction>("run")->isEnabled());
+        QVERIFY(gui.workspace.runs().empty());
+    }
+
     void measuresAccuracy()
     {
         const Sandbox box;

@@ -13,6 +13,32 @@
 namespace kwb {
 namespace {
 
+/// Over a decade or two QCustomPlot takes even steps, whose labels collide at the high end.
+class DecadeTicker : public QCPAxisTickerLog
+{
+protected:
+    QVector<double> createTickVector(double step, const QCPRange &range) override
+    {
+        const double ratio = range.upper / range.lower;
+        m_narrow = ratio > 4 && ratio < 100;
+        if (!m_narrow)
+            return QCPAxisTickerLog::createTickVector(step, range);
+        QVector<double> ticks;
+        const double first = std::pow(10, std::floor(std::log10(range.lower)));
+        for (const double factor : {1, 2, 5, 10, 20, 50, 100, 200, 500, 1000})
+            ticks << first * factor;
+        return ticks;
+    }
+
+    int getSubTickCount(double step) override
+    {
+        return m_narrow ? 0 : QCPAxisTickerLog::getSubTickCount(step);
+    }
+
+private:
+    bool m_narrow = false;
+};
+
 template <class Base>
 class FormattedTicker : public Base
 {
@@ -195,7 +221,7 @@ void ThemedPlot::setScale(QCPAxis *axis, bool logarithmic, Format format)
 {
     axis->setScaleType(logarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
     if (logarithmic) {
-        auto ticker = QSharedPointer<FormattedTicker<QCPAxisTickerLog>>::create(std::move(format));
+        auto ticker = QSharedPointer<FormattedTicker<DecadeTicker>>::create(std::move(format));
         ticker->setTickCount(8);
         axis->setTicker(ticker);
     } else {

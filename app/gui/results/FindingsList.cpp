@@ -70,7 +70,7 @@ QString cardOf(const FoldedFinding &folded, const Run &run, const QPalette &pale
     if (finding.stage)
         where += ", " + std::string(nameOf(*finding.stage)) + " stage";
     const QString muted = mutedColor(palette).name();
-    const std::array marks = {"✗", "⚠", "ⓘ"};
+    const std::array marks = {"✗", "⚠", "ℹ"};
 
     QString card =
         QString("<b style='color:%1'>%2 %3</b> &nbsp;<span style='color:%4'>%5</span><br>")

@@ -13,6 +13,7 @@
 #include <QLineEdit>
 #include <QPushButton>
 #include <QSettings>
+#include <QTimer>
 
 namespace kwb {
 namespace {
@@ -32,6 +33,8 @@ public:
         connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
 
         const auto check = [this, connectButton](const std::string &text) {
+            // The hint takes a line or three.
+            QTimer::singleShot(0, this, [this] { resize(width(), heightForWidth(width())); });
             connectButton->setEnabled(false);
             const Machine typed = machineVia(text, "");
             m_via = text;
@@ -39,8 +42,8 @@ public:
             return "Its devices will be listed as " + typed.name + '.';
         };
         auto *command = new CheckedField("via", check, [](const std::string &) {});
-        command->setText(machine.isRemote() ? machine.via : "ssh gpubox");
-        command->findChild<QLineEdit *>()->selectAll();
+        command->setText(machine.via);
+        command->findChild<QLineEdit *>()->setPlaceholderText("such as ssh gpubox");
         m_folder->setObjectName("workerFolder");
         m_folder->setPlaceholderText("if kwb is not on its PATH, such as ~/kernel-workbench/bin");
         m_folder->setMinimumWidth(fontMetrics().horizontalAdvance(m_folder->placeholderText()) +

@@ -167,7 +167,7 @@ QLayout *SetupPanel::makeSettings()
     add("&Watchdog", "watchdog", "The longest that a launch may take, like 2s, or off",
         durationHint("A kernel that hangs runs until you stop it"),
         [](auto &draft) -> auto & { return draft.settings.watchdog; });
-    add("Sam&ples", "samples", "Timed samples per point; auto takes them until the noise is low",
+    add("Sampl&es", "samples", "Timed samples per point; auto takes them until the noise is low",
         noHint(parseSamples), [](auto &draft) -> auto & { return draft.settings.samples; });
     add("Seed", "seed", "Random fills are the same for the same seed, on every device",
         noHint(parseSeed), [](auto &draft) -> auto & { return draft.settings.seed; });
