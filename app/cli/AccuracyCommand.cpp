@@ -66,8 +66,8 @@ ExitStatus measureAccuracy(const Options &options, Session &session)
     if (anyKernel.sources.empty())
         throw InputError("{}", refusal->what());
     const std::vector<Device> devices = chooseDevices(
-        options.devices,
-        session.discover(apisToSearch(options.devices, anyKernel), options.devices), anyKernel);
+        options.devices, session.reach(apisToSearch(options.devices, anyKernel), options.devices),
+        anyKernel);
 
     const auto study = std::make_shared<AccuracyStudy>(request, devices);
     const bool completed = session.perform(study, [](const auto &) {});

@@ -91,9 +91,9 @@ ExitStatus listHistory(const Options &options, History &history)
     }
     std::string text = runs.empty() ? "There are no runs yet.\n" : "";
     for (const StoredRun &run : runs)
-        text += fmt::format("{}  {} {}{}, {}\n    {}\n", run.id, run.command, run.scenario,
+        text += fmt::format("{}  {} {}{}, {} on {}\n    {}\n", run.id, run.command, run.scenario,
                             run.name.empty() ? "" : " \"" + run.name + '"',
-                            counted(run.points, "point"), run.outcome());
+                            counted(run.points, "point"), run.devices, run.outcome());
     deliver(text);
     return AllWell;
 }

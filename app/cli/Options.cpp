@@ -1,5 +1,6 @@
 #include "Options.h"
 
+#include "common/model/Lists.h"
 #include "common/model/Text.h"
 
 #include <CLI/CLI.hpp>
@@ -269,8 +270,11 @@ std::variant<Options, ExitStatus> parseOptions(int argc, char **argv)
         app.exit(request);
         return AllWell;
     } catch (const CLI::ParseError &error) {
+        const bool unquoted = contains(options.vias, "ssh") || contains(options.vias, "srun");
         if (argc > 1)
-            fmt::print(stderr, "kwb: {}\nAdd --help to see the options.\n", error.what());
+            fmt::print(stderr, "kwb: {}\n{}\n", error.what(),
+                       unquoted ? "Put the whole command after --via in quotes."
+                                : "Add --help to see the options.");
         else
             fmt::print(stderr, "{}", app.help());
         return BadInput;

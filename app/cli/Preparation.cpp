@@ -36,7 +36,7 @@ public:
         scenario().loadSources();
         setup().devices = chooseDevices(
             m_options.devices,
-            m_session.discover(apisToSearch(m_options.devices, scenario()), m_options.devices),
+            m_session.reach(apisToSearch(m_options.devices, scenario()), m_options.devices),
             scenario(), m_options.command == "run" ? setup().jobs : 1);
 
         if (m_isKernelFile)

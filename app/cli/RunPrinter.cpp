@@ -59,7 +59,7 @@ RunPrinter::RunPrinter(const Run &run) : m_run(run)
     m_columns.insert(
         m_columns.end(),
         {{"n", widestN, false, [](auto &, const Point &point) { return grouped(point.n); }},
-         {"status", 13, true,
+         {"status", 17, true,
           [](auto &, auto &point) { return std::string(nameOf(point.status)); }},
          {"kernel time", 0, false, ifTimed([](const Timing &t) { return timeText(t.kernel); })},
          {"noise", 0, false, ifTimed([](const Timing &t) {

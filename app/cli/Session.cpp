@@ -80,6 +80,16 @@ Inventory Session::discover(const std::vector<Api> &apis, const std::vector<std:
     return all;
 }
 
+Inventory Session::reach(const std::vector<Api> &apis, const std::vector<std::string> &selectors)
+{
+    Inventory inventory = discover(apis, selectors);
+    for (const UnavailableApi &missing : inventory.unavailable) {
+        if (missing.unreachable)
+            throw InputError("{}", missing.reason);
+    }
+    return inventory;
+}
+
 Reply Session::ask(Task task)
 {
     Reply answer;

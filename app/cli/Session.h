@@ -24,6 +24,8 @@ public:
 
     /// On the machines that the selectors can mean, since each costs a connection or a job.
     Inventory discover(const std::vector<Api> &apis, const std::vector<std::string> &selectors);
+    /// The same, but throws InputError if one of them is out of reach.
+    Inventory reach(const std::vector<Api> &apis, const std::vector<std::string> &selectors);
     Reply ask(Task task);
     /// Shows the study's points to `added`. False if it was interrupted.
     bool perform(std::shared_ptr<Study> study,

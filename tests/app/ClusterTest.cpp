@@ -19,6 +19,8 @@ private slots:
     void theQueueCountsAgainstNoDeadline();
     void aLostWorkersPointGoesToAnother();
     void stopEndsRunningAndQueuedJobs();
+    void aJobQueuedBehindSshIsWithdrawn();
+    void workersShareAnAllocation();
     void localDevicesShareTheSameWay();
 
 private:
@@ -121,6 +123,33 @@ void ClusterTest::stopEndsRunningAndQueuedJobs()
         QCOMPARE(kwb.status(), signal == SIGINT ? 130 : -1);
         QTRY_COMPARE_WITH_TIMEOUT(jobs("all"), QStringList(), 30'000);
     }
+}
+
+void ClusterTest::aJobQueuedBehindSshIsWithdrawn()
+{
+    const Server login("serve-ssh");
+    const QString via =
+        login.ssh() + " 'export SLURM_CONF=" + m_slurm.path("slurm.conf") + "; srun --gres=gpu:3'";
+    Kwb kwb({"run", slowKernel(), "--range", "1:4:+1", "--samples", "1", "--watchdog", "off",
+             "--device", "cpu", "--via", via, "--jobs", "3", "--json"});
+    QCOMPARE(kwb.statuses(), "ok ok ok ok");
+
+    Kwb never({"devices", "--via", via + " --begin=tomorrow"});
+    QTRY_COMPARE_WITH_TIMEOUT(jobs("PD").size(), 1, 30'000);
+    QVERIFY(never.awaitError("waiting for gpubox"));
+    never.kill();
+    QCOMPARE(never.status(), -1);
+}
+
+void ClusterTest::workersShareAnAllocation()
+{
+    QProcess salloc;
+    salloc.start("salloc", QStringList{"-n2", "--gres=gpu:2", q((binFolder() / "kwb").string())} +
+                               onCluster({"run", slowKernel(), "--range", "1:12:+1", "--samples",
+                                          "1", "--watchdog", "off"},
+                                         2));
+    QVERIFY(salloc.waitForFinished(300'000));
+    QCONTAINS(QString(salloc.readAll()).simplified(), "2 workers measured");
 }
 
 void ClusterTest::localDevicesShareTheSameWay()

@@ -84,7 +84,7 @@ private slots:
         box.write("settings.ini", "[machines]\nsize=1\n1\\via=/nowhere/srun\n");
         WindowFixture app(box);
         emit app.get<QListWidget>("devices")->itemActivated(row(app, "slurm: double-click"));
-        QVERIFY(app.waitFor([&] { return row(app, "slurm: '/nowhere/srun' cannot be started"); }));
+        QVERIFY(app.waitFor([&] { return row(app, "slurm: srun was not found"); }));
     }
 
     void jobsShareTheTickedDevices()

@@ -67,10 +67,18 @@ void RemoteTest::machinesAreNamedAndRouted()
           std::pair("ssh local", "local-2")})
         QCOMPARE(q(machineVia(via, "").name), name);
     QCOMPARE(q(machineVia("srun", "", {machineVia("srun -p big", "")}).name), "slurm-2");
-    QCOMPARE(Route::to(machineVia("ssh login srun -C 'a|b'", "")).command,
-             (std::vector<std::string>{"ssh", "login", "srun", "--unbuffered", "-C", "a|b", "sh"}));
+    const Route route =
+        Route::to(machineVia("ssh login 'module load slurm; srun -n1' -C 'a|b'", ""));
+    QCOMPARE(route.command,
+             (std::vector<std::string>{"ssh", "login", "module load slurm; ", "sh"}));
+    QCONTAINS(route.script, "exec srun --unbuffered -n1 -C 'a|b' sh -c ");
+    QVERIFY(
+        !Route::to(machineVia("ssh box -o 'ProxyCommand=ssh login srun nc box 22'", "")).isSlurm);
+    QVERIFY(Route::to(machineVia("srun -G 1 docker run -i cuda", "")).isSlurm);
     for (const auto &[via, why] :
          {std::pair(" ", "give a command"), std::pair("ssh -p 22", "needs a host"),
+          std::pair("ssh -4tt box", "ssh's -t"), std::pair("srun -p x -n 2", "--jobs says"),
+          std::pair("srun --output=log", "srun's --output"), std::pair("salloc -G1", "use srun"),
           std::pair("ssh 'box", "quote"), std::pair("ssh $(hostname)", "no shell"),
           std::pair("cd x && ssh box", "no shell")})
         QCONTAINS(errorOf([text = via] { machineVia(text, ""); }), why);
@@ -164,6 +172,8 @@ void RemoteTest::whatKeepsItOutIsNamed()
         {{m_sshd.ssh(), "--worker-dir", "/nowhere"}, "was not found on gpubox"},
         {{m_sshd.ssh() + " -o PubkeyAuthentication=no"}, "Permission denied"},
         {{m_sshd.ssh() + " -o UserKnownHostsFile=/dev/null"}, "Host key verification failed"},
+        {{"no-such-host"}, "write 'ssh no-such-host'"},
+        {{m_sshd.ssh(), "--via", "false"}, "false cannot be reached"},
         {{"no-such-ssh gpubox"}, "'no-such-ssh' cannot be started"}};
     for (const auto &[words, why] : cases) {
         Kwb run(QStringList{"run", "square/basic", "--via"} + words, {"SSH_ASKPASS_REQUIRE=never"});

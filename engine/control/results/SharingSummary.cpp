@@ -9,11 +9,13 @@
 
 namespace kwb {
 
-std::string measurerText(Device device, std::optional<std::int64_t> worker)
+std::string measurerText(const Device &device, std::optional<std::int64_t> worker)
 {
-    if (worker && !device.host.empty())
-        device.machine.name = device.host.substr(0, device.host.find('.'));
-    return worker ? fmt::format("#{} {}", *worker, device.id()) : device.id();
+    if (!worker)
+        return device.id();
+    const std::string node = device.host.substr(0, device.host.find('.'));
+    return fmt::format("#{} {}{}", *worker, device.id(),
+                       device.machine.name.starts_with(node) ? "" : " on " + node);
 }
 
 std::string withWorkers(std::string summary, std::span<const Series> series, const Device &device)

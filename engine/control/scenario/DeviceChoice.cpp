@@ -41,9 +41,6 @@ auto rank(const Device &device)
 [[noreturn]] void refuse(const std::string &selector, const Inventory &inventory,
                          const Scenario &scenario)
 {
-    if (inventory.devices.empty() && whatIsMissing(inventory).size() == 1 &&
-        inventory.unavailable[0].unreachable)
-        throw InputError("{}", inventory.unavailable[0].reason);
     const auto match = std::ranges::find_if(
         inventory.devices, [&](const Device &device) { return matches(selector, device); });
     std::string message = fmt::format("no device matches '{}'.", selector);

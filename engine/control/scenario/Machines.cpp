@@ -9,28 +9,80 @@
 namespace kwb {
 namespace {
 
+using Words = std::vector<std::string>;
+
 std::string programOf(const std::string &word)
 {
     return std::filesystem::path(word).filename().string();
 }
 
-/// The host in "ssh -p 22 me@host".
-std::string destinationOf(const std::vector<std::string> &words)
+[[noreturn]] void refuseOption(std::string_view program, std::string_view option)
 {
-    constexpr std::string_view takeValues = "BbcDEeFIiJLlmOoPpQRSWw";
-    for (std::size_t i = 1; i < words.size(); ++i) {
-        const std::string &word = words[i];
-        if (!word.starts_with('-')) {
-            const std::size_t user = word.starts_with("ssh://") ? 6 : 0;
-            return word.substr(std::max(user, word.rfind('@') + 1));
-        }
-        if (word.find_first_of(takeValues) == word.size() - 1)
-            ++i;
-    }
-    throw InputError("ssh needs a host, as in 'ssh gpubox'");
+    throw InputError("leave out {}'s {}: one task must get stdin and stdout, unchanged", program,
+                     option);
 }
 
-std::string scriptFor(const std::string &ownFolder, const std::string &usualFolder)
+/// Takes the host from "ssh -p 22 me@host", and gives the place of the command after it.
+std::size_t readSsh(const Words &words, std::string &host)
+{
+    std::size_t at = 1;
+    for (; at < words.size() && (host.empty() || words[at].starts_with('-')); ++at) {
+        const std::string &word = words[at];
+        if (!word.starts_with('-')) {
+            host = word.substr(
+                std::max<std::size_t>(word.starts_with("ssh://") ? 6 : 0, word.rfind('@') + 1));
+            continue;
+        }
+        const std::size_t withValue = word.find_first_of("BbcDEeFIiJLlmOoPpQRSWw");
+        if (const std::size_t flag = word.find_first_of("fNnt"); flag < withValue)
+            refuseOption("ssh", std::string{'-', word[flag]});
+        at += withValue == word.size() - 1 ? 1 : 0;
+    }
+    if (host.empty())
+        throw InputError("ssh needs a host, as in 'ssh gpubox'");
+    return std::min(at, words.size());
+}
+
+/// Takes srun and all after it off the words. It may stand inside ssh's quoted remote command, as
+/// in 'module load slurm; srun -G1'.
+Words takeSrun(Words &words, std::size_t from, bool isSsh)
+{
+    for (auto word = words.begin() + static_cast<std::ptrdiff_t>(from); word != words.end();
+         ++word) {
+        const std::size_t inside = isSsh ? (' ' + *word + ' ').find(" srun ") : std::string::npos;
+        if (inside == std::string::npos && programOf(*word) != "srun")
+            continue;
+        Words srun =
+            inside == std::string::npos ? Words{*word} : commandWords(word->substr(inside));
+        srun.insert(srun.end(), word + 1, words.end());
+        word->resize(inside == std::string::npos ? 0 : inside);
+        words.erase(word->empty() ? word : word + 1, words.end());
+        return srun;
+    }
+    return {};
+}
+
+void checkSrun(const Words &srun)
+{
+    // The options end where a command begins, such as a container's.
+    for (std::size_t at = 1; at < srun.size(); ++at) {
+        const std::string &word = srun[at];
+        if (!word.starts_with('-') &&
+            (!srun[at - 1].starts_with('-') || srun[at - 1].find('=') != std::string::npos))
+            return;
+        const std::string name = word.substr(0, word.starts_with("--") ? word.find('=') : 2);
+        std::string value =
+            word.substr(std::min(name.size() + (name.size() > 2 ? 1 : 0), word.size()));
+        value = value.empty() && at + 1 < srun.size() ? srun[at + 1] : value;
+        if ((name == "-n" || name == "--ntasks") && value != "1")
+            throw InputError("leave out srun's {}: each job is one task, and --jobs says how many",
+                             name);
+        if (contains(Words{"-o", "--output", "-i", "--input", "-l", "--label", "--pty"}, name))
+            refuseOption("srun", name);
+    }
+}
+
+std::string relayScript(const std::string &ownFolder, const std::string &usualFolder)
 {
     const auto relayIn = [](const std::string &folder) {
         const std::string path = folder + '/' + std::string(relayProgram);
@@ -39,8 +91,26 @@ std::string scriptFor(const std::string &ownFolder, const std::string &usualFold
         return shellQuoted(path.starts_with('/') ? path : "./" + path);
     };
     if (!ownFolder.empty())
-        return fmt::format("exec {}\n", relayIn(ownFolder));
-    return fmt::format("[ -x {0} ] && exec {0}; exec {1}\n", relayIn(usualFolder), relayProgram);
+        return "exec " + relayIn(ownFolder);
+    return fmt::format("[ -x {0} ] && exec {0}; exec {1}", relayIn(usualFolder), relayProgram);
+}
+
+std::string srunScript(Words srun, const std::string &task)
+{
+    // srun passes output on line by line, which would hold binary frames back.
+    srun.insert(srun.begin() + 1, "--unbuffered");
+    append(srun, {"sh", "-c", task});
+    std::ranges::transform(srun, srun.begin(), shellQuoted);
+    // A queued srun reads nothing, and ssh sends it no signal, so it would outlast us. A watcher
+    // ends it once a zero byte can no longer be written to us. Inside an allocation, a step would
+    // take all of its tasks and processors, and leave none for the next.
+    return fmt::format(
+        "(trap '' PIPE; while sleep 1 && kill -0 $$; do printf '\\000' >&3 || kill $$; done) "
+        "3>&2 >/dev/null 2>&1 & "
+        "export SLURM_NTASKS=1 SLURM_JOB_NAME=kwb; [ -z \"$SLURM_JOB_ID\" ] || export "
+        "SLURM_EXACT=1; "
+        "exec {}",
+        joined(srun, " "));
 }
 
 } // namespace
@@ -50,9 +120,9 @@ Machine machineVia(const std::string &via, const std::string &workerFolder,
 {
     Machine machine{"", std::string(trimmed(via)), workerFolder};
     const Route route = Route::to(machine);
-    const std::string stem = lowered(route.isSsh     ? destinationOf(commandWords(machine.via))
-                                     : route.isSlurm ? "slurm"
-                                                     : programOf(route.command[0]));
+    const std::string stem = lowered(!route.sshHost.empty() ? route.sshHost
+                                     : route.isSlurm        ? "slurm"
+                                                            : programOf(route.command[0]));
     machine.name = stem;
     for (int copy = 2; machine.name == localName || contains(others, machine.name, &Machine::name);
          ++copy)
@@ -62,16 +132,22 @@ Machine machineVia(const std::string &via, const std::string &workerFolder,
 
 Route Route::to(const Machine &machine, const std::string &usualFolder)
 {
-    Route route{commandWords(machine.via), scriptFor(machine.workerFolder, usualFolder)};
-    std::vector<std::string> &words = route.command;
-    if (words.empty() || programOf(words[0]).empty())
+    Route route{commandWords(machine.via), relayScript(machine.workerFolder, usualFolder)};
+    Words &words = route.command;
+    const std::string program = words.empty() ? "" : programOf(words[0]);
+    if (program.empty())
         throw InputError("give a command, such as 'ssh gpubox' or 'srun --gres=gpu:1'");
-    route.isSsh = programOf(words[0]) == "ssh";
-    const auto srun = std::ranges::find(words, "srun", programOf);
-    route.isSlurm = srun != words.end();
-    // srun passes output on line by line, which would hold binary frames back.
-    if (route.isSlurm)
-        words.insert(srun + 1, "--unbuffered");
+    const Words srun =
+        takeSrun(words, program == "ssh" ? readSsh(words, route.sshHost) : 0, program == "ssh");
+    route.isSlurm = !srun.empty();
+    if (route.isSlurm) {
+        checkSrun(srun);
+        route.script = srunScript(srun, route.script);
+    } else if (program == "salloc" || program == "sbatch") {
+        throw InputError("{} does not lead to the allocated node; use srun with the same options",
+                         program);
+    }
+    route.script += '\n';
     words.emplace_back("sh");
     return route;
 }

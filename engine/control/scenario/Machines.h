@@ -13,12 +13,12 @@ inline constexpr std::string_view localName = "local";
 Machine machineVia(const std::string &via, const std::string &workerFolder,
                    const std::vector<Machine> &others = {});
 
-/// The way to start a relay. Each hop of ssh would read a command line as shell code once more, and
-/// srun not at all, so the line ends in a bare sh, and the relay's path follows on its stdin.
+/// The way to start a relay. Each hop of ssh would read a command line as shell code once more, so
+/// the line ends in a bare sh, and what that is to run follows on its stdin, quoted once.
 struct Route {
     std::vector<std::string> command;
     std::string script;
-    bool isSsh = false;
+    std::string sshHost; ///< if the command is ssh
     bool isSlurm = false;
 
     /// `usualFolder` is tried before PATH, unless the machine names its own. Throws InputError.

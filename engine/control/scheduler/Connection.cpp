@@ -56,17 +56,12 @@ void Connection::start()
     m_lastMessages.clear();
     m_silence = {};
     tieToEngine(*m_process, Ending::Asked);
-    if (m_route.isSlurm) {
-        // Inside an allocation, srun would otherwise start a relay for each of its tasks.
-        QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
-        environment.insert("SLURM_NTASKS", "1");
-        environment.insert("SLURM_JOB_NAME", environment.value("SLURM_JOB_NAME", "kwb"));
-        m_process->setProcessEnvironment(environment);
-    }
+    // For an srun that a script of the user's hides from us.
+    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+    environment.insert("SLURM_UNBUFFEREDIO", "1");
+    m_process->setProcessEnvironment(environment);
     connect(m_process, &QProcess::readyReadStandardOutput, this, &Connection::read);
-    connect(m_process, &QProcess::readyReadStandardError, this, [this] {
-        m_lastMessages = (m_lastMessages + m_process->readAllStandardError()).right(keptMessages);
-    });
+    connect(m_process, &QProcess::readyReadStandardError, this, &Connection::readMessages);
     const auto end = [this, process = m_process] {
         if (m_process == process && process->state() == QProcess::NotRunning)
             ended();
@@ -123,16 +118,22 @@ void Connection::read()
     } catch (const ProtocolError &error) {
         lose("connection-lost",
              fmt::format("What comes from {} is garbled: {}.", m_machine.name, error.what()),
-             "The command must pass bytes on unchanged, so leave out ssh's -t and srun's --pty "
-             "and --label.");
+             "The command must pass bytes on unchanged, with no terminal in between.");
     }
+}
+
+void Connection::readMessages()
+{
+    m_lastMessages += m_process->readAllStandardError().replace('\0', "");
+    m_lastMessages = m_lastMessages.right(keptMessages);
 }
 
 void Connection::findGreeting()
 {
     m_preamble += m_process->readAllStandardOutput();
-    const qsizetype start = m_preamble.indexOf(QByteArray(relayProgram.data()) + ' ');
-    const qsizetype end = start < 0 ? -1 : m_preamble.indexOf('\n', start);
+    const qsizetype middle = m_preamble.indexOf(", protocol ");
+    const qsizetype start = middle < 0 ? -1 : m_preamble.lastIndexOf(relayProgram.data(), middle);
+    const qsizetype end = start < 0 ? -1 : m_preamble.indexOf('\n', middle);
     if (end < 0) {
         m_preamble = m_preamble.right(longestGreeting);
         return;
@@ -157,12 +158,13 @@ void Connection::ended()
     if (m_process->error() == QProcess::FailedToStart)
         return lose("unreachable",
                     fmt::format("'{}' cannot be started on this machine.", m_route.command[0]),
-                    "Install it, or give its full path. For a cluster whose srun is on its login "
-                    "node, use 'ssh LOGIN srun ...'.");
+                    m_route.command.size() == 2
+                        ? fmt::format("If that is a host, write 'ssh {}'.", m_machine.via)
+                        : "Install it, or give its full path.");
     read();
     if (m_process != source)
         return;
-    m_lastMessages += m_process->readAllStandardError();
+    readMessages();
     if (m_greeted)
         return lose("connection-lost",
                     fmt::format("The connection to {} was lost.", m_machine.name),
@@ -176,6 +178,12 @@ void Connection::ended()
                     fmt::format("Kernel Workbench was not found on {}.", m_machine.name),
                     "Install version " KWB_VERSION " there. If it is not on that machine's PATH, "
                     "name its bin folder (--worker-dir).");
+    if (m_route.isSlurm && m_process->exitCode() == notFound)
+        return lose("unreachable", "srun was not found.",
+                    "For a cluster whose srun is on its login node, use 'ssh LOGIN srun ...'.");
+    if (m_route.isSlurm && m_lastMessages.contains("srun: "))
+        return lose("unreachable", "Slurm did not start the job.",
+                    "Check srun's options; sinfo shows what the cluster has.");
     lose("unreachable", fmt::format("{} cannot be reached.", m_machine.name), connectingAdvice());
 }
 
@@ -183,7 +191,7 @@ void Connection::tick()
 {
     m_silence += beat;
     // Only plain ssh is known to have no queue.
-    const bool hasDeadline = m_greeted || (m_route.isSsh && !m_route.isSlurm);
+    const bool hasDeadline = m_greeted || (!m_route.sshHost.empty() && !m_route.isSlurm);
     if (hasDeadline && m_silence >= m_config.linkSilenceLimit) {
         return lose(m_greeted ? "connection-lost" : "unreachable",
                     fmt::format("The connection to {} was given up after {} of silence.",
@@ -213,11 +221,11 @@ void Connection::lose(const char *kind, const std::string &message, std::string 
 
 std::string Connection::connectingAdvice() const
 {
-    return fmt::format("Check that '{} true' works in a terminal and asks nothing.{}",
-                       m_machine.via,
-                       m_route.isSsh ? " For ssh that takes a known host, and a key in ssh-agent "
-                                       "or a ControlMaster connection."
-                                     : "");
+    return fmt::format(
+        "Check that '{} true' works in a terminal and asks nothing.{}", m_machine.via,
+        !m_route.sshHost.empty() ? " For ssh that takes a known host, and a key in ssh-agent "
+                                   "or a ControlMaster connection."
+                                 : "");
 }
 
 } // namespace kwb

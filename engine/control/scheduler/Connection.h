@@ -35,6 +35,7 @@ public:
 private:
     void start();
     void read();
+    void readMessages();
     void findGreeting();
     void ended();
     void tick();

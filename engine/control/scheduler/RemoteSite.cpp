@@ -2,8 +2,6 @@
 
 #include "common/protocol/Codec.h"
 
-#include <fmt/core.h>
-
 namespace kwb {
 
 RemoteSite::RemoteSite(Machine machine, const EngineConfig &config, Printer printer,
@@ -26,7 +24,7 @@ void RemoteSite::submit(Job job)
 
     std::string frame = toFrame(RelayJob{++m_lastJob, job.api, job.pool, job.request});
     const bool fits = frame.size() <= maxFrameBytes;
-    m_jobs[m_lastJob] = {std::move(job)};
+    m_jobs[m_lastJob] = std::move(job);
     if (fits)
         return m_connection.send(frame);
     QMetaObject::invokeMethod(
@@ -40,13 +38,13 @@ void RemoteSite::submit(Job job)
 void RemoteSite::cancel(int owner)
 {
     const auto dropped = std::erase_if(m_jobs, [&](const auto &entry) {
-        const auto &[number, sent] = entry;
-        if (sent.job.owner != owner)
+        const auto &[number, job] = entry;
+        if (job.owner != owner)
             return false;
         if (m_connection.isStarted())
             m_connection.send(toFrame(RelayCancel{number}));
-        if (std::holds_alternative<ListDevices>(sent.job.request))
-            m_devices.erase(sent.job.api);
+        if (std::holds_alternative<ListDevices>(job.request))
+            m_devices.erase(job.api);
         return true;
     });
     if (dropped > 0 && !m_connection.isOpen())
@@ -71,14 +69,12 @@ void RemoteSite::handle(RelayNews news)
     const auto entry = reply ? m_jobs.find(reply->job) : m_jobs.end();
     if (entry == m_jobs.end())
         return;
-    Sent &sent = entry->second;
+    const Job &job = entry->second;
     if (const auto *progress = std::get_if<Progress>(&reply->reply)) {
-        sent.progress = *progress;
-        if (sent.job.progressed)
-            sent.job.progressed(*progress);
-    } else if (ends(reply->reply, sent.job.request)) {
-        answer(std::move(m_jobs.extract(entry).mapped().job), std::move(reply->reply),
-               reply->wallTime);
+        if (job.progressed)
+            job.progressed(*progress);
+    } else if (ends(reply->reply, job.request)) {
+        answer(std::move(m_jobs.extract(entry).mapped()), std::move(reply->reply), reply->wallTime);
     } else {
         throw ProtocolError("it does not fit the request");
     }
@@ -106,12 +102,9 @@ void RemoteSite::failAll(const Finding &why)
     m_devices.clear();
     // One at a time, since an answer may cancel the others, or submit new ones.
     for (const int last = m_lastJob; !m_jobs.empty() && m_jobs.begin()->first <= last;) {
-        const Sent sent = std::move(m_jobs.extract(m_jobs.begin()).mapped());
-        Failure failure{.status = Status::Cancelled, .findings = {why}, .lost = true};
-        if (sent.progress.stage != Stage::Start)
-            failure.findings[0].message += fmt::format(" That was {}.", whenText(sent.progress));
-        if (sent.job.done)
-            sent.job.done(std::move(failure), {});
+        const Job job = std::move(m_jobs.extract(m_jobs.begin()).mapped());
+        if (job.done)
+            job.done(Failure{.status = Status::Cancelled, .findings = {why}, .lost = true}, {});
     }
 }
 

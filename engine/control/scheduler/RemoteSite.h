@@ -22,18 +22,13 @@ public:
     bool isWaiting() const override { return !m_jobs.empty() && !m_connection.isOpen(); }
 
 private:
-    struct Sent {
-        Job job;
-        Progress progress;
-    };
-
     void handle(RelayNews news);
     void answer(Job job, Reply reply, Milliseconds wallTime);
     void failAll(const Finding &why);
 
     Machine m_machine;
     Printer m_printer;
-    std::map<int, Sent> m_jobs;
+    std::map<int, Job> m_jobs;
     int m_lastJob = 0;
     /// Of this connection: the next may be placed on another node.
     std::map<Api, std::vector<Device>> m_devices;

@@ -37,7 +37,5 @@ public:
 
 /// The answer to a job that no frame can hold.
 Failure tooLargeToSend();
-/// "while 'sieve' ran", "in the build stage"
-std::string whenText(const Progress &progress);
 
 } // namespace kwb

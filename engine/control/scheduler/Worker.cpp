@@ -27,14 +27,21 @@ std::pair<std::string, std::string> whyNotStarted(const std::string &output)
         return {"No CUDA driver is installed (libcuda.so.1 was not found).",
                 "CUDA needs an NVIDIA GPU and its driver."};
     if (has("libnvrtc") || has("libnvJitLink"))
-        return {"The CUDA compiler libraries were not found: " + output,
-                fmt::format("Install CUDA Toolkit " KWB_CUDA_MAJOR
-                            " ({}), or add its library folder to LD_LIBRARY_PATH.",
+        return {"CUDA Toolkit " KWB_CUDA_MAJOR " was not found (libnvrtc and libnvJitLink).",
+                fmt::format("With an NVIDIA GPU, install it ({}), or add its library folder to "
+                            "LD_LIBRARY_PATH.",
                             toolkitPage)};
     if (has("libOpenCL"))
         return {"No OpenCL loader is installed (libOpenCL.so.1 was not found).",
                 "On Debian and Ubuntu: apt install ocl-icd-libopencl1 pocl-opencl-icd."};
     return {"The worker ended before it was ready. " + output, "Check the installation."};
+}
+
+std::string whenText(const Progress &progress)
+{
+    if (progress.stage == Stage::Launch && !progress.kernel.empty())
+        return fmt::format("while '{}' ran", progress.kernel);
+    return fmt::format("in the {} stage", nameOf(progress.stage));
 }
 
 const char *crashAdvice(Stage stage)
