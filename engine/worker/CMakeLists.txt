@@ -59,6 +59,7 @@ if(KWB_HAVE_CUDA)
                 cuda/SignatureProbe.cpp
         PUBLIC kwb_execution kwb_ptx
         PRIVATE CUDA::nvrtc ${KWB_NVJITLINK} Qt6::Core)
+    target_link_options(kwb_cuda_compiler INTERFACE LINKER:--as-needed) # NVRTC's target brings libcuda
     qt_add_resources(kwb_cuda_compiler checks PREFIX /checks
                      FILES faults/FloatRules.h ptx/CheckRuntime.cu ptx/CheckState.h)
     kwb_library(kwb_cuda

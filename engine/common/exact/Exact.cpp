@@ -32,10 +32,16 @@ long ulpExponent(mpfr_srcptr value, Scalar type)
            format.digits;
 }
 
+/// MPFR keeps constants and scratch numbers for each thread, and leaves it to us to free them.
+struct ThreadCache {
+    ~ThreadCache() { mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE); }
+};
+
 } // namespace
 
 Exact::Exact(double value, int bits)
 {
+    thread_local const ThreadCache cache;
     mpfr_init2(m_value, bits);
     mpfr_set_d(m_value, value, MPFR_RNDN);
 }
