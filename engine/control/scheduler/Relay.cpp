@@ -73,7 +73,8 @@ void Relay::print(const std::string &text)
 
 void Relay::tick()
 {
-    if ((m_silence += relayBeat) >= m_patience)
+    m_silence += relayBeat;
+    if (m_silence >= m_patience)
         m_gone();
     else if (m_streams.backlog() == 0)
         m_streams.write(toFrame(RelayNews(StillThere{})));
