@@ -1,5 +1,5 @@
 kwb_library(kwb_scenario
-    SOURCES scenario/Catalog.cpp scenario/Configurations.cpp
+    SOURCES scenario/Catalog.cpp scenario/Comments.cpp scenario/Configurations.cpp
             scenario/Corrections.cpp scenario/DeviceChoice.cpp
             scenario/Includes.cpp scenario/Machines.cpp scenario/Range.cpp scenario/Resolver.cpp
             scenario/Scenario.cpp

@@ -1,6 +1,8 @@
+#include "control/scenario/Comments.h"
 #include "control/scenario/DeviceChoice.h"
 #include "control/scenario/Resolver.h"
 #include "control/scenario/ScenarioReader.h"
+#include "control/scenario/ScenarioWriter.h"
 #include "support/Sandbox.h"
 
 using namespace kwb;
@@ -138,6 +140,8 @@ private slots:
         QCONTAINS(text, "#include <other.h>");
     }
 
+    void commentsStayWithTheirKeys();
+
     void choosesDevices()
     {
         Inventory inventory{{imaginaryDevice(Api::OpenCl, DeviceType::Cpu), imaginaryDevice(),
@@ -160,6 +164,62 @@ private slots:
         QCONTAINS(errorOf([&] { chosen({"opencl:7"}, both); }), "no device matches 'opencl:7'");
     }
 };
+
+// Outside the class, since moc cannot read these strings.
+void ScenarioTest::commentsStayWithTheirKeys()
+{
+    const std::string original = R"(# Head
+format = 1
+description = """Not # this, "nor \""" # this
+'nor # this"""" # Described
+source = 'k#.cl' # Kernel
+# Sizes
+[let]
+# Why four
+A = 4 # Or eight
+GONE = 1 # Of a key that goes
+[[launch]]
+kernel = 'first'
+global = [ # One
+    # Two
+    'n', # Three
+]
+# Next
+[[launch]]
+kernel = 'second' # Last
+global = 1
+# Tail)";
+    Scenario scenario = parseScenario(original, "s.toml");
+    scenario.body.let.pop_back();
+    QCOMPARE(q(withComments(toToml(scenario, {}), original)), R"(# Head
+format = 1
+description = "Not # this, \"nor \"\"\" # this\n'nor # this\"" # Described
+range = "auto"
+
+[[source]] # Kernel
+file = "k#.cl"
+
+# Sizes
+# Of a key that goes
+[let]
+# Why four
+A = 4 # Or eight
+
+[[launch]]
+kernel = "first"
+# Two
+# Three
+global = ["n"] # One
+
+# Next
+[[launch]]
+kernel = "second" # Last
+global = [1]
+
+# Tail
+)");
+    QCOMPARE(q(withComments("format = 1\n", "format = = 1 # Kept")), "format = 1\n\n# Kept\n");
+}
 
 QTEST_GUILESS_MAIN(ScenarioTest)
 #include "ScenarioTest.moc"

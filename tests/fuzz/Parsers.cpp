@@ -5,6 +5,7 @@
 #include "common/protocol/Codec.h"
 #include "common/protocol/FrameReader.h"
 #include "common/source/TypeLayout.h"
+#include "control/scenario/Comments.h"
 #include "control/scenario/Corrections.h"
 #include "control/scenario/Includes.h"
 #include "control/scenario/Resolver.h"
@@ -28,10 +29,10 @@ void applied(const SettingTexts &texts)
 void feedScenario(const std::string &text)
 {
     const Scenario scenario = parseScenario(decodeText(text), "s.toml");
-    // Whatever is written must read back, and write the same again.
+    // Whatever is written must read back, comments and all, and write the same again.
     const std::string written = toToml(scenario, {});
     try {
-        if (toToml(parseScenario(written, "s.toml"), {}) != written)
+        if (toToml(parseScenario(withComments(written, decodeText(text)), "s.toml"), {}) != written)
             throw InputError("it changed");
     } catch (const InputError &error) {
         throw std::logic_error(

@@ -2,6 +2,7 @@
 
 #include "common/model/InputError.h"
 #include "control/results/OutputFile.h"
+#include "control/scenario/Comments.h"
 #include "control/scenario/ScenarioWriter.h"
 
 namespace kwb {
@@ -34,7 +35,9 @@ void saveSourcesBeside(const fs::path &scenarioFile, Scenario &scenario,
 
 void saveScenario(const fs::path &file, const Scenario &scenario)
 {
-    OutputFile::save(file, toToml(scenario, file.parent_path()));
+    std::error_code ignored;
+    const std::string original = fs::exists(scenario.path, ignored) ? readText(scenario.path) : "";
+    OutputFile::save(file, withComments(toToml(scenario, file.parent_path()), original));
 }
 
 } // namespace kwb
