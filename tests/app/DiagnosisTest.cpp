@@ -4,6 +4,7 @@
 #include <QThread>
 
 #include <deque>
+#include <thread>
 
 using namespace kwb;
 using namespace kwb::test;
@@ -278,9 +279,21 @@ void DiagnosisTest::withoutOclgrindTheRestStillRuns()
     };
     const QString file =
         m_box.write("more.cl", linesOfFile(caseFile("more.h")).join('\n').toUtf8());
-    const QString unset = bare(file, {"--kernel", "unset_tile"});
-    QCONTAINS(unset, "uninitialised:0 out[63] depends on what local memory held");
-    QCONTAINS(unset, "apt install oclgrind");
+    // The pattern must reach each of a CPU driver's threads, also when they have to wait for a
+    // core.
+    std::vector<std::jthread> load(2 * std::size_t{std::thread::hardware_concurrency()});
+    for (std::jthread &thread : load) {
+        thread = std::jthread([](const std::stop_token &stop) {
+            while (!stop.stop_requested()) {
+            }
+        });
+    }
+    for (int attempt = 0; attempt < 3; ++attempt) {
+        const QString unset = bare(file, {"--kernel", "unset_tile"});
+        QCONTAINS(unset, "uninitialised:0 out[63] depends on what local memory held");
+        QCONTAINS(unset, "apt install oclgrind");
+    }
+    load.clear();
     QCONTAINS(bare(file, {"--kernel", "writes_past_the_end"}), "out-of-bounds:0 Writes out[250]");
     QCONTAINS(bare(caseFile("heat_step.cl")), "next[0] depends on memory just outside a buffer");
 }

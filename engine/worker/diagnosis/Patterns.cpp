@@ -22,8 +22,17 @@ constexpr char loud = -1;
 /// the poison. That is slow, and so only these many are.
 constexpr std::int64_t poisonedGroups = 24;
 
+/// On a busy CPU, one thread could take all the groups while another sleeps. So each group holds
+/// its thread until `threads` have come, or for some tens of milliseconds.
 constexpr const char *openClPoison = R"(
-__kernel void poison(uint pattern, uint words, __local volatile uint *memory) {
+__kernel void poison(uint pattern, uint words, __local volatile uint *memory, uint threads,
+                     __global volatile uint *come) {
+    if (get_local_id(0) == 0) {
+        atomic_inc(come);
+        for (uint turn = 0; turn < 1u << 26 && *come < threads; ++turn)
+            ;
+        atomic_max(come, threads);
+    }
     for (uint i = get_local_id(0); i < words; i += get_local_size(0))
         memory[i] = pattern;
 })";
@@ -38,11 +47,12 @@ __global__ void poison(unsigned pattern, unsigned words) {
 class Poison
 {
 public:
-    Poison(Context &context, Monitor &monitor) : m_cuda(context.device().api == Api::Cuda)
+    Poison(Context &context, Monitor &monitor)
+        : m_cuda(context.device().api == Api::Cuda), m_come(context.allocate(4))
     {
         const Device &device = context.device();
         m_bytes = std::min<std::int64_t>(device.localBytes - 64, 256 << 10);
-        // On a CPU, enough groups that no thread sleeps through them all.
+        m_threads = device.type == DeviceType::Cpu ? device.computeUnits : 0;
         const std::int64_t each = device.type == DeviceType::Cpu ? 64 : 4;
         m_launch = {"poison",
                     1,
@@ -56,11 +66,17 @@ public:
 
     void spread(char pattern)
     {
-        std::string words(4, '\0');
-        store(Scalar::UInt, m_bytes / 4, words.data());
-        std::vector<BoundArgument> arguments{std::string(4, pattern), words};
-        if (!m_cuda)
-            arguments.emplace_back(LocalMemory{m_bytes});
+        const auto word = [](std::int64_t value) {
+            std::string bytes(4, '\0');
+            store(Scalar::UInt, value, bytes.data());
+            return bytes;
+        };
+        std::vector<BoundArgument> arguments{std::string(4, pattern), word(m_bytes / 4)};
+        if (!m_cuda) {
+            m_come->clear();
+            arguments.insert(arguments.end(),
+                             {LocalMemory{m_bytes}, word(m_threads), m_come.get()});
+        }
         m_kernel->bind(std::move(arguments));
         m_kernel->enqueue({{}, m_launch.groups});
         m_kernel->awaitEnd();
@@ -68,7 +84,9 @@ public:
 
 private:
     bool m_cuda;
+    std::unique_ptr<DeviceBuffer> m_come;
     std::int64_t m_bytes = 0;
+    std::int64_t m_threads = 0;
     LaunchPlan m_launch;
     std::unique_ptr<Kernel> m_kernel;
 };
