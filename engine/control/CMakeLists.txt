@@ -16,12 +16,16 @@ kwb_library(kwb_studies
             studies/Ranking.cpp studies/Tuning.cpp
     PUBLIC kwb_scenario)
 
+# Nothing of ours calls it, so the linker would leave it in an archive.
+add_library(kwb_separate_child OBJECT scheduler/SeparateChild.cpp)
+target_link_libraries(kwb_separate_child INTERFACE $<TARGET_OBJECTS:kwb_separate_child>)
+
 kwb_library(kwb_scheduler
     SOURCES scheduler/Connection.cpp scheduler/Engine.cpp scheduler/Engine.h
             scheduler/ProcessControl.cpp scheduler/Relay.cpp scheduler/RemoteSite.cpp
             scheduler/Scheduler.cpp scheduler/Site.cpp scheduler/StandardStreams.cpp
             scheduler/Worker.cpp
-    PUBLIC kwb_studies Qt6::Core
+    PUBLIC kwb_separate_child kwb_studies Qt6::Core
     PRIVATE kwb_protocol)
 set_target_properties(kwb_scheduler PROPERTIES AUTOMOC ON)
 set_source_files_properties(scheduler/Worker.cpp PROPERTIES

@@ -3,6 +3,8 @@
 #include "control/studies/Sweep.h"
 #include "support/Sandbox.h"
 
+#include <QProcess>
+
 using namespace kwb;
 using namespace kwb::test;
 using namespace std::chrono_literals;
@@ -82,6 +84,23 @@ private slots:
             QCONTAINS(point.findings.at(0).message, message);
             QVERIFY(point.findings[0].stage && !point.findings[0].advice.empty());
         }
+    }
+
+    /// As when a profiler has wrapped exec.
+    void aStartingChildLeavesOurMemoryAlone()
+    {
+        bool touched = false;
+        QProcess process;
+        process.setChildProcessModifier([&] {
+            std::array<volatile char, 65'536> scratch{};
+            for (volatile char &each : scratch)
+                each = 1;
+            touched = true;
+        });
+        process.start("sh", {"-c", "exit 7"});
+        QVERIFY(process.waitForFinished());
+        QCOMPARE(process.exitCode(), 7);
+        QVERIFY(!touched);
     }
 };
 

@@ -14,11 +14,7 @@ Archive::Archive(const std::filesystem::path &file)
 
 Archive::~Archive()
 {
-    post([this] {
-        m_history.reset();
-        m_thread.quit();
-    });
-    m_thread.wait();
+    endThreadOf(m_inbox, [this] { m_history.reset(); });
 }
 
 void Archive::warn(const std::string &text)

@@ -9,14 +9,12 @@ Engine::Engine(EngineConfig config) : m_scheduler(new Scheduler(*this, std::move
 {
     m_thread.setObjectName("engine");
     m_scheduler->moveToThread(&m_thread);
-    connect(&m_thread, &QThread::finished, m_scheduler, &QObject::deleteLater);
     m_thread.start();
 }
 
 Engine::~Engine()
 {
-    m_thread.quit();
-    m_thread.wait();
+    endThreadOf(*m_scheduler, [this] { delete m_scheduler; });
 }
 
 int Engine::discover(Machine machine, std::vector<Api> apis)
