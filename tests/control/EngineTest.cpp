@@ -1,9 +1,15 @@
 #include "control/scheduler/Engine.h"
 #include "common/protocol/Codec.h"
+#include "control/scheduler/ProcessControl.h"
 #include "control/studies/Sweep.h"
 #include "support/Sandbox.h"
 
 #include <QProcess>
+#include <QScopeGuard>
+
+#include <csignal>
+#include <pthread.h>
+#include <thread>
 
 using namespace kwb;
 using namespace kwb::test;
@@ -101,6 +107,30 @@ private slots:
         QVERIFY(process.waitForFinished());
         QCOMPARE(process.exitCode(), 7);
         QVERIFY(!touched);
+    }
+
+    /// NVIDIA's tools attach only to a child that they saw forked.
+    void aChildComesFromFork()
+    {
+        static std::atomic<int> forks = 0;
+        pthread_atfork([] { ++forks; }, nullptr, nullptr);
+        QCOMPARE(QProcess::execute("true"), 0);
+        QCOMPARE(forks.load(), 1);
+    }
+
+    void aChildThatIsEndedAsItStartsDoesNotRunOn()
+    {
+        const auto before = std::signal(SIGTERM, [](int) {});
+        const QScopeGuard restore([&] { std::signal(SIGTERM, before); });
+        for (int pause = 0; pause < 400; pause += 10) {
+            QProcess process;
+            tieToEngine(process, Ending::Asked);
+            process.start("sleep", {"20"});
+            std::this_thread::sleep_for(std::chrono::microseconds(pause));
+            terminateWithChildren(process);
+            process.waitForFinished();
+            QCOMPARE(process.exitStatus(), QProcess::CrashExit);
+        }
     }
 };
 

@@ -13,6 +13,7 @@ namespace kwb {
 void tieToEngine(QProcess &process, Ending ending)
 {
     process.setChildProcessModifier([ending] {
+        std::signal(SIGTERM, SIG_DFL);
         setsid();
         prctl(PR_SET_PDEATHSIG, ending == Ending::Killed ? SIGKILL : SIGTERM);
     });
@@ -20,8 +21,9 @@ void tieToEngine(QProcess &process, Ending ending)
 
 void terminateWithChildren(QProcess &process)
 {
+    // One that has no group yet has not begun, and has nothing to tidy.
     if (process.processId() > 0 && kill(-static_cast<pid_t>(process.processId()), SIGTERM) != 0)
-        process.terminate();
+        process.kill();
 }
 
 void killWithChildren(QProcess &process)
