@@ -117,6 +117,16 @@ private slots:
         QCOMPARE(times.size(), 12U);
     }
 
+    /// A stored run must not say 3.46 µs where the live one said 3.45.
+    void timesAreThoseThatAreStored()
+    {
+        const Timing timing =
+            sampled(2, [](int pass) { return pass == 1 ? 0.0034541 : 0.0034553; });
+        QVERIFY(timing.samples == (std::vector{Milliseconds(0.003454), Milliseconds(0.003455)}));
+        QVERIFY(timing.longestChunk == timing.kernel);
+        QVERIFY(timing.kernel == timing.samples[0] || timing.kernel == timing.samples[1]);
+    }
+
     void samplingFollowsItsProcedure()
     {
         const Timing steady = sampled({}, [](int pass) { return pass == 0 ? 500 : 10; });

@@ -11,7 +11,7 @@ namespace kwb {
 inline Milliseconds median(std::vector<Milliseconds> times)
 {
     std::ranges::sort(times);
-    return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+    return wholeNanoseconds((times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2);
 }
 
 /// The median absolute deviation, scaled to match a standard deviation, relative to the median.

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <chrono>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 
@@ -9,6 +10,13 @@ namespace kwb {
 
 using Milliseconds = std::chrono::duration<double, std::milli>;
 using Clock = std::chrono::steady_clock;
+
+/// Runs are stored in whole nanoseconds. Times are measured so too, or what is worked out from them
+/// would change when a run is read back.
+inline Milliseconds wholeNanoseconds(Milliseconds time)
+{
+    return Milliseconds(std::round(time.count() * 1e6) / 1e6);
+}
 
 template <class Action>
 Milliseconds timed(Action &&action)

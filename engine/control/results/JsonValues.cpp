@@ -18,7 +18,7 @@ QJsonValue json(const std::string &text)
 
 QJsonValue json(Milliseconds time)
 {
-    return std::round(time.count() * 1e6) / 1e6;
+    return wholeNanoseconds(time).count();
 }
 
 QJsonValue json(const Number &number)

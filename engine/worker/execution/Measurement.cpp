@@ -27,9 +27,10 @@ Point Measurement::run()
 
     Point point{m_plan.n, Status::Ok, sampler.timing()};
     point.work = m_plan.work;
-    point.timing->build = m_execution.buildTime();
+    point.timing->build = wholeNanoseconds(m_execution.buildTime());
     point.timing->transfer = m_execution.fillTime();
     inspect(point);
+    point.timing->transfer = wholeNanoseconds(point.timing->transfer);
     append(point.findings, m_execution.notes());
     return point;
 }

@@ -37,12 +37,16 @@ void Sampler::add(Pass pass, Milliseconds wall)
 Timing Sampler::timingOf(Pass pass)
 {
     Timing timing;
-    timing.kernel = pass.time;
+    timing.kernel = wholeNanoseconds(pass.time);
     timing.launches = std::move(pass.launches);
+    for (LaunchTime &launch : timing.launches)
+        launch.time = wholeNanoseconds(launch.time);
     timing.chunks = std::ssize(pass.chunks);
     timing.chunkTimes = thinned(pass.chunks);
-    for (const ChunkTime &chunk : timing.chunkTimes)
+    for (ChunkTime &chunk : timing.chunkTimes) {
+        chunk.time = wholeNanoseconds(chunk.time);
         timing.longestChunk = std::max(timing.longestChunk, chunk.time);
+    }
     return timing;
 }
 
