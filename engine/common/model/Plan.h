@@ -1,7 +1,8 @@
 #pragma once
 
-#include "common/model/DataType.h"
+#include "common/model/Blob.h"
 #include "common/model/HostTraps.h"
+#include "common/model/Image.h"
 
 // A scenario is the user's description of how to run a kernel. A plan is a scenario worked out for
 // one device and one problem size n. A plan holds no expressions and refers to no files, so a
@@ -80,7 +81,8 @@ struct BufferPlan {
     /// How many elements of the padding a kernel may access without an out-of-bounds report. The
     /// user asked for these elements, or a kernel is not told the size and so cannot avoid them.
     std::int64_t inBoundsPadding = 0;
-    bool countIsGuessed = false; ///< the user gave no count, so it was inferred
+    bool countIsGuessed = false;      ///< the user gave no count, so it was inferred
+    std::optional<ImageLayout> image; ///< set if the elements are the pixels of an image
 
     std::int64_t bytes() const;
 };
