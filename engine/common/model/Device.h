@@ -60,6 +60,7 @@ struct Device {
     std::string uuid;               ///< empty if the driver reports no UUID
     std::string host;               ///< for a remote device, the host on which its worker ran
     Machine machine;
+    bool acceptsSpirV = false;
 
     /// The name by which users select the device, such as "cuda:0" or "cuda:0@gpubox".
     std::string id() const

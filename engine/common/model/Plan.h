@@ -3,6 +3,7 @@
 #include "common/model/Blob.h"
 #include "common/model/HostTraps.h"
 #include "common/model/Image.h"
+#include "common/model/ProgramForm.h"
 
 // A scenario is the user's description of how to run a kernel. A plan is a scenario worked out for
 // one device and one problem size n. A plan holds no expressions and refers to no files, so a
@@ -18,13 +19,17 @@ struct Define {
     bool operator==(const Define &) const = default;
 };
 
-/// Kernel source code, with everything that is needed to compile it.
+/// Kernel source code, with everything that is needed to compile it, or a binary. The `text` of a
+/// binary is never compiled. It holds those source files that the binary names and that were found.
 struct Program {
     std::string fileName;
     std::string text; ///< with the user's include files pasted in between #line directives
     std::vector<Define> defines;
     std::vector<std::string> options;
+    ProgramForm form = ProgramForm::Source;
+    Blob binary; ///< the file, unless the form is Source
 
+    bool isBinary() const { return form != ProgramForm::Source; }
     bool operator==(const Program &) const = default;
 };
 
@@ -106,6 +111,8 @@ struct LaunchPlan {
     Extent local{1, 1, 1};
     std::int64_t sharedBytes = 0; ///< CUDA's dynamic shared memory
     std::vector<Argument> arguments;
+    bool cooperative = false;      ///< CUDA: all blocks must be resident at once
+    std::optional<Extent> cluster; ///< CUDA: the size of a cluster, in blocks
 
     Extent global() const;
 };

@@ -17,6 +17,9 @@ struct Parameter {
     DataType type;
     bool readOnly = false;
     bool inConstantMemory = false;
+    /// A binary did not state the kind and the type, so they were inferred, and an argument of
+    /// another kind is accepted. The type's size is 0 if even the size of a value is unknown.
+    bool isInferred = false;
 
     bool operator==(const Parameter &) const = default;
 };
@@ -26,6 +29,9 @@ struct Signature {
     std::string kernel;
     std::vector<Parameter> parameters;
     std::optional<Extent> requiredLocal; ///< the group size that reqd_work_group_size demands
+    std::int64_t maxGroupSize = 0;       ///< from the kernel's launch bounds; 0 if it has none
+    /// For a binary: C source that indexes the parameters as the kernel does, for guessing sizes.
+    std::string sketch;
 
     bool operator==(const Signature &) const = default;
 };

@@ -130,6 +130,7 @@ struct LaunchRecipe {
     std::string chunkPrelude;
     bool offsetInGroups = false; ///< OpenCL: the global offset counts groups, not work-items
     bool cooperative = false;    ///< CUDA: the kernel synchronises the whole grid
+    std::string symbol;          ///< the kernel's name in a binary, which may be mangled
 };
 
 /// The answer to DescribeBuild.

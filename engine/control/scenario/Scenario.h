@@ -59,6 +59,8 @@ struct LaunchSpec {
     std::vector<Binding> arguments; ///< in parameter order; names are optional labels
     /// The kernel's signature, if the program guessed the arguments from it.
     std::optional<Signature> guessedFrom;
+    bool cooperative = false;
+    std::vector<UserText> cluster; ///< the size of a cluster in groups, or empty for no clusters
 };
 
 /// The default length of each side of a group, which gives 64, 8 x 8 or 4 x 4 x 4 work-items.
@@ -85,6 +87,8 @@ struct SourceSpec {
     std::string text; ///< the contents of all files, with their includes spliced in
     /// Files whose text comes before that of `file`, if the source is made of several.
     std::vector<std::string> leadingFiles;
+    ProgramForm form = ProgramForm::Source;
+    Blob binary; ///< the contents of `file`, unless the form is Source
 
     /// The leading files, followed by `file`.
     std::vector<std::string> files() const;
