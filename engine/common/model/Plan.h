@@ -88,6 +88,9 @@ struct BufferPlan {
     std::int64_t inBoundsPadding = 0;
     bool countIsGuessed = false;      ///< the user gave no count, so it was inferred
     std::optional<ImageLayout> image; ///< set if the elements are the pixels of an image
+    /// The lengths of the axes, slowest first, if the scenario or a data file gives them. Their
+    /// product is `count`.
+    std::vector<std::int64_t> shape;
 
     std::int64_t bytes() const;
 };
@@ -113,6 +116,7 @@ struct LaunchPlan {
     std::vector<Argument> arguments;
     bool cooperative = false;      ///< CUDA: all blocks must be resident at once
     std::optional<Extent> cluster; ///< CUDA: the size of a cluster, in blocks
+    Extent requested{1, 1, 1}; ///< the work-items before they were rounded up to whole groups
 
     Extent global() const;
 };
@@ -150,8 +154,9 @@ struct ResultPlan {
 };
 
 /// The sources of expected values that an output can be compared with. The values up to Powr are
-/// computed on the host. Kernel runs another kernel, and Unchunked runs the same launches without
-/// splitting them. FirstConfiguration runs the first of the variants that are being tuned.
+/// computed on the host. Command runs a user's program, Kernel runs another kernel, and Unchunked
+/// runs the same launches without splitting them. FirstConfiguration runs the first of the variants
+/// that are being tuned.
 enum class Reference {
     PrimeCount,
     LargestPrime,
@@ -160,14 +165,32 @@ enum class Reference {
     Pow,
     Powr,
     File,
+    Command,
     Kernel,
     Unchunked,
     FirstConfiguration
 };
 template <>
-inline constexpr std::array enumNames<Reference> = {
-    "prime-count", "largest-prime", "square", "big-sum",   "pow",
-    "powr",        "file",          "kernel", "unchunked", "first-configuration"};
+inline constexpr std::array enumNames<Reference> = {"prime-count",
+                                                    "largest-prime",
+                                                    "square",
+                                                    "big-sum",
+                                                    "pow",
+                                                    "powr",
+                                                    "file",
+                                                    "command",
+                                                    "kernel",
+                                                    "unchunked",
+                                                    "first-configuration"};
+
+/// A program on the user's machine that computes the expected outputs from the kernel's inputs.
+struct ReferenceCommand {
+    std::string text;   ///< the program and its arguments, as the user typed them
+    std::string folder; ///< the working folder of the program
+    Milliseconds timeLimit{30'000};
+    /// The user has typed the command, or has agreed to run it. No file can set this.
+    bool isAllowed = false;
+};
 
 /// A comparison of a result or a buffer with a reference.
 struct CheckPlan {
@@ -182,6 +205,10 @@ struct CheckPlan {
     std::vector<LaunchPlan> launches;
     Program program;                 ///< for Reference::FirstConfiguration
     std::vector<BufferPlan> buffers; ///< for Reference::FirstConfiguration
+    /// For Reference::Command. The engine runs the command, and gives the worker its outputs as
+    /// `expected`, in one check for each buffer.
+    ReferenceCommand command;
+    std::optional<double> maxDifference; ///< values that differ by at most this much are equal
 };
 
 /// The bytes moved and the operations done when every launch runs once, as the scenario states.

@@ -71,7 +71,16 @@ struct Diagnose {
     Device realDevice;             ///< the device whose limits a simulator imitates
 };
 
-using Request = std::variant<ListDevices, Measure, ReadSlice, Describe, DescribeBuild, Diagnose>;
+/// Asks the worker to fill a plan's buffers without running a kernel, and to keep them for
+/// ReadSlice.
+struct ListArguments {
+    int device = 0;
+    Plan plan;
+    MeasureOptions options;
+};
+
+using Request =
+    std::variant<ListDevices, Measure, ReadSlice, Describe, DescribeBuild, Diagnose, ListArguments>;
 
 /// Whether the request needs a fresh worker. Oclgrind and host traps configure the driver in a way
 /// that lasts until the process exits.
@@ -154,6 +163,20 @@ struct Diagnosis {
     std::vector<BufferContents> snapshot; ///< the buffers just before the launch
 };
 
+/// An argument that a kernel takes by value, in its parameter's type.
+struct ValueArgument {
+    std::string name;
+    int launch = 0;
+    DataType type;
+    std::string bytes;
+};
+
+/// The answer to ListArguments.
+struct ArgumentList {
+    std::vector<ValueArgument> values;
+    std::vector<std::int64_t> counts; ///< of the plan's buffers, including those of generators
+};
+
 /// Describes a launch that was still running when a watchdog ended it.
 struct Overrun {
     GroupSpan span;                ///< the work-groups that were running
@@ -183,7 +206,7 @@ struct Failure {
 /// The alternatives from DeviceList on answer the alternatives of Request, in the same order.
 /// isAnswerTo() relies on that order.
 using Reply = std::variant<Hello, Progress, Failure, DeviceList, Point, Slice, Signature,
-                           BuildRecipe, Diagnosis>;
+                           BuildRecipe, Diagnosis, ArgumentList>;
 
 /// Whether `reply` has the type that answers `request`.
 inline bool isAnswerTo(const Reply &reply, const Request &request)

@@ -44,6 +44,7 @@ struct BufferSpec {
     /// The first guess of the count. The guess is kept when a data file replaces the count, because
     /// it says how far the kernel will index that file.
     std::string guessedCount;
+    std::vector<UserText> shape; ///< the lengths of the axes, slowest first; optional
 
     /// The file's name if the fill is @FILE.npy.
     std::optional<std::string> file() const;
@@ -113,6 +114,8 @@ struct CheckSpec {
     UserText file;
     UserText kernel;                  ///< a reference kernel that replaces the last kernel
     std::vector<LaunchSpec> launches; ///< reference launches, if `kernel` is empty
+    ReferenceCommand command;         ///< its folder is relative to the scenario's
+    std::optional<double> maxDifference;
 };
 
 /// Everything needed to run kernels at any size n: sources, buffers, launches and checks.

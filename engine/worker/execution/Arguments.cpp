@@ -129,4 +129,17 @@ std::vector<BoundArgument> bindArguments(const Signature &signature, const Launc
     return bound;
 }
 
+std::vector<ValueArgument> valueArguments(const Signature &signature,
+                                          const std::vector<BoundArgument> &bound, int launch)
+{
+    std::vector<ValueArgument> values;
+    for (std::size_t i = 0; i < signature.parameters.size(); ++i) {
+        const Parameter &parameter = signature.parameters[i];
+        if (const auto *bytes = std::get_if<std::string>(&bound[i]))
+            values.push_back({parameter.name.empty() ? fmt::format("arg{}", i + 1) : parameter.name,
+                              launch, parameter.type, *bytes});
+    }
+    return values;
+}
+
 } // namespace kwb

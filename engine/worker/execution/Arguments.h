@@ -10,4 +10,8 @@ namespace kwb {
 std::vector<BoundArgument> bindArguments(const Signature &signature, const LaunchPlan &launch,
                                          BufferSet &buffers);
 
+/// Picks the arguments that are passed by value from the result of bindArguments().
+std::vector<ValueArgument> valueArguments(const Signature &signature,
+                                          const std::vector<BoundArgument> &bound, int launch);
+
 } // namespace kwb

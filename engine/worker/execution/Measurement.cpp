@@ -72,6 +72,13 @@ std::vector<CheckOutcome> Measurement::checkByLaunches(const CheckPlan &check)
     return compareBuffers(check, m_launches.buffers(), reference.buffers());
 }
 
+ArgumentList Measurement::arguments()
+{
+    return {m_launches.values(), mapped(m_plan.buffers, [this](const BufferPlan &buffer) {
+                return m_launches.buffers()[buffer.name].plan.count;
+            })};
+}
+
 Slice Measurement::read(const ReadSlice &request)
 {
     constexpr std::int64_t maxSliceBytes = std::int64_t{16} << 20;

@@ -13,6 +13,7 @@ public:
     Measurement(Context &context, Monitor &monitor, Plan plan, MeasureOptions options);
 
     Point run();
+    ArgumentList arguments();
     /// Reads part of a buffer, as the last run of the launches left it.
     Slice read(const ReadSlice &request);
 

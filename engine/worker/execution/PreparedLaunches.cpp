@@ -1,5 +1,6 @@
 #include "worker/execution/PreparedLaunches.h"
 
+#include "common/model/Lists.h"
 #include "worker/execution/Arguments.h"
 #include "worker/execution/DriverCall.h"
 #include "worker/execution/Limits.h"
@@ -58,6 +59,7 @@ PreparedLaunches::PreparedLaunches(Context &context, Monitor &monitor, const Pla
     for (std::size_t i = 0; i < launches.size(); ++i) {
         Kernel &kernel = *m_kernels[i];
         const auto arguments = bindArguments(kernel.signature(), launches[i], buffers);
+        append(m_values, valueArguments(kernel.signature(), arguments, static_cast<int>(i)));
         const auto traits = callDriver(options.traps, [&] { return kernel.bind(arguments); });
         m_runner.add(launches[i], kernel, traits);
         if (options.chunk && !traits.whyNotChunkable.empty())

@@ -22,6 +22,7 @@ public:
 
     BufferSet &buffers() { return *m_buffers; }
     const std::vector<Finding> &notes() const { return m_notes; }
+    const std::vector<ValueArgument> &values() const { return m_values; }
     Milliseconds buildTime() const { return m_buildTime; }
     Milliseconds fillTime() const { return m_fillTime; }
 
@@ -35,6 +36,7 @@ private:
     Milliseconds m_watchdog;
     bool m_isFirstPass = true;
     std::vector<Finding> m_notes;
+    std::vector<ValueArgument> m_values;
     Milliseconds m_buildTime{};
     Milliseconds m_fillTime{};
 };

@@ -69,6 +69,15 @@ private:
         return point;
     }
 
+    Reply handle(ListArguments request)
+    {
+        m_keptMeasurement.reset();
+        m_keptMeasurement =
+            std::make_unique<Measurement>(context(request.device), m_monitor,
+                                          std::move(request.plan), std::move(request.options));
+        return m_keptMeasurement->arguments();
+    }
+
     Reply handle(const ReadSlice &request)
     {
         if (!m_keptMeasurement)
