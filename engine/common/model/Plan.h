@@ -72,6 +72,17 @@ struct Fill {
     std::string data; ///< the raw bytes, for FillKind::Data
 };
 
+/// Makes a buffer stand for one of the program's variables (see Variable). If the buffer is an
+/// image, the variable holds the image's texture or surface object.
+struct VariableLink {
+    std::string name;               ///< the variable's name or its symbol
+    bool coversWhole = false;       ///< the worker takes the count from the variable's size
+    bool keepsInitialValue = false; ///< the worker takes the fill from the compiled code
+    /// The scenario does not list the variable, so it is restored, but neither scanned nor
+    /// compared.
+    bool isUnlisted = false;
+};
+
 /// A device buffer to allocate and fill.
 struct BufferPlan {
     std::string name;
@@ -91,6 +102,7 @@ struct BufferPlan {
     /// The lengths of the axes, slowest first, if the scenario or a data file gives them. Their
     /// product is `count`.
     std::vector<std::int64_t> shape;
+    std::optional<VariableLink> variable;
 
     std::int64_t bytes() const;
 };
@@ -116,7 +128,7 @@ struct LaunchPlan {
     std::vector<Argument> arguments;
     bool cooperative = false;      ///< CUDA: all blocks must be resident at once
     std::optional<Extent> cluster; ///< CUDA: the size of a cluster, in blocks
-    Extent requested{1, 1, 1}; ///< the work-items before they were rounded up to whole groups
+    Extent requested{1, 1, 1};     ///< the work-items before they were rounded up to whole groups
 
     Extent global() const;
 };

@@ -24,6 +24,26 @@ struct Parameter {
     bool operator==(const Parameter &) const = default;
 };
 
+/// A variable outside any function that a kernel uses: a __constant__, __device__ or __managed__
+/// variable in CUDA, or a program-scope __global variable in OpenCL.
+struct Variable {
+    std::string name;   ///< as the source has it, with its namespaces
+    std::string symbol; ///< the name in the compiled code, which may be mangled
+    /// Describes one element as if it were a parameter. If the type is unknown, it is a byte.
+    Parameter element;
+    std::int64_t count = 1; ///< the number of elements, in all dimensions together
+    std::int64_t bytes = 0;
+    bool isArray = false;
+    bool readOnly = false;       ///< the kernel certainly does not write to the variable
+    bool hasInitialiser = false; ///< otherwise the variable starts as zero bytes
+    /// The initial value has addresses of code or of other variables, which suit only one build.
+    bool holdsOwnAddresses = false;
+    /// Empty unless the driver lets no other code read or write the variable. A whole sentence.
+    std::string whyUnreachable;
+
+    bool operator==(const Variable &) const = default;
+};
+
 /// A kernel's name and parameters, as the device's compiler reports them.
 struct Signature {
     std::string kernel;
@@ -32,6 +52,7 @@ struct Signature {
     std::int64_t maxGroupSize = 0;       ///< from the kernel's launch bounds; 0 if it has none
     /// For a binary: C source that indexes the parameters as the kernel does, for guessing sizes.
     std::string sketch;
+    std::vector<Variable> variables;
 
     bool operator==(const Signature &) const = default;
 };

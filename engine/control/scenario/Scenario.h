@@ -45,6 +45,8 @@ struct BufferSpec {
     /// it says how far the kernel will index that file.
     std::string guessedCount;
     std::vector<UserText> shape; ///< the lengths of the axes, slowest first; optional
+    /// The name of the program's variable that the buffer stands for, if any.
+    UserText variable;
 
     /// The file's name if the fill is @FILE.npy.
     std::optional<std::string> file() const;

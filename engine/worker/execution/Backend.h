@@ -65,6 +65,14 @@ public:
     virtual const Signature &signature() const = 0;
     /// Sets the kernel's arguments, and checks the launch against the kernel's own limits.
     virtual Traits bind(std::vector<BoundArgument> arguments) = 0;
+    /// The bytes that one of the signature's variables has before any kernel has run. Zeros at the
+    /// end may be left out.
+    virtual std::string initialValueOf(const Variable & /*variable*/) { return {}; }
+    /// The variable's own memory, or null if the API gives no access to it.
+    virtual std::unique_ptr<DeviceBuffer> memoryOf(const Variable & /*variable*/) { return {}; }
+    /// Makes the kernel see a buffer's contents, or an image's object, as the variable. A buffer
+    /// other than memoryOf() is copied to the variable before each chunk, and back after it.
+    virtual void bindVariable(const Variable & /*variable*/, const BoundArgument & /*value*/) {}
     /// Enqueues one chunk of the launch, without waiting for the chunk to run.
     virtual void enqueue(const Box &box) = 0;
     /// Use this instead of enqueue() if the driver compiles at enqueue. Returns once the chunk has
