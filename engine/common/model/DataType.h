@@ -85,6 +85,9 @@ struct Field {
     Scalar scalar = Scalar::Float;
     std::int64_t offset = 0;
     std::int64_t count = 1;
+    /// If set, the scalars are pointers to the type of this name, and `scalar` is ULong.
+    std::string pointee;
+    bool pointsToConst = false;
 
     bool operator==(const Field &) const = default;
 };
@@ -94,6 +97,7 @@ struct Lane {
     std::string name; ///< "x", "position[2]"; empty for a plain scalar
     Scalar scalar = Scalar::Float;
     std::int64_t offset = 0;
+    bool isPointer = false;
 };
 
 /// The layout of a scalar, a vector or a struct. Bytes that no field covers are padding.

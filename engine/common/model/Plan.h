@@ -3,6 +3,7 @@
 #include "common/model/Blob.h"
 #include "common/model/HostTraps.h"
 #include "common/model/Image.h"
+#include "common/model/Pointer.h"
 #include "common/model/ProgramForm.h"
 
 // A scenario is the user's description of how to run a kernel. A plan is a scenario worked out for
@@ -103,19 +104,34 @@ struct BufferPlan {
     /// product is `count`.
     std::vector<std::int64_t> shape;
     std::optional<VariableLink> variable;
+    /// The buffer's part in a portable address (see Pointer.h). It is 0 if the plan stores no
+    /// pointers, and so needs no addresses.
+    int number = 0;
+    std::vector<Relocation> pointers; ///< where two overlap, the later one holds
+    std::vector<MemberValue> members; ///< are set in every element, over the fill
+    /// The fill is a copy of the buffer from the middle of a run, so `pointers` only says where the
+    /// pointers stand, and `members` no longer applies.
+    bool isSnapshot = false;
 
     std::int64_t bytes() const;
 };
 
-enum class ArgumentKind { Value, Buffer, BufferCount, LocalMemory };
+enum class ArgumentKind { Value, Buffer, BufferCount, LocalMemory, Null, Bytes, Members };
 template <>
-inline constexpr std::array enumNames<ArgumentKind> = {"value", "buffer", "count", "local"};
+inline constexpr std::array enumNames<ArgumentKind> = {"value", "buffer", "count",  "local",
+                                                       "null",  "bytes",  "members"};
 
 /// One argument of a launch. The worker converts values to the type of the kernel's parameter.
 struct Argument {
     ArgumentKind kind = ArgumentKind::Value;
     std::string buffer;
     std::vector<Number> values; ///< a value's scalars, or the element count of local memory
+    std::int64_t offset = 0;    ///< of a pointer into a buffer, in bytes
+    /// The size of a sub-buffer, or of local memory that is not given in elements.
+    std::optional<std::int64_t> partBytes;
+    std::string bytes;                ///< for ArgumentKind::Bytes
+    std::vector<MemberValue> members; ///< for ArgumentKind::Members
+    std::vector<Relocation> pointers; ///< in a value of any kind
 };
 
 /// One kernel launch: its geometry and its arguments.

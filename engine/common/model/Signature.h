@@ -53,6 +53,8 @@ struct Signature {
     /// For a binary: C source that indexes the parameters as the kernel does, for guessing sizes.
     std::string sketch;
     std::vector<Variable> variables;
+    /// The types that stored pointers lead to, at any depth, under the names in Field::pointee.
+    std::vector<DataType> pointees;
 
     bool operator==(const Signature &) const = default;
 };

@@ -47,6 +47,7 @@ struct BufferSpec {
     std::vector<UserText> shape; ///< the lengths of the axes, slowest first; optional
     /// The name of the program's variable that the buffer stands for, if any.
     UserText variable;
+    std::vector<UserText> pointers; ///< each like "16: other + bytes(256)"
 
     /// The file's name if the fill is @FILE.npy.
     std::optional<std::string> file() const;

@@ -22,8 +22,14 @@ public:
     virtual void read(std::int64_t offset, std::span<char> bytes) const = 0;
     virtual void clear() = 0;
     virtual void copyFrom(const DeviceBuffer &sameSize) = 0;
-    /// A sub-buffer, which must not outlive this buffer. `offset` must be a multiple of 4096.
+    /// A sub-buffer, which must not outlive this buffer. `offset` must be a multiple of
+    /// partAlignment(), as every multiple of 4096 is.
     virtual std::unique_ptr<DeviceBuffer> part(std::int64_t offset, std::int64_t bytes) = 0;
+    virtual std::int64_t partAlignment() const { return 1; }
+    /// The address that kernels see. It is known only for memory from allocateAddressable().
+    virtual std::uint64_t deviceAddress() const { return 0; }
+    /// The back end's own object, which differs from this one if this one wraps it.
+    virtual DeviceBuffer &storage() const { return const_cast<DeviceBuffer &>(*this); }
 };
 
 /// A kernel argument that asks for local memory (shared memory in CUDA).
@@ -94,6 +100,11 @@ public:
 
     virtual const Device &device() const = 0;
     virtual std::unique_ptr<DeviceBuffer> allocate(std::int64_t bytes) = 0;
+    /// Allocates memory that keeps its address, so that kernels may reach it by stored pointers.
+    virtual std::unique_ptr<DeviceBuffer> allocateAddressable(std::int64_t bytes)
+    {
+        return allocate(bytes);
+    }
     /// Compiles the program and returns the kernel's parameters.
     virtual Signature describe(const Program &program, const std::string &kernel) = 0;
     /// Builds a kernel for each launch. If `chunked` is set, the user's code is rewritten so that

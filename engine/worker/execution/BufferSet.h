@@ -7,6 +7,8 @@
 
 namespace kwb {
 
+class AddressMap;
+
 /// The device buffers that a set of launches works on. Data moves in blocks, so the host never
 /// holds a whole buffer.
 class BufferSet
@@ -46,9 +48,12 @@ public:
     Buffer &operator[](std::string_view name);
     const std::vector<Buffer> &all() const { return m_buffers; }
     std::int64_t bytes() const;
+    /// The buffers' addresses and sub-buffers. Null until the buffers are allocated.
+    AddressMap *addresses() const { return m_addresses.get(); }
 
 private:
     std::vector<Buffer> m_buffers;
+    std::shared_ptr<AddressMap> m_addresses;
 };
 
 } // namespace kwb
