@@ -13,10 +13,25 @@ inline constexpr std::array enumNames<ImageKind> = {"1d", "1d-buffer", "1d-array
                                                     "2d", "2d-array",  "3d"};
 
 /// Which channels a pixel has, in the order in which they are stored.
-enum class ChannelOrder { R, A, Rg, Ra, Rgba, Bgra, Argb, Intensity, Luminance };
+enum class ChannelOrder {
+    R,
+    A,
+    Rg,
+    Ra,
+    Rgba,
+    Bgra,
+    Argb,
+    Intensity,
+    Luminance,
+    Abgr,
+    Srgba,
+    Sbgra,
+    Depth
+};
 template <>
 inline constexpr std::array enumNames<ChannelOrder> = {
-    "r", "a", "rg", "ra", "rgba", "bgra", "argb", "intensity", "luminance"};
+    "r",         "a",         "rg",   "ra",    "rgba",  "bgra", "argb",
+    "intensity", "luminance", "abgr", "srgba", "sbgra", "depth"};
 
 /// How the pixels of an image are stored.
 struct ImageFormat {
@@ -48,6 +63,8 @@ struct Sampler {
     Addressing addressing = Addressing::ClampToEdge;
     bool linear = false;                ///< interpolates between neighbouring pixels
     bool normalisedCoordinates = false; ///< coordinates run from 0 to 1
+    /// CUDA only: the addressing along y and z. An axis that is not listed follows the one before.
+    std::vector<Addressing> laterAxes;
 
     bool operator==(const Sampler &) const = default;
 };

@@ -112,16 +112,18 @@ struct BufferPlan {
     /// The fill is a copy of the buffer from the middle of a run, so `pointers` only says where the
     /// pointers stand, and `members` no longer applies.
     bool isSnapshot = false;
+    std::optional<Sampler> sampler; ///< how the image is read when it is passed as a CUDA texture
 
     std::int64_t bytes() const;
 };
 
-enum class ArgumentKind { Value, Buffer, BufferCount, LocalMemory, Null, Bytes, Members };
+enum class ArgumentKind { Value, Buffer, BufferCount, LocalMemory, Null, Bytes, Members, Sampler };
 template <>
-inline constexpr std::array enumNames<ArgumentKind> = {"value", "buffer", "count",  "local",
-                                                       "null",  "bytes",  "members"};
+inline constexpr std::array enumNames<ArgumentKind> = {"value", "buffer", "count",   "local",
+                                                       "null",  "bytes",  "members", "sampler"};
 
-/// One argument of a launch. The worker converts values to the type of the kernel's parameter.
+/// One argument of a launch. The worker converts values to the type of the kernel's parameter. An
+/// image is passed as ArgumentKind::Buffer.
 struct Argument {
     ArgumentKind kind = ArgumentKind::Value;
     std::string buffer;
@@ -132,6 +134,7 @@ struct Argument {
     std::string bytes;                ///< for ArgumentKind::Bytes
     std::vector<MemberValue> members; ///< for ArgumentKind::Members
     std::vector<Relocation> pointers; ///< in a value of any kind
+    Sampler sampler;                  ///< for ArgumentKind::Sampler
 };
 
 /// One kernel launch: its geometry and its arguments.

@@ -1,22 +1,24 @@
 #pragma once
 
-#include "common/model/DataType.h"
+#include "common/model/Image.h"
 
 namespace kwb {
 
-enum class ParameterKind { Value, Buffer, LocalMemory, Unsupported };
+enum class ParameterKind { Value, Buffer, LocalMemory, Unsupported, Image, Sampler };
 template <>
-inline constexpr std::array enumNames<ParameterKind> = {"value", "buffer", "local", "unsupported"};
+inline constexpr std::array enumNames<ParameterKind> = {"value",       "buffer", "local",
+                                                        "unsupported", "image",  "sampler"};
 
 /// A parameter of a kernel.
 struct Parameter {
     std::string name;
     ParameterKind kind = ParameterKind::Value;
     /// The type of the value, or the type that a pointer points to. For an unsupported parameter,
-    /// the type's name is a description, such as "a pipe".
+    /// the type's name is a description, such as "a pipe". An image or a sampler has only a name.
     DataType type;
-    bool readOnly = false;
+    bool readOnly = false; ///< in CUDA, such an image is a texture, and any other is a surface
     bool inConstantMemory = false;
+    std::optional<ImageKind> imageKind; ///< empty in CUDA, whose types do not tell the kind
     /// A binary did not state the kind and the type, so they were inferred, and an argument of
     /// another kind is accepted. The type's size is 0 if even the size of a value is unknown.
     bool isInferred = false;

@@ -2,6 +2,7 @@
 
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
+#include "common/model/Pixels.h"
 #include "common/model/Text.h"
 #include "control/scenario/Configurations.h"
 #include "control/scenario/Includes.h"
@@ -33,6 +34,13 @@ std::optional<std::string> BufferSpec::file() const
 {
     const std::string_view text = trimmed(fill.text);
     return text.starts_with('@') ? std::optional(std::string(text.substr(1))) : std::nullopt;
+}
+
+void BufferSpec::setImageFormat(const ImageFormat &format, bool guessed)
+{
+    image->format = format;
+    image->formatIsGuessed = guessed;
+    type.text = pixelType(format).name;
 }
 
 std::vector<std::string> SourceSpec::files() const

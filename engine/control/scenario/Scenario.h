@@ -32,6 +32,16 @@ struct Binding {
     UserText value;
 };
 
+/// What makes a buffer an image.
+struct ImageSpec {
+    ImageKind kind = ImageKind::Image2d;
+    std::vector<UserText> size; ///< for each dimension; empty if a file gives the size
+    ImageFormat format;         ///< change it with BufferSpec::setImageFormat()
+    bool formatIsGuessed = false;
+    std::optional<Sampler> sampler; ///< how the image is read when it is passed as a CUDA texture
+    bool samplerIsGuessed = false;
+};
+
 /// A device buffer and its initial contents.
 struct BufferSpec {
     std::string name;
@@ -48,9 +58,12 @@ struct BufferSpec {
     /// The name of the program's variable that the buffer stands for, if any.
     UserText variable;
     std::vector<UserText> pointers; ///< each like "16: other + bytes(256)"
+    std::optional<ImageSpec> image; ///< if set, `type` is that of a pixel, and `count` is empty
 
     /// The file's name if the fill is @FILE.npy.
     std::optional<std::string> file() const;
+    /// Sets an image's format, and `type` to match.
+    void setImageFormat(const ImageFormat &format, bool guessed);
 };
 
 /// One kernel launch.

@@ -84,6 +84,11 @@ public:
         return std::make_unique<CudaBuffer>(bytes);
     }
 
+    std::unique_ptr<DeviceBuffer> allocateImage(const BufferPlan &plan) override
+    {
+        throw WorkError(Status::LaunchError, "'" + plan.name + "' is an image.", "Use a buffer.");
+    }
+
     Signature describe(const Program &program, const std::string &kernel) override
     {
         return compile(program, {kernel})->kernels.at(0).signature;

@@ -34,8 +34,8 @@ GroupRunner::GroupRunner(Context &context, Monitor &monitor, const Plan &plan,
         bindArguments(m_kernels[i]->signature(), m_plan.launches[i], buffers);
     checkMemory(m_plan.buffers, m_device);
     buffers.allocate([&](const BufferSet::Buffer &buffer, std::int64_t bytes) {
-        if (bounds != Bounds::Guarded)
-            return context.allocate(bytes);
+        if (bounds != Bounds::Guarded || buffer.plan.image)
+            return context.allocateFor(buffer.plan, bytes);
         // The guard zone also covers the removed padding, so that an access which hit the padding
         // in a plain run cannot crash here.
         const auto removed = findNamed(plan.buffers, buffer.name)->padding - buffer.plan.padding;

@@ -76,6 +76,7 @@ BoundArgument bindArgument(const Parameter &parameter, const Argument &argument,
     case ParameterKind::Buffer: {
         expect(argument.kind == ArgumentKind::Buffer, "the name of a buffer");
         BufferSet::Buffer &buffer = buffers[argument.buffer];
+        expect(!buffer.plan.image, "a plain buffer, but '" + buffer.name + "' is an image");
         expect(agreesWithCompiler(buffer.plan.type, parameter.type),
                "the compiler's layout of " + parameter.type.name +
                    ", which 'kwb init' prints, but the scenario has another");
@@ -91,6 +92,22 @@ BoundArgument bindArgument(const Parameter &parameter, const Argument &argument,
             return encodeValue(parameter.type, {buffers[argument.buffer].plan.count}, subject);
         expect(argument.kind == ArgumentKind::Value, "a value of type " + parameter.type.name);
         return encodeValue(parameter.type, argument.values, subject);
+    case ParameterKind::Image: {
+        expect(argument.kind == ArgumentKind::Buffer, "the name of an image");
+        BufferSet::Buffer &buffer = buffers[argument.buffer];
+        const std::optional<ImageLayout> &image = buffer.plan.image;
+        expect(image.has_value(), "an image, but '" + buffer.name + "' is a plain buffer");
+        const ImageKind kind = parameter.imageKind.value_or(image->kind);
+        expect(kind == image->kind, fmt::format("a {} image, but '{}' is a {} image", nameOf(kind),
+                                                buffer.name, nameOf(image->kind)));
+        buffer.writable = buffer.writable || !parameter.readOnly;
+        if (!parameter.readOnly)
+            return BoundImage{buffer.memory.get()};
+        return BoundImage{buffer.memory.get(), buffer.plan.sampler.value_or(Sampler())};
+    }
+    case ParameterKind::Sampler:
+        expect(argument.kind == ArgumentKind::Sampler, "a sampler, written sampler(SETTINGS)");
+        return argument.sampler;
     case ParameterKind::Unsupported:
         break;
     }

@@ -37,8 +37,16 @@ struct LocalMemory {
     std::int64_t bytes = 0;
 };
 
-/// A kernel argument: the bytes of a value, a buffer, or an amount of local memory.
-using BoundArgument = std::variant<std::string, DeviceBuffer *, LocalMemory>;
+/// An image as a kernel argument. CUDA passes it as a texture object if it has a sampler, and
+/// otherwise as a surface object. OpenCL ignores the sampler.
+struct BoundImage {
+    DeviceBuffer *memory = nullptr; ///< from Context::allocateImage()
+    std::optional<Sampler> sampler;
+};
+
+/// A kernel argument: the bytes of a value, a buffer, an amount of local memory, an image or an
+/// OpenCL sampler.
+using BoundArgument = std::variant<std::string, DeviceBuffer *, LocalMemory, BoundImage, Sampler>;
 
 /// A rectangular part of a launch's grid, measured in work-groups. A long launch is run as several
 /// such parts, called chunks, so that none of them takes long enough to time out.
@@ -104,6 +112,15 @@ public:
     virtual std::unique_ptr<DeviceBuffer> allocateAddressable(std::int64_t bytes)
     {
         return allocate(bytes);
+    }
+    /// Allocates `plan.image`, or says which of the device's limits it breaks. Offsets into the
+    /// result count the bytes of pixels that are stored without gaps, and must be multiples of a
+    /// pixel's size. An image has no padding, and no part().
+    virtual std::unique_ptr<DeviceBuffer> allocateImage(const BufferPlan &plan) = 0;
+    /// Allocates the plan's image if it has one, and otherwise a buffer of that many bytes.
+    std::unique_ptr<DeviceBuffer> allocateFor(const BufferPlan &plan, std::int64_t bytes)
+    {
+        return plan.image ? allocateImage(plan) : allocate(bytes);
     }
     /// Compiles the program and returns the kernel's parameters.
     virtual Signature describe(const Program &program, const std::string &kernel) = 0;

@@ -41,10 +41,9 @@ PreparedLaunches::PreparedLaunches(Context &context, Monitor &monitor, const Pla
         checkLaunch(launch, device);
 
     monitor.enter(Stage::Allocate);
-    const auto allocate = [&](std::int64_t bytes) {
-        return callDriver(options.traps, [&] { return context.allocate(bytes); });
+    const auto allocator = [&](const BufferSet::Buffer &buffer, std::int64_t bytes) {
+        return callDriver(options.traps, [&] { return context.allocateFor(buffer.plan, bytes); });
     };
-    const auto allocator = [&](const auto &, std::int64_t bytes) { return allocate(bytes); };
     m_fillTime = timed([&] {
         buffers.allocate(allocator);
         if (buffers.bytes() <= device.memoryBytes / 8)
@@ -53,7 +52,7 @@ PreparedLaunches::PreparedLaunches(Context &context, Monitor &monitor, const Pla
     // Some drivers report only the size of their first-level cache, or no size at all.
     const std::int64_t flushBytes = std::max<std::int64_t>(2 * device.cacheBytes, 128 << 20);
     if (options.coldCache)
-        m_cacheFlushBuffer = allocate(std::min(flushBytes, device.maxBufferBytes / 4));
+        m_cacheFlushBuffer = allocator({}, std::min(flushBytes, device.maxBufferBytes / 4));
 
     monitor.enter(stage);
     for (std::size_t i = 0; i < launches.size(); ++i) {

@@ -5,6 +5,7 @@
 #include "worker/opencl/DriverProbe.h"
 #include "worker/opencl/OpenClBuffer.h"
 #include "worker/opencl/OpenClCompiler.h"
+#include "worker/opencl/OpenClImage.h"
 #include "worker/opencl/OpenClKernel.h"
 
 #include <QByteArray>
@@ -30,6 +31,12 @@ public:
     {
         const bool onHost = m_device.type == DeviceType::Cpu;
         return guarded([&] { return std::make_unique<OpenClBuffer>(m_queue, bytes, onHost); },
+                       Activity::Allocating);
+    }
+
+    std::unique_ptr<DeviceBuffer> allocateImage(const BufferPlan &plan) override
+    {
+        return guarded([&] { return std::make_unique<OpenClImage>(m_queue, plan); },
                        Activity::Allocating);
     }
 

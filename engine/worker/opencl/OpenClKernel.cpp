@@ -4,6 +4,7 @@
 #include "worker/execution/Limits.h"
 #include "worker/opencl/ChunkPrelude.h"
 #include "worker/opencl/OpenClBuffer.h"
+#include "worker/opencl/OpenClImage.h"
 
 #include <QScopeGuard>
 #include <fmt/core.h>
@@ -59,6 +60,10 @@ Kernel::Traits OpenClKernel::bind(std::vector<BoundArgument> arguments)
             } else if (const auto *local = std::get_if<LocalMemory>(&arguments[i])) {
                 checkLocalMemory(m_launch, local->bytes, m_device);
                 m_kernel.setArg(i, cl::Local(std::max<std::int64_t>(local->bytes, 1)));
+            } else if (const auto *image = std::get_if<BoundImage>(&arguments[i])) {
+                m_kernel.setArg(i, static_cast<const OpenClImage *>(image->memory)->handle());
+            } else if (const auto *sampler = std::get_if<Sampler>(&arguments[i])) {
+                m_kernel.setArg(i, m_samplers[i] = createSampler(m_queue, *sampler));
             } else {
                 const auto *buffer = std::get<DeviceBuffer *>(arguments[i]);
                 m_kernel.setArg(i, static_cast<const OpenClBuffer *>(buffer)->handle());

@@ -4,6 +4,8 @@
 #include "worker/opencl/DriverProbe.h"
 #include "worker/opencl/OpenCl.h"
 
+#include <map>
+
 namespace kwb {
 
 /// An OpenCL kernel whose launch runs in parts (chunks), each enqueued with a global offset. Chunks
@@ -28,6 +30,7 @@ private:
     DriverProbe &m_driverProbe;
     cl::CommandQueue m_queue;
     cl::Kernel m_kernel;
+    std::map<cl_uint, cl::Sampler> m_samplers; ///< by parameter; a kernel does not retain them
     Signature m_signature;
     LaunchPlan m_launch;
     bool m_chunkable;
