@@ -76,6 +76,7 @@ struct Coverage {
     std::int64_t groups = 0; ///< the work-groups that were examined to their end
     std::int64_t totalGroups = 0;
     std::string remark; ///< why the instrument did not run, stopped early, or misses some cases
+    std::optional<std::int64_t> step; ///< the time step that was examined, if there are several
 
     bool isComplete() const { return ran && groups == totalGroups; }
     bool operator==(const Coverage &) const = default;

@@ -70,6 +70,7 @@ struct Finding {
     std::optional<Extent> workItem;    ///< the global id of the first affected work-item
     /// The range of indices that the out-of-bounds accesses to `buffer` touched.
     std::optional<IndexRange> accessedRange;
+    std::optional<std::int64_t> step; ///< the time step, from 0, in a run that has several
 
     /// Creates the finding that explains a status: an error for a failure, otherwise a note.
     static Finding forStatus(Status status, std::optional<Stage> stage, std::string message,

@@ -5,6 +5,7 @@
 #include "common/model/Image.h"
 #include "common/model/Pointer.h"
 #include "common/model/ProgramForm.h"
+#include "common/model/Steps.h"
 
 // A scenario is the user's description of how to run a kernel. A plan is a scenario worked out for
 // one device and one problem size n. A plan holds no expressions and refers to no files, so a
@@ -135,6 +136,9 @@ struct Argument {
     std::vector<MemberValue> members; ///< for ArgumentKind::Members
     std::vector<Relocation> pointers; ///< in a value of any kind
     Sampler sampler;                  ///< for ArgumentKind::Sampler
+    /// Empty unless a value changes from one time step to the next. Then it has an expression in
+    /// `step` for each such value, and an empty text for the others. `values` are those of step 0.
+    std::vector<std::string> stepFormulas;
 };
 
 /// One kernel launch: its geometry and its arguments.
@@ -240,6 +244,7 @@ struct CheckPlan {
     /// `expected`, in one check for each buffer.
     ReferenceCommand command;
     std::optional<double> maxDifference; ///< values that differ by at most this much are equal
+    StepPlan steps;                      ///< for Reference::FirstConfiguration
 };
 
 /// The bytes moved and the operations done when every launch runs once, as the scenario states.
@@ -257,6 +262,7 @@ struct Plan {
     std::vector<ResultPlan> results;
     std::vector<CheckPlan> checks;
     WorkAmount work;
+    StepPlan steps;
 
     /// The total size of the buffers, without those whose count a generator determines.
     std::int64_t bytes() const;
@@ -293,6 +299,9 @@ struct MeasureOptions {
     /// check the output. Once a launch has taken this long, most of its remaining groups are
     /// skipped.
     std::optional<Milliseconds> trialDuration;
+    /// From this time step on, each step is announced and awaited, because an earlier attempt
+    /// failed at an unknown later step.
+    std::optional<std::int64_t> singleStepsFrom;
 };
 
 } // namespace kwb

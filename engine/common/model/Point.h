@@ -85,6 +85,7 @@ struct Point {
     /// user chose: on a remote machine, or when several worker processes share the sizes.
     std::optional<Device> device;
     std::optional<std::int64_t> worker; ///< which of those workers measured the point, from 1
+    std::optional<StepHistory> steps;   ///< set if the run has several time steps
 
     std::optional<Number> result(std::string_view name) const
     {

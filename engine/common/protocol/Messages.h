@@ -69,6 +69,8 @@ struct Diagnose {
     std::vector<Finding> symptoms; ///< the findings of a run without instruments
     bool hangs = false;            ///< the first group in `focus` timed out even when run alone
     Device realDevice;             ///< the device whose limits a simulator imitates
+    /// For Instrument::Snapshot: the time step to run up to, if the plan has several.
+    std::optional<std::int64_t> step;
 };
 
 /// Asks the worker to fill a plan's buffers without running a kernel, and to keep them for
@@ -105,6 +107,8 @@ struct Progress {
     double fraction = 0; ///< the share of this pass's work-groups that have finished
     std::optional<Milliseconds> passTimeLeft;
     std::optional<GroupSpan> running; ///< the groups now running, while a crash is being located
+    std::optional<std::int64_t> step; ///< the time step now running, or an earlier one
+    bool stepIsExact = false;         ///< no later step starts before it has been announced
 };
 
 /// The answer to ListDevices.
@@ -161,6 +165,7 @@ struct Diagnosis {
     std::vector<Coverage> coverage;
     std::vector<GroupSpan> suspects;      ///< the work-groups that later tools should examine first
     std::vector<BufferContents> snapshot; ///< the buffers just before the launch
+    std::optional<std::int64_t> step;     ///< the time step that the snapshot precedes
 };
 
 /// An argument that a kernel takes by value, in its parameter's type.
@@ -195,6 +200,8 @@ struct Failure {
     /// The request did not cause the failure, so another worker may succeed.
     bool workerLost = false;
     std::optional<Device> device; ///< set by the engine, like Point::device
+    /// Set if the failure happened at this time step or later, but it is not known at which.
+    std::optional<std::int64_t> earliestStep;
 
     static Failure of(Status status, std::optional<Stage> stage, std::string message,
                       std::string advice)

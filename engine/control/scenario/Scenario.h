@@ -134,6 +134,12 @@ struct CheckSpec {
     std::optional<double> maxDifference;
 };
 
+/// Two buffers that are exchanged between time steps.
+struct SwapSpec {
+    UserText first;
+    UserText second;
+};
+
 /// Everything needed to run kernels at any size n: sources, buffers, launches and checks.
 struct Scenario {
     std::string id;             ///< "sieve/tuned", or the file as the user named it
@@ -155,6 +161,8 @@ struct Scenario {
     std::vector<CheckSpec> checks;
     /// The contents of the .npy files that the scenario uses, by file name.
     std::map<std::string, std::shared_ptr<const NpyArray>> arrays;
+    UserText steps; ///< how often the launches are repeated; empty for once
+    std::vector<SwapSpec> swaps;
 
     /// The first source that suits the device, or null.
     const SourceSpec *sourceFor(const Device &device) const;

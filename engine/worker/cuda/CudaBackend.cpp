@@ -3,6 +3,7 @@
 #include "common/model/Text.h"
 #include "worker/cuda/CheckedReplay.h"
 #include "worker/cuda/CudaKernel.h"
+#include "worker/cuda/CudaLaunchQueue.h"
 #include "worker/cuda/Sanitizer.h"
 #include "worker/execution/RecentCache.h"
 #include "worker/execution/WorkError.h"
@@ -107,6 +108,12 @@ public:
             kernels.push_back(
                 std::make_unique<CudaKernel>(m_device, module, module->kernels[i], launches[i]));
         return kernels;
+    }
+
+    std::unique_ptr<LaunchQueue> createLaunchQueue() override
+    {
+        makeCurrent();
+        return std::make_unique<CudaLaunchQueue>();
     }
 
     BuildRecipe describeBuild(const Program &program, std::span<const LaunchPlan> launches) override

@@ -5,6 +5,15 @@
 #include <algorithm>
 
 namespace kwb {
+namespace {
+
+std::array<std::uint32_t, 3> toDim3(const Extent &extent)
+{
+    return {static_cast<std::uint32_t>(extent[0]), static_cast<std::uint32_t>(extent[1]),
+            static_cast<std::uint32_t>(extent[2])};
+}
+
+} // namespace
 
 CudaKernel::CudaKernel(const Device &device, std::shared_ptr<const LoadedModule> module,
                        const CompiledKernel &compiled, LaunchPlan launch)
@@ -22,9 +31,9 @@ int CudaKernel::attribute(CUfunction_attribute which) const
     return value;
 }
 
-Kernel::Traits CudaKernel::bind(std::vector<BoundArgument> arguments)
+void CudaKernel::setArguments(const std::vector<BoundArgument> &arguments)
 {
-    m_arguments = std::move(arguments);
+    m_arguments = arguments;
     m_argumentPointers.clear();
     for (BoundArgument &argument : m_arguments) {
         if (auto *bytes = std::get_if<std::string>(&argument))
@@ -35,7 +44,11 @@ Kernel::Traits CudaKernel::bind(std::vector<BoundArgument> arguments)
     }
     if (m_module->takesChunkParameter)
         m_argumentPointers.push_back(&m_chunk);
+}
 
+Kernel::Traits CudaKernel::bind(std::vector<BoundArgument> arguments)
+{
+    setArguments(arguments);
     checkGroupSize(m_launch, attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
                    "its register use or launch bounds");
     // The dynamic size is checked alone first, since it could be so large that the sum overflows.
@@ -74,24 +87,17 @@ Kernel::Traits CudaKernel::bind(std::vector<BoundArgument> arguments)
     return traits;
 }
 
-void CudaKernel::enqueue(const Box &box)
+void CudaKernel::setChunk(const Box &box, CUstream stream)
 {
-    const auto toDim3 = [](const Extent &extent) {
-        return std::array{static_cast<std::uint32_t>(extent[0]),
-                          static_cast<std::uint32_t>(extent[1]),
-                          static_cast<std::uint32_t>(extent[2])};
-    };
     m_chunk = {toDim3(box.origin), toDim3(m_launch.groups)};
-    TimedStream &timed = m_streams[m_chunksEnqueued % m_streams.size()];
-    CUstream stream = timed.stream.get();
     if (m_module->chunkConstant != 0)
         check(cuMemcpyHtoDAsync(m_module->chunkConstant, &m_chunk, sizeof m_chunk, stream),
               m_errorContext);
+}
 
-    timed.foundDeviceIdle = m_chunksEnqueued++ == m_chunksEnded;
-    check(cuEventRecord((timed.foundDeviceIdle ? m_timeOrigin : timed.start).get(), stream),
-          m_errorContext);
-    const auto [gx, gy, gz] = toDim3(box.size);
+void CudaKernel::launch(const Extent &groups, CUstream stream)
+{
+    const auto [gx, gy, gz] = toDim3(groups);
     const auto [bx, by, bz] = toDim3(m_launch.local);
     const auto shared = static_cast<unsigned>(m_launch.sharedBytes);
     check(m_compiled.coupling == Coupling::GridSync
@@ -100,6 +106,24 @@ void CudaKernel::enqueue(const Box &box)
               : cuLaunchKernel(m_function, gx, gy, gz, bx, by, bz, shared, stream,
                                m_argumentPointers.data(), nullptr),
           m_errorContext);
+}
+
+void CudaKernel::enqueueWhole(CUstream stream)
+{
+    setChunk({}, stream);
+    launch(m_launch.groups, stream);
+}
+
+void CudaKernel::enqueue(const Box &box)
+{
+    TimedStream &timed = m_streams[m_chunksEnqueued % m_streams.size()];
+    CUstream stream = timed.stream.get();
+    setChunk(box, stream);
+
+    timed.foundDeviceIdle = m_chunksEnqueued++ == m_chunksEnded;
+    check(cuEventRecord((timed.foundDeviceIdle ? m_timeOrigin : timed.start).get(), stream),
+          m_errorContext);
+    launch(box.size, stream);
     check(cuEventRecord(timed.end.get(), stream), m_errorContext);
 }
 

@@ -27,8 +27,11 @@ public:
 
     const Signature &signature() const override { return m_compiled.signature; }
     Traits bind(std::vector<BoundArgument> arguments) override;
+    void setArguments(const std::vector<BoundArgument> &arguments) override;
     void enqueue(const Box &box) override;
     Milliseconds awaitEnd() override;
+    /// Enqueues the whole launch for a CudaLaunchQueue.
+    void enqueueWhole(CUstream stream);
 
 private:
     /// A stream, and the events that time its current chunk.
@@ -40,6 +43,9 @@ private:
     };
 
     int attribute(CUfunction_attribute which) const;
+    /// Tells the next launch where its grid lies in the whole grid.
+    void setChunk(const Box &box, CUstream stream);
+    void launch(const Extent &groups, CUstream stream);
     Milliseconds timeSinceOrigin(const CudaEvent &event) const;
 
     const Device &m_device;

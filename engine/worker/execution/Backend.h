@@ -10,6 +10,7 @@
 
 namespace kwb {
 
+class LaunchQueue;
 class Monitor;
 
 /// A buffer in device memory. Each operation has finished by the time its function returns.
@@ -87,6 +88,9 @@ public:
     /// Makes the kernel see a buffer's contents, or an image's object, as the variable. A buffer
     /// other than memoryOf() is copied to the variable before each chunk, and back after it.
     virtual void bindVariable(const Variable & /*variable*/, const BoundArgument & /*value*/) {}
+    /// Replaces the arguments that bind() set with others of the same kinds and sizes. Launches
+    /// that are already enqueued keep theirs.
+    virtual void setArguments(const std::vector<BoundArgument> &arguments) = 0;
     /// Enqueues one chunk of the launch, without waiting for the chunk to run.
     virtual void enqueue(const Box &box) = 0;
     /// Use this instead of enqueue() if the driver compiles at enqueue. Returns once the chunk has
@@ -128,6 +132,8 @@ public:
     /// each chunk sees the ids and sizes of the whole launch.
     virtual std::vector<std::unique_ptr<Kernel>>
     build(const Program &program, std::span<const LaunchPlan> launches, bool chunked) = 0;
+    /// Returns a queue for the kernels that build() returns.
+    virtual std::unique_ptr<LaunchQueue> createLaunchQueue() = 0;
     /// Returns what a stand-alone program needs in order to build these launches.
     virtual BuildRecipe describeBuild(const Program &program,
                                       std::span<const LaunchPlan> launches) = 0;

@@ -78,7 +78,7 @@ void BufferSet::allocate(const Allocator &allocator)
 void BufferSet::keepInitialCopies(const Allocator &allocator)
 {
     for (Buffer &buffer : m_buffers) {
-        if (buffer.writable && !buffer.filler->isAllZero()) {
+        if ((buffer.writable || buffer.isSwapped) && !buffer.filler->isAllZero()) {
             buffer.initialCopy = allocator(buffer, allocatedBytes(buffer.plan));
             buffer.initialCopy->copyFrom(*buffer.memory);
         }
@@ -90,9 +90,17 @@ void BufferSet::restore()
     for (Buffer &buffer : m_buffers) {
         if (buffer.initialCopy)
             buffer.memory->copyFrom(*buffer.initialCopy);
-        else if (buffer.writable)
+        else if (buffer.writable || buffer.isSwapped)
             fill(buffer);
     }
+}
+
+void BufferSet::swap(const Swap &names)
+{
+    Buffer &first = (*this)[names.first];
+    Buffer &second = (*this)[names.second];
+    std::swap(first.memory, second.memory);
+    first.isSwapped = second.isSwapped = true;
 }
 
 BufferSet::Buffer &BufferSet::operator[](std::string_view name)

@@ -22,6 +22,7 @@ public:
         std::unique_ptr<DeviceBuffer> memory;
         std::unique_ptr<DeviceBuffer> initialCopy; ///< set by keepInitialCopies()
         bool writable = false;                     ///< some kernel may write to the buffer
+        bool isSwapped = false; ///< the buffer has traded its memory with another at some time
 
         /// Names one value for a message, as in "particles[7].mass".
         std::string elementText(std::int64_t element, const Lane &lane) const;
@@ -44,6 +45,8 @@ public:
     void keepInitialCopies(const Allocator &allocator);
     /// Puts back the initial contents of the buffers that a kernel can write.
     void restore();
+    /// Exchanges the memory of two buffers of one size. Arguments must then be bound again.
+    void swap(const Swap &names);
 
     Buffer &operator[](std::string_view name);
     const std::vector<Buffer> &all() const { return m_buffers; }

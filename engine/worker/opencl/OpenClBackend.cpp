@@ -7,6 +7,7 @@
 #include "worker/opencl/OpenClCompiler.h"
 #include "worker/opencl/OpenClImage.h"
 #include "worker/opencl/OpenClKernel.h"
+#include "worker/opencl/OpenClLaunchQueue.h"
 
 #include <QByteArray>
 
@@ -70,6 +71,11 @@ public:
             }
             return kernels;
         });
+    }
+
+    std::unique_ptr<LaunchQueue> createLaunchQueue() override
+    {
+        return guarded([&] { return std::make_unique<OpenClLaunchQueue>(m_queue); });
     }
 
     BuildRecipe describeBuild(const Program &program, std::span<const LaunchPlan> launches) override

@@ -50,10 +50,9 @@ OpenClKernel::OpenClKernel(const Device &device, DriverProbe &probe, cl::Command
           m_queue.getInfo<CL_QUEUE_DEVICE>().getInfo<CL_DEVICE_PROFILING_TIMER_RESOLUTION>() != 0)
 {}
 
-Kernel::Traits OpenClKernel::bind(std::vector<BoundArgument> arguments)
+void OpenClKernel::setArguments(const std::vector<BoundArgument> &arguments)
 {
-    return guarded([&] {
-        m_driverProbe.checkIds(m_launch);
+    guarded([&] {
         for (cl_uint i = 0; i < arguments.size(); ++i) {
             if (const auto *bytes = std::get_if<std::string>(&arguments[i])) {
                 m_kernel.setArg(i, bytes->size(), bytes->data());
@@ -69,6 +68,14 @@ Kernel::Traits OpenClKernel::bind(std::vector<BoundArgument> arguments)
                 m_kernel.setArg(i, static_cast<const OpenClBuffer *>(buffer)->handle());
             }
         }
+    });
+}
+
+Kernel::Traits OpenClKernel::bind(std::vector<BoundArgument> arguments)
+{
+    return guarded([&] {
+        m_driverProbe.checkIds(m_launch);
+        setArguments(arguments);
         const cl::Device device = m_queue.getInfo<CL_QUEUE_DEVICE>();
         const auto localBytes = m_kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device);
         checkLocalMemory(m_launch, static_cast<std::int64_t>(localBytes), m_device);
@@ -111,6 +118,16 @@ void OpenClKernel::submit(const Box &box, const std::vector<cl::Event> *waitList
         m_queue.enqueueNDRangeKernel(m_kernel, range(box.origin, unit), range(box.size, local),
                                      range(ones, local), waitList, &m_event);
         m_queue.flush();
+    });
+}
+
+void OpenClKernel::enqueueWhole(cl::Event *event)
+{
+    constexpr Extent ones{1, 1, 1};
+    guarded([&] {
+        m_queue.enqueueNDRangeKernel(m_kernel, cl::NullRange,
+                                     range(m_launch.groups, m_launch.local),
+                                     range(ones, m_launch.local), nullptr, event);
     });
 }
 

@@ -18,9 +18,12 @@ public:
 
     const Signature &signature() const override { return m_signature; }
     Traits bind(std::vector<BoundArgument> arguments) override;
+    void setArguments(const std::vector<BoundArgument> &arguments) override;
     void enqueue(const Box &box) override { submit(box, nullptr); }
     void enqueueAndAwaitStart(const Box &box, const std::function<void()> &begins) override;
     Milliseconds awaitEnd() override;
+    /// Enqueues the whole launch for an OpenClLaunchQueue. `event` may be null.
+    void enqueueWhole(cl::Event *event);
 
 private:
     void submit(const Box &box, const std::vector<cl::Event> *waitList);
