@@ -2,9 +2,9 @@
 
 #include "Outputs.h"
 #include "Terminal.h"
+#include "common/data/Npy.h"
 #include "common/model/InputError.h"
 #include "common/model/Text.h"
-#include "common/npy/Npy.h"
 #include "control/results/OutputFile.h"
 #include "control/scenario/Corrections.h"
 

@@ -3,7 +3,7 @@ kwb_library(kwb_model FOLDERS model
 target_compile_definitions(kwb_model PUBLIC KWB_VERSION="${PROJECT_VERSION}")
 
 kwb_library(kwb_protocol FOLDERS protocol
-    PUBLIC kwb_model
+    PUBLIC kwb_data
     PRIVATE Qt6::Core)
 
 # The headers in platform/ are portable, and each system implements them in a folder of its own.
@@ -13,7 +13,7 @@ kwb_library(kwb_platform_qt FOLDERS platform/linux/qt PUBLIC Qt6::Core)
 target_sources(kwb_platform_qt PRIVATE platform/ChildProcess.h platform/Pipe.h)
 set_target_properties(kwb_platform_qt PROPERTIES AUTOMOC ON)
 
-kwb_library(kwb_npy FOLDERS npy PUBLIC kwb_model)
+kwb_library(kwb_data FOLDERS data PUBLIC kwb_platform PRIVATE PkgConfig::xxhash)
 
 kwb_library(kwb_source FOLDERS source
     PUBLIC kwb_model)

@@ -1,5 +1,5 @@
 kwb_library(kwb_references FOLDERS references
-    PUBLIC kwb_exact
+    PUBLIC kwb_data kwb_exact
     PRIVATE PkgConfig::primes)
 
 kwb_library(kwb_execution FOLDERS execution

@@ -9,6 +9,7 @@ find_package(CLI11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(primes REQUIRED IMPORTED_TARGET primesieve primecount)
 pkg_check_modules(exact REQUIRED IMPORTED_TARGET mpfr gmp)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 # The plugin reads Oclgrind's LLVM objects, so it needs the very LLVM that Oclgrind was built with.
 set(KWB_OCLGRIND_LLVM 14 CACHE STRING "The major version of LLVM that Oclgrind uses")

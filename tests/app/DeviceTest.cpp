@@ -1,5 +1,5 @@
-#include "common/npy/Npy.h"
 #include "support/DeviceFixture.h"
+#include "support/NpyFile.h"
 
 #include <primesieve.hpp>
 
@@ -258,7 +258,7 @@ private slots:
                         (kwb->point()["chunks"].toInt() == 1) == (chunk == "off"));
                 QVERIFY2(box.read(chunk) == box.read("off"), qPrintable(body));
             }
-            QVERIFY(NpyArray::parse(box.read("off").toStdString()).bytes ==
+            QVERIFY(npyItems(box.read("off").toStdString()) ==
                     expectedIndices(groups, local, dimensions));
         }
     }

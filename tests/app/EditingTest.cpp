@@ -99,7 +99,7 @@ private slots:
         gui.get<QPushButton>("saveBuffer")->click();
         gui.chooseFile(box.path("a.npy"));
         QTRY_COMPARE(gui.label("bufferState"), "Saved.");
-        QCOMPARE(NpyArray::parse(box.read("a.npy").toStdString()).items, 5000);
+        QCOMPARE(itemCountOf(npyOf(box.read("a.npy").toStdString())->shape()), 5000);
 
         gui.trigger("saveAs");
         gui.chooseFile(box.path("saved"));

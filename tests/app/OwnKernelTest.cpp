@@ -1,4 +1,3 @@
-#include "common/npy/Npy.h"
 #include "support/DeviceFixture.h"
 #include "support/NpyFile.h"
 #include "support/StructCases.h"
@@ -48,7 +47,7 @@ private:
     template <class T>
     std::vector<T> dumped(const QString &buffer) const
     {
-        const std::string bytes = NpyArray::parse(m_box->read(buffer + ".npy").toStdString()).bytes;
+        const std::string bytes = npyItems(m_box->read(buffer + ".npy").toStdString());
         std::vector<T> values(bytes.size() / sizeof(T));
         std::memcpy(values.data(), bytes.data(), bytes.size());
         return values;

@@ -1,4 +1,4 @@
-#include "common/npy/Npy.h"
+#include "common/data/Npy.h"
 #include "control/scenario/Machines.h"
 #include "control/scheduler/Engine.h"
 #include "control/studies/Sweep.h"

@@ -1,4 +1,4 @@
-#include "common/npy/Npy.h"
+#include "common/data/Npy.h"
 #include "support/DeviceFixture.h"
 
 #include <QProcess>

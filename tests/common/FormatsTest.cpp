@@ -1,5 +1,5 @@
+#include "common/data/Npy.h"
 #include "common/model/Text.h"
-#include "common/npy/Npy.h"
 #include "common/protocol/Codec.h"
 #include "common/protocol/FrameReader.h"
 #include "common/source/SourceType.h"
@@ -124,7 +124,7 @@ private slots:
                 }
                 const std::string header = npyHeader(type, count);
                 QCOMPARE(header.size() % 64, 0U);
-                QVERIFY(NpyArray::parse(header + npyData(type, elements)).as(type) == elements);
+                QVERIFY(npyAs(header + npyData(type, elements), type) == elements);
             }
         }
     }
@@ -132,21 +132,19 @@ private slots:
     void npyConvertsOrderAndType()
     {
         const std::string file = npyFile("'>i2'", "(2, 3)", "\0\1\0\4\0\2\0\5\0\3\1\0"s, "True");
-        QVERIFY(NpyArray::parse(file).as(DataType::fromScalar(Scalar::UShort)) ==
-                "\1\0\2\0\3\0\4\0\5\0\0\1"s);
-        QCONTAINS(errorOf([&] { NpyArray::parse(file).as(DataType::fromScalar(Scalar::UChar)); }),
+        QVERIFY(npyAs(file, DataType::fromScalar(Scalar::UShort)) == "\1\0\2\0\3\0\4\0\5\0\0\1"s);
+        QCONTAINS(errorOf([&] { npyAs(file, DataType::fromScalar(Scalar::UChar)); }),
                   "256 at index 5 does not fit");
-        QCONTAINS(errorOf([&] { NpyArray::parse(file.substr(0, file.size() - 1)); }), "cut short");
-        QCONTAINS(errorOf([] { NpyArray::parse(npyFile("'<c8'", "(0,)", "")); }),
-                  "'c8' is not supported");
-        QCONTAINS(errorOf([] { NpyArray::parse("PK\3\4"); }), ".npz");
+        QCONTAINS(errorOf([&] { npyOf(file.substr(0, file.size() - 1)); }), "cut short");
+        QCONTAINS(errorOf([] { npyOf(npyFile("'<c8'", "(0,)", "")); }), "'c8' is not supported");
+        QCONTAINS(errorOf([] { npyOf("PK\3\4"); }), ".npz");
     }
 
     void npyRecordsGoToMembersByName()
     {
         const DataType particle{"P", 8, {{"x", Scalar::Float, 0}, {"id", Scalar::Int, 4}}};
         const auto read = [&](const std::string &type, const std::string &record) {
-            return NpyArray::parse(npyFile(type, "(1,)", record)).as(particle);
+            return npyAs(npyFile(type, "(1,)", record), particle);
         };
         const std::string x = bytesOf<float>({1.5});
         const std::string id = bytesOf<int>({7});
@@ -165,8 +163,7 @@ private slots:
     void npyRowsStayWholeVectors()
     {
         const auto read = [](const std::string &shape, const char *type, Api api) {
-            return NpyArray::parse(npyFile("'|u1'", shape, "abcdefghijkl"))
-                .as(*DataType::builtIn(type, api));
+            return npyAs(npyFile("'|u1'", shape, "abcdefghijkl"), *DataType::builtIn(type, api));
         };
         QVERIFY(read("(3, 4)", "uchar3", Api::OpenCl) == "abc\0efg\0ijk\0"s);
         QVERIFY(read("(4, 3)", "uchar3", Api::OpenCl) == "abc\0def\0ghi\0jkl\0"s);

@@ -1,3 +1,4 @@
+#include "common/data/Npy.h"
 #include "common/protocol/Codec.h"
 #include "fuzz/Parsers.h"
 #include "support/Sandbox.h"

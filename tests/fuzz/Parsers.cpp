@@ -1,5 +1,6 @@
 #include "fuzz/Parsers.h"
 
+#include "common/data/Npy.h"
 #include "common/model/Expression.h"
 #include "common/model/InputError.h"
 #include "common/protocol/Codec.h"
@@ -105,7 +106,7 @@ bool feed(Parser parser, std::string_view bytes)
         [&] { evaluate(text, [](const std::string &) { return 1000; }); },
         [&] { feedSettings(text); },
         [&] { feedScenario(text); },
-        [&] { NpyArray::parse(text).as(*DataType::builtIn("int3", Api::OpenCl)); },
+        [&] { openNpy(blobOf(text).content)->as(*DataType::builtIn("int3", Api::OpenCl)); },
         [&] { feedFrame(text); },
         [&] { feedSource(text); },
         [&] { couplingOf(parsePtx(rewriteForChunks(text).text), "k"); },

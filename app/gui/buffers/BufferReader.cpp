@@ -1,5 +1,6 @@
 #include "gui/buffers/BufferReader.h"
 
+#include "common/data/Npy.h"
 #include "common/model/InputError.h"
 #include "control/scenario/Resolver.h"
 

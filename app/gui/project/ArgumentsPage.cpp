@@ -373,6 +373,7 @@ void ArgumentsPage::chooseArray(
         [this, use, buffer = m_table->currentBuffer()](const std::filesystem::path &file) {
             m_project.edit([&](Scenario &scenario, auto &) {
                 scenario.arrays.erase(file.string());
+                scenario.inputs.erase(file.string());
                 use(scenario, buffer, file.string());
             });
             m_project.refresh();

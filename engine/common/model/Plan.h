@@ -71,7 +71,7 @@ struct Fill {
     /// - List: the values at the start of the buffer.
     /// - Runs and all later kinds: the fill's arguments, such as the 8 in "runs(8)".
     std::vector<Number> values{Number()};
-    std::string data; ///< the raw bytes, for FillKind::Data
+    Blob data; ///< the raw bytes, for FillKind::Data; zeros follow if the buffer is longer
 };
 
 /// Makes a buffer stand for one of the program's variables (see Variable). If the buffer is an
@@ -235,7 +235,7 @@ struct CheckPlan {
     std::string actual;
     std::vector<Argument> arguments;
     std::optional<double> tolerance;
-    std::string expected; ///< for Reference::File: the data, converted to the buffer's type
+    Blob expected; ///< for Reference::File: the data, converted to the buffer's type
     /// The launches that compute the expected values. They run on separate buffers.
     std::vector<LaunchPlan> launches;
     Program program;                 ///< for Reference::FirstConfiguration

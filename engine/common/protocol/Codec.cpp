@@ -1,5 +1,7 @@
 #include "common/protocol/Codec.h"
 
+#include "common/data/FileView.h"
+#include "common/model/InputError.h"
 #include "common/protocol/Reflection.h"
 
 #include <QCborArray>
@@ -9,6 +11,10 @@
 
 // In CBOR, a struct is an array of its members, a variant is [index, value], and an empty optional
 // is null. Strings are sent as bytes, because a compiler's log need not be UTF-8.
+//
+// A Request or a Reply passes between two processes of one machine. If it has blobs, their
+// addresses follow it in the frame, and the receiver opens the sender's files. A relay's messages
+// never hold an address, so another machine cannot make this one read a file.
 
 namespace kwb {
 namespace {
@@ -23,10 +29,11 @@ constexpr bool isSequence = isInstanceOf<T, std::vector> || std::is_same_v<T, Ex
 
 /// Members of these types are not sent. The engine, the process that controls the workers, fills
 /// them in. A Machine holds a command that the engine runs, so another process must never supply a
-/// Machine.
+/// Machine. The content of a Blob travels apart from its message.
 template <class T>
 constexpr bool isEngineOnly =
-    std::is_same_v<T, Machine> || std::is_same_v<T, std::optional<Device>>;
+    std::is_same_v<T, Machine> || std::is_same_v<T, std::optional<Device>> ||
+    std::is_same_v<T, decltype(Blob::content)>;
 
 /// Calls `action` with each member of the struct `value` that is sent.
 template <class T, class Action>
@@ -37,6 +44,28 @@ void forEachSentMember(T &value, Action action)
             action(member);
     };
     std::apply([&](auto &...members) { (visit(members), ...); }, reflection::membersOf(value));
+}
+
+/// Appends a pointer to each Blob in `value`, at any depth, that is not empty.
+template <class T, class BlobPointers>
+void collectBlobs(T &value, BlobPointers &blobs)
+{
+    using Plain = std::remove_const_t<T>;
+    const auto collect = [&](auto &part) { collectBlobs(part, blobs); };
+    if constexpr (std::is_same_v<Plain, Blob>) {
+        if (value.bytes != 0)
+            blobs.push_back(&value);
+    } else if constexpr (isSequence<Plain>) {
+        for (auto &item : value)
+            collect(item);
+    } else if constexpr (isInstanceOf<Plain, std::optional>) {
+        if (value)
+            collect(*value);
+    } else if constexpr (isInstanceOf<Plain, std::variant>) {
+        std::visit(collect, value);
+    } else if constexpr (std::is_aggregate_v<Plain>) {
+        forEachSentMember(value, collect);
+    }
 }
 
 template <class T>
@@ -131,11 +160,42 @@ void read(const QCborValue &in, T &value)
 }
 
 template <class Message>
+constexpr bool isLocal = std::is_same_v<Message, Request> || std::is_same_v<Message, Reply>;
+
+/// Writes a variant as write() does, with the addresses of its blobs as further items of its array.
+template <class Message>
+void writeWithAddresses(QCborStreamWriter &out, const Message &message)
+{
+    out.startArray();
+    write(out, message.index());
+    std::visit([&](const auto &held) { write(out, held); }, message);
+    std::vector<const Blob *> blobs;
+    collectBlobs(message, blobs);
+    for (const Blob *blob : blobs)
+        write(out, blob->content ? std::optional(blob->content->address()) : std::nullopt);
+    out.endArray();
+}
+
+void readAddress(const QCborValue &in, Blob &blob)
+{
+    std::optional<FileAddress> address;
+    read(in, address);
+    try {
+        blob.content = address ? FileView::open(*address) : nullptr;
+    } catch (const InputError &error) {
+        throw ProtocolError(error.what());
+    }
+}
+
+template <class Message>
 std::string encode(const Message &message)
 {
     QByteArray payload;
     QCborStreamWriter out(&payload);
-    write(out, message);
+    if constexpr (isLocal<Message>)
+        writeWithAddresses(out, message);
+    else
+        write(out, message);
     std::string frame(frameHeaderBytes, '\0');
     qToLittleEndian(static_cast<quint32>(payload.size()), frame.data());
     return frame.append(payload.constData(), payload.size());
@@ -171,8 +231,31 @@ Message decode(std::string_view payload)
         QCborValue::fromCbor(QByteArray::fromRawData(payload.data(), std::ssize(payload)), &error);
     require(error.error == QCborError::NoError);
     Message message;
-    read(tree, message);
+    if constexpr (isLocal<Message>) {
+        const QCborArray items = tree.toArray();
+        read(QCborArray{items.at(0), items.at(1)}, message);
+        qsizetype position = 2;
+        for (Blob *blob : blobsIn(message))
+            readAddress(items.at(position++), *blob);
+        require(position == items.size());
+    } else {
+        read(tree, message);
+    }
     return message;
+}
+
+std::vector<Blob *> blobsIn(Request &request)
+{
+    std::vector<Blob *> blobs;
+    collectBlobs(request, blobs);
+    return blobs;
+}
+
+std::vector<Blob *> blobsIn(Reply &reply)
+{
+    std::vector<Blob *> blobs;
+    collectBlobs(reply, blobs);
+    return blobs;
 }
 
 template Request decode(std::string_view payload);

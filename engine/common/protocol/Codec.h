@@ -29,4 +29,8 @@ std::string toFrame(const RelayEvent &event);
 template <class Message>
 Message decode(std::string_view payload);
 
+/// The blobs that a message holds at any depth, without the empty ones.
+std::vector<Blob *> blobsIn(Request &request);
+std::vector<Blob *> blobsIn(Reply &reply);
+
 } // namespace kwb

@@ -107,6 +107,7 @@ struct Progress {
     double fraction = 0; ///< the share of this pass's work-groups that have finished
     std::optional<Milliseconds> passTimeLeft;
     std::optional<GroupSpan> running; ///< the groups now running, while a crash is being located
+    std::optional<DataProgress> data; ///< set by the engine while it prepares or transfers blobs
     std::optional<std::int64_t> step; ///< the time step now running, or an earlier one
     bool stepIsExact = false;         ///< no later step starts before it has been announced
 };
@@ -156,7 +157,7 @@ struct BuildRecipe {
 /// A copy of one buffer.
 struct BufferContents {
     std::string name;
-    std::string bytes;
+    Blob data;
 };
 
 /// The answer to Diagnose.
@@ -207,6 +208,13 @@ struct Failure {
                       std::string advice)
     {
         return {status, {Finding::forStatus(status, stage, std::move(message), std::move(advice))}};
+    }
+
+    /// The failure of a job whose blobs cannot be read or written, which is no fault of its kernel.
+    static Failure ofData(const std::string &reason)
+    {
+        return of(Status::LaunchError, Stage::Start, "The run's data is unusable: " + reason + '.',
+                  "The kernel is not at fault. Remove the cause, and run again.");
     }
 };
 

@@ -1,5 +1,6 @@
 #include "control/reproducer/HostProgram.h"
 
+#include "common/data/Blobs.h"
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "control/studies/TimeoutTriage.h"
@@ -199,7 +200,7 @@ void HostProgram::writeBuilds()
         std::string prelude;
         if (isChunked(i)) {
             const std::string file = fmt::format("prelude{}.h", i + 1);
-            m_files[file] = m_recipe.launches[i].chunkPrelude;
+            m_files[file] = blobOf(m_recipe.launches[i].chunkPrelude);
             prelude = fmt::format(", readFile({})", stringLiteral(file));
         }
         writeLine(fmt::format("{}Kernel kernel{} = device.build(source, {}{});",

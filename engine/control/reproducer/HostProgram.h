@@ -19,7 +19,7 @@ public:
     /// The headers under parts/ that the program needs.
     const std::vector<std::string> &headers() const { return m_headers; }
     /// The contents of the files that the program reads besides the kernel, by file name.
-    const std::map<std::string, std::string> &dataFiles() const { return m_files; }
+    const std::map<std::string, Blob> &dataFiles() const { return m_files; }
 
 private:
     void writeLine(const std::string &code);
@@ -39,7 +39,7 @@ private:
     const Point &m_point;
     std::string m_text;
     std::vector<std::string> m_headers;
-    std::map<std::string, std::string> m_files;
+    std::map<std::string, Blob> m_files;
 };
 
 } // namespace kwb

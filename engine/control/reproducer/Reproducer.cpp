@@ -93,8 +93,8 @@ void Reproducer::write(const fs::path &folder, const Reply &answer) const
     const HostProgram host(m_plan, recipe, m_setup.options, m_device, m_point);
     OutputFile::save(folder / "main.cpp", host.text());
     OutputFile::save(folder / host.kernelFile(), recipe.program.text);
-    for (const auto &[name, bytes] : host.dataFiles())
-        OutputFile::save(folder / name, bytes);
+    for (const auto &[name, blob] : host.dataFiles())
+        OutputFile::save(folder / name, blob);
     for (const std::string &name : host.headers())
         OutputFile::save(folder / name, readPart(name));
     OutputFile::save(folder / "CMakeLists.txt", cmakeLists(m_device.api));

@@ -48,6 +48,16 @@ void OutputFile::save(const std::filesystem::path &path, std::string_view bytes)
     file.commit();
 }
 
+void OutputFile::save(const std::filesystem::path &path, const Blob &blob,
+                      const DataWatcher &watcher)
+{
+    OutputFile file(path);
+    if (blob.bytes > 0)
+        blob.content->forEachBlock([&](std::string_view block) { file.write(block); }, "copying",
+                                   watcher);
+    file.commit();
+}
+
 void OutputFile::checkWritable(const std::filesystem::path &path)
 {
     if (!isPipeOrDevice(path))

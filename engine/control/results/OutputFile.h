@@ -1,5 +1,7 @@
 #pragma once
 
+#include "common/data/FileView.h"
+
 #include <filesystem>
 #include <memory>
 #include <string_view>
@@ -21,6 +23,8 @@ public:
 
     /// Writes and commits a whole file.
     static void save(const std::filesystem::path &path, std::string_view bytes);
+    static void save(const std::filesystem::path &path, const Blob &blob,
+                     const DataWatcher &watcher = {});
     /// Throws if `path` cannot be written, so that a long run can fail early. Changes no file.
     static void checkWritable(const std::filesystem::path &path);
 

@@ -18,7 +18,7 @@ namespace {
 using Shape = std::vector<std::int64_t>;
 
 /// A file that fills a buffer, or that the buffer is checked against.
-struct DataFile {
+struct FileUse {
     std::string name;
     std::string buffer;
     bool isInput = true; ///< false for a file of expected values
@@ -39,10 +39,10 @@ std::string shapeText(const Shape &shape)
 }
 
 /// The scenario's data files, largest first.
-std::vector<DataFile> dataFilesOf(const Scenario &scenario, const SourceSpec &source)
+std::vector<FileUse> dataFilesOf(const Scenario &scenario, const SourceSpec &source)
 {
     const ScenarioBody body = scenario.bodyFor(source);
-    std::vector<DataFile> files;
+    std::vector<FileUse> files;
     for (const BufferSpec &buffer : body.buffers) {
         if (buffer.file())
             files.push_back({*buffer.file(), buffer.name});
@@ -51,14 +51,14 @@ std::vector<DataFile> dataFilesOf(const Scenario &scenario, const SourceSpec &so
         if (check.reference == Reference::File)
             files.push_back({check.file.text, check.actual.text, false});
     }
-    for (DataFile &file : files) {
-        const NpyArray &array = *scenario.arrays.at(file.name);
+    for (FileUse &file : files) {
+        const DataFile &array = *scenario.arrays.at(file.name);
         file.type =
             resolveType(scenario, findNamed(body.buffers, file.buffer)->type.text, source.api);
         file.shape = inContext(file.name, [&] { return array.shapeAs(file.type); });
         file.elements = productOf(file.shape);
     }
-    std::ranges::stable_sort(files, std::greater(), &DataFile::elements);
+    std::ranges::stable_sort(files, std::greater(), &FileUse::elements);
     return files;
 }
 
@@ -126,13 +126,13 @@ public:
 
     DataFit run()
     {
-        for (DataFile &file : m_files)
+        for (FileUse &file : m_files)
             dropChannels(file);
-        for (const DataFile &file : m_files) {
+        for (const FileUse &file : m_files) {
             if (isTable(file))
                 recordIndexExtents(file);
         }
-        const auto data = filtered(m_files, [&](const DataFile &file) { return !isTable(file); });
+        const auto data = filtered(m_files, [&](const FileUse &file) { return !isTable(file); });
         const bool usesShape = std::ranges::any_of(data, [&](auto &f) { return needsShape(f); });
         if (usesShape)
             fitToShape(data[0]);
@@ -154,21 +154,21 @@ private:
         return {kernel ? *kernel->body : Tokens(), scalars};
     }
 
-    BufferSpec &bufferOf(const DataFile &file) const
+    BufferSpec &bufferOf(const FileUse &file) const
     {
         return *findNamed(m_scenario.body.buffers, file.buffer);
     }
 
     /// Whether all work-items read the same elements of the file, as with a filter's weights. Such
     /// a table says nothing about the launch size.
-    bool isTable(const DataFile &file) const
+    bool isTable(const FileUse &file) const
     {
         const auto index = m_links.indexOf(file.buffer);
         return index && !index->dependsOnWorkItem;
     }
 
     /// Treats a short third axis as the colour channels of an image, unless the launch is 3D.
-    void dropChannels(DataFile &file)
+    void dropChannels(FileUse &file)
     {
         constexpr std::int64_t maxChannels = 4;
         if (file.shape.size() != 3 || m_launch.size.size() == 3 || file.shape[2] > maxChannels)
@@ -183,7 +183,7 @@ private:
     }
 
     /// Whether the kernel indexes the file by rows, and a single n cannot describe its shape.
-    bool needsShape(const DataFile &file) const
+    bool needsShape(const FileUse &file) const
     {
         const auto index = m_links.indexOf(file.buffer);
         const int degree = GuessedCount(bufferOf(file)).degree;
@@ -212,7 +212,7 @@ private:
 
     /// Records that `name` runs up to `extent`. Throws if another file contradicts that and a
     /// guessed argument depends on it.
-    void recordExtent(const std::string &name, std::int64_t extent, const DataFile &file)
+    void recordExtent(const std::string &name, std::int64_t extent, const FileUse &file)
     {
         if (name.empty())
             return;
@@ -228,7 +228,7 @@ private:
     }
 
     /// Matches the shape of a 2D file with an index of the form row * stride + column.
-    void recordIndexExtents(const DataFile &file)
+    void recordIndexExtents(const FileUse &file)
     {
         const auto index = m_links.indexOf(file.buffer);
         if (!index || index->stride.empty() || file.shape.size() != 2)
@@ -242,9 +242,9 @@ private:
 
     /// Sets all sizes from the shape of the `main` file. Sizes that the kernel's indices do not
     /// determine follow from the parameters' names and from the usual order of dimensions.
-    void fitToShape(const DataFile &main)
+    void fitToShape(const FileUse &main)
     {
-        for (const DataFile &file : m_files)
+        for (const FileUse &file : m_files)
             recordIndexExtents(file);
         const auto axisOf = [&](std::size_t fromLast) {
             return fromLast < main.shape.size() ? main.shape[main.shape.size() - 1 - fromLast] : 1;
@@ -311,12 +311,12 @@ private:
     }
 
     /// Replaces a guessed count that grows with n by a constant that suits the files' shapes.
-    void setCount(BufferSpec &buffer, const DataFile &main)
+    void setCount(BufferSpec &buffer, const FileUse &main)
     {
         const GuessedCount guess(buffer);
         if (!buffer.count.guessed || guess.degree == 0)
             return;
-        const auto expected = std::ranges::find(m_files, buffer.name, &DataFile::buffer);
+        const auto expected = std::ranges::find(m_files, buffer.name, &FileUse::buffer);
         const IndexLinks::Index index = m_links.indexOf(buffer.name).value_or(IndexLinks::Index());
         std::int64_t count = guess.at(*m_fit.n);
         if (expected != m_files.end())
@@ -339,7 +339,7 @@ private:
     }
 
     /// Whether the kernel certainly indexes the file's buffer up to the guessed count.
-    bool isIndexedFully(const DataFile &file) const
+    bool isIndexedFully(const FileUse &file) const
     {
         const auto index = m_links.indexOf(file.buffer);
         const auto runsToN = [&](const std::string &name) {
@@ -364,7 +364,7 @@ private:
     void fitN()
     {
         std::optional<std::int64_t> limit;
-        for (const DataFile &file : m_files) {
+        for (const FileUse &file : m_files) {
             BufferSpec &buffer = bufferOf(file);
             const GuessedCount guess(buffer);
             if (guess.degree == 0 || (file.isInput && !buffer.count.text.empty()))
@@ -395,7 +395,7 @@ private:
     Scenario &m_scenario;
     LaunchSpec &m_launch;
     std::optional<std::int64_t> m_largestN;
-    std::vector<DataFile> m_files;
+    std::vector<FileUse> m_files;
     IndexLinks m_links;
     std::map<std::string, std::int64_t> m_extents; ///< see extentOf(); keyed by m_links.root()
     std::int64_t m_channels = 1;
@@ -404,10 +404,13 @@ private:
 
 } // namespace
 
-void checkDataTypes(const Scenario &scenario, const SourceSpec &source)
+void convertDataFiles(const Scenario &scenario, const SourceSpec &source, std::int64_t maxBytes,
+                      const DataWatcher &watcher)
 {
-    for (const DataFile &file : dataFilesOf(scenario, source))
-        inContext(file.name, [&] { scenario.arrays.at(file.name)->as(file.type); });
+    for (const FileUse &file : dataFilesOf(scenario, source)) {
+        if (saturatingProduct(file.elements, file.type.size) <= maxBytes)
+            inContext(file.name, [&] { scenario.arrays.at(file.name)->as(file.type, watcher); });
+    }
 }
 
 DataFit fitToData(Scenario &scenario, const Outline &outline, std::optional<std::int64_t> largestN)

@@ -8,9 +8,11 @@
 
 namespace kwb {
 
-/// Throws if a file cannot be converted to its buffer's type. This reports the mistake before any
-/// kernel runs.
-void checkDataTypes(const Scenario &scenario, const SourceSpec &source);
+/// Converts the data files to their buffers' types, so that resolving the scenario is quick, and a
+/// file that does not fit is reported before any kernel runs. Of a file that gives more than
+/// `maxBytes`, only the shape is checked.
+void convertDataFiles(const Scenario &scenario, const SourceSpec &source, std::int64_t maxBytes,
+                      const DataWatcher &watcher = {});
 
 /// The result of fitToData().
 struct DataFit {

@@ -186,8 +186,8 @@ private:
         return m_values[name] = value;
     }
 
-    /// The contents of a .npy file, converted to `type`.
-    std::string fileContents(const std::string &file, const DataType &type) const
+    /// The contents of a data file, converted to `type`.
+    Blob fileContents(const std::string &file, const DataType &type) const
     {
         const auto array = m_scenario.arrays.find(file);
         if (array == m_scenario.arrays.end())
@@ -214,7 +214,7 @@ private:
             return plan;
         }
         plan.fill = {fill.kind, {}, fileContents(fill.values[0], plan.type)};
-        const Int available = std::ssize(plan.fill.data) / plan.type.size;
+        const Int available = plan.fill.data.bytes / plan.type.size;
         if (spec.count.text.empty())
             plan.count = available;
         else if (plan.count > available)

@@ -1,5 +1,6 @@
 #include "control/scenario/Scenario.h"
 
+#include "common/data/Npy.h"
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
 #include "common/model/Pixels.h"
@@ -8,12 +9,11 @@
 #include "control/scenario/Includes.h"
 
 #include <algorithm>
+#include <set>
 
 namespace kwb {
 
 namespace {
-
-constexpr std::int64_t maxArrayBytes = std::int64_t{512} << 20;
 
 /// Calls `read`, and prefixes any InputError with the scenario line that names the file.
 void readAt(const Scenario &scenario, const UserText &entry, const std::function<void()> &read)
@@ -143,13 +143,17 @@ void Scenario::loadSources(const TextReader &read)
 
 void Scenario::loadArrays()
 {
-    const auto loadOne = [this](const std::string &file, const UserText &entry) {
+    std::set<std::string> used;
+    const auto loadOne = [&](const std::string &file, const UserText &entry) {
+        used.insert(file);
         if (arrays.contains(file))
             return;
         readAt(*this, entry, [&] {
-            const std::string content = readBytes(base / file, maxArrayBytes);
-            arrays[file] = std::make_shared<const NpyArray>(
-                inContext(file, [&] { return NpyArray::parse(content); }));
+            // A file that cannot be understood is not kept open, since the user may mend it.
+            const FileView::Pointer view = openInput(file);
+            auto input = inputs.extract(file);
+            arrays[file] = inContext(file, [&] { return openNpy(view); });
+            inputs.insert(std::move(input));
         });
     };
     for (const ScenarioBody *each : bodies()) {
@@ -162,6 +166,32 @@ void Scenario::loadArrays()
         if (check.reference == Reference::File)
             loadOne(check.file.text, check.file);
     }
+    std::erase_if(inputs, [&](const auto &entry) {
+        return arrays.contains(entry.first) && !used.contains(entry.first);
+    });
+    std::erase_if(arrays, [&](const auto &entry) { return !used.contains(entry.first); });
+}
+
+FileView::Pointer Scenario::openInput(const std::string &file)
+{
+    if (!inputs.contains(file))
+        inputs.emplace(file, FileView::open(base / file));
+    return inputs.at(file);
+}
+
+void Scenario::reopenChangedInputs()
+{
+    for (const auto &[file, view] : inputs) {
+        if (!view->shows(base / file))
+            replaceInput(file, FileView::open(base / file));
+    }
+    loadArrays();
+}
+
+void Scenario::replaceInput(const std::string &file, FileView::Pointer view)
+{
+    std::erase_if(arrays, [&](const auto &entry) { return entry.second->file() == inputs[file]; });
+    inputs[file] = std::move(view);
 }
 
 std::optional<Api> apiOfFile(const std::filesystem::path &file)

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "common/data/DataFile.h"
 #include "common/model/Plan.h"
 #include "common/model/Signature.h"
-#include "common/npy/Npy.h"
 #include "control/scenario/TextFile.h"
 
 #include <filesystem>
@@ -159,8 +159,12 @@ struct Scenario {
     ScenarioBody body;
     std::vector<ResultSpec> results;
     std::vector<CheckSpec> checks;
-    /// The contents of the .npy files that the scenario uses, by file name.
-    std::map<std::string, std::shared_ptr<const NpyArray>> arrays;
+    /// The data files that the scenario uses, by file name.
+    std::map<std::string, DataFile::Pointer> arrays;
+    /// Every open file that is not source text, by file name. The history keeps these files.
+    std::map<std::string, FileView::Pointer> inputs;
+    /// The names and sizes of what `inputs` held when the scenario was run. Empty before a run.
+    std::map<std::string, Blob> recordedInputs;
     UserText steps; ///< how often the launches are repeated; empty for once
     std::vector<SwapSpec> swaps;
 
@@ -183,8 +187,14 @@ struct Scenario {
 
     /// Reads each source's file, with its includes.
     void loadSources(const TextReader &read = readText);
-    /// Reads the .npy files that are not in `arrays` yet.
+    /// Opens the data files that are not in `arrays` yet, and drops those that are not used.
     void loadArrays();
+    /// Returns the entry of `inputs`, and opens the file first if there is none.
+    FileView::Pointer openInput(const std::string &file);
+    /// Opens again each of `inputs` whose file may have changed.
+    void reopenChangedInputs();
+    /// Sets an entry of `inputs`. loadArrays() must follow.
+    void replaceInput(const std::string &file, FileView::Pointer view);
 };
 
 /// The API that a file's extension indicates.

@@ -135,8 +135,7 @@ Setup Session::setup(const UserRequest &request) const
     request.applySettings(setup);
     if (m_mode == SessionMode::Interactive) {
         // Data files are not watched for changes, so each run reads them again.
-        setup.scenario.arrays.clear();
-        setup.scenario.loadArrays();
+        setup.scenario.reopenChangedInputs();
     }
     // If a kernel file does not build, no launch size could be guessed for it. The run that reports
     // the build error still needs a size, so it gets n.

@@ -42,8 +42,8 @@ void applySnapshot(Plan &plan, std::vector<BufferContents> snapshot)
     for (BufferContents &contents : snapshot) {
         BufferPlan &buffer = *findNamed(plan.buffers, contents.name);
         if (isGenerator(buffer.fill.kind))
-            buffer.count = std::ssize(contents.bytes) / buffer.type.size - buffer.padding;
-        buffer.fill = {FillKind::Data, {}, std::move(contents.bytes)};
+            buffer.count = contents.data.bytes / buffer.type.size - buffer.padding;
+        buffer.fill = {FillKind::Data, {}, std::move(contents.data)};
     }
 }
 

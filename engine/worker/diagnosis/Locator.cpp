@@ -2,7 +2,6 @@
 
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
-#include "common/protocol/Codec.h"
 #include "worker/execution/OutputScan.h"
 #include "worker/execution/WorkError.h"
 
@@ -126,10 +125,7 @@ Diagnosis takeSnapshot(Context &context, Monitor &monitor, const Diagnose &reque
             bytes += buffer.plan.bytes();
         }
     }
-    // The contents are copied several times on their way to the simulator.
-    const std::int64_t maxBytes =
-        std::min<std::int64_t>(request.budget.memoryBytes / 8, maxFrameBytes / 2);
-    if (bytes > maxBytes)
+    if (bytes > request.budget.memoryBytes)
         throw WorkError(Status::OutOfMemory,
                         "The " + bytesText(bytes) +
                             " that earlier launches write would exceed the memory budget.",
@@ -138,11 +134,8 @@ Diagnosis takeSnapshot(Context &context, Monitor &monitor, const Diagnose &reque
     Diagnosis diagnosis;
     if (!sharedBuffers.empty())
         runner.runBefore(request.launch);
-    for (const BufferSet::Buffer *buffer : sharedBuffers) {
-        const std::int64_t size = buffer->plan.bytes();
-        diagnosis.snapshot.push_back(
-            {buffer->name, size > 0 ? DeviceRange{buffer->memory.get(), 0, size}.read() : ""});
-    }
+    for (const BufferSet::Buffer *buffer : sharedBuffers)
+        diagnosis.snapshot.push_back({buffer->name, buffer->toBlob()});
     return diagnosis;
 }
 

@@ -1,5 +1,6 @@
 #include "worker/execution/BufferSet.h"
 
+#include "common/data/Blobs.h"
 #include "common/model/Text.h"
 
 #include <stdexcept>
@@ -50,6 +51,17 @@ void BufferSet::Buffer::forEachBlock(const BlockVisitor &visit) const
         memory->read(first * plan.type.size, block);
         visit(first, block);
     });
+}
+
+Blob BufferSet::Buffer::toBlob() const
+{
+    BlobWriter writer("buffer '" + name + "'", plan.bytes());
+    visitInBlocks(plan.count + plan.padding, plan.type.size,
+                  [&](std::int64_t first, std::span<char> block) {
+                      memory->read(first * plan.type.size, block);
+                      writer.append({block.data(), block.size()});
+                  });
+    return writer.finish();
 }
 
 BufferSet::BufferSet(const std::vector<BufferPlan> &plans, std::uint64_t seed)

@@ -29,6 +29,8 @@ public:
         /// Copies the buffer to the host a block at a time, leaving out the padding elements at its
         /// end. For each block, calls `visit(indexOfFirstElement, bytes)`.
         void forEachBlock(const std::function<void(std::int64_t, std::span<char>)> &visit) const;
+        /// Copies the buffer into a blob, with the padding elements at its end.
+        Blob toBlob() const;
     };
 
     using Allocator =

@@ -1,5 +1,6 @@
 #include "worker/execution/Checks.h"
 
+#include "common/data/Blobs.h"
 #include "common/model/Text.h"
 #include "worker/execution/PowerCheck.h"
 #include "worker/execution/WorkError.h"
@@ -85,7 +86,7 @@ CheckOutcome checkBuffer(const CheckPlan &check, const Buffer &buffer,
 CheckOutcome checkAgainstFile(const CheckPlan &check, const Buffer &buffer)
 {
     const std::int64_t size = buffer.plan.type.size;
-    const std::int64_t count = std::ssize(check.expected) / size;
+    const std::int64_t count = check.expected.bytes / size;
     if (count != buffer.plan.count)
         return {buffer.name,
                 {Finding::forStatus(
@@ -95,7 +96,7 @@ CheckOutcome checkAgainstFile(const CheckPlan &check, const Buffer &buffer)
                     "Run at the n for which the file was made.")}};
     return checkBuffer(check, buffer, "the expected file",
                        [&](std::int64_t first, std::span<char> block) {
-                           check.expected.copy(block.data(), block.size(), first * size);
+                           readBlob(check.expected, first * size, block);
                        });
 }
 

@@ -1,5 +1,7 @@
 #include "worker/references/Filler.h"
 
+#include "common/data/Blobs.h"
+
 #include <primesieve.hpp>
 
 #include <algorithm>
@@ -141,13 +143,10 @@ bool Filler::isAllZero() const
 
 void Filler::write(std::int64_t first, std::span<char> out) const
 {
-    if (!m_plan.type.isDense() || m_plan.fill.kind == FillKind::Data)
+    if (m_plan.fill.kind == FillKind::Data)
+        return readBlob(m_plan.fill.data, first * m_plan.type.size, out);
+    if (!m_plan.type.isDense())
         std::ranges::fill(out, 0);
-    if (m_plan.fill.kind == FillKind::Data) {
-        const std::string &data = m_plan.fill.data;
-        data.copy(out.data(), out.size(), std::min(std::ssize(data), first * m_plan.type.size));
-        return;
-    }
     for (std::int64_t lane = 0; lane < std::ssize(m_lanes); ++lane)
         withScalarType(m_lanes[lane].scalar, [&]<class T>(T) { writeLane<T>(first, lane, out); });
 }

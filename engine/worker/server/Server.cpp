@@ -1,5 +1,6 @@
 #include "worker/server/Server.h"
 
+#include "common/model/InputError.h"
 #include "common/protocol/Codec.h"
 #include "common/protocol/FrameReader.h"
 #include "worker/diagnosis/Locator.h"
@@ -36,6 +37,8 @@ public:
             return std::visit([this](auto &each) { return handle(std::move(each)); }, request);
         } catch (const WorkError &error) {
             failure = error.failure();
+        } catch (const InputError &error) {
+            failure = Failure::ofData(error.what());
         } catch (const std::bad_alloc &) {
             failure = Failure::of(Status::OutOfMemory, {}, "The host ran out of memory.",
                                   "Use a smaller n, or close other programs.");
@@ -159,14 +162,17 @@ int serve(Backend &backend)
     Monitor monitor(streams);
     Server server(backend, monitor);
     FrameReader frames;
+    // A reply's blobs must exist until the engine has opened them, which the next request shows.
+    Reply lastReply;
     try {
         for (std::string bytes; !(bytes = StandardStreams::read()).empty();) {
             frames.append(bytes);
-            while (std::optional<std::string> payload = frames.next()) {
-                // The payload can be large, so it is freed before the request runs.
-                Request request = decode<Request>(*std::exchange(payload, std::nullopt));
+            while (const std::optional<std::string> payload = frames.next()) {
+                Request request = decode<Request>(*payload);
+                lastReply = {};
                 monitor.beginRequest();
-                monitor.finishRequest(server.answer(std::move(request)));
+                lastReply = server.answer(std::move(request));
+                monitor.finishRequest(lastReply);
             }
         }
     } catch (const ProtocolError &error) {

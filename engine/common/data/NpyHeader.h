@@ -15,8 +15,6 @@ struct NpyHeader {
     static NpyHeader parse(std::string_view text);
 };
 
-/// The product of the lengths of all axes. It saturates instead of overflowing.
-std::int64_t itemCountOf(const std::vector<std::int64_t> &shape);
 /// NumPy's name for a scalar, without the byte order: "f4" for float.
 std::string_view npyTypeCode(Scalar scalar);
 

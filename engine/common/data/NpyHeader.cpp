@@ -1,11 +1,11 @@
-#include "common/npy/NpyHeader.h"
+#include "common/data/NpyHeader.h"
 
+#include "common/data/DataFile.h"
 #include "common/model/InputError.h"
 #include "common/model/Text.h"
 
 #include <algorithm>
 #include <charconv>
-#include <numeric>
 
 namespace kwb {
 namespace {
@@ -162,11 +162,6 @@ NpyHeader NpyHeader::parse(std::string_view text)
     header.shape = shapeOf(valueOf("shape"));
     header.fortranOrder = valueOf("fortran_order").text == "True";
     return header;
-}
-
-std::int64_t itemCountOf(const std::vector<std::int64_t> &shape)
-{
-    return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, saturatingProduct);
 }
 
 std::string_view npyTypeCode(Scalar scalar)
