@@ -124,7 +124,9 @@ public:
     /// Allocates the plan's image if it has one, and otherwise a buffer of that many bytes.
     std::unique_ptr<DeviceBuffer> allocateFor(const BufferPlan &plan, std::int64_t bytes)
     {
-        return plan.image ? allocateImage(plan) : allocate(bytes);
+        if (plan.image)
+            return allocateImage(plan);
+        return plan.number > 0 ? allocateAddressable(bytes) : allocate(bytes);
     }
     /// Compiles the program and returns the kernel's parameters.
     virtual Signature describe(const Program &program, const std::string &kernel) = 0;
