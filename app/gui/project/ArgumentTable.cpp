@@ -1,19 +1,44 @@
 #include "gui/project/ArgumentTable.h"
 
+#include "common/model/InputError.h"
+#include "common/model/Pixels.h"
 #include "common/model/Text.h"
+#include "control/scenario/ImageSyntax.h"
 #include "control/session/Project.h"
 #include "gui/window/Theme.h"
 
 #include <QHeaderView>
 
 namespace kwb {
+namespace {
 
-ArgumentTable::ArgumentTable(Project &project) : QTableWidget(0, NonFinite + 1), m_project(project)
+constexpr const char *samplerTip =
+    "nearest or linear; none, clamp-to-edge, clamp, repeat or mirrored-repeat; and normalised for "
+    "coordinates from 0 to 1";
+
+/// Applies the text of a cell that has a meaning of its own for an image. Throws InputError.
+void editImage(BufferSpec &buffer, int column, const std::string &text)
+{
+    if (column == ArgumentTable::Count) {
+        buffer.image->size = parseImageSize(text);
+    } else if (column == ArgumentTable::Sampling) {
+        setImage(buffer, "sampler(" + text + ")");
+    } else {
+        const std::size_t format = text.find(':') + 1;
+        const ImageFormat parsed = parseImageFormat(text.substr(format));
+        setImage(buffer, text.substr(0, format));
+        buffer.setImageFormat(parsed, false);
+    }
+}
+
+} // namespace
+
+ArgumentTable::ArgumentTable(Project &project) : QTableWidget(0, Sampling + 1), m_project(project)
 {
     setObjectName("arguments");
     setAccessibleName("Arguments");
     setHorizontalHeaderLabels(
-        {"Parameter", "Type", "Value or buffer", "Count", "Fill", "NaN and ∞"});
+        {"Parameter", "Type", "Value or buffer", "Count", "Fill", "NaN and ∞", "Sampler"});
     horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
     horizontalHeader()->setHighlightSections(false);
     verticalHeader()->hide();
@@ -48,6 +73,7 @@ void ArgumentTable::showLaunch(std::size_t launch)
     if (signature && signature->parameters.size() != spec.arguments.size())
         signature = nullptr;
 
+    setColumnHidden(Sampling, true);
     setRowCount(static_cast<int>(spec.arguments.size()));
     for (int row = 0; row < rowCount(); ++row) {
         const auto &[label, value] = spec.arguments[row];
@@ -76,7 +102,26 @@ void ArgumentTable::showLaunch(std::size_t launch)
                                : QVariant());
         item(row, NonFinite)
             ->setFlags(item(row, NonFinite)->flags().setFlag(Qt::ItemIsUserCheckable, isBuffer));
+        showImage(row, buffer);
+        if (parameter.kind == ParameterKind::Sampler)
+            item(row, Value)->setToolTip(QString("sampler(SETTINGS), with ") + samplerTip);
     }
+}
+
+/// For an image, the type's cell holds the kind and the format, and the count's cell the size.
+void ArgumentTable::showImage(int row, const BufferSpec *buffer)
+{
+    const ImageSpec *image = buffer && buffer->image ? &*buffer->image : nullptr;
+    const bool isTexture = image && image->sampler;
+    setCell(row, Sampling, isTexture ? toText(*image->sampler) : "", isTexture, samplerTip);
+    if (isTexture)
+        showColumn(Sampling);
+    if (!image)
+        return;
+    setCell(row, Type, fmt::format("{}:{}", nameOf(image->kind), toText(image->format)), true,
+            "The image's kind and format, like 2d:rgba-unorm8 or 3d:r-float");
+    setCell(row, Count, joined(textsOf(image->size), ", "), true,
+            "The size in pixels, like 640, 480 or n, n. Empty takes a file's own size.");
 }
 
 std::string ArgumentTable::currentBuffer() const
@@ -89,6 +134,7 @@ std::string ArgumentTable::currentBuffer() const
 void ArgumentTable::apply(const QTableWidgetItem *changed)
 {
     const UserText typed{changed->text().trimmed().toStdString()};
+    std::string refusal;
     m_project.edit([&](Scenario &scenario, std::vector<LaunchSpec> &launches) {
         UserText &value = launches.at(m_launch).arguments.at(changed->row()).value;
         const std::vector<BufferSpec *> buffers = scenario.buffersNamed(value.text);
@@ -103,6 +149,14 @@ void ArgumentTable::apply(const QTableWidgetItem *changed)
             return dropUnusedBuffers(scenario);
         }
         for (BufferSpec *buffer : buffers) {
+            if (buffer->image && changed->column() != Fill && changed->column() != NonFinite) {
+                try {
+                    editImage(*buffer, changed->column(), typed.text);
+                } catch (const InputError &error) {
+                    refusal = error.what();
+                }
+                continue;
+            }
             if (changed->column() == Count)
                 buffer->spare = {};
             if (changed->column() == NonFinite)
@@ -113,6 +167,7 @@ void ArgumentTable::apply(const QTableWidgetItem *changed)
                 (changed->column() == Count ? buffer->count : buffer->fill) = typed;
         }
     });
+    reportTypingError(refusal);
     QMetaObject::invokeMethod(&m_project, &Project::refresh, Qt::QueuedConnection);
 }
 

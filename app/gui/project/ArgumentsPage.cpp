@@ -122,6 +122,7 @@ ArgumentsPage::ArgumentsPage(Project &project, QAction *saveAs)
     layout->setColumnStretch(0, 1);
     layout->setColumnStretch(1, 1);
     setFocusProxy(m_table);
+    m_table->reportTypingError = [this](const std::string &error) { m_typingError = error; };
 
     connect(&project, &Project::opened, this, [this] {
         m_launches->clear();

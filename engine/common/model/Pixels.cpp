@@ -209,4 +209,9 @@ std::string pixelText(ImageKind kind, const Extent &pixel)
     return text + ')';
 }
 
+std::string positionText(const std::optional<ImageLayout> &image, std::int64_t index)
+{
+    return image ? pixelText(image->kind, pixelAt(*image, index)) : fmt::format("[{}]", index);
+}
+
 } // namespace kwb

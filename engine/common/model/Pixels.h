@@ -39,5 +39,7 @@ std::string toText(const ImageLayout &image);
 Extent pixelAt(const ImageLayout &image, std::int64_t index);
 /// Formats as many coordinates as the kind of image has, as in "(3, 7)".
 std::string pixelText(ImageKind kind, const Extent &pixel);
+/// Formats the position of an element: "(3, 7)" in an image, and "[42]" in a plain buffer.
+std::string positionText(const std::optional<ImageLayout> &image, std::int64_t index);
 
 } // namespace kwb

@@ -93,7 +93,7 @@ void resolveTypes(Signature &signature, const Outline &outline, const TypeProbe 
 {
     for (Parameter &parameter : signature.parameters) {
         DataType &type = parameter.type;
-        if (!type.fields.empty() || parameter.kind == ParameterKind::Unsupported)
+        if (!type.fields.empty() || parameter.kind >= ParameterKind::Unsupported)
             continue;
         const SourceType source = readType(preprocess({"", type.name}, outline.api()), outline);
         try {

@@ -3,6 +3,7 @@
 #include "common/data/Blobs.h"
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
+#include "control/reproducer/OpenClImageCode.h"
 #include "control/studies/TimeoutTriage.h"
 
 #include <fmt/core.h>
@@ -156,6 +157,8 @@ void HostProgram::writeStart()
         if (isChunked(launch) && !contains(m_headers, "chunk_loop.h"))
             m_headers.emplace_back("chunk_loop.h");
     }
+    if (m_device.api == Api::OpenCl && usesImagesOrSamplers(m_plan))
+        m_headers.emplace_back("opencl_images.h");
     if (m_options.traps.any())
         m_headers.emplace_back("host_traps.h");
 
@@ -220,9 +223,13 @@ void HostProgram::writeBuffer(const BufferPlan &buffer)
     } else if (!buffer.countFrom.empty()) {
         count = variableFor(buffer.countFrom) + ".count";
     }
-    writeLine(
-        fmt::format("Buffer {} = device.allocate({}, {}{});", name, layoutText(buffer.type), count,
-                    buffer.padding > 0 ? fmt::format(", /* spare */ {}", buffer.padding) : ""));
+    if (buffer.image && m_device.api == Api::OpenCl)
+        writeLine(fmt::format("Image {} = {};", name,
+                              openClImageCode(*buffer.image, layoutText(buffer.type))));
+    else
+        writeLine(fmt::format(
+            "Buffer {} = device.allocate({}, {}{});", name, layoutText(buffer.type), count,
+            buffer.padding > 0 ? fmt::format(", /* spare */ {}", buffer.padding) : ""));
     if (buffer.fill.kind == FillKind::Data) {
         m_files[buffer.name + ".bin"] = buffer.fill.data;
         writeLine(fmt::format("load({}, readFile(\"{}.bin\"));", name, buffer.name));
@@ -233,6 +240,10 @@ void HostProgram::writeBuffer(const BufferPlan &buffer)
 
 std::string HostProgram::argumentText(const Parameter &parameter, const Argument &given) const
 {
+    if (given.kind == ArgumentKind::Sampler)
+        return openClSamplerCode(given.sampler);
+    if (parameter.kind == ParameterKind::Image && m_device.api == Api::OpenCl)
+        return variableFor(given.buffer) + ".memory";
     if (given.kind == ArgumentKind::Buffer)
         return variableFor(given.buffer);
     if (given.kind == ArgumentKind::LocalMemory)

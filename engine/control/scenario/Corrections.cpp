@@ -3,6 +3,7 @@
 #include "common/model/InputError.h"
 #include "common/model/Numbers.h"
 #include "common/model/Text.h"
+#include "control/scenario/ImageSyntax.h"
 #include "control/scenario/Syntax.h"
 
 #include <algorithm>
@@ -27,6 +28,8 @@ std::size_t fillSeparator(std::string_view spec)
 
 void setBuffer(BufferSpec &buffer, std::string_view spec)
 {
+    if (buffer.image)
+        return setImage(buffer, spec);
     if (!spec.starts_with(':'))
         buffer.spare = {};
     if (spec.starts_with('@')) {
@@ -188,6 +191,8 @@ void setArgument(Scenario &scenario, const std::string &text)
             buffers.push_back(binding->value.text);
         else if (binding->value.text.starts_with("local(") && !spec.starts_with("local("))
             *binding = {label, {"local(" + spec + ")"}};
+        else if (binding->value.text.starts_with("sampler(") && spec.find('(') == spec.npos)
+            *binding = {label, {"sampler(" + spec + ")"}};
         else if (!binding->name.empty() || name == "n")
             *binding = {label, {spec}};
     }

@@ -7,6 +7,7 @@
 #include "common/model/Numbers.h"
 #include "common/model/Text.h"
 #include "control/scenario/FillCheck.h"
+#include "control/scenario/ImageSyntax.h"
 #include "control/scenario/Syntax.h"
 
 #include <algorithm>
@@ -180,6 +181,8 @@ private:
                 return integer(defineText(*define));
             if (const BufferSpec *spec = countedBuffer(name); spec && !generatedBuffer(name))
                 return resolveBuffer(*spec).count;
+            if (const std::optional<Int> side = imageSide(name))
+                return *side;
             throw InputError("this name has no value here");
         });
         m_evaluating.pop_back();
@@ -195,6 +198,31 @@ private:
         return inContext(file, [&] { return array->second->as(type); });
     }
 
+    /// The value of a name such as "photo.width", or nothing for any other name.
+    std::optional<Int> imageSide(const std::string &name)
+    {
+        const BufferSpec *spec = findNamed(m_body.buffers, name.substr(0, name.find('.')));
+        const std::vector<std::string> sides =
+            spec ? sideNamesOf(*spec) : std::vector<std::string>();
+        const std::size_t d = std::ranges::find(sides, name) - sides.begin();
+        if (d == sides.size())
+            return std::nullopt;
+        return spec->image->size.empty() ? resolveBuffer(*spec).image->size.at(d)
+                                         : atLeast(1, spec->image->size.at(d), "size");
+    }
+
+    void resolveImage(const ImageSpec &spec, BufferPlan &plan)
+    {
+        ImageLayout &image = plan.image.emplace(ImageLayout{spec.kind, {1, 1, 1}, spec.format});
+        for (std::size_t d = 0; d < spec.size.size(); ++d) {
+            image.size.at(d) = atLeast(1, spec.size[d], imageSideNames.at(d));
+            plan.shape.insert(plan.shape.begin(), image.size[d]);
+        }
+        plan.count = volume(image.size);
+        plan.countIsGuessed = !spec.size.empty() && spec.size[0].guessed;
+        plan.sampler = spec.sampler;
+    }
+
     BufferPlan resolveBuffer(const BufferSpec &spec)
     {
         BufferPlan plan{spec.name, resolveType(m_scenario, spec.type.text, m_source.api)};
@@ -202,7 +230,9 @@ private:
         plan.countIsGuessed = spec.count.guessed;
         if (!spec.spare.text.empty())
             plan.inBoundsPadding = plan.padding = atLeast(0, spec.spare, "spare");
-        if (const BufferSpec *generated = generatedBuffer(spec.count.text))
+        if (spec.image)
+            resolveImage(*spec.image, plan);
+        else if (const BufferSpec *generated = generatedBuffer(spec.count.text))
             plan.countFrom = generated->name;
         else if (!spec.count.text.empty())
             plan.count = atLeast(0, spec.count, "count");
@@ -215,7 +245,7 @@ private:
         }
         plan.fill = {fill.kind, {}, fileContents(fill.values[0], plan.type)};
         const Int available = plan.fill.data.bytes / plan.type.size;
-        if (spec.count.text.empty())
+        if (spec.count.text.empty() && !spec.image)
             plan.count = available;
         else if (plan.count > available)
             throw InputError("its count is {}, but {} has only {}", digitGrouped(plan.count),
@@ -230,6 +260,8 @@ private:
         if (const BufferSpec *generated = generatedBuffer(text))
             return {ArgumentKind::BufferCount, generated->name};
         const ArgumentSyntax syntax = ArgumentSyntax::parse(text);
+        if (syntax.kind == ArgumentKind::Sampler)
+            return {.kind = syntax.kind, .sampler = syntax.sampler};
         if (syntax.kind == ArgumentKind::LocalMemory)
             return {syntax.kind, "", {atLeast(0, {syntax.values[0]}, "local memory")}};
         return {syntax.kind, "", numbers(syntax.values)};

@@ -2,6 +2,7 @@
 
 #include "common/model/Lists.h"
 #include "control/scenario/Corrections.h"
+#include "control/scenario/ImageTable.h"
 #include "control/scenario/Syntax.h"
 #include "control/scenario/TextFile.h"
 #include "control/scenario/TomlTable.h"
@@ -38,6 +39,8 @@ std::vector<Binding> readBindings(const TomlTable &parent, std::string_view key)
 
 BufferSpec readBuffer(const TomlTable::Item &item)
 {
+    if (describesImage(*item.node))
+        return readImage(item);
     const TomlTable table(*item.node, "buffer '" + item.name + "'",
                           {"type", "count", "fill", "pad", "spare", "allow_non_finite"});
     return {item.name,

@@ -1,6 +1,7 @@
 #include "control/scenario/ScenarioWriter.h"
 
 #include "common/model/Lists.h"
+#include "common/model/Pixels.h"
 #include "common/model/Text.h"
 
 #include <fmt/core.h>
@@ -40,6 +41,17 @@ std::string tomlList(const Texts &texts)
     const Texts items = mapped(texts, tomlValue);
     const std::string oneLine = "[" + joined(items, ", ") + "]";
     return oneLine.size() <= 90 ? oneLine : "[\n    " + joined(items, ",\n    ") + ",\n]";
+}
+
+Texts imageKeys(const ImageSpec &image)
+{
+    Texts keys{fmt::format("image = \"{}\"", nameOf(image.kind))};
+    if (!image.size.empty())
+        keys.push_back("size = [" + joined(mapped(textsOf(image.size), tomlValue), ", ") + "]");
+    keys.push_back("format = " + inQuotes(toText(image.format)));
+    if (image.sampler)
+        keys.push_back("sampler = " + inQuotes(toText(*image.sampler)));
+    return keys;
 }
 
 /// Builds the TOML text of a scenario, in a fixed order and layout.
@@ -158,6 +170,8 @@ private:
     void writeBuffer(const BufferSpec &buffer)
     {
         Texts parts{"type = " + inQuotes(buffer.type.text)};
+        if (buffer.image)
+            parts = imageKeys(*buffer.image);
         if (!buffer.count.text.empty())
             parts.push_back("count = " + tomlValue(buffer.count.text));
         const std::optional<std::string> file = buffer.file();

@@ -2,6 +2,7 @@
 
 #include "common/model/InputError.h"
 #include "common/model/Text.h"
+#include "control/scenario/ImageSyntax.h"
 #include "control/scenario/Range.h"
 
 #include <cctype>
@@ -119,6 +120,8 @@ FillSyntax FillSyntax::parse(std::string_view text)
 ArgumentSyntax ArgumentSyntax::parse(std::string_view text)
 {
     text = trimmed(text);
+    if (const auto sampler = parseSamplerArgument(text))
+        return {.kind = ArgumentKind::Sampler, .sampler = *sampler};
     if (auto items = itemsOf(text, "local(")) {
         if (items->size() != 1)
             throw InputError("write local memory as local(COUNT)");

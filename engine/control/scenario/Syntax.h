@@ -26,12 +26,13 @@ struct FillSyntax {
     static FillSyntax parse(std::string_view text);
 };
 
-/// A kernel argument, parsed from an expression, a list such as {1, 2}, or local(COUNT). A buffer's
-/// name, or a text such as "primes.count", is parsed as a value, because only the scenario knows
-/// the buffers.
+/// A kernel argument, parsed from an expression, a list such as {1, 2}, local(COUNT) or
+/// sampler(SETTINGS). A buffer's name, or a text such as "primes.count", is parsed as a value,
+/// because only the scenario knows the buffers.
 struct ArgumentSyntax {
     ArgumentKind kind = ArgumentKind::Value;
     std::vector<std::string> values;
+    Sampler sampler;
 
     static ArgumentSyntax parse(std::string_view text);
 };

@@ -6,6 +6,7 @@
 #include "common/model/Numbers.h"
 #include "common/model/Text.h"
 #include "control/scenario/Configurations.h"
+#include "control/scenario/ImageSyntax.h"
 #include "control/scenario/Range.h"
 #include "control/scenario/Resolver.h"
 #include "control/scenario/Syntax.h"
@@ -87,6 +88,7 @@ private:
         append(m_names, namesOf(m_body.defines));
         for (const BufferSpec &buffer : m_body.buffers) {
             declare(buffer.name, buffer.type);
+            append(m_names, sideNamesOf(buffer));
             checkAt(buffer.fill, fmt::format("fill of '{}'", buffer.name), [&] {
                 const bool generated = isGenerator(FillSyntax::parse(buffer.fill.text).kind);
                 (generated ? m_generatedCounts : m_names).push_back(buffer.name + ".count");
@@ -166,6 +168,12 @@ private:
             if (fill.kind != FillKind::Data)
                 checkNumbers(fill.values, {"zero", "iota", "random"});
         });
+        if (spec.image) {
+            for (const UserText &side : spec.image->size)
+                checkExpression(side, fmt::format("size of '{}'", spec.name));
+            return checkAt(spec.type, fmt::format("image '{}'", spec.name),
+                           [&] { checkImage(spec); });
+        }
         checkAt(spec.count, fmt::format("count of '{}'", spec.name), [&] {
             const bool generated = isGenerator(fill.kind);
             if (generated && !spec.count.text.empty())

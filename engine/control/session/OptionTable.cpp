@@ -127,7 +127,8 @@ const std::vector<Option> table = {
      .help = "Bytes of dynamic shared memory"},
     {.name = "arg", .valueName = "NAME=SPEC", .commands = kernelCommands,
      .help = "Set an argument: a scalar's expression; or a buffer's COUNT[:FILL], where FILL is\n"
-             "zero, iota, random, random(LO,HI), a number or {1,0}; or @FILE.npy",
+             "zero, iota, random, random(LO,HI), a number or {1,0}; or @FILE.npy;\n"
+             "or an image's W,H[,D][:FORMAT][:FILL]; or sampler(SETTINGS)",
      .whenAbsent = "guessed", .isRepeatable = true, .afterGuess = setArgument},
 
     // How the output is checked and rated.

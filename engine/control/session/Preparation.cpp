@@ -22,7 +22,7 @@ void updateBufferTypes(Scenario &scenario, const LaunchSpec &launch, const Signa
         if (!old || !argument || old->type == parameter.type)
             continue;
         for (BufferSpec *buffer : scenario.buffersNamed(argument->value.text)) {
-            if (buffer->type.text == typeNameFor(scenario, old->type))
+            if (!buffer->image && buffer->type.text == typeNameFor(scenario, old->type))
                 buffer->type = {typeNameFor(scenario, parameter.type)};
         }
     }

@@ -231,6 +231,9 @@ private:
                 }
             },
             coverage);
+        if (coverage.remark.empty() &&
+            std::ranges::any_of(m_runner.plan().buffers, [](auto &each) { return !!each.image; }))
+            coverage.remark = "They cannot show an access outside an image.";
         m_diagnosis.coverage.push_back(coverage);
 
         if (written) {

@@ -107,6 +107,7 @@ BoundArgument bindArgument(const Parameter &parameter, const Argument &argument,
     }
     case ParameterKind::Sampler:
         expect(argument.kind == ArgumentKind::Sampler, "a sampler, written sampler(SETTINGS)");
+        expect(argument.sampler.laterAxes.empty(), "one addressing mode for all axes");
         return argument.sampler;
     case ParameterKind::Unsupported:
         break;

@@ -1,6 +1,7 @@
 #include "worker/execution/BufferSet.h"
 
 #include "common/data/Blobs.h"
+#include "common/model/Pixels.h"
 #include "common/model/Text.h"
 
 #include <stdexcept>
@@ -42,7 +43,7 @@ void fill(const BufferSet::Buffer &buffer)
 
 std::string BufferSet::Buffer::elementText(std::int64_t element, const Lane &lane) const
 {
-    return name + '[' + std::to_string(element) + (lane.name.empty() ? "]" : "]." + lane.name);
+    return name + positionText(plan.image, element) + (lane.name.empty() ? "" : '.' + lane.name);
 }
 
 void BufferSet::Buffer::forEachBlock(const BlockVisitor &visit) const

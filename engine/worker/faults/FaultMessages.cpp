@@ -1,5 +1,6 @@
 #include "worker/faults/FaultMessages.h"
 
+#include "common/model/Pixels.h"
 #include "common/model/Text.h"
 
 #include <fmt/core.h>
@@ -21,6 +22,8 @@ std::string Region::textAt(std::int64_t offset) const
 {
     if (elementBytes == 0)
         return fmt::format("byte {} of '{}'", offset, name);
+    if (image)
+        return name + positionText(image, offset / elementBytes);
     if (elementBytes == bytes && !isBuffer && offset >= 0 && offset < bytes)
         return "'" + name + "'";
     return fmt::format("{}[{}]", name, floorDiv(offset, elementBytes));
@@ -69,6 +72,25 @@ FaultMessage outOfBounds(const Region *region, std::int64_t offset, std::int64_t
         result.buffer = region->name;
         result.index = floorDiv(offset, elementBytes);
         result.accessedRange = {*result.index, floorDiv(offset + size - 1, elementBytes)};
+    }
+    return result;
+}
+
+FaultMessage outsideImage(const Region &region, const Extent &pixel, bool write)
+{
+    const ImageLayout &image = region.image.value();
+    FaultMessage result{
+        fmt::format("{} {}{}, but '{}' has {} pixels.", write ? "Writes" : "Reads", region.name,
+                    pixelText(image.kind, pixel), region.name,
+                    extentText(image.size, dimensionsOf(image.kind))),
+        write ? "Check the coordinates against the image's size first. A launch is rounded up to "
+                "whole work-groups."
+              : "Such a read has no defined result without an addressing mode. Clamp the "
+                "coordinates, or read with a sampler that clamps them (CLK_ADDRESS_CLAMP_TO_EDGE).",
+        Severity::Error, region.name};
+    for (std::size_t d = 0; d < pixel.size(); ++d) {
+        if (!result.accessedRange && (pixel[d] < 0 || pixel[d] >= image.size[d]))
+            result.accessedRange = {pixel[d], pixel[d]};
     }
     return result;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/model/Image.h"
 #include "worker/faults/FaultLog.h"
 
 // Builds the messages for memory faults and hangs, so that the checks in the Oclgrind simulator and
@@ -11,9 +12,10 @@ namespace kwb {
 struct Region {
     std::string name;
     std::int64_t bytes = 0;
-    std::int64_t elementBytes = 0; ///< 0 if not known
-    bool isBuffer = false;         ///< a global buffer that the host allocated
-    bool isLocalArgument = false;  ///< local memory whose size the launch gives
+    std::int64_t elementBytes = 0;    ///< 0 if not known
+    bool isBuffer = false;            ///< a global buffer that the host allocated
+    bool isLocalArgument = false;     ///< local memory whose size the launch gives
+    std::optional<ImageLayout> image; ///< set if the buffer is an image
 
     /// Names the element at a byte offset, like "tile[3]", "'sum'" or "byte 12 of 'tile'".
     std::string textAt(std::int64_t offset) const;
@@ -23,6 +25,8 @@ struct Region {
 
 /// Describes an access outside `region`, which is null if the address is not near any region.
 FaultMessage outOfBounds(const Region *region, std::int64_t offset, std::int64_t size, bool write);
+/// Describes an access to a pixel that lies outside an image.
+FaultMessage outsideImage(const Region &region, const Extent &pixel, bool write);
 /// Describes an index outside an array that is nested in `region`, such as a row or a member.
 FaultMessage outsideInnerArray(const Region &region, std::int64_t index, std::int64_t length,
                                bool write);

@@ -1,6 +1,7 @@
 #include "worker/faults/TailChecker.h"
 
 #include "common/model/Lists.h"
+#include "common/model/Pixels.h"
 #include "common/model/Text.h"
 
 #include <fmt/core.h>
@@ -31,6 +32,9 @@ TailChecker::TailChecker(const Plan &plan, int launch, const Signature &signatur
         Footprint &footprint = m_footprints.emplace_back();
         if (argument.kind == ArgumentKind::Buffer) {
             footprint.buffer = buffer;
+            // A kernel can ask for an image's size.
+            for (int d = 0; buffer->image && d < dimensionsOf(buffer->image->kind); ++d)
+                m_scalars.push_back(buffer->image->size.at(d));
             footprint.isChecked =
                 std::ranges::count_if(plan.launches, [&](const LaunchPlan &each) {
                     return contains(each.arguments, buffer->name, &Argument::buffer);
@@ -176,11 +180,13 @@ void TailChecker::reportIfForgotten(const Footprint &output, const Tail &tail, F
         return;
 
     const std::string &name = output.buffer->name;
+    const auto element = [&](std::int64_t index) {
+        return name + positionText(output.buffer->image, index);
+    };
     FaultMessage message{
         fmt::format("No work-item writes {}: this store reaches only the first {} of {}{}.",
-                    rest == 1
-                        ? fmt::format("{}[{}]", name, tail.written)
-                        : fmt::format("{0}[{1}] to {0}[{2}]", name, tail.written, tail.length - 1),
+                    rest == 1 ? element(tail.written)
+                              : element(tail.written) + " to " + element(tail.length - 1),
                     digitGrouped(tail.written), countText(tail.length, "element"),
                     tail.rows > 1 ? " in each row" : ""),
         "Look for a bounds check that is off by one, or for a division that rounds down and drops "

@@ -24,7 +24,8 @@ struct Observation {
 
     FaultLog log;
     std::int64_t groupsDone = 0;
-    std::string whyStopped; ///< set if a chunk was aborted
+    bool hasUnreliableImageReads = false; ///< Oclgrind gave the kernel wrong pixel values
+    std::string whyStopped;               ///< set if a chunk was aborted
     /// Set if the search for races in global memory was given up because it used too much host
     /// memory. It is the number of work-groups that the search had covered by then.
     std::optional<std::int64_t> groupsCheckedForRaces;

@@ -92,9 +92,11 @@ void Observer::kernelBegin(const oclgrind::KernelInvocation *invocation)
     for (auto value = kernel.values_begin(); value != kernel.values_end(); ++value) {
         const llvm::Type *type = value->first->getType();
         const unsigned space = type->isPointerTy() ? type->getPointerAddressSpace() : 0;
-        if (space != oclgrind::AddrSpaceGlobal && space != oclgrind::AddrSpaceConstant)
+        if ((space != oclgrind::AddrSpaceGlobal && space != oclgrind::AddrSpaceConstant) ||
+            isSamplerType(type))
             continue;
-        const std::size_t address = value->second.getPointer();
+        const std::size_t address =
+            isImageType(type) ? imageAddress(value->second) : value->second.getPointer();
         Allocation &allocation = m_memory.allocate(global, address, 0);
         allocation.isConstant = space == oclgrind::AddrSpaceConstant;
         if (const auto *argument = llvm::dyn_cast<llvm::Argument>(value->first)) {
@@ -143,6 +145,12 @@ Step Observer::makeStep(const WorkItem &item, const llvm::Instruction &instructi
             m_log, m_taintPool};
 }
 
+ImageAccess Observer::imageAccess(const Step &step)
+{
+    const Memory *global = m_invocation->getContext()->getGlobalMemory();
+    return {step, *m_memory.find(global, imageAddress(step.operand(0))).region()};
+}
+
 bool Observer::checkBounds(const SourceLocation &place, const MemoryRange &range, bool writes)
 {
     if (range.isValid())
@@ -167,6 +175,9 @@ void Observer::access(const WorkItem &item, const MemoryRange &range, AccessKind
             m_log.confirm(values.anyOf(instruction.getOperand(i)));
     }
 
+    // Oclgrind wraps a write past the end of an image's row into the next row.
+    if (writes && step.site.kind == Site::Kind::ImageAccess && !imageAccess(step).isInside())
+        return;
     // An atomic operation arrives as a load and then a store. Only the load reports a bad address.
     if (isAtomic && writes && !range.isValid())
         return;
@@ -346,6 +357,13 @@ void Observer::instructionExecuted(const WorkItem *item, const llvm::Instruction
     for (std::size_t byte = 0; byte < m_loadedTaints.size() && result.size > 0; ++byte)
         taints[byte * laneCount(instruction) / m_loadedTaints.size()] |= m_loadedTaints[byte];
     m_loadedTaints.clear();
+    if (step.site.kind == Site::Kind::ImageAccess) {
+        const ImageAccess image = imageAccess(step);
+        m_observation.hasUnreliableImageReads |= image.isSimulatedWrongly();
+        const Taint faults = image.check();
+        for (Taint &lane : taints)
+            lane |= faults;
+    }
     m_shifts.check(step, taints);
     checkArithmetic(step, result, taints);
     if (result.size > 0)
@@ -412,9 +430,15 @@ void Observer::enforceBudget()
 void Observer::log(oclgrind::MessageType /*type*/, const char *message)
 {
     const std::vector<std::string_view> lines = linesOf(message);
-    if (m_observation.whyStopped.empty() && lines.size() > 1 &&
-        lines[0].starts_with("OCLGRIND FATAL ERROR"))
-        m_observation.whyStopped = "Oclgrind cannot continue: " + std::string(lines[1]) + '.';
+    if (!m_observation.whyStopped.empty() || lines.size() < 2 ||
+        !lines[0].starts_with("OCLGRIND FATAL ERROR"))
+        return;
+    m_observation.whyStopped = "Oclgrind cannot continue: " + std::string(lines[1]) + '.';
+    // An image function of the wrong type aborts the chunk before its instruction is reported.
+    if (m_item && lines[1].starts_with("Unsupported image channel data type")) {
+        imageAccess(makeStep(*m_item, *m_item->getCurrentInstruction())).checkChannelType();
+        m_observation.whyStopped = "It stops at an image function of the wrong type.";
+    }
 }
 
 } // namespace kwb

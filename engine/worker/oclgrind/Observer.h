@@ -3,6 +3,7 @@
 #include "worker/faults/SyncChecker.h"
 #include "worker/oclgrind/CopyChecker.h"
 #include "worker/oclgrind/HangFinder.h"
+#include "worker/oclgrind/ImageAccess.h"
 #include "worker/oclgrind/Observation.h"
 #include "worker/oclgrind/ShiftChecker.h"
 #include "worker/oclgrind/SumChecker.h"
@@ -72,6 +73,7 @@ private:
 
     Step makeStep(const WorkItem &item, const llvm::Instruction &instruction);
     const Region *regionOf(const llvm::Value *variable, std::size_t bytes);
+    ImageAccess imageAccess(const Step &step);
     /// Handles any access by a work-item. `data` is what a plain store writes.
     void access(const WorkItem &item, const MemoryRange &range, AccessKind kind,
                 const std::uint8_t *data = nullptr);

@@ -152,6 +152,9 @@ void classifyMemoryCall(const llvm::CallInst &call, const std::string &name, Sit
         site.reads = rulesFor(call.getArgOperand(0), call.getType()->getScalarSizeInBits() / 8);
     } else if (name.starts_with("async_work_group")) {
         site.kind = Kind::AsyncCopy;
+    } else if (name.starts_with("read_image") || name.starts_with("write_image")) {
+        site.kind = Kind::ImageAccess;
+        site.operation.name = name;
     } else if (name == "barrier" || name == "work_group_barrier") {
         site.kind = Kind::Barrier;
     } else if (name == "wait_group_events") {

@@ -46,6 +46,7 @@ struct Site {
         VectorStore,
         HalfStore,
         AsyncCopy,
+        ImageAccess, ///< read_image or write_image
         // Barrier and all later kinds affect the flow of control, and have no result to check.
         Barrier,
         Wait, ///< waits for an asynchronous copy

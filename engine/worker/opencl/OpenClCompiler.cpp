@@ -3,6 +3,7 @@
 #include "common/model/CodeText.h"
 #include "common/model/Text.h"
 #include "worker/execution/BuildLog.h"
+#include "worker/opencl/OpenClImage.h"
 
 #include <fmt/core.h>
 
@@ -114,17 +115,15 @@ __kernel void kwb_probe(__global uint *kwb_out) {)" +
     return text + "}\n";
 }
 
-/// Describes a parameter that cannot be given a value, such as an image. Empty for any other.
+/// Describes a parameter that cannot be given a value, such as a pipe. Empty for any other.
 std::optional<std::string> unsupportedKind(const std::string &typeName,
                                            cl_kernel_arg_type_qualifier qualifiers)
 {
     constexpr cl_kernel_arg_type_qualifier pipe = 1U << 3U; // CL_KERNEL_ARG_TYPE_PIPE, of OpenCL 2
     if ((qualifiers & pipe) != 0)
         return "a pipe";
-    if (typeName.starts_with("image") && typeName.ends_with("_t"))
-        return "an image (" + typeName + ")";
-    if (typeName == "sampler_t")
-        return "an image sampler";
+    if (typeName.starts_with("image2d") && typeName.find("_msaa_") != typeName.npos)
+        return "a multi-sample image (" + typeName + ")";
     if (typeName == "queue_t")
         return "a device queue";
     return std::nullopt;
@@ -202,6 +201,8 @@ Signature OpenClCompiler::signature(const Program &program, const cl::Kernel &ke
             parameter = {parameter.name, ParameterKind::Unsupported, {*kind}};
             continue;
         }
+        if (describeImageParameter(kernel, i, typeName, parameter))
+            continue;
         if (space != CL_KERNEL_ARG_ADDRESS_PRIVATE) {
             parameter.kind = space == CL_KERNEL_ARG_ADDRESS_LOCAL ? ParameterKind::LocalMemory
                                                                   : ParameterKind::Buffer;

@@ -131,7 +131,9 @@ OpenClImage::OpenClImage(cl::CommandQueue queue, const BufferPlan &plan)
             Status::LaunchError,
             fmt::format("'{}' is an image, and the device does not support images.", plan.name),
             "Choose another device, or pass the pixels in a plain buffer.");
-    checkImageSize(device, plan);
+    // Oclgrind reports small limits, but has none.
+    if (!device.getInfo<CL_DEVICE_NAME>().starts_with("Oclgrind"))
+        checkImageSize(device, plan);
     checkImageFormat(context, plan);
 
     const SizeTriple size = toSizes(m_layout.size);
@@ -207,6 +209,29 @@ void OpenClImage::copyFrom(const DeviceBuffer &sameSize)
 std::unique_ptr<DeviceBuffer> OpenClImage::part(std::int64_t /*offset*/, std::int64_t /*bytes*/)
 {
     throw std::logic_error("an image has no sub-buffers");
+}
+
+bool describeImageParameter(const cl::Kernel &kernel, cl_uint index, const std::string &typeName,
+                            Parameter &parameter)
+{
+    // Some drivers put the access qualifier in front of the type's name.
+    const std::string name = typeName.substr(typeName.rfind(' ') + 1);
+    std::string words = name;
+    if (const std::size_t depth = words.find("_depth"); depth != words.npos)
+        words.erase(depth, std::string_view("_depth").size());
+    for (std::string kind : allNames<ImageKind>()) {
+        const ImageKind value = fromName<ImageKind>(kind).value();
+        std::ranges::replace(kind, '-', '_');
+        if (words == "image" + kind + "_t")
+            parameter.imageKind = value;
+    }
+    if (!parameter.imageKind && name != "sampler_t")
+        return false;
+    parameter.kind = parameter.imageKind ? ParameterKind::Image : ParameterKind::Sampler;
+    parameter.type = {name};
+    parameter.readOnly = !parameter.imageKind || kernel.getArgInfo<CL_KERNEL_ARG_ACCESS_QUALIFIER>(
+                                                     index) == CL_KERNEL_ARG_ACCESS_READ_ONLY;
+    return true;
 }
 
 cl::Sampler createSampler(const cl::CommandQueue &queue, const Sampler &sampler)

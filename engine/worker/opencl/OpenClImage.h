@@ -32,6 +32,9 @@ private:
     cl::Memory m_image;
 };
 
+/// Completes `parameter` and returns true if it is an image or a sampler.
+bool describeImageParameter(const cl::Kernel &kernel, cl_uint index, const std::string &typeName,
+                            Parameter &parameter);
 cl::Sampler createSampler(const cl::CommandQueue &queue, const Sampler &sampler);
 
 } // namespace kwb

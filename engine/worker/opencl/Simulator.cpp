@@ -114,6 +114,10 @@ std::vector<Coverage> coverageOf(const Observation &observation, bool hangs)
     all.totalGroups = volume(observation.launch.groups);
     const bool ranOutOfTime = !all.isComplete() && observation.whyStopped.empty();
     all.remark = ranOutOfTime ? observation.timeBudget.whySpent() : observation.whyStopped;
+    if (all.remark.empty() && observation.hasUnreliableImageReads)
+        all.remark =
+            "It cannot interpolate under CLK_ADDRESS_NONE, so arithmetic on the results of "
+            "such reads was not checked.";
     if (!all.isComplete()) // A group that was not simulated may write the missing outputs.
         std::erase(all.checks, Fault::UnwrittenOutput);
     if (!observation.groupsCheckedForRaces)
@@ -164,6 +168,7 @@ Diagnosis OpenClBackend::examine(Monitor &monitor, const Diagnose &request)
         observation.arguments.push_back(
             buffer ? Region{buffer->name, buffer->plan.bytes(), buffer->plan.type.size, true}
                    : Region());
+        observation.arguments.back().image = buffer ? buffer->plan.image : std::nullopt;
         observation.isWritable.push_back(buffer && buffer->writable);
     }
     std::vector<GroupSpan> focus = request.focus;

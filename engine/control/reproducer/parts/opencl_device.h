@@ -162,6 +162,9 @@ public:
         check(code, "clCreateCommandQueue");
     }
 
+    cl_context context() const { return m_context; }
+    cl_command_queue queue() const { return m_queue; }
+
     /// Compiles the source, with `prelude` in front, and returns the kernel called `name`.
     Kernel build(const Source &source, const std::string &name,
                  const std::string &prelude = "") const

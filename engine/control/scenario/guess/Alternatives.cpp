@@ -70,7 +70,10 @@ private:
     bool isFloatingPoint() const { return m_fault >= Fault::FpUnderflow && m_fault != Fault::Hang; }
     const DataType &typeOf(const std::string &name) const
     {
-        return findNamed(m_review.parameters(), name)->type;
+        const BufferPlan *buffer =
+            findNamed(m_review.plan().buffers, m_review.argumentOf(name).buffer);
+        return buffer && buffer->image ? buffer->type
+                                       : findNamed(m_review.parameters(), name)->type;
     }
 
     /// Revisions that change all scalars at once, because several may have to be small or large
@@ -242,7 +245,7 @@ private:
         };
         if (!faultIs({Fault::OutOfBounds, Fault::Race}) || m_review.device().api != Api::OpenCl ||
             m_usage.hasGuard || m_usage.dependsOnGroupSize || !m_review.launch().size[0].guessed ||
-            std::ranges::none_of(m_usage.usedParameters, isUsedSize))
+            (std::ranges::none_of(m_usage.usedParameters, isUsedSize) && m_usage.images.empty()))
             return std::nullopt;
         Extent shape = m_plan.local;
         for (std::int64_t &side : shape) {

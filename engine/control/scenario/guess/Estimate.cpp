@@ -47,6 +47,7 @@ Estimate Estimate::merged(const Estimate &other, Magnitude newBound) const
     result.constant = constant && other.constant;
     result.varies = varies || other.varies;
     result.fromId = fromId || other.fromId;
+    result.isDividedBySize = isDividedBySize || other.isDividedBySize;
     result.isGroupId = false;
     result.isPaddedSize = false;
     addAll(result.parameters, other.parameters);
@@ -74,6 +75,8 @@ Estimate Estimate::apply(std::string_view operation, const Estimate &right) cons
         addAll(result.offsetCandidates, result.parameters);
         result.isPaddedSize = !result.varies && result.bound.degree > 0;
     }
+    if (operation == "/" && fromId && right.bound.degree > 0)
+        result.isDividedBySize = true;
     if (operation == "-" && right.constant)
         result.isPaddedSize = isPaddedSize;
     // Multiplying by a padded size implies padded rows, and dividing an id by a large constant

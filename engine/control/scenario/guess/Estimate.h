@@ -20,6 +20,7 @@ struct Estimate {
     std::string rowLengthIn;
     std::string pointer; ///< for a pointer, the buffer or array; `bound` is then the offset
     double unit = 1;     ///< for a pointer p, how many buffer elements p + 1 advances
+    bool isDividedBySize = false; ///< the value is computed from an id divided by a size
 
     static Estimate exactly(double value) { return {{0, value}, true}; }
     /// An estimate that depends on everything that this one and `other` depend on, with a new

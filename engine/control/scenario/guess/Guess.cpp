@@ -3,6 +3,8 @@
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
+#include "control/scenario/ImageSyntax.h"
+#include "control/scenario/guess/ImageGuess.h"
 #include "control/scenario/guess/Roles.h"
 
 #include <algorithm>
@@ -100,8 +102,12 @@ private:
     /// Whether an existing argument is of the right kind for the parameter.
     bool suits(const std::string &text, const Parameter &parameter) const
     {
-        if (contains(m_scenario.bodyFor(m_source).buffers, text, &BufferSpec::name))
-            return parameter.kind == ParameterKind::Buffer;
+        const ScenarioBody body = m_scenario.bodyFor(m_source);
+        if (const BufferSpec *buffer = findNamed(body.buffers, text))
+            return buffer->image ? suitsImage(*buffer, parameter)
+                                 : parameter.kind == ParameterKind::Buffer;
+        if (trimmed(text).starts_with("sampler("))
+            return parameter.kind == ParameterKind::Sampler;
         const bool isLocal = trimmed(text).starts_with("local(");
         return parameter.kind == (isLocal ? ParameterKind::LocalMemory : ParameterKind::Value);
     }
@@ -110,6 +116,10 @@ private:
     {
         if (parameter.kind == ParameterKind::Buffer)
             return bufferFor(parameter);
+        if (parameter.kind == ParameterKind::Image)
+            return imageFor(parameter);
+        if (parameter.kind == ParameterKind::Sampler)
+            return guessSamplerArgument(parameter, m_usage);
         if (parameter.kind == ParameterKind::LocalMemory)
             return localMemoryFor(parameter);
         if (!parameter.type.isStruct())
@@ -216,6 +226,12 @@ private:
         return fmt::format("others(n, {})", each.text());
     }
 
+    std::string imageFor(const Parameter &parameter)
+    {
+        m_degree = std::max(m_degree, imageDegree(parameter, m_usage));
+        return addGuessedImage(m_scenario, m_source, parameter, m_usage);
+    }
+
     std::string bufferFor(const Parameter &parameter)
     {
         remarkIfOpaque(parameter);
@@ -224,7 +240,7 @@ private:
         const auto isTaken = [&](const std::string &name) {
             const BufferSpec *other = findNamed(body.buffers, name);
             return name == "n" || name == "group_size" || findNamed(body.let, name) ||
-                   (other && other->type.text != type);
+                   (other && (other->type.text != type || other->image));
         };
         std::string name = parameter.name;
         while (isTaken(name))
@@ -366,6 +382,10 @@ std::vector<std::string> launchSummary(const ScenarioBody &body, const LaunchSpe
         lines[0] += fmt::format(", {} bytes of shared memory", launch.shared.text);
     for (const auto &[name, value] : launch.arguments) {
         const BufferSpec *buffer = findNamed(body.buffers, value.text);
+        if (buffer && buffer->image) {
+            lines.push_back(fmt::format("{} = {}", name, imageSummary(*buffer)));
+            continue;
+        }
         lines.push_back(buffer ? fmt::format("{} = {}[{}], {}", name, buffer->type.text,
                                              buffer->count.text, buffer->fill.text)
                                : fmt::format("{} = {}", name, value.text));

@@ -164,6 +164,18 @@ bool GuessReview::mayNeedGlobalOffset(const Finding &finding) const
            -finding.accessedRange->lowest < findNamed(m_plan.buffers, finding.buffer)->count / 4;
 }
 
+/// Whether the finding is an access far beyond the end of an image whose size was guessed. A slight
+/// overrun is a fault at any size.
+bool GuessReview::mayNeedLargerImage(const Finding &finding) const
+{
+    const BufferSpec *spec = findNamed(m_scenario.body.buffers, finding.buffer);
+    if (!spec || !spec->image || spec->image->size.empty() || !spec->image->size[0].guessed ||
+        !finding.accessedRange || finding.accessedRange->lowest < 0)
+        return false;
+    const std::int64_t side = std::ranges::max(findNamed(m_plan.buffers, spec->name)->image->size);
+    return finding.accessedRange->highest >= side + std::ranges::max(m_plan.launches[0].local);
+}
+
 GuessReview::Confidence GuessReview::confidenceIn(const std::string &scalar) const
 {
     const UserText &entry = argumentText(scalar);
@@ -267,7 +279,7 @@ std::vector<std::string> GuessReview::uncertainArguments(const Finding &finding)
     const Suspects suspects = suspectsOf(finding);
     if (fault == Fault::Uninitialised && localMemoryAt(finding).empty())
         return {};
-    if (mayNeedGlobalOffset(finding))
+    if (mayNeedGlobalOffset(finding) || mayNeedLargerImage(finding))
         return {parameterFor(finding)->name};
 
     // Real index data has a structure that a few runs with other guesses are unlikely to reproduce.

@@ -69,6 +69,7 @@ private:
     enum class Confidence { Arbitrary, NamedSize, Certain };
 
     bool mayNeedGlobalOffset(const Finding &finding) const;
+    bool mayNeedLargerImage(const Finding &finding) const;
     Confidence confidenceIn(const std::string &scalar) const;
     /// The parameters that all accesses to `arrays` depend on, through their indices or through the
     /// bounds checks and loop bounds around them.

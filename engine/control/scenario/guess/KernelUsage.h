@@ -56,6 +56,14 @@ struct StatementInputs {
     std::map<std::string, IndexInputs> indices; ///< by buffer or array
 };
 
+/// How a kernel uses an image, or the images that it reads with a sampler.
+struct ImageUse {
+    std::optional<ImageKind> kind; ///< set if a CUDA function's name tells it
+    std::optional<DataType> value; ///< the widest type in which pixels are read or written
+    bool isRead = false;
+    bool hasNormalisedCoordinates = false;
+};
+
 /// What a kernel's source text shows about the launch and the arguments that the kernel expects.
 struct KernelUsage {
     int dimensions = 1;
@@ -84,6 +92,7 @@ struct KernelUsage {
     std::optional<std::int64_t> sharedElementBytes;
     /// The inputs of each statement, keyed by the statement's offset in the source text.
     std::map<std::size_t, StatementInputs> statements;
+    std::map<std::string, ImageUse> images; ///< by image or sampler parameter
 
     bool has(const std::string &parameter, Use use) const;
     /// The merged inputs of all statements that overlap a range of the source text, or nothing if

@@ -68,6 +68,11 @@ private:
     void noteTile(const Estimate &side);
     void noteUse(const NameSet &parameters, Use use);
 
+    /// Handles the functions for images, textures and surfaces, in KernelWalkerImages.cpp. Returns
+    /// nothing for any other function. `following` holds the tokens after the call.
+    std::optional<Estimate> imageCall(const std::string &name, Tokens templateList, Tokens list,
+                                      Tokens following);
+
     const Outline &m_outline;
     const Signature &m_signature;
     const UsageAssumptions &m_assumptions;

@@ -101,10 +101,13 @@ Estimate KernelWalker::operand(Tokens tokens)
         tokens.size() > 1 && tokens[1] == "<" ? closingToken(tokens, 1) + 1 : 1;
     if (open < tokens.size() && tokens[open] == "(") {
         const Tokens templateList = open > 1 ? inside(tokens, 1) : Tokens();
+        const Tokens following = tokens.subspan(closingToken(tokens, open) + 1);
+        if (const auto pixel = imageCall(first.text, templateList, inside(tokens, open), following))
+            return postfix(*pixel, following);
         const Estimate result = first.text.ends_with("_cast")
                                     ? cast(templateList, evaluate(inside(tokens, open)))
                                     : call(first.text, templateList, inside(tokens, open));
-        return postfix(result, tokens.subspan(closingToken(tokens, open) + 1));
+        return postfix(result, following);
     }
     return variableOrId(tokens);
 }

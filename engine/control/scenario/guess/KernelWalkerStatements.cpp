@@ -42,7 +42,7 @@ KernelUsage KernelWalker::walk(const Declaration &kernel)
         // floating-point numbers are below 1.
         const bool integers =
             !std::ranges::all_of(parameter.type.fields, isFloating, &Field::scalar);
-        if (parameter.kind == ParameterKind::Buffer)
+        if (parameter.kind == ParameterKind::Buffer || parameter.kind == ParameterKind::Image)
             m_contents[parameter.name] = {
                 .bound = {integers ? 1 : 0, 1},
                 .inputs = {{parameter.name}, integers ? NameSet{parameter.name} : NameSet()}};

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "control/scenario/TomlTable.h"
+
+// Reads the entries of a scenario's [buffers] that are images.
+
+namespace kwb {
+
+/// Whether the entry has a key that only images have.
+bool describesImage(const toml::node &entry);
+BufferSpec readImage(const TomlTable::Item &item);
+
+} // namespace kwb

@@ -1,0 +1,133 @@
+#include "common/model/Text.h"
+#include "common/source/SourceType.h"
+#include "control/scenario/guess/KernelWalker.h"
+
+#include <algorithm>
+
+namespace kwb {
+namespace {
+
+/// The kind of image that a CUDA function such as tex2DLayered or surf3Dwrite works on.
+ImageKind imageKindInName(const std::string &function)
+{
+    const auto has = [&](const char *part) { return function.find(part) != function.npos; };
+    if (has("1D"))
+        return has("fetch")     ? ImageKind::Image1dBuffer
+               : has("Layered") ? ImageKind::Image1dArray
+                                : ImageKind::Image1d;
+    if (has("3D"))
+        return ImageKind::Image3d;
+    return has("Layered") || has("Cubemap") ? ImageKind::Image2dArray : ImageKind::Image2d;
+}
+
+/// The type of the values that a function such as read_imageui or write_imagef passes.
+DataType valueTypeInName(const std::string &function, bool onlyFirstChannel)
+{
+    const std::string scalar = function.ends_with("ui")  ? "uint"
+                               : function.ends_with('i') ? "int"
+                               : function.ends_with('h') ? "half"
+                                                         : "float";
+    return DataType::builtIn(scalar + (onlyFirstChannel ? "" : "4"), Api::OpenCl).value();
+}
+
+/// The type of an expression such as `make_uchar4(...)`, `(float)x` or `&pixel`. A variable's type
+/// is taken from the last declaration of its name before the expression.
+std::optional<DataType> typeOfValue(Tokens value, const Outline &outline)
+{
+    if (!value.empty() && value[0] == "&")
+        value = value.subspan(1);
+    if (value.empty())
+        return std::nullopt;
+    if (value[0] == "(")
+        return guessType(inside(value, 0), outline);
+    if (value[0].text.starts_with("make_"))
+        return DataType::builtIn(value[0].text.substr(5), Api::Cuda);
+    std::optional<DataType> type;
+    for (const Declaration &each : outline.declarations()) {
+        const Tokens tokens = each.tokens;
+        for (std::size_t at = 2; at < tokens.size() && &tokens[at] < value.data(); ++at) {
+            const std::size_t end = at - (tokens[at - 1] == "*" ? 1 : 0);
+            if (tokens[at].text != value[0].text || !isIdentifier(tokens[end - 1].text))
+                continue;
+            const std::size_t words = end > 1 && tokens[end - 2] == "unsigned" ? 2 : 1;
+            if (const auto declared = guessType(tokens.subspan(end - words, words), outline))
+                type = declared;
+        }
+    }
+    return type;
+}
+
+void noteValueType(ImageUse &use, const std::optional<DataType> &type)
+{
+    if (type && !type->isStruct() && (!use.value || type->size > use.value->size))
+        use.value = type;
+}
+
+} // namespace
+
+std::optional<Estimate> KernelWalker::imageCall(const std::string &name, Tokens templateList,
+                                                Tokens list, Tokens following)
+{
+    const bool isOpenCl = name.starts_with("read_image") || name.starts_with("write_image");
+    const bool isQuery = name.starts_with("get_image_");
+    const bool isCuda = std::ranges::any_of(
+        std::array{"tex1D", "tex2D", "tex3D", "texCubemap", "surf1D", "surf2D", "surf3D"},
+        [&](const char *start) { return name.starts_with(start); });
+    if ((!isOpenCl && !isQuery && !isCuda) || m_outline.function(name))
+        return std::nullopt;
+
+    const std::vector<Estimate> arguments = values(list);
+    const auto isOfKind = [&](const Estimate &argument, ParameterKind kind) {
+        const Parameter *parameter = findNamed(m_signature.parameters, argument.pointer);
+        return parameter && parameter->kind == kind;
+    };
+    const auto image = std::ranges::find_if(
+        arguments, [&](const Estimate &each) { return isOfKind(each, ParameterKind::Image); });
+    if (image == arguments.end() || (image + 1 == arguments.end() && !isQuery))
+        return Estimate{.varies = true};
+    if (isQuery)
+        return name.starts_with("get_image_channel")
+                   ? Estimate()
+                   : Estimate{.bound = {1, 1}, .parameters = {image->pointer}};
+
+    ImageUse &use = m_usage.images[image->pointer];
+    const bool writes = name.find("write") != name.npos;
+    std::span coordinates(image + 1, arguments.end());
+    if (isOpenCl) {
+        const bool takesFirstChannel =
+            following.size() > 1 && following[0] == "." && isOneOf(following[1], {"x", "s0"});
+        noteValueType(use, valueTypeInName(name, takesFirstChannel));
+        coordinates = writes ? coordinates.first(1) : coordinates.last(1);
+    } else {
+        use.kind = imageKindInName(name);
+        noteValueType(use, templateList.empty() ? typeOfValue(splitTokens(list, ",")[0], m_outline)
+                                                : guessType(templateList, m_outline));
+    }
+
+    // The x coordinate of a CUDA surface counts bytes.
+    Estimate at = coordinates[0];
+    if (name.starts_with("surf"))
+        at.bound.factor /= use.value ? static_cast<double>(use.value->size) : 4;
+    for (const Estimate &other : coordinates.subspan(1))
+        at = at.apply("max", other);
+    // An id that was divided by a size runs from 0 to 1.
+    const bool isNormalised = !writes && use.kind != ImageKind::Image1dBuffer &&
+                              !name.starts_with("surf") && coordinates[0].isDividedBySize &&
+                              coordinates[0].bound.degree == 0;
+    use.isRead |= !writes;
+    use.hasNormalisedCoordinates |= isNormalised;
+    if (isOfKind(image[1], ParameterKind::Sampler)) {
+        ImageUse &sampler = m_usage.images[image[1].pointer];
+        sampler.hasNormalisedCoordinates |= isNormalised;
+        noteValueType(sampler, use.value);
+    }
+
+    at.pointer = image->pointer;
+    if (!writes)
+        return load(at);
+    recordAccess(at);
+    m_usage.written.insert(at.pointer);
+    return Estimate();
+}
+
+} // namespace kwb
