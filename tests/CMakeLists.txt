@@ -53,6 +53,7 @@ kwb_test(worker/Ptx kwb_ptx)
 kwb_test(app/CommandLine)
 kwb_test(app/Device kwb_data PkgConfig::primes)
 kwb_test(app/OwnKernel)
+kwb_test(app/Image)
 kwb_test(app/Failures)
 target_compile_definitions(FailuresTest PRIVATE KWB_FAULTY_DRIVER="$<TARGET_FILE:kwb-faulty-driver>")
 add_dependencies(FailuresTest kwb-faulty-driver)
@@ -98,7 +99,7 @@ if(KWB_HAVE_CUDA AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.4)
 endif()
 
 # The same tests of real kernels again, on a GPU. Without one they skip, and print why.
-foreach(name Device OwnKernel Failures Diagnosis GuessedArguments Accuracy Reproducer Tuning)
+foreach(name Device OwnKernel Image Failures Diagnosis GuessedArguments Accuracy Reproducer Tuning)
     foreach(api opencl cuda)
         add_test(NAME app/${name}/${api}-gpu COMMAND ${name}Test)
         set_tests_properties(app/${name}/${api}-gpu PROPERTIES

@@ -34,7 +34,7 @@ private slots:
     void buildErrorsNameTheHeadersLine();
     void aFlatTimeGetsANote();
     void structsVectorsAndTypedefsAreFilled();
-    void openClHalfAndLocalArgumentsWorkAndImagesAreRefused();
+    void openClHalfAndLocalArgumentsWork();
     void cudaTemplatesAndGridSyncRunFromAWholeProgram();
 
 private:
@@ -370,7 +370,7 @@ void OwnKernelTest::structsVectorsAndTypedefsAreFilled()
     QCOMPARE(dumped<float>("v"), (std::vector<float>{0, 1, 2, 3, 4, 5}));
 }
 
-void OwnKernelTest::openClHalfAndLocalArgumentsWorkAndImagesAreRefused()
+void OwnKernelTest::openClHalfAndLocalArgumentsWork()
 {
     if (m_api != Api::OpenCl)
         QSKIP("This test is for OpenCL only.");
@@ -384,9 +384,6 @@ void OwnKernelTest::openClHalfAndLocalArgumentsWorkAndImagesAreRefused()
                          "4", {"--arg", "h=n:iota", dumpOption("out")});
     QVERIFY2(kwb->status() == 0, qPrintable(firstMessage(*kwb)));
     QCOMPARE(dumped<float>("out"), (std::vector<float>{3, 2, 1, 0}));
-    const auto image = run(kernel("KERNEL k(read_only image2d_t picture) {}"), "4");
-    QCOMPARE(image->status(), 2);
-    QCONTAINS(image->err(), "'picture' of 'k' is an image (image2d_t), which is not supported");
 }
 
 void OwnKernelTest::cudaTemplatesAndGridSyncRunFromAWholeProgram()
