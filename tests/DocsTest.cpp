@@ -62,8 +62,8 @@ private slots:
     void examplesRun_data()
     {
         QTest::addColumn<QString>("page");
-        for (const char *page : {"getting-started.md", "images.md", "own-kernels.md", "scenario-format.md",
-                                 "history.md", "tuning.md"})
+        for (const char *page : {"getting-started.md", "images.md", "own-kernels.md",
+                                 "scenario-format.md", "history.md", "tuning.md"})
             QTest::newRow(page) << page;
     }
 

@@ -56,7 +56,8 @@ QString findingsOf(Kwb &kwb)
 {
     QString text;
     for (const auto &each : kwb.point()["findings"].toArray())
-        text += QJsonValue(each)["kind"].toString() + ": " + QJsonValue(each)["message"].toString() + '\n';
+        text += QJsonValue(each)["kind"].toString() + ": " +
+                QJsonValue(each)["message"].toString() + '\n';
     return text + kwb.err();
 }
 
@@ -66,8 +67,11 @@ QByteArray filter(const QByteArray &body, const QByteArray &moreParameters = {})
     return "__constant sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST, "
            "unchecked = CLK_ADDRESS_NONE | CLK_FILTER_NEAREST, "
            "smooth = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;\n"
-           "KERNEL k(read_only image2d_t src, write_only image2d_t dst" + moreParameters + ") {\n"
-           "const int2 p = (int2)(get_global_id(0), get_global_id(1));\n" + body + "\n}";
+           "KERNEL k(read_only image2d_t src, write_only image2d_t dst" +
+           moreParameters +
+           ") {\n"
+           "const int2 p = (int2)(get_global_id(0), get_global_id(1));\n" +
+           body + "\n}";
 }
 
 constexpr const char *guard = "if (any(p >= get_image_dim(dst))) return;";
@@ -118,11 +122,10 @@ void ImageTest::everyKindIsReadAndWritten()
 {
     QFETCH(QString, coordinates);
     QFETCH(int, pixels);
-    const QString code =
-        QString("#pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable\n"
-                "KERNEL k(read_only image%1_t src, write_only image%1_t dst) {"
-                "write_imagef(dst, %2, read_imagef(src, %2) + 1); }")
-            .arg(QTest::currentDataTag(), coordinates);
+    const QString code = QString("#pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable\n"
+                                 "KERNEL k(read_only image%1_t src, write_only image%1_t dst) {"
+                                 "write_imagef(dst, %2, read_imagef(src, %2) + 1); }")
+                             .arg(QTest::currentDataTag(), coordinates);
     const auto kwb = run(kernel(code.toUtf8()), "4", {"--arg=src=:iota", dump("dst")});
     QVERIFY2(kwb->statuses() == "ok", qPrintable(findingsOf(*kwb)));
     std::vector<float> expected(4 * static_cast<std::size_t>(pixels));
@@ -154,8 +157,10 @@ void ImageTest::samplersHaveTheirSettings()
         kernel("KERNEL k(read_only image2d_t src, sampler_t how, float x, GLOBAL float *out) "
                "{ out[ID] = read_imagef(src, how, (float2)(x, 0.5f)).x; }");
     const auto sample = [&](const QString &settings, const QString &x) {
-        run(file, "1", {"--arg=src=4,1:r-float:{10, 20, 30, 40}", "--arg=how=" + settings,
-                        "--arg=x=" + x, "--global=1", dump("out")})->status();
+        run(file, "1",
+            {"--arg=src=4,1:r-float:{10, 20, 30, 40}", "--arg=how=" + settings, "--arg=x=" + x,
+             "--global=1", dump("out")})
+            ->status();
         return dumped<float>("out").at(0);
     };
     QCOMPARE(sample("sampler(linear)", "1.0"), 15.0F);
@@ -168,9 +173,9 @@ void ImageTest::samplersHaveTheirSettings()
 void ImageTest::chunksOfALargeImageGiveTheSameBytes()
 {
     // The image is larger than one block of a transfer, and no block ends with a row.
-    const QString file = kernel(filter(
-        guard + QByteArray("write_imagef(dst, p, read_imagef(src, edge, p + 1) * "
-                           "(float)(get_global_size(0) + get_group_id(1)));")));
+    const QString file =
+        kernel(filter(guard + QByteArray("write_imagef(dst, p, read_imagef(src, edge, p + 1) * "
+                                         "(float)(get_global_size(0) + get_group_id(1)));")));
     const auto kwb = run(file, "601", {"--compare-unchunked", "--arg=src=:iota", dump("dst")});
     QVERIFY2(kwb->point()["check"] == "passed", qPrintable(findingsOf(*kwb)));
     const std::vector<float> pixels = dumped<float>("dst");
@@ -208,7 +213,8 @@ void ImageTest::samplersAndGroupsAreTuned()
 {
     const QString file =
         kernel(filter("write_imagef(dst, p, read_imagef(src, how, p + 1));", ", sampler_t how"));
-    const auto kwb = run(file, "16", {"--arg=how=[sampler(clamp-to-edge), sampler(clamp)]", "--local=[4, 8],4"});
+    const auto kwb =
+        run(file, "16", {"--arg=how=[sampler(clamp-to-edge), sampler(clamp)]", "--local=[4, 8],4"});
     QStringList statuses;
     for (int i = 0; i < 4; ++i)
         statuses << kwb->series(i)["points"][0]["status"].toString();
@@ -228,24 +234,28 @@ void ImageTest::diagnosisFindsFaults_data()
     row("clamped reads",
         write + "read_imagef(src, edge, p - 3) + read_imagef(src, smooth, convert_float2(p) + 3));",
         "");
-    row("a discarded read", "float4 v = read_imagef(src, p + 1);" + write + "p.x < 9 && p.y < 9 ? v : 0);", "");
+    row("a discarded read",
+        "float4 v = read_imagef(src, p + 1);" + write + "p.x < 9 && p.y < 9 ? v : 0);", "");
     row("a launch that a host makes exact", "write_imagef(dst, p, read_imagef(src, p));", "");
     row("no addressing mode", write + "read_imagef(src, unchecked, p - (int2)(1, 0)));",
         "out-of-bounds: Reads src(-1, 0), but 'src' has 12 x 12 pixels.");
     row("no sampler", write + "read_imagef(src, p + (int2)(0, 1)));",
         "out-of-bounds: Reads src(0, 12), but");
     row("a guard that is off by one",
-        "if (p.x <= get_image_width(dst) && p.y < get_image_height(dst)) write_imagef(dst, p, 1.0f);",
+        "if (p.x <= get_image_width(dst) && p.y < get_image_height(dst)) write_imagef(dst, p, "
+        "1.0f);",
         "out-of-bounds: Writes dst(12, 0), but 'dst' has 12 x 12 pixels.");
     row("a read of the wrong type", write + "read_imagef(src, p));",
-        "undefined-behaviour: Calls read_imagef on 'src', whose format rgba-uint8 needs read_imageui.",
+        "undefined-behaviour: Calls read_imagef on 'src', whose format rgba-uint8 needs "
+        "read_imageui.",
         "--arg=src=rgba-uint8");
     row("a write of the wrong type", write + "1.0f);",
-        "undefined-behaviour: Calls write_imagef on 'dst', whose format r-int32 needs write_imagei.",
+        "undefined-behaviour: Calls write_imagef on 'dst', whose format r-int32 needs "
+        "write_imagei.",
         "--arg=dst=r-int32");
     row("a race", guard + QByteArray("write_imagef(dst, p / 2, read_imagef(src, p));"), "race: ");
-    row("a NaN that the format hides", write + "sqrt(read_imagef(src, p) - 2));", "fp-invalid: ",
-        "--arg=dst=rgba-unorm8");
+    row("a NaN that the format hides", write + "sqrt(read_imagef(src, p) - 2));",
+        "fp-invalid: ", "--arg=dst=rgba-unorm8");
 }
 
 void ImageTest::diagnosisFindsFaults()

@@ -138,10 +138,13 @@ ImageFormat parseImageFormat(std::string_view text)
 bool looksLikeImageFormat(std::string_view text)
 {
     const std::string lower = lowered(trimmed(text));
-    const std::size_t hyphen = lower.find('-');
-    const std::string order = lower.substr(0, hyphen);
-    return lower.starts_with("cl_") ||
-           (hyphen != lower.npos && (order == "rgb" || fromName<ChannelOrder>(order)));
+    // The order may be followed by a hyphen and a word, or wrongly by a number, as in "rgba8".
+    const std::size_t end = lower.find_first_of("-0123456789");
+    const std::string order = lower.substr(0, end);
+    const bool isOrder = order == "rgb" || order == "bgr" || fromName<ChannelOrder>(order);
+    const bool mayBeExpression =
+        order.size() < 3 && (end == lower.npos || lower[end] != '-' || lower[end + 1] < 'a');
+    return lower.starts_with("cl_") || (isOrder && !mayBeExpression);
 }
 
 std::string toText(const Sampler &sampler)

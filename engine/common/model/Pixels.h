@@ -25,7 +25,7 @@ std::pair<unsigned, unsigned> openClCodes(const ImageFormat &format);
 std::string toText(const ImageFormat &format);
 /// Reads the name of a format, or OpenCL's names for it, as in "CL_RGBA CL_UNORM_INT8".
 ImageFormat parseImageFormat(std::string_view text);
-/// Whether the text begins with a channel order and a hyphen, or with "CL_", as formats do.
+/// Whether the text begins as the name of a format does, even if the rest is wrong.
 bool looksLikeImageFormat(std::string_view text);
 
 /// A sampler's settings, as in "linear, repeat, normalised".
