@@ -42,7 +42,8 @@ struct ReadSlice {
     std::int64_t count = 0; ///< the reply has fewer at the buffer's end, or if they are very large
 };
 
-/// Asks for the Signature of a kernel.
+/// Asks for the Signature of a kernel. Only its driver knows the kernels in an OpenCL device binary,
+/// so for one of those an empty name gives all names, separated by ';', as Signature::kernel.
 struct Describe {
     int device = 0;
     Program program;
@@ -140,7 +141,7 @@ struct LaunchRecipe {
     Signature signature;
     /// Source to put before the program, so that a chunk (a part of the launch that is submitted
     /// separately) sees the indices of the whole launch. The prelude is empty if the launch cannot
-    /// be split into chunks.
+    /// be split into chunks. For a CUDA binary, this is its PTX after the chunk pass.
     std::string chunkPrelude;
     bool offsetInGroups = false; ///< OpenCL: the global offset counts groups, not work-items
     bool cooperative = false;    ///< CUDA: the kernel synchronises the whole grid

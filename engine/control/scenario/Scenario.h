@@ -104,8 +104,7 @@ struct SourceSpec {
     std::string text; ///< the contents of all files, with their includes spliced in
     /// Files whose text comes before that of `file`, if the source is made of several.
     std::vector<std::string> leadingFiles;
-    ProgramForm form = ProgramForm::Source;
-    Blob binary; ///< the contents of `file`, unless the form is Source
+    ProgramForm form = ProgramForm::Source; ///< a binary is one of Scenario::inputs
 
     /// The leading files, followed by `file`.
     std::vector<std::string> files() const;
