@@ -202,7 +202,8 @@ void ImageTest::limitsAreExplained()
                                    "not support. For 2d images it supports r");
     const auto size = run(file, "8", {"--arg=src=1e6,8"});
     QCOMPARE(size->statuses(), "out-of-memory");
-    QCONTAINS(findingsOf(*size), "1000000 x 8 pixels; the largest 2d image that the device allows");
+    QCONTAINS(findingsOf(*size),
+              "1,000,000 x 8 pixels; the largest 2d image that the device allows");
     const QString scenario = writeScenario(*m_box, m_api, "KERNEL k(read_only image3d_t v) {}",
                                            "buffers.v = { image = '2d', size = [2, 2], format = "
                                            "'r-float' }\n[[launch]]\nkernel = 'k'\nargs = ['v']");
@@ -293,7 +294,9 @@ void ImageTest::aReproducerHasTheSameImages()
     QProcess shell;
     shell.setWorkingDirectory(m_box->path("out"));
     shell.setProcessChannelMode(QProcess::MergedChannels);
-    shell.start("sh", {"-c", "c++ -Wall -Wextra -Werror main.cpp -pthread -lOpenCL && ./a.out"});
+    shell.start(
+        "sh",
+        {"-c", "c++ -Wall -Wextra -Werror -DFOLDER='\".\"' main.cpp -pthread -lOpenCL && ./a.out"});
     shell.waitForFinished(300'000);
     QCONTAINS(QString(shell.readAll()),
               QString("total = %1\nok").arg(kwb->point()["results"]["total"].toInteger()));
