@@ -17,6 +17,8 @@ private slots:
     void chunkedLaunchSizeIsRightInAComputedInclude();
     void showsAWrongResult();
     void showsATrap();
+    void carriesVariablesFromLaunchToLaunch();
+    void hasTexturesAndSurfaces();
     void showsACrash();
     void showsABuildError();
     void refusesAFolderThatIsNotEmpty();
@@ -130,6 +132,45 @@ void ReproducerTest::showsAWrongResult()
     SKIP_IF_LOOPS_ARE_LIMITED();
     QCONTAINS(reproduce("sieve/original", "1e6"),
               "wrong-result: primes is 119869, but should be 78498");
+}
+
+void ReproducerTest::carriesVariablesFromLaunchToLaunch()
+{
+    if (m_driver.startsWith("rusticl") || m_driver.contains("Computing Language 3."))
+        QSKIP("The driver gives no access to program-scope variables.");
+    const QByteArray variables =
+        m_api == Api::Cuda ? "namespace { __device__ int total = 5; } __constant__ int gain[2];"
+                           : "__global int total = 5; __global int gain[2];";
+    const QByteArray code = "KERNEL add() { total += gain[1]; }\n"
+                            "KERNEL show(GLOBAL int *out) { *out = total * gain[0]; }";
+    const QString file =
+        writeScenario(m_box, m_api, variables + code,
+                      "buffers.out = { type = 'int', count = 1 }\n"
+                      "buffers.g = { type = 'int', fill = [10, 2], variable = 'gain' }\n"
+                      "results.shown = { buffer = 'out' }\n"
+                      "launch = [{ kernel = 'add' }, { kernel = 'show', args = ['out'] }]\n" +
+                          QByteArray(m_api == Api::Cuda ? "" : "options = ['-cl-std=CL2.0']"));
+    QCONTAINS(reproduce(file, "1"), "shown = 70\n");
+}
+
+void ReproducerTest::hasTexturesAndSurfaces()
+{
+    if (m_api != Api::Cuda)
+        QSKIP("Textures and surfaces exist only in CUDA.");
+    const QByteArray code =
+        "texture<int> list;\n"
+        "KERNEL k(cudaTextureObject_t in, cudaSurfaceObject_t out) {\n"
+        "    surf1DLayeredwrite(tex2D<float>(in, 1, 1.5f) + tex1Dfetch(list, 3), out, 4, 1); }";
+    const QString file =
+        writeScenario(m_box, m_api, code,
+                      "launch = [{ kernel = 'k', args = ['in', 'out'] }]\n"
+                      "results.last = { buffer = 'out', index = 3 }\n[buffers]\n"
+                      "list = { image = '1d-buffer', size = [4], format = 'r-int32', fill = "
+                      "'iota', variable = 'list' }\n"
+                      "in = { image = '2d', size = [2, 2], format = 'r-float', fill = 'iota', "
+                      "sampler = 'linear' }\n"
+                      "out = { image = '1d-array', size = [2, 2], format = 'r-float' }");
+    QCONTAINS(reproduce(file, "1"), "last = 5.5\n");
 }
 
 void ReproducerTest::showsATrap()

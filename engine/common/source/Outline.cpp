@@ -159,7 +159,20 @@ const Declaration *Outline::function(std::string_view name) const
 
 bool namesTexture(Tokens type)
 {
-    return hasAnyToken(type, {"cudaTextureObject_t", "cudaSurfaceObject_t", "CUtexObject"});
+    const std::size_t open = indexOf(type, "<");
+    return hasAnyToken(type, {"cudaTextureObject_t", "cudaSurfaceObject_t", "CUtexObject",
+                              "CUsurfObject"}) ||
+           (open > 0 && open < type.size() && isOneOf(type[open - 1], {"texture", "surface"}));
+}
+
+Parameter imageParameter(const std::string &name, Tokens type)
+{
+    const bool isSurface = hasAnyToken(type, {"cudaSurfaceObject_t", "CUsurfObject"}) ||
+                           indexOf(type, "surface") + 1 == indexOf(type, "<");
+    return {name,
+            ParameterKind::Image,
+            {isSurface ? "cudaSurfaceObject_t" : "cudaTextureObject_t"},
+            !isSurface};
 }
 
 std::string declaredName(Tokens declarator)
@@ -187,9 +200,9 @@ void completeSignature(Signature &signature, const Outline &outline)
         const Tokens written = matches ? kernel->parameters[i] : Tokens();
         const std::string name = written.size() > 1 ? declaredName(written) : "";
         parameter.name = name.empty() ? "arg" + std::to_string(i + 1) : name;
-        if (namesTexture(written))
-            parameter = {
-                parameter.name, ParameterKind::Unsupported, {"a texture or surface object"}};
+        if (namesTexture(written) && parameter.kind == ParameterKind::Value &&
+            parameter.type.size == pointerBytes)
+            parameter = imageParameter(parameter.name, written);
     }
 }
 

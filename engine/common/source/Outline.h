@@ -62,8 +62,10 @@ private:
 Declaration readDeclaration(Tokens tokens);
 /// Whether a token is a keyword whose parenthesis is not a parameter list, like __attribute__.
 bool isAttribute(const Token &token);
-/// Whether the tokens name the type of a CUDA texture object or surface object.
+/// Whether the tokens name the type of a CUDA texture or surface: an object, or an old reference.
 bool namesTexture(Tokens type);
+/// Describes a parameter or a variable for whose type namesTexture() holds.
+Parameter imageParameter(const std::string &name, Tokens type);
 /// The name of the parameter, member or variable that `declarator` declares, or an empty string.
 std::string declaredName(Tokens declarator);
 

@@ -3,7 +3,9 @@
 #include "common/data/Blobs.h"
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
+#include "control/reproducer/CudaImageCode.h"
 #include "control/reproducer/OpenClImageCode.h"
+#include "control/reproducer/VariableCode.h"
 #include "control/studies/TimeoutTriage.h"
 
 #include <fmt/core.h>
@@ -61,12 +63,6 @@ std::string extentText(const Extent &extent)
     return fmt::format("{{{}, {}, {}}}", extent[0], extent[1], extent[2]);
 }
 
-/// The prefix keeps a buffer's name from clashing with a C++ keyword or a name in parts/.
-std::string variableFor(const std::string &buffer)
-{
-    return "buffer_" + buffer;
-}
-
 std::string layoutText(const DataType &type)
 {
     if (type.isScalar())
@@ -114,6 +110,11 @@ std::string reductionText(const ResultPlan &result, const BufferPlan &buffer)
 
 } // namespace
 
+std::string variableFor(const std::string &buffer)
+{
+    return "buffer_" + buffer;
+}
+
 HostProgram::HostProgram(const Plan &plan, const BuildRecipe &recipe, const MeasureOptions &options,
                          const Device &device, const Point &point)
     : m_plan(plan), m_recipe(recipe), m_options(options), m_device(device), m_point(point)
@@ -130,8 +131,12 @@ HostProgram::HostProgram(const Plan &plan, const BuildRecipe &recipe, const Meas
                     writeBuffer(buffer);
             }
         }
-        for (std::size_t index = 0; index < plan.launches.size(); ++index)
+        writeInitialValues();
+        for (std::size_t index = 0; index < plan.launches.size(); ++index) {
+            writeVariableCopies(index, true);
             writeLaunch(index);
+            writeVariableCopies(index, false);
+        }
         writeChecks();
     }
     writeLine(R"(finish("ok", "");)");
@@ -157,8 +162,10 @@ void HostProgram::writeStart()
         if (isChunked(launch) && !contains(m_headers, "chunk_loop.h"))
             m_headers.emplace_back("chunk_loop.h");
     }
-    if (m_device.api == Api::OpenCl && usesImagesOrSamplers(m_plan))
-        m_headers.emplace_back("opencl_images.h");
+    if (usesImagesOrSamplers(m_plan))
+        m_headers.push_back(fmt::format("{}_images.h", nameOf(m_device.api)));
+    if (std::ranges::any_of(m_plan.buffers, [](auto &each) { return each.variable.has_value(); }))
+        m_headers.push_back(fmt::format("{}_variables.h", nameOf(m_device.api)));
     if (m_options.traps.any())
         m_headers.emplace_back("host_traps.h");
 
@@ -199,6 +206,7 @@ void HostProgram::writeBuilds()
                               stringLiteral(define.value)));
     for (const std::string &option : program.options)
         writeLine(fmt::format("source.options.push_back({});", stringLiteral(option)));
+    writeVariableNames();
     for (std::size_t i = 0; i < m_plan.launches.size(); ++i) {
         std::string prelude;
         if (isChunked(i)) {
@@ -226,6 +234,11 @@ void HostProgram::writeBuffer(const BufferPlan &buffer)
     if (buffer.image && m_device.api == Api::OpenCl)
         writeLine(fmt::format("Image {} = {};", name,
                               openClImageCode(*buffer.image, layoutText(buffer.type))));
+    else if (buffer.image)
+        writeLine(fmt::format("Image {} = {};", name,
+                              cudaImageCode(*buffer.image,
+                                            mayBeWritten(buffer) || !m_plan.steps.swaps.empty(),
+                                            layoutText(buffer.type))));
     else
         writeLine(fmt::format(
             "Buffer {} = device.allocate({}, {}{});", name, layoutText(buffer.type), count,
@@ -244,6 +257,11 @@ std::string HostProgram::argumentText(const Parameter &parameter, const Argument
         return openClSamplerCode(given.sampler);
     if (parameter.kind == ParameterKind::Image && m_device.api == Api::OpenCl)
         return variableFor(given.buffer) + ".memory";
+    if (const BufferPlan *image = findNamed(m_plan.buffers, given.buffer);
+        image && image->image && m_device.api == Api::Cuda)
+        return cudaObjectCode(*image, variableFor(image->name),
+                              parameter.kind == ParameterKind::Image ? parameter.readOnly
+                                                                     : image->sampler.has_value());
     if (given.kind == ArgumentKind::Buffer)
         return variableFor(given.buffer);
     if (given.kind == ArgumentKind::LocalMemory)
@@ -301,6 +319,10 @@ void HostProgram::writeLaunch(std::size_t index)
 bool HostProgram::mayBeWritten(const BufferPlan &buffer) const
 {
     for (std::size_t i = 0; i < m_plan.launches.size(); ++i) {
+        for (const LinkedVariable &each : linkedVariables(m_plan, m_recipe.launches[i])) {
+            if (each.buffer == &buffer && each.isOutput())
+                return true;
+        }
         const std::vector<Argument> &arguments = m_plan.launches[i].arguments;
         const std::vector<Parameter> &parameters = m_recipe.launches[i].signature.parameters;
         for (std::size_t k = 0; k < std::min(arguments.size(), parameters.size()); ++k) {

@@ -6,6 +6,10 @@
 
 namespace kwb {
 
+/// The name of the reproducer's C++ variable for a buffer. Its prefix keeps the buffer's name from
+/// clashing with a C++ keyword or a name in parts/.
+std::string variableFor(const std::string &buffer);
+
 /// Generates the main.cpp of a reproducer, a stand-alone program that repeats one measurement. The
 /// generated code calls the functions of the headers under parts/.
 class HostProgram
@@ -30,6 +34,11 @@ private:
     void writeBuffer(const BufferPlan &buffer);
     void writeLaunch(std::size_t index);
     void writeChecks();
+    // These three functions are in VariableCode.cpp.
+    void writeVariableNames();
+    void writeInitialValues();
+    /// Copies the launch's variables from their buffers, or else back to them.
+    void writeVariableCopies(std::size_t launch, bool isBeforeLaunch);
     std::string argumentText(const Parameter &parameter, const Argument &given) const;
 
     const Plan &m_plan;

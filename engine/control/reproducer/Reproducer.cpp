@@ -4,6 +4,7 @@
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "control/reproducer/HostProgram.h"
+#include "control/reproducer/VariableCode.h"
 #include "control/results/OutputFile.h"
 #include "control/results/Summary.h"
 #include "control/scenario/Resolver.h"
@@ -90,7 +91,8 @@ void Reproducer::write(const fs::path &folder, const Reply &answer) const
     if (std::error_code error; !fs::create_directories(folder, error) && error)
         throw InputError("cannot create {}: {}", folder.string(), error.message());
 
-    const HostProgram host(m_plan, recipe, m_setup.options, m_device, m_point);
+    const Plan plan = withVariableBuffers(m_plan, recipe);
+    const HostProgram host(plan, recipe, m_setup.options, m_device, m_point);
     OutputFile::save(folder / "main.cpp", host.text());
     OutputFile::save(folder / host.kernelFile(), recipe.program.text);
     for (const auto &[name, blob] : host.dataFiles())

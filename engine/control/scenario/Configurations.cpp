@@ -6,6 +6,7 @@
 #include "common/model/Text.h"
 #include "control/scenario/Resolver.h"
 #include "control/scenario/Syntax.h"
+#include "control/scenario/VariableSpecs.h"
 
 #include <random>
 #include <set>
@@ -32,13 +33,18 @@ void forEachTunable(Launch &launch, const Visit &visit)
 }
 
 /// Calls `visit(name, entry)` for each value of a ScenarioBody that may be a tuning axis: the
-/// defines, the named expressions under [let], and the values of the launches.
+/// defines, the named expressions under [let], the variables that are no arrays, and the values of
+/// the launches.
 template <class AnyBody, class Visit>
 void forEachTunableIn(AnyBody &body, const Visit &visit)
 {
     for (auto *bindings : {&body.defines, &body.let}) {
         for (auto &binding : *bindings)
             visit(binding.name, binding.value);
+    }
+    for (auto &buffer : body.buffers) {
+        if (isSingleValue(buffer))
+            visit(buffer.name, buffer.fill);
     }
     for (auto &launch : body.launches)
         forEachTunable(launch, visit);

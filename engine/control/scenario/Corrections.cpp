@@ -1,10 +1,12 @@
 #include "control/scenario/Corrections.h"
 
 #include "common/model/InputError.h"
+#include "common/model/Lists.h"
 #include "common/model/Numbers.h"
 #include "common/model/Text.h"
 #include "control/scenario/ImageSyntax.h"
 #include "control/scenario/Syntax.h"
+#include "control/scenario/VariableSpecs.h"
 
 #include <algorithm>
 #include <cmath>
@@ -162,6 +164,21 @@ void allowNonFinite(Scenario &scenario)
     }
 }
 
+bool hasArgument(const Scenario &scenario, const std::string &name)
+{
+    const auto hasName = [&](const Binding &each) {
+        return each.name == name || each.value.text == name;
+    };
+    return std::ranges::any_of(scenario.sources, [&](const SourceSpec &source) {
+        const ScenarioBody body = scenario.bodyFor(source);
+        return findNamed(body.let, name) ||
+               contains(body.buffers, name, [](auto &each) { return each.variable.text; }) ||
+               std::ranges::any_of(body.launches, [&](const LaunchSpec &launch) {
+                   return std::ranges::any_of(launch.arguments, hasName);
+               });
+    });
+}
+
 void setArgument(Scenario &scenario, const std::string &text)
 {
     auto [name, spec] = nameAndValue(text, "NAME=SPEC");
@@ -195,6 +212,14 @@ void setArgument(Scenario &scenario, const std::string &text)
             *binding = {label, {"sampler(" + spec + ")"}};
         else if (!binding->name.empty() || name == "n")
             *binding = {label, {spec}};
+    }
+    if (const auto variable = found ? std::nullopt : specForVariable(scenario, name, spec)) {
+        found = true;
+        buffers.push_back(*variable);
+    }
+    for (const BufferSpec &buffer : scenario.body.buffers) {
+        if (isVariable(buffer))
+            known.push_back(buffer.variable.text);
     }
     if (!found)
         throw InputError("there is no argument '{}'{}", name, suggestion(name, known));

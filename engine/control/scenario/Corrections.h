@@ -37,5 +37,7 @@ void allowNonFinite(Scenario &scenario);
 /// COUNT[:FILL] or @FILE.npy. Otherwise SPEC is the value of the argument of that name, or of that
 /// name under [let].
 void setArgument(Scenario &scenario, const std::string &text);
+/// Whether a named expression, an argument or a listed variable has this name.
+bool hasArgument(const Scenario &scenario, const std::string &name);
 
 } // namespace kwb

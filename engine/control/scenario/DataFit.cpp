@@ -6,6 +6,7 @@
 #include "common/model/Text.h"
 #include "control/scenario/IndexLinks.h"
 #include "control/scenario/Resolver.h"
+#include "control/scenario/VariableSpecs.h"
 
 #include <algorithm>
 #include <cmath>
@@ -44,7 +45,7 @@ std::vector<FileUse> dataFilesOf(const Scenario &scenario, const SourceSpec &sou
     const ScenarioBody body = scenario.bodyFor(source);
     std::vector<FileUse> files;
     for (const BufferSpec &buffer : body.buffers) {
-        if (buffer.file())
+        if (buffer.file() && (!isVariable(buffer) || buffer.image))
             files.push_back({*buffer.file(), buffer.name});
     }
     for (const CheckSpec &check : scenario.checks) {

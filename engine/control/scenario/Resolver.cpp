@@ -9,6 +9,7 @@
 #include "control/scenario/FillCheck.h"
 #include "control/scenario/ImageSyntax.h"
 #include "control/scenario/Syntax.h"
+#include "control/scenario/VariableSpecs.h"
 
 #include <algorithm>
 #include <cmath>
@@ -179,6 +180,8 @@ private:
                 return integer(binding->value.text);
             if (const Binding *define = findNamed(m_body.defines, name))
                 return integer(defineText(*define));
+            if (const BufferSpec *spec = countedBuffer(name); spec && takesVariableSize(*spec))
+                throw InputError("only the compiler knows the variable's size, so give it a count");
             if (const BufferSpec *spec = countedBuffer(name); spec && !generatedBuffer(name))
                 return resolveBuffer(*spec).count;
             if (const std::optional<Int> side = imageSide(name))
@@ -237,7 +240,8 @@ private:
         else if (!spec.count.text.empty())
             plan.count = atLeast(0, spec.count, "count");
 
-        const FillSyntax fill = FillSyntax::parse(spec.fill.text);
+        plan.variable = variableLinkOf(spec);
+        const FillSyntax fill = FillSyntax::parse(fillTextOf(spec));
         if (fill.kind != FillKind::Data) {
             plan.fill = {fill.kind, numbers(fill.values)};
             checkFill(plan);

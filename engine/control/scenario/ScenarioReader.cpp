@@ -7,6 +7,7 @@
 #include "control/scenario/TextFile.h"
 #include "control/scenario/TomlTable.h"
 #include "control/scenario/Validator.h"
+#include "control/scenario/VariableSpecs.h"
 
 namespace kwb {
 namespace {
@@ -41,15 +42,19 @@ BufferSpec readBuffer(const TomlTable::Item &item)
 {
     if (describesImage(*item.node))
         return readImage(item);
-    const TomlTable table(*item.node, "buffer '" + item.name + "'",
-                          {"type", "count", "fill", "pad", "spare", "allow_non_finite"});
-    return {item.name,
-            table.required("type"),
-            table.entry("count"),
-            table.entry("fill", "zero"),
-            table.flag("pad"),
-            table.flag("allow_non_finite"),
-            table.entry("spare")};
+    const TomlTable table(
+        *item.node, "buffer '" + item.name + "'",
+        {"type", "count", "fill", "pad", "spare", "allow_non_finite", "variable"});
+    BufferSpec buffer{
+        item.name,
+        table.required("type"),
+        table.entry("count"),
+        table.entry("fill", table.find("variable") ? std::string(initialFill) : "zero"),
+        table.flag("pad"),
+        table.flag("allow_non_finite"),
+        table.entry("spare")};
+    buffer.variable = table.entry("variable");
+    return buffer;
 }
 
 /// Reads an argument with a label, as in "alpha = 2", or without, as in "2".

@@ -176,6 +176,8 @@ private:
             parts.push_back("count = " + tomlValue(buffer.count.text));
         const std::optional<std::string> file = buffer.file();
         parts.push_back("fill = " + tomlValue(file ? '@' + relativePath(*file) : buffer.fill.text));
+        if (!buffer.variable.text.empty())
+            parts.push_back("variable = " + inQuotes(buffer.variable.text));
         if (buffer.pad)
             parts.emplace_back("pad = true");
         if (!buffer.spare.text.empty())

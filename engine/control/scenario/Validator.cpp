@@ -10,6 +10,7 @@
 #include "control/scenario/Range.h"
 #include "control/scenario/Resolver.h"
 #include "control/scenario/Syntax.h"
+#include "control/scenario/VariableSpecs.h"
 
 #include <algorithm>
 
@@ -163,7 +164,7 @@ private:
         checkAt(spec.type, fmt::format("type of '{}'", spec.name),
                 [&] { resolveType(m_scenario, spec.type.text, m_source.api); });
         checkIfGiven(spec.spare, fmt::format("spare of '{}'", spec.name));
-        const FillSyntax fill = FillSyntax::parse(spec.fill.text);
+        const FillSyntax fill = FillSyntax::parse(fillTextOf(spec));
         checkAt(spec.fill, fmt::format("fill of '{}'", spec.name), [&] {
             if (fill.kind != FillKind::Data)
                 checkNumbers(fill.values, {"zero", "iota", "random"});
@@ -178,7 +179,8 @@ private:
             const bool generated = isGenerator(fill.kind);
             if (generated && !spec.count.text.empty())
                 throw InputError("its fill decides the count, so leave 'count' out");
-            if (spec.count.text.empty() && !generated && fill.kind != FillKind::Data)
+            if (spec.count.text.empty() && !generated && fill.kind != FillKind::Data &&
+                !isVariable(spec))
                 throw InputError("a count is needed, such as \"n\"");
             if (!spec.count.text.empty() && !contains(m_generatedCounts, spec.count.text))
                 checkNames(spec.count.text);

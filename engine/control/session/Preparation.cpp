@@ -4,9 +4,11 @@
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "control/results/Summary.h"
+#include "control/scenario/Corrections.h"
 #include "control/scenario/Resolver.h"
 #include "control/scenario/ScenarioWriter.h"
 #include "control/scenario/Validator.h"
+#include "control/scenario/guess/VariableGuess.h"
 
 namespace kwb {
 namespace {
@@ -26,6 +28,16 @@ void updateBufferTypes(Scenario &scenario, const LaunchSpec &launch, const Signa
                 buffer->type = {typeNameFor(scenario, parameter.type)};
         }
     }
+}
+
+/// The names that --arg sets although the scenario does not have them. They may name variables,
+/// which only the compiler knows.
+std::vector<std::string> unknownArguments(const Scenario &scenario, const UserRequest &request)
+{
+    const auto names = mapped(request.values("arg"), [](const std::string &text) {
+        return std::string(trimmed(text.substr(0, text.find('='))));
+    });
+    return filtered(names, [&](const std::string &name) { return !hasArgument(scenario, name); });
 }
 
 } // namespace
@@ -92,6 +104,10 @@ bool Preparation::advance(bool corrected)
         undoDataFit(m_scenario.body, applied->before, applied->after);
 
     std::optional<Outline> outline;
+    const std::vector<std::string> unknownNames =
+        m_pendingOverrides ? unknownArguments(m_scenario, *m_pendingOverrides)
+                           : std::vector<std::string>();
+    m_needsSignatures = m_needsSignatures || !unknownNames.empty();
     if (m_needsSignatures) {
         // The program is built for the first n of the range. A guessed range cannot supply that n,
         // because it is derived from the signature, which is not known yet.
@@ -107,6 +123,8 @@ bool Preparation::advance(bool corrected)
                 return false;
             checkBuild();
             fitLaunches(*outline, corrected);
+            for (const std::string &kernel : kernels)
+                listVariables(m_scenario, *m_describer.signature(kernel), unknownNames);
         } else if (std::ranges::any_of(launches(), [](auto &each) { return each.size.empty(); })) {
             throw InputError("Reading a kernel's parameters needs a device for {}",
                              titleOf(source().api));

@@ -40,6 +40,11 @@ std::string withoutAdviceToDiagnose(std::string advice)
 void applySnapshot(Plan &plan, std::vector<BufferContents> snapshot)
 {
     for (BufferContents &contents : snapshot) {
+        // A buffer that the plan lacks is a variable that the scenario does not list.
+        if (!findNamed(plan.buffers, contents.name))
+            plan.buffers.push_back({.name = contents.name,
+                                    .type = DataType::fromScalar(Scalar::UChar),
+                                    .variable = VariableLink{contents.name, true, false, true}});
         BufferPlan &buffer = *findNamed(plan.buffers, contents.name);
         if (isGenerator(buffer.fill.kind))
             buffer.count = contents.data.bytes / buffer.type.size - buffer.padding;

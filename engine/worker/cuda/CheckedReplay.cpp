@@ -1,6 +1,7 @@
 #include "worker/cuda/CheckedReplay.h"
 
 #include "common/model/CodeText.h"
+#include "worker/cuda/CudaImage.h"
 #include "worker/cuda/CudaKernel.h"
 #include "worker/diagnosis/Replay.h"
 #include "worker/nvrtc/CheckedBuild.h"
@@ -51,6 +52,7 @@ public:
         m_initialState.regionCount =
             static_cast<U32>(m_launch.arguments.size() + m_build.code.variables.size());
         m_reader.emplace(m_build.code, m_launch, registerArgumentRegions(), m_log);
+        registerSurfaces(module->handle);
     }
 
     Diagnosis run()
@@ -88,12 +90,35 @@ private:
             if (m_launch.arguments[i].kind != ArgumentKind::Buffer)
                 continue;
             const BufferSet::Buffer &buffer = m_runner.buffers()[m_launch.arguments[i].buffer];
+            if (buffer.plan.image)
+                continue;
             regions[i] = {buffer.name, buffer.plan.bytes(), buffer.plan.type.size, true};
             m_initialState.regions[i] = {addressOf(*buffer.memory),
                                          static_cast<U64>(buffer.plan.bytes()),
                                          buffer.writable ? 1U : 0U};
         }
         return regions;
+    }
+
+    /// Tells the checks the size of each image that a kernel may use as a surface.
+    void registerSurfaces(const CudaModule &module)
+    {
+        std::vector<BufferPlan> images;
+        std::vector<CheckedSurface> surfaces;
+        for (const BufferSet::Buffer &buffer : m_runner.buffers().all()) {
+            const std::optional<ImageLayout> &image = buffer.plan.image;
+            if (!image || image->kind == ImageKind::Image1dBuffer || !buffer.writable ||
+                images.size() == maxSurfaces)
+                continue;
+            images.push_back(buffer.plan);
+            surfaces.push_back({static_cast<CudaImage &>(buffer.memory->storage()).object({}),
+                                static_cast<U32>(image->size[0] * buffer.plan.type.size),
+                                static_cast<U32>(image->size[1]),
+                                static_cast<U32>(image->size[2])});
+        }
+        if (const std::span<char> bytes = bytesOf(std::span(surfaces)); !bytes.empty())
+            CudaBuffer(globalAddress(module, "kwb_surfaces"), bytes.size()).write(0, bytes);
+        m_reader->setSurfaces(std::move(images));
     }
 
     /// Runs the launch once, as far as `time` allows, and fills in how much of it was covered.

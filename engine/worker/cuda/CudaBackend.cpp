@@ -2,6 +2,7 @@
 
 #include "common/model/Text.h"
 #include "worker/cuda/CheckedReplay.h"
+#include "worker/cuda/CudaImage.h"
 #include "worker/cuda/CudaKernel.h"
 #include "worker/cuda/CudaLaunchQueue.h"
 #include "worker/cuda/Sanitizer.h"
@@ -87,7 +88,8 @@ public:
 
     std::unique_ptr<DeviceBuffer> allocateImage(const BufferPlan &plan) override
     {
-        throw WorkError(Status::LaunchError, "'" + plan.name + "' is an image.", "Use a buffer.");
+        makeCurrent();
+        return std::make_unique<CudaImage>(plan, handleOf(m_device.index));
     }
 
     Signature describe(const Program &program, const std::string &kernel) override
@@ -100,8 +102,8 @@ public:
     {
         makeCurrent();
         const std::vector<std::string> names = kernelNames(launches);
-        const auto module = m_moduleCache.get({program, names, chunked},
-                                              [&] { return load(program, names, chunked); });
+        const auto module = withOwnVariables(m_moduleCache.get(
+            {program, names, chunked}, [&] { return load(program, names, chunked); }));
 
         std::vector<std::unique_ptr<Kernel>> kernels;
         for (std::size_t i = 0; i < launches.size(); ++i)
@@ -155,10 +157,12 @@ private:
         const auto compiled = compile(program, names);
         const RewrittenPtx ptx =
             chunked ? rewriteForChunks(compiled->ptx) : RewrittenPtx{compiled->ptx};
+        const std::string cubin = assemble(ptx.text, program);
         auto module = std::make_shared<LoadedModule>(
-            LoadedModule{loadModule(assemble(ptx.text, program)), compiled->kernels, chunked});
+            LoadedModule{loadModule(cubin), compiled->kernels, chunked});
         if (ptx.usesConstant)
             module->chunkConstant = globalAddress(module->handle, chunkConstantName);
+        module->keepCodeIfStateful(cubin);
         return module;
     }
 

@@ -53,13 +53,6 @@ std::pair<Status, const char *> statusAndAdvice(CUresult result)
     }
 }
 
-/// For calls that may return before the device has done the work.
-void checkAndWait(CUresult result, std::string_view action)
-{
-    check(result, action);
-    check(cuStreamSynchronize(nullptr), action);
-}
-
 } // namespace
 
 void check(CUresult result, std::string_view action)
@@ -75,6 +68,12 @@ void check(CUresult result, std::string_view action)
                     fmt::format("{} gave {} ({}): {}.", action, name ? name : "CUDA error",
                                 static_cast<int>(result), meaning ? meaning : "unknown error"),
                     advice);
+}
+
+void checkAndWait(CUresult result, std::string_view action)
+{
+    check(result, action);
+    check(cuStreamSynchronize(nullptr), action);
 }
 
 CudaEvent createEvent()

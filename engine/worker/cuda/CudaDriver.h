@@ -11,6 +11,8 @@ namespace kwb {
 /// Unless the call succeeded, throws a WorkError with the error's name, its meaning and advice.
 /// `action` starts the message, as in "Reading a buffer".
 void check(CUresult result, std::string_view action);
+/// Like check(), for calls that may return before the device has done the work.
+void checkAndWait(CUresult result, std::string_view action);
 
 /// Lets a std::unique_ptr release a handle with the driver's function `Destroy`.
 template <auto Destroy>

@@ -1,5 +1,6 @@
 #include "worker/cuda/CudaKernel.h"
 
+#include "worker/cuda/CudaImage.h"
 #include "worker/execution/Limits.h"
 
 #include <algorithm>
@@ -14,6 +15,25 @@ std::array<std::uint32_t, 3> toDim3(const Extent &extent)
 }
 
 } // namespace
+
+void LoadedModule::keepCodeIfStateful(const std::string &code)
+{
+    if (std::ranges::all_of(kernels, [](auto &each) { return each.signature.variables.empty(); }))
+        return;
+    cubin = code;
+    handle.reset();
+}
+
+std::shared_ptr<const LoadedModule> withOwnVariables(std::shared_ptr<const LoadedModule> cached)
+{
+    if (cached->handle)
+        return cached;
+    auto module = std::make_shared<LoadedModule>(
+        LoadedModule{loadModule(cached->cubin), cached->kernels, cached->takesChunkParameter});
+    if (cached->chunkConstant != 0)
+        module->chunkConstant = globalAddress(module->handle, chunkConstantName);
+    return module;
+}
 
 CudaKernel::CudaKernel(const Device &device, std::shared_ptr<const LoadedModule> module,
                        const CompiledKernel &compiled, LaunchPlan launch)
@@ -31,11 +51,49 @@ int CudaKernel::attribute(CUfunction_attribute which) const
     return value;
 }
 
+std::string CudaKernel::objectFor(const BoundImage &bound, std::optional<std::size_t> parameter,
+                                  std::string_view variable) const
+{
+    const auto &image = static_cast<const CudaImage &>(bound.memory->storage());
+    for (const TextureUse &use : m_compiled.textureUses) {
+        if (!use.isSurface && (parameter ? use.parameter == parameter : use.symbol == variable))
+            image.checkReadType(use.readsFloats);
+    }
+    const std::uint64_t object = image.object(bound.sampler);
+    return {reinterpret_cast<const char *>(&object), sizeof object};
+}
+
+std::unique_ptr<DeviceBuffer> CudaKernel::memoryOf(const Variable &variable)
+{
+    return std::make_unique<CudaBuffer>(globalAddress(m_module->handle, variable.symbol.c_str()),
+                                        variable.bytes);
+}
+
+std::string CudaKernel::initialValueOf(const Variable &variable)
+{
+    std::string bytes(variable.hasInitialiser ? variable.bytes : 0, '\0');
+    if (!bytes.empty())
+        memoryOf(variable)->read(0, bytes);
+    return bytes;
+}
+
+void CudaKernel::bindVariable(const Variable &variable, const BoundArgument &value)
+{
+    std::unique_ptr<DeviceBuffer> own = memoryOf(variable);
+    if (const auto *image = std::get_if<BoundImage>(&value))
+        return own->write(0, objectFor(*image, std::nullopt, variable.symbol));
+    auto *buffer = static_cast<CudaBuffer *>(std::get<DeviceBuffer *>(value));
+    if (*buffer->address() != *static_cast<CudaBuffer &>(*own).address())
+        m_copiedVariables[variable.symbol] = {std::move(own), buffer};
+}
+
 void CudaKernel::setArguments(const std::vector<BoundArgument> &arguments)
 {
     m_arguments = arguments;
     m_argumentPointers.clear();
     for (BoundArgument &argument : m_arguments) {
+        if (const auto *image = std::get_if<BoundImage>(&argument))
+            argument = objectFor(*image, m_argumentPointers.size(), "");
         if (auto *bytes = std::get_if<std::string>(&argument))
             m_argumentPointers.push_back(bytes->data());
         else
@@ -119,6 +177,8 @@ void CudaKernel::enqueue(const Box &box)
     TimedStream &timed = m_streams[m_chunksEnqueued % m_streams.size()];
     CUstream stream = timed.stream.get();
     setChunk(box, stream);
+    for (const auto &[symbol, memories] : m_copiedVariables)
+        memories.first->copyFrom(*memories.second);
 
     timed.foundDeviceIdle = m_chunksEnqueued++ == m_chunksEnded;
     check(cuEventRecord((timed.foundDeviceIdle ? m_timeOrigin : timed.start).get(), stream),
@@ -138,6 +198,8 @@ Milliseconds CudaKernel::awaitEnd()
 {
     const TimedStream &timed = m_streams[m_chunksEnded++ % m_streams.size()];
     check(cuEventSynchronize(timed.end.get()), m_errorContext);
+    for (const auto &[symbol, memories] : m_copiedVariables)
+        memories.second->copyFrom(*memories.first);
     const Milliseconds from = timed.foundDeviceIdle
                                   ? Milliseconds::zero()
                                   : std::max(m_countedUntil, timeSinceOrigin(timed.start));

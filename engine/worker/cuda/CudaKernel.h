@@ -3,6 +3,8 @@
 #include "worker/cuda/CudaDriver.h"
 #include "worker/nvrtc/CudaCompiler.h"
 
+#include <map>
+
 namespace kwb {
 
 /// A program's machine code on the GPU, shared by the program's kernels.
@@ -14,7 +16,15 @@ struct LoadedModule {
     /// The address of the __constant__ variable from which the code reads where the running part of
     /// a launch lies in the whole grid, or 0 if the code has no such variable.
     CUdeviceptr chunkConstant = 0;
+    std::string cubin;
+
+    /// If the kernels use variables, keeps the code for withOwnVariables(), and unloads it.
+    void keepCodeIfStateful(const std::string &code);
 };
+
+/// The module itself if its kernels use no variables, and otherwise a newly loaded copy, whose
+/// variables have their initial values.
+std::shared_ptr<const LoadedModule> withOwnVariables(std::shared_ptr<const LoadedModule> cached);
 
 /// A CUDA kernel, set up for one launch. Each chunk (a part of the launch) runs as a smaller grid,
 /// and is told its position in the whole grid. Chunks alternate between two streams, so that a
@@ -30,6 +40,9 @@ public:
     void setArguments(const std::vector<BoundArgument> &arguments) override;
     void enqueue(const Box &box) override;
     Milliseconds awaitEnd() override;
+    std::string initialValueOf(const Variable &variable) override;
+    std::unique_ptr<DeviceBuffer> memoryOf(const Variable &variable) override;
+    void bindVariable(const Variable &variable, const BoundArgument &value) override;
     /// Enqueues the whole launch for a CudaLaunchQueue.
     void enqueueWhole(CUstream stream);
 
@@ -42,6 +55,9 @@ private:
         bool foundDeviceIdle = false; ///< no other chunk was unfinished when this one was enqueued
     };
 
+    /// The bytes of the texture or surface object for a parameter or a variable.
+    std::string objectFor(const BoundImage &bound, std::optional<std::size_t> parameter,
+                          std::string_view variable) const;
     int attribute(CUfunction_attribute which) const;
     /// Tells the next launch where its grid lies in the whole grid.
     void setChunk(const Box &box, CUstream stream);
@@ -58,6 +74,10 @@ private:
     std::vector<BoundArgument> m_arguments;
     ChunkParameter m_chunk{};
     std::vector<void *> m_argumentPointers;
+    /// Each variable whose contents live in a buffer of another build, by its symbol: the
+    /// variable's own memory, and that buffer.
+    std::map<std::string, std::pair<std::unique_ptr<DeviceBuffer>, DeviceBuffer *>>
+        m_copiedVariables;
 
     std::array<TimedStream, 2> m_streams;
     std::size_t m_chunksEnqueued = 0;

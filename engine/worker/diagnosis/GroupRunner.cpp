@@ -4,6 +4,7 @@
 #include "common/model/Text.h"
 #include "worker/execution/Arguments.h"
 #include "worker/execution/Limits.h"
+#include "worker/execution/Variables.h"
 
 #include <fmt/core.h>
 
@@ -29,12 +30,17 @@ GroupRunner::GroupRunner(Context &context, Monitor &monitor, const Plan &plan,
         for (BufferPlan &buffer : m_plan.buffers)
             buffer.padding = buffer.inBoundsPadding;
     }
+    m_plan.buffers = buffersWithVariables(m_plan, m_kernels, m_options.seed);
     BufferSet &buffers = m_buffers.emplace(m_plan.buffers, m_options.seed);
-    for (std::size_t i = 0; i < m_kernels.size(); ++i)
+    for (std::size_t i = 0; i < m_kernels.size(); ++i) {
         bindArguments(m_kernels[i]->signature(), m_plan.launches[i], buffers);
+        bindVariables(*m_kernels[i], buffers);
+    }
     checkMemory(m_plan.buffers, m_device);
     buffers.allocate([&](const BufferSet::Buffer &buffer, std::int64_t bytes) {
-        if (bounds != Bounds::Guarded || buffer.plan.image)
+        if (auto own = variableMemory(buffer.plan, m_kernels))
+            return own;
+        if (bounds != Bounds::Guarded || buffer.plan.variable || buffer.plan.image)
             return context.allocateFor(buffer.plan, bytes);
         // The guard zone also covers the removed padding, so that an access which hit the padding
         // in a plain run cannot crash here.
@@ -55,7 +61,9 @@ void GroupRunner::substitute(int launch, std::unique_ptr<Kernel> kernel)
 {
     m_traits.at(launch) =
         kernel->bind(bindArguments(kernel->signature(), m_plan.launches[launch], *m_buffers));
-    m_kernels[launch] = std::move(kernel);
+    bindVariables(*kernel, *m_buffers);
+    // The replaced kernel keeps its build alive, in which the variables' buffers may lie.
+    m_replacedKernels.push_back(std::exchange(m_kernels[launch], std::move(kernel)));
 }
 
 void GroupRunner::reset(char guard)

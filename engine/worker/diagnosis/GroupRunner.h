@@ -66,6 +66,7 @@ private:
     std::vector<GuardedBuffer> m_guarded;
     std::optional<BufferSet> m_buffers;
     std::vector<std::unique_ptr<Kernel>> m_kernels;
+    std::vector<std::unique_ptr<Kernel>> m_replacedKernels;
     std::vector<Kernel::Traits> m_traits;
     bool m_buffersAreInitial = true;
 };

@@ -119,8 +119,9 @@ Diagnosis takeSnapshot(Context &context, Monitor &monitor, const Diagnose &reque
     std::vector<const BufferSet::Buffer *> sharedBuffers;
     std::int64_t bytes = 0;
     for (const BufferSet::Buffer &buffer : runner.buffers().all()) {
-        if (buffer.writable && contains(request.plan.launches.at(request.launch).arguments,
-                                        buffer.name, &Argument::buffer)) {
+        if (buffer.writable &&
+            (buffer.plan.variable || contains(request.plan.launches.at(request.launch).arguments,
+                                              buffer.name, &Argument::buffer))) {
             sharedBuffers.push_back(&buffer);
             bytes += buffer.plan.bytes();
         }

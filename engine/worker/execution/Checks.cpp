@@ -14,6 +14,11 @@ namespace {
 
 using Buffer = BufferSet::Buffer;
 
+bool isUnlisted(const Buffer &buffer)
+{
+    return buffer.plan.variable && buffer.plan.variable->isUnlisted;
+}
+
 CheckOutcome checkResult(const CheckPlan &check, const Point &point,
                          const std::optional<Number> &expected)
 {
@@ -140,7 +145,8 @@ std::vector<CheckOutcome> listOutputs(const CheckPlan &check, const BufferSet &b
 {
     std::vector<CheckOutcome> outcomes;
     for (const Buffer &buffer : buffers.all()) {
-        if (check.actual.empty() ? buffer.writable : buffer.name == check.actual)
+        if (check.actual.empty() ? buffer.writable && !isUnlisted(buffer)
+                                 : buffer.name == check.actual)
             outcomes.push_back({buffer.name});
     }
     return outcomes;
@@ -157,6 +163,8 @@ std::vector<CheckOutcome> compareBuffers(const CheckPlan &check, BufferSet &actu
     std::vector<CheckOutcome> outcomes;
     bool haveCommonOutput = false;
     for (const Buffer &wanted : expected.all()) {
+        if (isUnlisted(wanted))
+            continue;
         const Buffer &own = actual[wanted.name];
         if (check.actual.empty() ? !wanted.writable && !own.writable : wanted.name != check.actual)
             continue;

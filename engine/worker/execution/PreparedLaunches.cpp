@@ -4,6 +4,7 @@
 #include "worker/execution/Arguments.h"
 #include "worker/execution/DriverCall.h"
 #include "worker/execution/Limits.h"
+#include "worker/execution/Variables.h"
 
 #include <fmt/core.h>
 
@@ -25,10 +26,12 @@ PreparedLaunches::PreparedLaunches(Context &context, Monitor &monitor, const Pla
     m_buildTime = timed([&] { m_kernels = callDriver(options.traps, build); });
 
     monitor.enter(Stage::Allocate);
-    BufferSet &buffers = m_buffers.emplace(plan.buffers, options.seed);
+    BufferSet &buffers =
+        m_buffers.emplace(buffersWithVariables(plan, m_kernels, options.seed), options.seed);
     for (std::size_t i = 0; i < launches.size(); ++i) {
         const Signature &signature = m_kernels[i]->signature();
         bindArguments(signature, launches[i], buffers);
+        bindVariables(*m_kernels[i], buffers);
         for (std::size_t k = 0; k < signature.parameters.size(); ++k) {
             if (signature.parameters[k].inConstantMemory)
                 checkConstantBuffer(buffers[launches[i].arguments[k].buffer].plan, device);
@@ -45,7 +48,10 @@ PreparedLaunches::PreparedLaunches(Context &context, Monitor &monitor, const Pla
         return callDriver(options.traps, [&] { return context.allocateFor(buffer.plan, bytes); });
     };
     m_fillTime = timed([&] {
-        buffers.allocate(allocator);
+        buffers.allocate([&](const BufferSet::Buffer &buffer, std::int64_t bytes) {
+            auto own = variableMemory(buffer.plan, m_kernels);
+            return own ? std::move(own) : allocator(buffer, bytes);
+        });
         if (buffers.bytes() <= device.memoryBytes / 8)
             buffers.keepInitialCopies(allocator);
     });
@@ -60,6 +66,7 @@ PreparedLaunches::PreparedLaunches(Context &context, Monitor &monitor, const Pla
         const auto arguments = bindArguments(kernel.signature(), launches[i], buffers);
         append(m_values, valueArguments(kernel.signature(), arguments, static_cast<int>(i)));
         const auto traits = callDriver(options.traps, [&] { return kernel.bind(arguments); });
+        callDriver(options.traps, [&] { bindVariables(kernel, buffers); });
         m_runner.add(launches[i], kernel, traits);
         if (options.chunk && !traits.whyNotChunkable.empty())
             m_notes.push_back(

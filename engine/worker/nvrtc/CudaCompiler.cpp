@@ -7,6 +7,7 @@
 #include "worker/execution/WorkError.h"
 #include "worker/nvrtc/DeviceCode.h"
 #include "worker/nvrtc/SignatureProbe.h"
+#include "worker/nvrtc/VariableProbe.h"
 #include "worker/ptx/PtxModule.h"
 
 #include <fmt/core.h>
@@ -134,7 +135,9 @@ CompiledPtx compile(const Program &program, const std::string &prelude,
         const std::string name = lowered(kernel);
         compiled.kernels.push_back({{kernel, parametersFromProbe(lowered(probeExpression(kernel)))},
                                     name,
-                                    couplingOf(module, name)});
+                                    couplingOf(module, name),
+                                    textureUsesOf(module, name)});
+        compiled.kernels.back().signature.variables = variablesOf(module, name);
     }
     return compiled;
 }
@@ -183,6 +186,14 @@ void correctDebugCouplings(CompiledPtx &compiled, const std::vector<std::string>
         compiled.kernels[i].coupling = other.kernels[i].coupling;
 }
 
+/// The parameters of a kernel that `text` defines after the program.
+std::vector<Parameter> probeKernel(Program program, int architecture, const std::string &text,
+                                   const std::string &kernel)
+{
+    program.text += text;
+    return compile(program, "", {kernel}, architecture).kernels[0].signature.parameters;
+}
+
 /// Asks NVRTC for the offset, size and type of struct members. It compiles an extra kernel, the
 /// probe, whose parameter types encode the answers (see memberProbeKernel()).
 std::vector<TypeAnswer> probeMembers(Program program, int architecture, const std::string &typedefs,
@@ -192,9 +203,9 @@ std::vector<TypeAnswer> probeMembers(Program program, int architecture, const st
     std::erase_if(program.options, [](const std::string &option) {
         return option.ends_with("c++03") || option.ends_with("c++11") || option.ends_with("c++14");
     });
-    program.text = withPublicMembers(program.text) + memberProbeKernel(typedefs, questions);
+    program.text = withPublicMembers(program.text);
     const std::vector<Parameter> found =
-        compile(program, "", {memberProbeName}, architecture).kernels[0].signature.parameters;
+        probeKernel(program, architecture, memberProbeKernel(typedefs, questions), memberProbeName);
     std::vector<TypeAnswer> answers;
     for (std::size_t i = 0; i < found.size(); i += 3)
         answers.push_back({found[i].type.size - 1, found[i + 1].type.size - 1, found[i + 2].type});
@@ -246,8 +257,11 @@ CompiledPtx compileToPtx(const Program &program, const std::vector<std::string> 
     correctDebugCouplings(compiled, kernels, architecture);
     for (CompiledKernel &kernel : compiled.kernels) {
         completeSignature(kernel.signature, outline);
-        resolveTypes(kernel.signature, outline,
-                     std::bind_front(probeMembers, compiled.accepted, architecture));
+        const TypeProbe probeType = std::bind_front(probeMembers, compiled.accepted, architecture);
+        resolveTypes(kernel.signature, outline, probeType);
+        describeVariables(kernel.signature.variables, outline,
+                          std::bind_front(probeKernel, compiled.accepted, architecture), probeType);
+        markImages(kernel.signature, kernel.textureUses);
     }
     return compiled;
 }

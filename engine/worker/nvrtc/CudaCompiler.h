@@ -4,6 +4,7 @@
 #include "common/model/Signature.h"
 #include "worker/ptx/ChunkPass.h"
 #include "worker/ptx/Coupling.h"
+#include "worker/ptx/SymbolUses.h"
 
 #include <filesystem>
 
@@ -17,6 +18,7 @@ struct CompiledKernel {
     Signature signature;
     std::string loweredName;            ///< the mangled name, which the PTX uses
     Coupling coupling = Coupling::None; ///< how the kernel's blocks depend on each other
+    std::vector<TextureUse> textureUses;
 };
 
 /// The PTX of a program, and the kernels that were asked for, in that order.

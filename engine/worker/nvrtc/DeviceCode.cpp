@@ -2,7 +2,7 @@
 
 #include "common/model/CodeText.h"
 #include "common/model/Text.h"
-#include "worker/execution/WorkError.h"
+#include "worker/nvrtc/TextureReferences.h"
 
 #include <fmt/core.h>
 
@@ -198,16 +198,12 @@ DeviceCode deviceCodeOf(const Program &program, const Outline &outline,
     Names declared;
     for (const Declaration *each : kept) {
         const Tokens tokens = each->tokens;
-        if (!each->isFunction && tokens.size() > 2 &&
-            (tokens[0] == "texture" || tokens[1] == "texture" || tokens[0] == "surface"))
-            throw WorkError(Status::BuildError,
-                            "The kernel reads a texture reference, which is not supported.",
-                            "Pass the data as a pointer parameter.");
         const std::size_t begin = tokens.front().begin;
         std::copy(&whole[begin], &whole[tokens.back().end], &code.text[begin]);
         declared.insert(each->names.begin(), each->names.end());
     }
 
+    code.prelude += textureReferencePrelude(outline);
     for (const std::string &header : restoreDirectives(code.text, whole)) {
         if (header.ends_with("cub/cub.cuh"))
             code.prelude += cubIncludes(used, toolkitIncludes);

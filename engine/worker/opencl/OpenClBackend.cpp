@@ -8,6 +8,7 @@
 #include "worker/opencl/OpenClImage.h"
 #include "worker/opencl/OpenClKernel.h"
 #include "worker/opencl/OpenClLaunchQueue.h"
+#include "worker/opencl/OpenClVariables.h"
 
 #include <QByteArray>
 
@@ -23,7 +24,7 @@ public:
     OpenClContext(Device device, const cl::Device &handle)
         : m_device(std::move(device)), m_context(handle),
           m_queue(m_context, handle, CL_QUEUE_PROFILING_ENABLE), m_compiler(m_queue),
-          m_driverProbe(m_device, m_compiler)
+          m_driverProbe(m_device, m_compiler), m_variables(m_queue, m_compiler)
     {}
 
     const Device &device() const override { return m_device; }
@@ -41,22 +42,29 @@ public:
                        Activity::Allocating);
     }
 
-    Signature describe(const Program &program, const std::string &kernel) override
+    Signature describe(const Program &given, const std::string &kernel) override
     {
         // The program is built with the macros that let a launch run in parts (chunks), so that a
         // later run finds this build in the cache.
         return guarded([&] {
+            const auto analysis = m_variables.analyse(given);
+            const Program &program = analysis->program;
             constexpr OffsetUnit unit = OffsetUnit::WorkItems;
             const Wrapping wrapping =
                 chunkWrapping(program, unit, probeWrapping(unit)).value_or(Wrapping());
-            return m_compiler.signature(program, m_compiler.kernel(program, wrapping, kernel));
+            Signature signature =
+                m_compiler.signature(program, m_compiler.kernel(program, wrapping, kernel));
+            signature.variables = analysis->usedBy(signature.kernel);
+            return signature;
         });
     }
 
     std::vector<std::unique_ptr<Kernel>>
-    build(const Program &program, std::span<const LaunchPlan> launches, bool chunked) override
+    build(const Program &given, std::span<const LaunchPlan> launches, bool chunked) override
     {
         return guarded([&] {
+            const auto analysis = m_variables.analyse(given);
+            const Program &program = analysis->program;
             std::vector<std::unique_ptr<Kernel>> kernels;
             for (const LaunchPlan &launch : launches) {
                 const OffsetUnit unit = offsetUnit(launch, m_device);
@@ -68,6 +76,7 @@ public:
                 kernels.push_back(std::make_unique<OpenClKernel>(
                     m_device, m_driverProbe, m_queue, kernel, m_compiler.signature(program, kernel),
                     launch, wrapping.has_value()));
+                static_cast<OpenClKernel &>(*kernels.back()).setVariables(analysis);
             }
             return kernels;
         });
@@ -81,7 +90,8 @@ public:
     BuildRecipe describeBuild(const Program &program, std::span<const LaunchPlan> launches) override
     {
         return guarded([&] {
-            BuildRecipe recipe{withPreprocessorOptionsAsText(program)};
+            BuildRecipe recipe{
+                withPreprocessorOptionsAsText(m_variables.analyse(program)->program)};
             for (const LaunchPlan &launch : launches) {
                 const OffsetUnit unit = offsetUnit(launch, m_device);
                 const bool chunkable = chunkWrapping(program, unit, {}).has_value();
@@ -132,6 +142,7 @@ private:
     cl::CommandQueue m_queue;
     OpenClCompiler m_compiler;
     DriverProbe m_driverProbe;
+    OpenClVariables m_variables;
 };
 
 } // namespace

@@ -172,6 +172,7 @@ cl::Kernel OpenClCompiler::kernel(const Program &program, const Wrapping &wrappi
 {
     std::vector<std::string> names = kernelNames(program, wrapping);
     std::erase(names, sizeMarker);
+    std::erase_if(names, [](const std::string &each) { return each.starts_with("kwb_copy_"); });
     std::erase(names, redefinitionMarker);
     for (std::string &each : names) {
         if (each == name || nameInSource(each) == name)
@@ -218,6 +219,18 @@ Signature OpenClCompiler::signature(const Program &program, const cl::Kernel &ke
         resolveTypes(signature, Outline(program, Api::OpenCl),
                      std::bind_front(&OpenClCompiler::probeTypes, this, program));
     return signature;
+}
+
+DataType OpenClCompiler::typeNamed(const Program &program, const Outline &outline,
+                                   const std::string &name)
+{
+    Signature holder{"", {{"", ParameterKind::Value, builtInType(name).value_or(DataType{name})}}};
+    try {
+        resolveTypes(holder, outline, std::bind_front(&OpenClCompiler::probeTypes, this, program));
+    } catch (const WorkError &) {
+        return {name};
+    }
+    return holder.parameters[0].type;
 }
 
 std::vector<TypeAnswer> OpenClCompiler::probeTypes(Program program, const std::string &typedefs,

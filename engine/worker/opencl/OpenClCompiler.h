@@ -17,6 +17,8 @@ public:
     cl::Kernel kernel(const Program &program, const Wrapping &wrapping, const std::string &name);
     std::vector<std::string> kernelNames(const Program &program, const Wrapping &wrapping);
     Signature signature(const Program &program, const cl::Kernel &kernel);
+    /// Measures one of the program's types. The size is 0 if the compiler does not know the name.
+    DataType typeNamed(const Program &program, const Outline &outline, const std::string &name);
     /// Appends the source `probe` to the program, and runs one work-group of the kernel
     /// `kwb_probe(__global uint *)`, which `probe` must define. Returns the `count` values in the
     /// kernel's buffer.

@@ -100,6 +100,38 @@ Kernel::Traits OpenClKernel::bind(std::vector<BoundArgument> arguments)
     });
 }
 
+void OpenClKernel::setVariables(std::shared_ptr<const OpenClVariables::Analysis> analysis)
+{
+    m_variables = std::move(analysis);
+    m_signature.variables = m_variables->usedBy(m_signature.kernel);
+}
+
+std::string OpenClKernel::initialValueOf(const Variable &variable)
+{
+    const auto found = m_variables->initialValues.find(variable.name);
+    return found != m_variables->initialValues.end() ? found->second : "";
+}
+
+void OpenClKernel::bindVariable(const Variable &variable, const BoundArgument &value)
+{
+    guarded([&] {
+        const auto *buffer = static_cast<const OpenClBuffer *>(std::get<DeviceBuffer *>(value));
+        VariableCopier copier(m_kernel.getInfo<CL_KERNEL_PROGRAM>(), variable, buffer->handle());
+        // This first copy also keeps a driver's compiling out of the timed launches.
+        copier.enqueue(m_queue, VariableCopier::Direction::ToVariable);
+        m_queue.finish();
+        // Oclgrind runs a single launch once, and would examine the copying kernels too.
+        if (!m_device.name.starts_with("Oclgrind"))
+            m_variableCopiers.insert_or_assign(variable.name, std::move(copier));
+    });
+}
+
+void OpenClKernel::copyVariables(VariableCopier::Direction direction)
+{
+    for (auto &[name, copier] : m_variableCopiers)
+        copier.enqueue(m_queue, direction);
+}
+
 cl::NDRange OpenClKernel::range(const Extent &groups, const Extent &scale) const
 {
     const auto size = [&](int d) { return static_cast<std::size_t>(groups[d] * scale[d]); };
@@ -115,8 +147,10 @@ void OpenClKernel::submit(const Box &box, const std::vector<cl::Event> *waitList
     const Extent &unit = offsetUnit(m_launch, m_device) == OffsetUnit::Groups ? ones : local;
     m_enqueuedAt = Clock::now();
     guarded([&] {
+        copyVariables(VariableCopier::Direction::ToVariable);
         m_queue.enqueueNDRangeKernel(m_kernel, range(box.origin, unit), range(box.size, local),
                                      range(ones, local), waitList, &m_event);
+        copyVariables(VariableCopier::Direction::ToBuffer);
         m_queue.flush();
     });
 }
@@ -125,9 +159,11 @@ void OpenClKernel::enqueueWhole(cl::Event *event)
 {
     constexpr Extent ones{1, 1, 1};
     guarded([&] {
+        copyVariables(VariableCopier::Direction::ToVariable);
         m_queue.enqueueNDRangeKernel(m_kernel, cl::NullRange,
                                      range(m_launch.groups, m_launch.local),
                                      range(ones, m_launch.local), nullptr, event);
+        copyVariables(VariableCopier::Direction::ToBuffer);
     });
 }
 

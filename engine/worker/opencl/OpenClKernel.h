@@ -3,6 +3,7 @@
 #include "worker/execution/Backend.h"
 #include "worker/opencl/DriverProbe.h"
 #include "worker/opencl/OpenCl.h"
+#include "worker/opencl/OpenClVariables.h"
 
 #include <map>
 
@@ -22,11 +23,15 @@ public:
     void enqueue(const Box &box) override { submit(box, nullptr); }
     void enqueueAndAwaitStart(const Box &box, const std::function<void()> &begins) override;
     Milliseconds awaitEnd() override;
+    void setVariables(std::shared_ptr<const OpenClVariables::Analysis> analysis);
+    std::string initialValueOf(const Variable &variable) override;
+    void bindVariable(const Variable &variable, const BoundArgument &value) override;
     /// Enqueues the whole launch for an OpenClLaunchQueue. `event` may be null.
     void enqueueWhole(cl::Event *event);
 
 private:
     void submit(const Box &box, const std::vector<cl::Event> *waitList);
+    void copyVariables(VariableCopier::Direction direction);
     cl::NDRange range(const Extent &groups, const Extent &scale) const;
 
     const Device &m_device;
@@ -37,6 +42,8 @@ private:
     Signature m_signature;
     LaunchPlan m_launch;
     bool m_chunkable;
+    std::shared_ptr<const OpenClVariables::Analysis> m_variables;
+    std::map<std::string, VariableCopier> m_variableCopiers;
     bool m_deviceHasTimer;
     cl::Event m_event; ///< of the latest chunk
     Clock::time_point m_enqueuedAt;

@@ -70,7 +70,8 @@ Plan simulationPlan(const Diagnose &request, const SourceFiles &sources)
     Plan plan{request.plan.n, sources.program(), request.plan.buffers};
     plan.launches = {request.plan.launches.at(request.launch)};
     std::erase_if(plan.buffers, [&](const BufferPlan &buffer) {
-        return !contains(plan.launches[0].arguments, buffer.name, &Argument::buffer) &&
+        return !buffer.variable &&
+               !contains(plan.launches[0].arguments, buffer.name, &Argument::buffer) &&
                !contains(request.plan.buffers, buffer.name, &BufferPlan::countFrom);
     });
     // Optimisation would falsify the findings: an optimiser may evaluate both sides of a condition,

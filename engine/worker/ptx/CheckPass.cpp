@@ -47,17 +47,22 @@ void putCheckedStatement(CheckWriter &out)
     }
     checkDefined(out);
     const auto access = statement.isUserCode ? memoryAccessOf(out) : std::nullopt;
+    const auto surfaceAccess = statement.isUserCode ? surfaceAccessOf(out) : std::nullopt;
     // A fault is reported once its bad value has an effect: when the value reaches memory, an
     // address, a branch or a user's function.
-    const bool hasEffect = access || statement.name() == "st" || statement.isBranch() ||
+    const bool hasEffect = access || surfaceAccess || statement.name() == "st" ||
+                           statement.isBranch() ||
                            (statement.name() == "call" && !out.callsLibrary());
     if (hasEffect)
         confirmTaints(out);
     traceSynchronisation(out);
     checkLoop(out);
 
-    out.output.statements.push_back(access && access->base != "%SP" ? checkBounds(out, *access)
-                                                                    : statement);
+    if (surfaceAccess)
+        putCheckedSurfaceAccess(out, *surfaceAccess);
+    else
+        out.output.statements.push_back(access && access->base != "%SP" ? checkBounds(out, *access)
+                                                                        : statement);
 
     propagateTaints(out, hasEffect);
     if (statement.opcode == "cvta.local.u64" && statement.operands.at(0) == "%SP")

@@ -1,5 +1,7 @@
 #include "worker/ptx/CheckReader.h"
 
+#include "worker/ptx/SurfaceMessages.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -67,6 +69,12 @@ void CheckReader::logFault(const CheckState &state, const CheckSite &site, const
                               : inFrame.bytes > 0 ? &inFrame
                                                   : nullptr,
                               first, site.size, site.writes);
+    } else if (site.kind == Kind::Surface) {
+        const U64 rest = detailOf(record, 2);
+        fault = recordIndex == 0 ? Fault::OutOfBounds : Fault::Misaligned;
+        message = surfaceFault(
+            m_surfaces.at(second), site, fault,
+            {static_cast<int>(first), static_cast<int>(rest), static_cast<int>(rest >> 32)});
     } else if (site.kind == Kind::Loop) {
         fault = Fault::Hang;
         message = endlessLoop(first);
@@ -112,11 +120,14 @@ void CheckReader::readTrace(const CheckState &state, std::span<const TraceRecord
         const CheckSite &site = m_checks.sites.at(record.site);
         const WorkItemId workItem = workItemOf(state, record.thread);
         const auto number = static_cast<int>(record.site);
-        if (site.kind == Kind::Access) {
+        if (site.kind == Kind::Access || site.kind == Kind::Surface) {
             m_sync.access({workItem, number, record.address, site.size, record.inShared != 0,
                            site.writes, site.isAtomic, site.isVolatile,
                            record.changes != 0 || site.isAtomic, record.value},
                           [&] {
+                              if (site.kind == Kind::Surface)
+                                  return tracedPixelText(m_surfaces.at(record.region),
+                                                         record.address);
                               return regionOf(state, record.region, site.size)
                                   .textAt(static_cast<std::int64_t>(
                                       record.address - state.regions[record.region].address));

@@ -30,6 +30,9 @@ public:
     /// The host memory that the race detector uses.
     std::int64_t bytes() { return m_sync.raceDetector().bytes(); }
 
+    /// The images of the entries of kwb_surfaces, in order.
+    void setSurfaces(std::vector<BufferPlan> images) { m_surfaces = std::move(images); }
+
 private:
     WorkItemId workItemOf(const CheckState &state, U32 thread) const;
     Region regionOf(const CheckState &state, U64 number, int elementBytes) const;
@@ -39,6 +42,7 @@ private:
     const InsertedChecks &m_checks;
     const LaunchPlan &m_launch;
     std::vector<Region> m_arguments;
+    std::vector<BufferPlan> m_surfaces;
     FaultLog &m_log;
     SyncChecker m_sync;
 };

@@ -6,6 +6,7 @@
 using namespace kwb;
 
 __device__ CheckState kwb_state;
+__device__ CheckedSurface kwb_surfaces[maxSurfaces];
 // An out-of-bounds store is sent to kwb_sink. An out-of-bounds load reads NaNs from kwb_source.
 __device__ __align__(32) U64 kwb_sink[4];
 __device__ __align__(32) U64 kwb_source[4] = {~0ull, ~0ull, ~0ull, ~0ull};
@@ -160,6 +161,30 @@ U64 kwb_frame_access(U32 site, U64 address, U32 size, U64 start, U64 bytes, U32 
         return address;
     record(site, 0, address - start, anyRegion, bytes);
     return U64(writes ? kwb_sink : kwb_source);
+}
+
+// Returns 1 if the access to a surface is at fault. x counts bytes. Record 0 is for an access out
+// of bounds, and record 1 for a misaligned one. A surface's pixels get made-up addresses in the
+// trace.
+U32 kwb_surface(U32 site, U64 object, U32 x, U32 y, U32 z, U32 size, U32 mode, U64 value)
+{
+    U32 index = 0;
+    while (index < maxSurfaces &&
+           (kwb_surfaces[index].object != object || kwb_surfaces[index].rowBytes == 0))
+        ++index;
+    if (index == maxSurfaces)
+        return 0;
+    const CheckedSurface surface = kwb_surfaces[index];
+    const bool isOutside =
+        U64(x) + size > surface.rowBytes || y >= surface.height || z >= surface.depth;
+    if (x % size != 0 || (isOutside && mode == cudaBoundaryModeTrap)) {
+        record(site, x % size != 0, x, index, U64(z) << 32 | y);
+        return 1;
+    }
+    const U64 offset = (U64(z) * surface.height + y) * surface.rowBytes + x;
+    if (kwb_state.traceCapacity > 0 && !isOutside)
+        trace(site, U64(index + 1) << surfaceAddressShift | offset, index, value, true);
+    return 0;
 }
 
 // Adds a barrier or a fence to the trace, which is the list in which the host looks for races.

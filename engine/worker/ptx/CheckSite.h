@@ -14,6 +14,7 @@ struct CheckSite {
         Undefined, ///< the use of a register that may not have been written
         Poison,    ///< a load from memory that may not have been written
         Loop,
+        Surface, ///< a read or a write of a CUDA surface
         // The remaining kinds are not checks. They record synchronisation, which the host needs to
         // find races. Barrier to Fence are ordered from the strongest synchronisation to the
         // weakest.
@@ -31,7 +32,7 @@ struct CheckSite {
     Taint taint = 0;
     Operation operation; ///< for Float and Integer
 
-    // For Access; `size` is for Poison too.
+    // For Access and Surface; `size` is for Poison too.
     int size = 0;
     bool writes = false;
     bool isAtomic = false;

@@ -47,6 +47,18 @@ struct CheckedRegion {
     U64 isTraced; ///< 0 for read-only memory, which cannot have a race
 };
 
+constexpr U32 maxSurfaces = 64;
+/// In the trace, a pixel's address has its surface's number above this many bits of offset.
+constexpr int surfaceAddressShift = 56;
+
+/// An entry of the global array kwb_surfaces, which the host writes if the launch has surfaces.
+struct CheckedSurface {
+    U64 object;
+    U32 rowBytes; ///< 0 in an unused entry
+    U32 height;
+    U32 depth;
+};
+
 /// The global variable kwb_state. The host writes it before each chunk, and reads it afterwards.
 struct CheckState {
     U64 records;       ///< the device address of the SiteRecords

@@ -113,6 +113,28 @@ PtxStatement checkBounds(CheckWriter &out, const MemoryAccess &access);
 /// that fills unwritten memory.
 void checkForPoison(CheckWriter &out, const MemoryAccess &access);
 
+/// The size of all lanes of a load, a store or an atomic.
+int accessBytes(const PtxStatement &statement);
+/// Leaves a hash of the registers in %kwb_x0, by which the race detector recognises writes of equal
+/// values.
+void hashStoredValue(CheckWriter &out, const PtxNames &lanes);
+
+// SurfaceChecks.cpp
+
+/// A call that reads or writes a surface. The texts are the call's operands.
+struct SurfaceAccess {
+    std::string object;
+    PtxNames coordinates; ///< always three; the first counts bytes
+    std::string boundaryMode;
+    int size = 0;
+    bool writes = false;
+    PtxNames stored;
+};
+
+std::optional<SurfaceAccess> surfaceAccessOf(const CheckWriter &out);
+/// Appends the statement, so that it runs only if its coordinates are valid.
+void putCheckedSurfaceAccess(CheckWriter &out, const SurfaceAccess &access);
+
 // ArithmeticChecks.cpp
 
 /// Checks the operands and the result of the statement, which has just been appended.

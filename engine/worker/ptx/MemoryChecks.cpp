@@ -11,16 +11,6 @@
 namespace kwb {
 namespace {
 
-/// The size of all lanes of a load, a store or an atomic.
-int accessBytes(const PtxStatement &statement)
-{
-    for (const int lanes : {2, 4, 8}) {
-        if (statement.has(fmt::format("v{}", lanes)))
-            return lanes * bytesOfType(statement.type());
-    }
-    return bytesOfType(statement.type());
-}
-
 /// The access that a call to __ldg() or to an atomic intrinsic makes. These functions take the
 /// address as their first argument, which the members of cuda::atomic do not.
 std::optional<MemoryAccess> accessByIntrinsic(const CheckWriter &out)
@@ -64,6 +54,24 @@ bool isOnlyCopied(const CheckWriter &out, const std::string &name)
 }
 
 } // namespace
+
+int accessBytes(const PtxStatement &statement)
+{
+    for (const int lanes : {2, 4, 8}) {
+        if (statement.has(fmt::format("v{}", lanes)))
+            return lanes * bytesOfType(statement.type());
+    }
+    return bytesOfType(statement.type());
+}
+
+void hashStoredValue(CheckWriter &out, const PtxNames &lanes)
+{
+    out.put("mov.b64 %kwb_x0, 0");
+    for (const std::string &lane : lanes) {
+        widenBits(out, "%kwb_x1", lane);
+        out.put("mad.lo.u64 %kwb_x0, %kwb_x0, 0x100000001b3, %kwb_x1");
+    }
+}
 
 std::optional<MemoryAccess> memoryAccessOf(const CheckWriter &out)
 {
@@ -113,12 +121,7 @@ PtxStatement checkBounds(CheckWriter &out, const MemoryAccess &access)
         out.put("call (%kwb_at), kwb_frame_access, ({}, %kwb_at, {}, %kwb_x0, {}, {:d})", number,
                 access.size, origin.frameBytes, access.writes);
     } else {
-        // A hash of the stored value lets the race detector recognise writes of equal values.
-        out.put("mov.b64 %kwb_x0, 0");
-        for (const std::string &lane : access.stored) {
-            widenBits(out, "%kwb_x1", lane);
-            out.put("mad.lo.u64 %kwb_x0, %kwb_x0, 0x100000001b3, %kwb_x1");
-        }
+        hashStoredValue(out, access.stored);
         const PtxNames &regions = out.context.regions;
         const auto region = std::ranges::find(regions, origin.symbol);
         out.put("call (%kwb_at), kwb_access, ({}, %kwb_at, {}, {}, {:d}, %kwb_x0)", number,

@@ -94,6 +94,8 @@ struct PtxFunction {
 struct PtxVariable {
     std::string space;      ///< "shared", "global", "const" or "local"
     std::int64_t bytes = 0; ///< 0 for dynamic shared memory
+    bool hasInitialiser = false;
+    PtxNames addresses; ///< the variables and functions whose addresses the initialiser holds
 };
 
 /// A whole PTX file.

@@ -185,6 +185,17 @@ PtxFunction takeFunction(std::string_view &rest, std::size_t keywordEnd)
     return function;
 }
 
+void readInitialiser(std::string_view directive, PtxVariable &variable)
+{
+    const std::size_t equals = directive.find('=');
+    variable.hasInitialiser = equals != directive.npos;
+    for (const std::string_view word :
+         identifiersIn(variable.hasInitialiser ? directive.substr(equals) : "")) {
+        if ((word[0] < '0' || word[0] > '9') && word != "generic")
+            variable.addresses.emplace_back(word);
+    }
+}
+
 /// Records a declaration such as ".shared .align 4 .b8 tile[256];". Ignores other directives.
 void declareVariable(PtxModule &module, const std::string &directive)
 {
@@ -198,6 +209,7 @@ void declareVariable(PtxModule &module, const std::string &directive)
         } else if (!variable.space.empty() && variable.bytes > 0) {
             const std::size_t open = word.find('[');
             variable.bytes *= open == word.npos ? 1 : std::atoll(word.c_str() + open + 1);
+            readInitialiser(directive, variable);
             module.variables[word.substr(0, open)] = variable;
             return;
         }

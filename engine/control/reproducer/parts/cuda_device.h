@@ -7,6 +7,8 @@
 #include <cuda.h>
 #include <nvrtc.h>
 
+#include <map>
+
 inline void check(CUresult code, const char *call, const char *status = "launch-error")
 {
     if (code == CUDA_SUCCESS)
@@ -50,6 +52,7 @@ struct Kernel {
     Extent local{};
     int sharedBytes = 0;
     bool cooperative = false;
+    std::map<std::string, std::string> symbols = {}; ///< of the source's variables, by name
 
     template <class T>
     void add(const T &value)
@@ -148,6 +151,8 @@ public:
         nvrtcCreateProgram(&program, source.withPrelude(prelude).c_str(), "program.cu", 0, nullptr,
                            nullptr);
         nvrtcAddNameExpression(program, name.c_str());
+        for (const std::string &variable : source.variables)
+            nvrtcAddNameExpression(program, ("&" + variable).c_str());
         const nvrtcResult result =
             nvrtcCompileProgram(program, int(options.size()), options.data());
         if (result != NVRTC_SUCCESS) {
@@ -163,6 +168,10 @@ public:
               "cuModuleLoadData", "build-error");
         check(cuModuleGetFunction(&kernel.function, kernel.module, lowered), "cuModuleGetFunction",
               "build-error");
+        for (const std::string &variable : source.variables) {
+            nvrtcGetLoweredName(program, ("&" + variable).c_str(), &lowered);
+            kernel.symbols[variable] = lowered;
+        }
         check(cuEventCreate(&kernel.start, 0), "cuEventCreate");
         check(cuEventCreate(&kernel.end, 0), "cuEventCreate");
         return kernel;

@@ -109,6 +109,7 @@ struct Source {
     std::string text;
     std::vector<std::pair<std::string, std::string>> defines = {};
     std::vector<std::string> options = {};
+    std::vector<std::string> variables = {}; ///< CUDA: those whose symbols must be looked up
 
     std::string withPrelude(std::string prelude) const
     {

@@ -4,8 +4,10 @@
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "control/scenario/ImageSyntax.h"
+#include "control/scenario/VariableSpecs.h"
 #include "control/scenario/guess/ImageGuess.h"
 #include "control/scenario/guess/Roles.h"
+#include "control/scenario/guess/VariableGuess.h"
 
 #include <algorithm>
 #include <cmath>
@@ -323,7 +325,14 @@ Guess fitLaunch(Scenario &scenario, const SourceSpec &source, LaunchSpec &launch
                 const Signature &signature, const Outline &outline)
 {
     launch.kernel.text = signature.kernel;
-    return LaunchGuesser(scenario, source, launch, signature, outline).run();
+    // A scenario that the user wrote says itself which variables are set.
+    if (!scenario.path.empty() || signature.variables.empty())
+        return LaunchGuesser(scenario, source, launch, signature, outline).run();
+    const std::vector<BufferSpec> before = scenario.body.buffers;
+    const Signature extended = withVariablesAsParameters(signature);
+    Guess guess = LaunchGuesser(scenario, source, launch, extended, outline).run();
+    append(guess.remarks, adoptGuessedVariables(scenario, launch, signature, outline, before));
+    return guess;
 }
 
 CheckSpec referenceCheck(Scenario &scenario, const SourceSpec &source, const Signature &checked,
@@ -364,6 +373,10 @@ void dropUnusedBuffers(Scenario &scenario)
     }
     for (const ResultSpec &result : scenario.results)
         used.insert(result.buffer.text);
+    for (const BufferSpec &buffer : scenario.body.buffers) {
+        if (isVariableInUse(scenario, buffer))
+            used.insert(buffer.name);
+    }
     std::erase_if(scenario.body.buffers,
                   [&](const BufferSpec &buffer) { return !used.contains(buffer.name); });
 }
@@ -390,6 +403,9 @@ std::vector<std::string> launchSummary(const ScenarioBody &body, const LaunchSpe
                                              buffer->count.text, buffer->fill.text)
                                : fmt::format("{} = {}", name, value.text));
     }
+    for (const BufferSpec &buffer : filtered(body.buffers, isVariable))
+        lines.push_back(
+            variableSummary(buffer, launch.guessedFrom ? &*launch.guessedFrom : nullptr));
     return lines;
 }
 

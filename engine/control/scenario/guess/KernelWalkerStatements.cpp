@@ -2,6 +2,7 @@
 
 #include "common/model/Text.h"
 #include "common/source/SourceType.h"
+#include "common/source/VariableDeclarations.h"
 
 #include <algorithm>
 #include <utility>
@@ -46,6 +47,12 @@ KernelUsage KernelWalker::walk(const Declaration &kernel)
             m_contents[parameter.name] = {
                 .bound = {integers ? 1 : 0, 1},
                 .inputs = {{parameter.name}, integers ? NameSet{parameter.name} : NameSet()}};
+    }
+    // The signature may have a parameter that stands for a variable, which every function sees.
+    for (const Variable &variable : m_signature.variables) {
+        const std::string plainName = unqualifiedName(variable.name);
+        if (findNamed(m_signature.parameters, plainName))
+            m_globals[plainName] = m_variables[plainName];
     }
     block(*kernel.body);
     m_usage.complete = m_usage.complete && m_budget >= 0;

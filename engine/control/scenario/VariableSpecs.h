@@ -1,0 +1,32 @@
+#pragma once
+
+#include "control/scenario/Scenario.h"
+
+// The buffers of a scenario that stand for a program's variables. docs/variables.md describes them.
+// Errors are thrown as InputError.
+
+namespace kwb {
+
+/// The fill that leaves a variable with the value that the program gives it.
+inline constexpr std::string_view initialFill = "initial";
+
+bool isVariable(const BufferSpec &buffer);
+/// Whether the buffer stands for a variable that is no array, and so takes a plain value.
+bool isSingleValue(const BufferSpec &buffer);
+/// The text of the buffer's fill. A variable's initial value, which only a worker knows, counts as
+/// zero.
+std::string fillTextOf(const BufferSpec &buffer);
+/// Whether nothing but the variable's size gives the buffer's count.
+bool takesVariableSize(const BufferSpec &buffer);
+std::optional<VariableLink> variableLinkOf(const BufferSpec &buffer);
+
+/// The buffer that stands for the variable of that name or symbol, or null. Namespaces may be left
+/// out of the name.
+const BufferSpec *findVariable(const std::vector<BufferSpec> &buffers, std::string_view name);
+
+/// Rewrites the SPEC of --arg NAME=SPEC for a variable in the form that a buffer takes, COUNT:FILL,
+/// and returns the name of that buffer. Returns nothing if the scenario has no such variable.
+std::optional<std::string> specForVariable(Scenario &scenario, std::string_view name,
+                                           std::string &spec);
+
+} // namespace kwb

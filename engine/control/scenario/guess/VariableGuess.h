@@ -1,0 +1,41 @@
+#pragma once
+
+#include "common/source/Outline.h"
+#include "control/scenario/Scenario.h"
+
+// A variable that has no initialiser, and that the kernel only reads, is one that the user's
+// program sets before the launch. It is guessed exactly as a parameter of its type would be. Every
+// other variable keeps its initial value.
+
+namespace kwb {
+
+/// The signature with one more parameter for each variable that is guessed, under its unqualified
+/// name.
+Signature withVariablesAsParameters(Signature signature);
+
+/// The variable that a parameter of withVariablesAsParameters() stands for, or null if the
+/// parameter is the kernel's own.
+const Variable *variableBehind(const Signature &signature, std::string_view parameter);
+
+/// Turns the arguments that were guessed for withVariablesAsParameters() into buffers that stand
+/// for the variables, and adds a buffer for each other variable. `before` are the buffers from
+/// before that guess. Returns remarks for the user.
+std::vector<std::string> adoptGuessedVariables(Scenario &scenario, LaunchSpec &launch,
+                                               const Signature &signature, const Outline &outline,
+                                               const std::vector<BufferSpec> &before);
+
+/// Adds a buffer, with the initial value, for each of the kernel's variables that has one of the
+/// names and no buffer yet.
+void listVariables(Scenario &scenario, const Signature &signature,
+                   const std::vector<std::string> &names);
+
+/// Whether a launch may still use the variable that the buffer stands for.
+bool isVariableInUse(Scenario &scenario, const BufferSpec &buffer);
+
+/// The number of elements of the variable, as text for the user. Empty if it is not known.
+std::string variableCountText(const BufferSpec &buffer, const Signature *signature);
+
+/// Describes a variable's buffer, as in "weights = float[9], random (variable)".
+std::string variableSummary(const BufferSpec &buffer, const Signature *signature);
+
+} // namespace kwb
