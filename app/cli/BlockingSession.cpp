@@ -4,6 +4,7 @@
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
 #include "control/scenario/DeviceChoice.h"
+#include "control/session/RunInputs.h"
 
 #include <QCoreApplication>
 
@@ -25,6 +26,8 @@ BlockingSession::BlockingSession(const UserRequest &request, const std::filesyst
     });
     connect(&engine(), &Engine::progressed, this,
             [this](int, const StudyProgress &progress) { m_progress.show(progress); });
+    connect(this, &Session::dataProgressed, this,
+            [this](const DataProgress &progress) { m_progress.show(progress); });
     connect(&history(), &AsyncHistory::warningRaised, this, [this](const QString &text) {
         m_progress.clear();
         printMessage("kwb: " + text.toStdString() + '\n');
@@ -83,6 +86,26 @@ Reply BlockingSession::waitForReply(Task task)
     ask(std::move(task), [reply](const Reply &answer) { *reply = answer; });
     waitUntil([&] { return reply->has_value(); });
     return std::move(**reply);
+}
+
+Setup BlockingSession::withInputs(Setup setup)
+{
+    if (hasInputs(setup.scenario))
+        waitForDataWork([&](const DataWatcher &watcher) {
+            kwb::loadInputs(setup, history().inputFolder(), watcher);
+        });
+    return setup;
+}
+
+void BlockingSession::waitForDataWork(DataThread::Work work)
+{
+    std::optional<DataThread::Outcome> outcome;
+    startDataWork(std::move(work), [&](const DataThread::Outcome &ended) { outcome = ended; });
+    processEventsUntil([&] { return outcome.has_value(); });
+    if (outcome->wasStopped)
+        throw Interruption();
+    if (!outcome->error.empty())
+        throw InputError("{}", outcome->error);
 }
 
 bool BlockingSession::perform(Run &run, const std::function<void()> &begun,

@@ -28,6 +28,10 @@ public:
     /// Finds the devices for the open project, and waits until the project is prepared for them.
     void prepare();
     Reply waitForReply(Task task);
+    /// Returns the set-up with its input files loaded. Throws InputError.
+    Setup withInputs(Setup setup);
+    /// Does slow work on data, with progress. Throws InputError.
+    void waitForDataWork(DataThread::Work work);
 
     /// Carries out and stores a run. Calls `begun` once the devices' peak bandwidth and arithmetic
     /// rate have been looked up. After that, calls `added` for each batch of points (measurements

@@ -72,7 +72,7 @@ Setup prepareSetup(BlockingSession &session)
     inputs.add(session.project().scenario());
     checkNothingIsReplaced(request, inputs);
     session.prepare();
-    Setup setup = session.setup(request);
+    Setup setup = session.withInputs(session.setup(request));
     if (const std::string note = Range::parse(setup.scenario.range.text).note; !note.empty())
         printMessage("note: " + note + '\n');
     return setup;
@@ -116,7 +116,10 @@ ExitStatus printScenario(const UserRequest &request, BlockingSession &session)
 void writeReproducer(const UserRequest &request, const Run &run, BlockingSession &session)
 {
     const Reproducer reproducer(run.setup, run.series[0].device, run.series[0].points.at(0));
-    reproducer.write(request.value("out"), session.waitForReply(reproducer.question()));
+    const Reply answer = session.waitForReply(reproducer.question());
+    session.waitForDataWork([&](const DataWatcher &watcher) {
+        reproducer.write(request.value("out"), answer, watcher);
+    });
     printMessage(fmt::format(
         "Wrote {}. In that folder: cmake -B build && cmake --build build && build/reproducer\n",
         request.value("out")));

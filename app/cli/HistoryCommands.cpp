@@ -3,6 +3,7 @@
 #include "Outputs.h"
 #include "Terminal.h"
 #include "common/model/InputError.h"
+#include "common/model/Lists.h"
 #include "common/model/Numbers.h"
 #include "common/model/Text.h"
 #include "control/results/JsonReader.h"
@@ -79,27 +80,56 @@ QJsonObject pairJson(const PointPair &pair, const Run &run)
             {"verdict", json(pair.change)}};
 }
 
+/// Carries out --free-inputs, and returns a sentence about the result.
+std::string freeInputs(const std::vector<std::string> &keys, History &history)
+{
+    const std::int64_t freed = history.freeInputs(
+        contains(keys, "all")
+            ? mapped(history.list(), &StoredRun::id)
+            : mapped(keys, [&](const std::string &key) { return history.load(key).id; }));
+    return freedInputsText(freed, history.inputFolder().bytes()) + '\n';
+}
+
+QJsonObject storedRunJson(const StoredRun &run)
+{
+    return {{"id", json(run.id)},           {"scenario", json(run.scenario)},
+            {"created", json(run.created)}, {"name", json(run.name)},
+            {"command", json(run.command)}, {"devices", json(run.devices)},
+            {"points", json(run.points)},   {"summary", json(run.summary)},
+            {"inputs", json(run.inputs)},   {"input_bytes", json(run.inputBytes)}};
+}
+
 } // namespace
 
 ExitStatus listHistory(const UserRequest &request, History &history)
 {
+    if (request.has("free-inputs")) {
+        const std::string text = inContext(
+            "--free-inputs", [&] { return freeInputs(request.values("free-inputs"), history); });
+        if (!request.has("json")) {
+            printResultOrThrow(text);
+            return AllWell;
+        }
+    }
     const std::vector<StoredRun> runs = history.list();
+    const std::int64_t inputBytes = history.inputFolder().bytes();
     if (request.has("json")) {
         printResultOrThrow(
-            jsonText({{"runs", arrayOf(runs, [](const StoredRun &run) {
-                           return QJsonObject{
-                               {"id", json(run.id)},           {"scenario", json(run.scenario)},
-                               {"created", json(run.created)}, {"name", json(run.name)},
-                               {"command", json(run.command)}, {"devices", json(run.devices)},
-                               {"points", json(run.points)},   {"summary", json(run.summary)}};
-                       })}}));
+            jsonText({{"runs", arrayOf(runs, storedRunJson)}, {"input_bytes", json(inputBytes)}}));
         return AllWell;
     }
     std::string text = runs.empty() ? "There are no runs yet.\n" : "";
-    for (const StoredRun &run : runs)
+    for (const StoredRun &run : runs) {
         text += fmt::format("{}  {} {}{}, {} on {}\n    {}\n", run.id, run.command, run.scenario,
                             run.name.empty() ? "" : " \"" + run.name + '"',
                             countText(run.points, "point"), run.devices, run.outcome());
+        if (run.inputs != InputState::None)
+            text += fmt::format("    Input files: {}.\n", run.inputsText());
+    }
+    if (inputBytes > 0)
+        text += fmt::format("\nCopies of input files take {} in {}.\nTo delete them, use "
+                            "--free-inputs RUN or --free-inputs all.\n",
+                            bytesText(inputBytes), history.inputFolder().path().string());
     printResultOrThrow(text);
     return AllWell;
 }

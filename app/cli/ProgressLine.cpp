@@ -12,11 +12,21 @@ namespace kwb {
 
 void ProgressLine::show(const StudyProgress &progress)
 {
+    drawBar(fractionOf(progress.worker),
+            studyProgressText(progress) + "; " + activityText(progress));
+}
+
+void ProgressLine::show(const DataProgress &progress)
+{
+    drawBar(fractionOf(progress), dataProgressText(progress));
+}
+
+void ProgressLine::drawBar(double fraction, const std::string &text)
+{
     constexpr int width = 10;
-    const double fraction = std::clamp(progress.worker.fraction, 0.0, 1.0);
-    draw(fmt::format("[{:<{}}] {:3.0f}% {}; {}",
-                     std::string(static_cast<int>(fraction * width), '#'), width, 100 * fraction,
-                     studyProgressText(progress), activityText(progress)));
+    fraction = std::clamp(fraction, 0.0, 1.0);
+    draw(fmt::format("[{:<{}}] {:3.0f}% {}", std::string(static_cast<int>(fraction * width), '#'),
+                     width, 100 * fraction, text));
 }
 
 void ProgressLine::showWaiting(const std::string &machine, const std::string &text)

@@ -9,6 +9,7 @@ class ProgressLine
 {
 public:
     void show(const StudyProgress &progress);
+    void show(const DataProgress &progress);
     /// Shows `text`, which says that kwb is waiting for `machine`. If stderr is not a terminal, the
     /// text is printed only once per machine.
     void showWaiting(const std::string &machine, const std::string &text);
@@ -16,6 +17,7 @@ public:
     void clear();
 
 private:
+    void drawBar(double fraction, const std::string &text);
     void draw(const std::string &line);
 
     std::vector<std::string> m_announcedMachines; ///< the machines whose wait has been reported

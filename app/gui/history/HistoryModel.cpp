@@ -67,14 +67,15 @@ QVariant HistoryModel::data(const QModelIndex &index, int role) const
             .toLocalTime()
             .toString("yyyy-MM-dd HH:mm");
     const std::array<std::string, ColumnCount - 1> texts = {
-        run.name, run.scenario, run.command, run.devices, digitGrouped(run.points), run.outcome()};
+        run.name,         run.scenario, run.command, run.devices, digitGrouped(run.points),
+        run.inputsText(), run.outcome()};
     return qt(texts.at(index.column() - 1));
 }
 
 QVariant HistoryModel::headerData(int section, Qt::Orientation orientation, int role) const
 {
-    static constexpr std::array titles = {"When",    "Name",   "Scenario", "Kind",
-                                          "Devices", "Points", "Outcome"};
+    static constexpr std::array titles = {"When",    "Name",   "Scenario",    "Kind",
+                                          "Devices", "Points", "Input files", "Outcome"};
     return orientation == Qt::Horizontal && role == Qt::DisplayRole ? titles.at(section)
                                                                     : QVariant();
 }

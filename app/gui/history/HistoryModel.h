@@ -10,7 +10,7 @@ namespace kwb {
 class HistoryModel : public QAbstractTableModel
 {
 public:
-    enum Column { When, Name, ScenarioId, Command, Devices, Points, Outcome, ColumnCount };
+    enum Column { When, Name, ScenarioId, Command, Devices, Points, Inputs, Outcome, ColumnCount };
 
     HistoryModel(Workspace &workspace, QObject *parent);
 

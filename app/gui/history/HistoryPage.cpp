@@ -38,7 +38,7 @@ HistoryPage::HistoryPage(Workspace &workspace)
     m_table->horizontalHeader()->setStretchLastSection(true);
     m_table->horizontalHeader()->setHighlightSections(false);
     m_table->horizontalHeader()->setDefaultAlignment(Qt::AlignLeft);
-    for (int column = 0; const int digits : {17, 14, 20, 9, 18, 7})
+    for (int column = 0; const int digits : {17, 14, 20, 9, 18, 7, 15})
         m_table->setColumnWidth(column++, digits * fontMetrics().horizontalAdvance('0'));
 
     auto *layout = new QVBoxLayout(this);
@@ -72,8 +72,8 @@ QLayout *HistoryPage::makeButtons()
     };
     add("openRun", "&Open", "Shows the run's results", false,
         [this] { loadSelected([this](int index) { m_workspace.showRun(index); }); });
-    add("rerun", "Run &Again", "Repeats the run with its stored sources and settings", false,
-        [this] { loadSelected([this](int index) { m_workspace.rerun(index); }); });
+    add("rerun", "Run &Again", "Repeats the run with its stored sources, input files and settings",
+        false, [this] { loadSelected([this](int index) { m_workspace.rerun(index); }); });
     add("overlayRun", "Over&lay", "Adds the run to the charts of the shown run", true, [this] {
         loadSelected([this](int index) {
             m_workspace.setOverlaid(index, true);
@@ -89,6 +89,9 @@ QLayout *HistoryPage::makeButtons()
     add("renameRun", "Rename", "F2", false, [this] {
         m_table->edit(m_table->selectionModel()->selectedRows(HistoryModel::Name).at(0));
     })->setShortcut(Qt::Key_F2);
+    add("freeInputs", "Free Inputs…",
+        "Deletes the copies of the input files, and keeps the results", true,
+        [this] { askToFreeInputs(); });
     add("deleteRun", "Delete…", "Del", true, [this] {
         askToDelete();
     })->setShortcut(QKeySequence::Delete);
@@ -103,8 +106,9 @@ void HistoryPage::showEvent(QShowEvent *event)
     QWidget::showEvent(event);
 }
 
-void HistoryPage::showRuns(const std::vector<StoredRun> &runs)
+void HistoryPage::showRuns(const std::vector<StoredRun> &runs, std::int64_t inputBytes)
 {
+    m_inputBytes = inputBytes;
     const std::vector<std::string> previouslySelected = selectedIds();
     m_model->setRuns(runs);
     for (int row = 0; previouslySelected.size() == 1 && row < m_model->rowCount({}); ++row) {
@@ -120,9 +124,11 @@ void HistoryPage::updateButtonsAndCount()
         button->setEnabled(takesSeveral ? selected > 0 : selected == 1);
     const auto stored = static_cast<std::int64_t>(m_model->storedCount());
     const std::int64_t found = m_model->rowCount({});
-    m_countLabel->setText(stored == 0 ? "Every run is kept here, including the runs of kwb."
-                                      : qt((found < stored ? digitGrouped(found) + " of " : "") +
-                                           countText(stored, "run")));
+    m_countLabel->setText(
+        stored == 0
+            ? "Every run is kept here, including the runs of kwb."
+            : qt((found < stored ? digitGrouped(found) + " of " : "") + countText(stored, "run") +
+                 (m_inputBytes > 0 ? ", " + bytesText(m_inputBytes) + " of input files" : "")));
 }
 
 std::vector<std::string> HistoryPage::selectedIds() const
@@ -149,20 +155,36 @@ void HistoryPage::loadSelected(const std::function<void(int)> &use)
                                    [this, use](const Run &run) { use(m_workspace.addRun(run)); });
 }
 
+void HistoryPage::confirm(const QString &title, const std::string &question,
+                          const std::function<void(const std::vector<std::string> &)> &action)
+{
+    auto *box = new QMessageBox(QMessageBox::Warning, title, qt(question),
+                                QMessageBox::Yes | QMessageBox::Cancel, this);
+    box->setDefaultButton(QMessageBox::Cancel);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    connect(box, &QDialog::finished, this, [action, ids = selectedIds()](int answer) {
+        if (answer == QMessageBox::Yes)
+            action(ids);
+    });
+    box->open();
+}
+
 void HistoryPage::askToDelete()
 {
-    const std::vector<std::string> ids = selectedIds();
-    auto *question =
-        new QMessageBox(QMessageBox::Warning, "Delete",
-                        qt("Delete " + countText(std::ssize(ids), "run") + " for good?"),
-                        QMessageBox::Yes | QMessageBox::Cancel, this);
-    question->setDefaultButton(QMessageBox::Cancel);
-    question->setAttribute(Qt::WA_DeleteOnClose);
-    connect(question, &QDialog::finished, this, [this, ids](int answer) {
-        if (answer == QMessageBox::Yes)
-            m_workspace.history().remove(ids);
-    });
-    question->open();
+    confirm("Delete", "Delete " + countText(std::ssize(selectedIds()), "run") + " for good?",
+            [this](const auto &ids) { m_workspace.history().remove(ids); });
+}
+
+void HistoryPage::askToFreeInputs()
+{
+    const auto freed = [this](std::int64_t bytes) {
+        emit m_workspace.notice(Severity::Note, qt(freedInputsText(bytes, m_inputBytes - bytes)));
+    };
+    confirm("Free Inputs",
+            "Delete the history's copies of the input files of " +
+                countText(std::ssize(selectedIds()), "run") +
+                "? The results stay, and Run Again then needs the original files.",
+            [this, freed](const auto &ids) { m_workspace.history().freeInputs(ids, freed); });
 }
 
 } // namespace kwb

@@ -87,13 +87,23 @@ ProgressBars::ProgressBars(Workspace &workspace)
         activity->setText(text.first(1).toUpper() + text.mid(1));
         waitingTimer->start(std::chrono::milliseconds(1500));
     });
+    connect(&workspace.session(), &Session::dataProgressed, this, [=](const DataProgress &data) {
+        const QString text = qt(dataProgressText(data));
+        activity->setText(text.first(1).toUpper() + text.mid(1));
+        pointBar->setValue(static_cast<int>(barSteps * fractionOf(data)));
+        pointBar->show();
+    });
+    connect(&workspace.session(), &Session::dataWorkChanged, this, [=, &workspace] {
+        pointBar->setVisible(workspace.isRunning());
+        waitingTimer->start(0);
+    });
     connect(&workspace, &Workspace::progressed, this,
             [=, &workspace](const StudyProgress &progress) {
                 const Device &device = workspace.lastStarted()->series.at(progress.series).device;
                 activity->setText(qt(device.id() + ", " + activityText(progress)));
                 sweep->setText(qt(studyProgressText(progress)));
                 const double within = progress.worker.fraction;
-                pointBar->setValue(static_cast<int>(barSteps * within));
+                pointBar->setValue(static_cast<int>(barSteps * fractionOf(progress.worker)));
                 // A range of sizes with no upper end has no known length, so its bar only shows
                 // activity.
                 sweepBar->setMaximum(progress.totalPoints ? barSteps : 0);

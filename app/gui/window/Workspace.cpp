@@ -18,7 +18,8 @@ namespace kwb {
 Workspace::Workspace(const EngineConfig &config, Catalog catalog,
                      const std::filesystem::path &historyFile)
     : m_config(config),
-      m_session(SessionMode::Interactive, {}, config, std::move(catalog), historyFile)
+      m_session(SessionMode::Interactive, {}, config, std::move(catalog), historyFile),
+      m_shownRunInputs(history().inputFolder())
 {
     m_files.addHistory(historyFile);
     machineList().search("");
@@ -44,6 +45,8 @@ Workspace::Workspace(const EngineConfig &config, Catalog catalog,
         else
             emit studyWithoutRunProgressed(progress);
     });
+    connect(&m_shownRunInputs, &ShownRunInputs::ready, this, &Workspace::selectionChanged);
+    connect(&m_session, &Session::dataWorkChanged, this, &Workspace::setupChanged);
     connect(&m_session, &Session::pointsAdded, this, &Workspace::scheduleUpdate);
     connect(&m_session, &Session::peaksFound, this, &Workspace::scheduleUpdate);
     connect(&m_session, &Session::finished, this, [this] {
@@ -161,6 +164,8 @@ const Machine *Workspace::awaitedMachine() const
 
 std::string Workspace::whyNotRunnable() const
 {
+    if (m_session.isWorkingOnData())
+        return "Data files are being read or written";
     if (isBusy())
         return isRunning() ? "A run is in progress" : "The Accuracy page is measuring";
     if (scenario().sources.empty())
@@ -205,7 +210,10 @@ void Workspace::start(StudyKind kind)
     request.command = nameOf(kind);
     if (kind == StudyKind::Diagnose && selection() && showsThisProject())
         request.set("range", std::to_string(point(*selection()).n));
-    attempt([&] { startRun(m_session.setup(request)); });
+    attempt([&] {
+        project().reopenChangedInputs();
+        startRun(m_session.setup(request));
+    });
 }
 
 void Workspace::diagnose()
@@ -217,7 +225,7 @@ void Workspace::diagnose()
     attempt([this] {
         Setup current;
         m_session.request().applySettings(current);
-        Setup setup = setupOfSelectedPoint();
+        Setup setup = selectedSetupWithoutInputs();
         setup.range = {{point(*selection()).n}};
         setup.budget = current.budget;
         setup.setKind(StudyKind::Diagnose, true);
@@ -225,7 +233,14 @@ void Workspace::diagnose()
     });
 }
 
-Setup Workspace::setupOfSelectedPoint() const
+Setup Workspace::setupOfSelectedPoint()
+{
+    Setup setup = selectedSetupWithoutInputs();
+    m_shownRunInputs.attachTo(setup, shownIndex());
+    return setup;
+}
+
+Setup Workspace::selectedSetupWithoutInputs() const
 {
     return setupOfPoint(*shownRun(), selection()->series, point(*selection()),
                         inventory().value_or(Inventory()));
@@ -257,10 +272,32 @@ void Workspace::apply(const Configuration &configuration)
     });
 }
 
+bool Workspace::report(const DataThread::Outcome &outcome, const QString &prefix)
+{
+    if (!outcome.error.empty())
+        emit notice(outcome.wasStopped ? Severity::Note : Severity::Error,
+                    prefix + QString::fromStdString(outcome.error));
+    return outcome.error.empty();
+}
+
+void Workspace::withInputs(Setup setup, const std::function<void(Setup)> &use,
+                           const QString &prefix)
+{
+    m_session.loadInputs(std::move(setup), [=, this](Setup loaded, const auto &outcome) {
+        if (report(outcome, prefix))
+            attempt([&] { use(std::move(loaded)); }, prefix);
+    });
+}
+
 void Workspace::startRun(Setup setup)
 {
-    beginRun(Run::of(std::move(setup)), [this](Run &run) { m_session.start(run); });
-    emit setupChanged();
+    withInputs(
+        std::move(setup),
+        [this](Setup loaded) {
+            beginRun(Run::of(std::move(loaded)), [this](Run &run) { m_session.start(run); });
+            emit setupChanged();
+        },
+        "The run was not started: ");
 }
 
 void Workspace::startStudyWithoutRun(std::shared_ptr<Study> study)
@@ -335,17 +372,24 @@ void Workspace::exportRun(const std::filesystem::path &path, Export format)
 void Workspace::writeReproducer(const std::filesystem::path &folder)
 {
     const char *errorPrefix = "No reproducer was written: ";
+    const auto written = [=, this](const DataThread::Outcome &outcome) {
+        if (report(outcome, errorPrefix))
+            emit notice(Severity::Note,
+                        QString::fromStdString("Wrote the reproducer to " + folder.string() +
+                                               ". Its README.md says how to build it."));
+    };
+    const auto ask = [=, this, selected = point(*selection())](const Setup &setup) {
+        const Reproducer reproducer(setup, setup.devices[0], selected);
+        m_session.ask(reproducer.question(), [=, this](const Reply &reply) {
+            m_session.startDataWork(
+                [=](const DataWatcher &watcher) { reproducer.write(folder, reply, watcher); },
+                written);
+        });
+    };
     attempt(
         [&] {
             Reproducer::checkFolder(folder);
-            const Setup setup = setupOfSelectedPoint();
-            const Reproducer reproducer(setup, setup.devices[0], point(*selection()));
-            m_session.ask(reproducer.question(), [=, this](const Reply &reply) {
-                if (attempt([&] { reproducer.write(folder, reply); }, errorPrefix))
-                    emit notice(Severity::Note, QString::fromStdString(
-                                                    "Wrote the reproducer to " + folder.string() +
-                                                    ". Its README.md says how to build it."));
-            });
+            withInputs(selectedSetupWithoutInputs(), ask, errorPrefix);
         },
         errorPrefix);
 }

@@ -4,6 +4,7 @@
 #include "control/results/FilesInUse.h"
 #include "control/session/Session.h"
 #include "gui/window/RunList.h"
+#include "gui/window/ShownRunInputs.h"
 
 namespace kwb {
 
@@ -74,8 +75,9 @@ public:
     void apply(const Configuration &configuration);
 
     /// The scenario, device and settings with which the selected point was measured. Throws
-    /// InputError if the point cannot be run again here.
-    Setup setupOfSelectedPoint() const;
+    /// InputError if the point cannot be run again here, or not yet: selectionChanged() is emitted
+    /// once the run's input files have been read.
+    Setup setupOfSelectedPoint();
     /// Whether the shown run's scenario has been edited since the run.
     bool isStale() const;
     /// The selected point's errors, warnings and notes that name a source line. Empty if the
@@ -105,6 +107,12 @@ signals:
     void notice(kwb::Severity severity, const QString &text);
 
 private:
+    Setup selectedSetupWithoutInputs() const;
+    /// Loads the set-up's input files, and then calls `use`. Errors become notices that start with
+    /// `prefix`.
+    void withInputs(Setup setup, const std::function<void(Setup)> &use, const QString &prefix = {});
+    /// Turns work that failed or was stopped into a notice. Returns whether the work succeeded.
+    bool report(const DataThread::Outcome &outcome, const QString &prefix);
     void startRun(Setup setup);
     bool showsThisProject() const;
     void updateDevicesAndRange();
@@ -112,6 +120,7 @@ private:
 
     EngineConfig m_config;
     Session m_session;
+    ShownRunInputs m_shownRunInputs;
     ReplaceConfirmation m_confirm = [](const auto &action) { action(); };
     std::vector<std::string> m_tickedIds;
     std::optional<StudyKind> m_startWhenReady;

@@ -27,12 +27,13 @@ FileView::FileView(std::shared_ptr<const File> file, FileAddress place)
     : m_file(std::move(file)), m_place(std::move(place))
 {}
 
-FileView::Pointer FileView::open(const std::filesystem::path &path)
+FileView::Pointer FileView::open(const std::filesystem::path &path, const std::string &label)
 {
     return whileReading(path.string(), [&] {
         // Asking for the size refuses a folder, and a pipe, which would block when it is opened.
         static_cast<void>(std::filesystem::file_size(path));
-        Pointer original = of(File::openForReading(path), path.filename().string());
+        Pointer original =
+            of(File::openForReading(path), label.empty() ? path.filename().string() : label);
         if (original->size() > maxBytesInMemory)
             return original;
         File copy = File::temporaryInMemory();
@@ -125,6 +126,10 @@ bool FileView::isIntact() const
 
 bool FileView::shows(const std::filesystem::path &path) const
 {
+    if (size() <= maxBytesInMemory) {
+        const Pointer present = open(path);
+        return present->size() == size() && present->blob() == blob();
+    }
     std::error_code ignored;
     return std::filesystem::equivalent(path, address().path, ignored) && isIntact();
 }

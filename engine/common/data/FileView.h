@@ -32,8 +32,8 @@ class FileView : public std::enable_shared_from_this<FileView>
 public:
     using Pointer = std::shared_ptr<const FileView>;
 
-    /// Opens a whole file. That is quick at any size.
-    static Pointer open(const std::filesystem::path &path);
+    /// Opens a whole file, which is quick at any size. The default label is the file's name.
+    static Pointer open(const std::filesystem::path &path, const std::string &label = {});
     /// Opens the view whose address() another process has sent.
     static Pointer open(const FileAddress &address);
     /// Takes over a temporary file that has been written in full.
@@ -56,7 +56,7 @@ public:
 
     /// Whether the bytes can still be read.
     bool isIntact() const;
-    /// Whether the view is known to show what the file at `path` holds at present.
+    /// Whether the view shows what the file at `path` holds at present.
     bool shows(const std::filesystem::path &path) const;
     FileAddress address() const;
     const std::string &label() const { return m_place.label; }

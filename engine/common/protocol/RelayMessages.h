@@ -21,20 +21,40 @@ inline std::string relayGreeting()
 struct KeepAlive {
 };
 
+/// Asks the other end for the part of a blob that starts at `offset`.
+struct BlobRequest {
+    std::string name;
+    std::int64_t offset = 0;
+};
+
+/// The answer to a BlobRequest.
+struct BlobPart {
+    std::string name;
+    std::int64_t offset = 0;
+    std::string label; ///< names the data in messages
+    std::string bytes;
+    std::optional<std::string> error; ///< why the blob cannot be read
+};
+
+/// Both ends send these messages. BlobExchange.h describes their use.
+using BlobMessage = std::variant<BlobRequest, BlobPart>;
+
 /// A request for one of the relay's workers. The replies carry the same job number.
 struct RelayJob {
     int job = 0;
     Api api = Api::OpenCl;
     Pool pool = Pool::Main;
     Request request;
+    /// The blobs that the engine may use again. The relay deletes its copies of all others.
+    std::vector<std::string> blobsToKeep;
 };
 
-/// Asks the relay to abandon a job.
+/// Asks the relay to abandon a job, or tells it that the blobs of the job's reply have arrived.
 struct RelayCancel {
     int job = 0;
 };
 
-using RelayRequest = std::variant<KeepAlive, RelayJob, RelayCancel>;
+using RelayRequest = std::variant<KeepAlive, RelayJob, RelayCancel, BlobMessage>;
 
 /// A worker's reply to a job.
 struct RelayReply {
@@ -48,6 +68,6 @@ struct RelayOutput {
     std::string text;
 };
 
-using RelayEvent = std::variant<KeepAlive, RelayReply, RelayOutput>;
+using RelayEvent = std::variant<KeepAlive, RelayReply, RelayOutput, BlobMessage>;
 
 } // namespace kwb

@@ -57,7 +57,7 @@ QString peakKey(const Device &device)
 } // namespace
 
 History::History(fs::path file, std::function<void(const std::string &)> warn)
-    : m_file(std::move(file)), m_warn(std::move(warn))
+    : m_file(std::move(file)), m_inputFolder(m_file), m_warn(std::move(warn))
 {}
 
 History::~History()
@@ -223,6 +223,7 @@ void History::begin(Run &run)
                  sqlText(run.setup.scenario.id), sqlText(std::string(nameOf(run.setup.kind))),
                  sqlText(joined(devices, ", "))});
         execute("INSERT INTO setups VALUES (?, ?)", {sqlText(run.id), sqlText(toJson(run))});
+        insertInputs(run);
     });
 }
 
@@ -287,6 +288,7 @@ std::vector<StoredRun> History::list()
             runs.push_back({textAt(row, 0), textAt(row, 1), textAt(row, 2), textAt(row, 3),
                             textAt(row, 4), textAt(row, 5), row.value(6).toLongLong(),
                             textAt(row, 7)});
+        describeInputs(runs);
     });
     return runs;
 }
@@ -339,14 +341,17 @@ void History::rename(const std::string &id, const std::string &name)
     });
 }
 
-void History::remove(const std::string &id)
+void History::remove(const std::vector<std::string> &ids)
 {
     transaction([&] {
-        for (const char *statement :
-             {"DELETE FROM points WHERE run = ?", "DELETE FROM setups WHERE run = ?",
-              "DELETE FROM runs WHERE id = ?"})
-            execute(statement, {sqlText(id)});
+        for (const std::string &id : ids) {
+            for (const char *statement :
+                 {"DELETE FROM points WHERE run = ?", "DELETE FROM setups WHERE run = ?",
+                  "DELETE FROM runs WHERE id = ?"})
+                execute(statement, {sqlText(id)});
+        }
     });
+    removeUnneededInputs();
 }
 
 } // namespace kwb

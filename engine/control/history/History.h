@@ -1,5 +1,6 @@
 #pragma once
 
+#include "control/history/InputFolder.h"
 #include "control/results/Run.h"
 
 #include <QSqlDatabase>
@@ -12,6 +13,11 @@ class QSqlQuery;
 
 namespace kwb {
 
+/// Whether the history has copies of a run's input files. A later value outranks an earlier one.
+enum class InputState { None, Kept, NotKept, Freed };
+template <>
+inline constexpr std::array enumNames<InputState> = {"none", "kept", "not kept", "freed"};
+
 /// The facts about a stored run that a list of runs shows.
 struct StoredRun {
     std::string id;
@@ -22,12 +28,19 @@ struct StoredRun {
     std::string devices;
     std::int64_t points = 0;
     std::string summary; ///< empty if the run is still going, or was killed
+    InputState inputs = InputState::None;
+    std::int64_t inputBytes = 0;
 
+    /// Such as "4 GiB, kept". Empty if the run has no input files.
+    std::string inputsText() const;
     std::string outcome() const
     {
         return summary.empty() ? "It has not ended, or was killed." : summary;
     }
 };
+
+/// Tells the user what History::freeInputs() achieved.
+std::string freedInputsText(std::int64_t freedBytes, std::int64_t remainingBytes);
 
 /// Stores every run in an SQLite file, which several processes may write at once. A run consists of
 /// series (one curve for each device), and a series of points (one measurement for each size n).
@@ -62,7 +75,13 @@ public:
     /// Loads a run. `key` is its id, the start or end of its id, its name, or "last".
     Run load(const std::string &key);
     void rename(const std::string &id, const std::string &name);
-    void remove(const std::string &id);
+    /// Deletes runs, and the copies of input files that only they need.
+    void remove(const std::vector<std::string> &ids);
+
+    /// Holds the copies of the runs' input files. A run may add its copies after begin().
+    const InputFolder &inputFolder() const { return m_inputFolder; }
+    /// Deletes the copies of input files that only these runs need, and returns their size.
+    std::int64_t freeInputs(const std::vector<std::string> &ids);
 
 private:
     std::filesystem::path copyToTemporaryFolder();
@@ -79,8 +98,13 @@ private:
     bool nextRow(QSqlQuery &query) const;
     Peaks peaksOf(const Device &device);
     QString findId(const std::string &key);
+    bool hasInputTable();
+    void insertInputs(const Run &run);
+    void describeInputs(std::vector<StoredRun> &runs);
+    void removeUnneededInputs();
 
     std::filesystem::path m_file;
+    InputFolder m_inputFolder;
     std::function<void(const std::string &)> m_warn;
     std::optional<QTemporaryDir>
         m_temporaryFolder; ///< holds a copy of the file, if the file's folder is read-only

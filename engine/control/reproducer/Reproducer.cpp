@@ -77,7 +77,8 @@ void Reproducer::checkFolder(const fs::path &folder)
         throw InputError("{} is not an empty folder; choose a new or empty one", folder.string());
 }
 
-void Reproducer::write(const fs::path &folder, const Reply &answer) const
+void Reproducer::write(const fs::path &folder, const Reply &answer,
+                       const DataWatcher &watcher) const
 {
     // If the kernel does not build, the reproducer only has to show the build error, and so needs
     // no parameters.
@@ -96,7 +97,7 @@ void Reproducer::write(const fs::path &folder, const Reply &answer) const
     OutputFile::save(folder / "main.cpp", host.text());
     OutputFile::save(folder / host.kernelFile(), recipe.program.text);
     for (const auto &[name, blob] : host.dataFiles())
-        OutputFile::save(folder / name, blob);
+        OutputFile::save(folder / name, blob, watcher);
     for (const std::string &name : host.headers())
         OutputFile::save(folder / name, readPart(name));
     OutputFile::save(folder / "CMakeLists.txt", cmakeLists(m_device.api));

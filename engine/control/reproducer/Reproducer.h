@@ -19,7 +19,8 @@ public:
     /// reply to write().
     Task question() const;
     /// Writes the project into `folder`. Throws InputError if that is not possible.
-    void write(const std::filesystem::path &folder, const Reply &answer) const;
+    void write(const std::filesystem::path &folder, const Reply &answer,
+               const DataWatcher &watcher = {}) const;
 
     /// Throws InputError unless the folder is new or empty, so that no work of the user's is lost.
     static void checkFolder(const std::filesystem::path &folder);

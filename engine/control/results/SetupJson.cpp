@@ -23,7 +23,22 @@ Scenario scenarioFrom(const QJsonValue &stored)
     scenario.path.clear();
     for (int i = 0; i < std::ssize(scenario.sources); ++i)
         scenario.sources[i].text = fromJson<std::string>(stored["sources"][i]);
+    for (const QJsonValue input : stored["inputs"].toArray()) {
+        // The hash becomes the name of a file in the history's folder.
+        const auto hash = fromJson<std::string>(input["hash"]);
+        if (hash.empty() || hash.find_first_not_of("0123456789abcdef") != hash.npos)
+            throw InputError("'{}' is not the hash of an input file", hash);
+        scenario.recordedInputs[fromJson<std::string>(input["file"])] = {
+            hash, input["bytes"].toInteger()};
+    }
     return scenario;
+}
+
+QJsonObject inputJson(const std::pair<const std::string, Blob> &input)
+{
+    return {{"file", json(input.first)},
+            {"hash", json(input.second.name)},
+            {"bytes", json(input.second.bytes)}};
 }
 
 } // namespace
@@ -35,6 +50,7 @@ QJsonObject setupJson(const Setup &setup)
         {"folder", json(setup.scenario.base.string())},
         {"sources", arrayOf(setup.scenario.sources,
                             [](const SourceSpec &source) { return json(source.text); })},
+        {"inputs", arrayOf(setup.scenario.recordedInputs, inputJson)},
         {"range", json(setup.range.values)},
         {"open_ended", setup.range.openEnded},
         {"samples", json(setup.options.samples)},

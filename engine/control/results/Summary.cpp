@@ -141,6 +141,23 @@ std::string summaryOf(const Series &series, const Setup &setup)
     return withWorkerNotes(outcomeText(series, setup), {&series, 1}, series.device);
 }
 
+std::string dataProgressText(const DataProgress &progress)
+{
+    return fmt::format("{}, {} of {}", progress.activity, bytesText(progress.doneBytes),
+                       bytesText(progress.totalBytes));
+}
+
+double fractionOf(const DataProgress &progress)
+{
+    return static_cast<double>(progress.doneBytes) /
+           static_cast<double>(std::max<std::int64_t>(progress.totalBytes, 1));
+}
+
+double fractionOf(const Progress &progress)
+{
+    return progress.data ? fractionOf(*progress.data) : progress.fraction;
+}
+
 std::string activityText(const StudyProgress &progress)
 {
     static constexpr std::array activities = {"starting the driver", "compiling",
@@ -150,9 +167,10 @@ std::string activityText(const StudyProgress &progress)
     if (progress.pause)
         return fmt::format("waiting {:.0f} s, so as not to reset the driver too often",
                            std::ceil(progress.pause->count() / 1000));
-    std::string text = fmt::format("n = {}{}: {}", digitGrouped(progress.n),
-                                   progress.step.empty() ? "" : ", " + progress.step,
-                                   activities.at(static_cast<std::size_t>(worker.stage)));
+    std::string text = fmt::format(
+        "n = {}{}: {}", digitGrouped(progress.n), progress.step.empty() ? "" : ", " + progress.step,
+        worker.data ? dataProgressText(*worker.data)
+                    : activities.at(static_cast<std::size_t>(worker.stage)));
     if (worker.stage == Stage::Launch && !worker.kernel.empty())
         text += fmt::format(" '{}'", worker.kernel);
     if (worker.stage == Stage::Launch && worker.pass > 0)

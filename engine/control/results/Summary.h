@@ -48,6 +48,11 @@ std::string workerText(const Device &device, std::optional<std::int64_t> worker)
 std::string withWorkerNotes(std::string summary, std::span<const Series> series,
                             const Device &device);
 
+/// How far the work on some data has come: "sending a.npy, 1 GiB of 4 GiB"
+std::string dataProgressText(const DataProgress &progress);
+double fractionOf(const DataProgress &progress);
+/// The finished share of the worker's pass, or of the transfer that the worker is waiting for.
+double fractionOf(const Progress &progress);
 /// What the worker is doing: "n = 1,000,000: running 'sieve', sample 2"
 std::string activityText(const StudyProgress &progress);
 /// How far the study has got: "point 3 of 7, about 12 s left"

@@ -1,5 +1,6 @@
 #include "control/scheduler/Relay.h"
 
+#include "common/model/Lists.h"
 #include "common/protocol/Codec.h"
 
 #include <QSysInfo>
@@ -16,6 +17,9 @@ constexpr qsizetype maxBacklogBytes = qsizetype{16} << 20;
 
 Relay::Relay(const EngineConfig &config, std::function<void()> disconnected)
     : m_disconnected(std::move(disconnected)), m_silenceLimit(4 * config.linkSilenceLimit),
+      m_exchange(
+          "sending",
+          [this](BlobMessage message) { m_stdout.write(toFrame(RelayEvent(std::move(message)))); }),
       m_workers(config, [this](const std::string &text) { forwardOutput(text); })
 {
     connect(&m_stdin, &Pipe::received, this, &Relay::receive);
@@ -36,7 +40,9 @@ void Relay::receive(const QByteArray &bytes)
             if (auto *job = std::get_if<RelayJob>(&request))
                 startJob(std::move(*job));
             else if (const auto *cancel = std::get_if<RelayCancel>(&request))
-                m_workers.cancel(cancel->job);
+                cancelJob(cancel->job);
+            else if (const auto *message = std::get_if<BlobMessage>(&request))
+                m_exchange.receive(*message);
         }
     } catch (const ProtocolError &error) {
         qWarning("This program is started by kwb --via: %s.", error.what());
@@ -46,13 +52,9 @@ void Relay::receive(const QByteArray &bytes)
 
 void Relay::startJob(RelayJob job)
 {
-    const auto done = [this, id = job.job](Reply reply, Milliseconds wallTime) {
-        if (auto *list = std::get_if<DeviceList>(&reply)) {
-            for (Device &device : list->devices)
-                device.host = QSysInfo::machineHostName().toStdString();
-        }
-        m_stdout.write(toFrame(RelayReply{id, std::move(reply), wallTime}));
-    };
+    std::erase_if(m_keptBlobs,
+                  [&](const auto &entry) { return !contains(job.blobsToKeep, entry.first); });
+    const auto done = std::bind_front(&Relay::sendReply, this, job.job);
     const auto progressed = [this, id = job.job,
                              lastReport = Clock::time_point()](const Progress &progress) mutable {
         if (m_stdout.backlog() > 0 || Clock::now() - lastReport < relayProgressInterval)
@@ -60,7 +62,46 @@ void Relay::startJob(RelayJob job)
         lastReport = Clock::now();
         m_stdout.write(toFrame(RelayReply{id, progress}));
     };
-    m_workers.submit({job.job, job.api, job.pool, std::move(job.request), done, progressed});
+    const auto waiting = std::make_shared<Job>(
+        Job{job.job, job.api, job.pool, std::move(job.request), done, progressed});
+    const auto fetched = [this, waiting](const std::optional<std::string> &error) {
+        keepBlobs(blobsIn(waiting->request));
+        if (error)
+            waiting->done(Failure::ofData(*error), {});
+        else
+            m_workers.submit(std::move(*waiting));
+    };
+    m_exchange.fetch(job.job, blobsIn(waiting->request), fetched,
+                     [waiting](const DataProgress &data) { waiting->progressed({.data = data}); });
+}
+
+void Relay::cancelJob(int id)
+{
+    m_exchange.cancel(id);
+    m_workers.cancel(id);
+    m_unfetchedReplies.erase(id);
+}
+
+void Relay::sendReply(int id, Reply reply, Milliseconds wallTime)
+{
+    if (auto *list = std::get_if<DeviceList>(&reply)) {
+        for (Device &device : list->devices)
+            device.host = QSysInfo::machineHostName().toStdString();
+    }
+    if (const std::vector<Blob *> blobs = blobsIn(reply); !blobs.empty()) {
+        m_exchange.offer(blobs);
+        keepBlobs(blobs);
+        m_unfetchedReplies[id] = reply;
+    }
+    m_stdout.write(toFrame(RelayReply{id, std::move(reply), wallTime}));
+}
+
+void Relay::keepBlobs(const std::vector<Blob *> &blobs)
+{
+    for (const Blob *blob : blobs) {
+        if (blob->content)
+            m_keptBlobs.try_emplace(blob->name, *blob);
+    }
 }
 
 void Relay::forwardOutput(const std::string &text)

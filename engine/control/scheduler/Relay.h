@@ -3,6 +3,7 @@
 #include "common/platform/Pipe.h"
 #include "common/protocol/FrameReader.h"
 #include "common/protocol/RelayMessages.h"
+#include "control/scheduler/BlobExchange.h"
 #include "control/scheduler/LocalHost.h"
 
 namespace kwb {
@@ -18,7 +19,11 @@ public:
 
 private:
     void receive(const QByteArray &bytes);
+    /// Fetches the job's blobs, and then gives the job to a worker.
     void startJob(RelayJob job);
+    void cancelJob(int id);
+    void sendReply(int id, Reply reply, Milliseconds wallTime);
+    void keepBlobs(const std::vector<Blob *> &blobs);
     /// Sends kernel printf to the engine, unless too much output is queued already.
     void forwardOutput(const std::string &text);
     /// Disconnects if the engine has been silent for too long, and otherwise sends a keep-alive.
@@ -32,6 +37,9 @@ private:
     FrameReader m_frames;
     QTimer m_silenceTimer;
     bool m_isDroppingOutput = false;
+    BlobExchange m_exchange;
+    std::map<std::string, Blob> m_keptBlobs; ///< by name, for later jobs
+    std::map<int, Reply> m_unfetchedReplies; ///< by job; their blobs are still to be read
     LocalHost m_workers;
 };
 

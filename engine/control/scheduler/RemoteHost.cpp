@@ -7,6 +7,10 @@ namespace kwb {
 RemoteHost::RemoteHost(Machine machine, const EngineConfig &config, Printer printer,
                        std::function<void(const std::string &)> waiting)
     : m_machine(std::move(machine)), m_printer(std::move(printer)),
+      m_exchange("receiving",
+                 [this](BlobMessage message) {
+                     m_connection.send(toFrame(RelayRequest(std::move(message))));
+                 }),
       m_connection(m_machine, config,
                    {[this](RelayEvent event) { handleEvent(std::move(event)); },
                     [this](const Finding &why) { failAllJobs(why); }, std::move(waiting)})
@@ -23,13 +27,10 @@ void RemoteHost::submit(Job job)
     if (m_devices.try_emplace(job.api).second && !std::holds_alternative<ListDevices>(job.request))
         submit({job.ownerId, job.api, job.pool, ListDevices{}});
 
-    std::string frame = toFrame(RelayJob{++m_lastJobId, job.api, job.pool, job.request});
-    const bool fits = frame.size() <= maxFrameBytes;
+    m_exchange.offer(blobsIn(job.request));
+    m_connection.send(
+        toFrame(RelayJob{++m_lastJobId, job.api, job.pool, job.request, m_exchange.heldNames()}));
     m_jobs[m_lastJobId] = std::move(job);
-    if (fits)
-        return m_connection.send(frame);
-    const RelayReply refusal{m_lastJobId, tooLargeToSend()};
-    QTimer::singleShot(0, this, [this, refusal] { handleEvent(refusal); });
 }
 
 void RemoteHost::cancel(int ownerId)
@@ -38,6 +39,7 @@ void RemoteHost::cancel(int ownerId)
         const auto &[id, job] = entry;
         if (job.ownerId != ownerId)
             return false;
+        m_exchange.cancel(id);
         if (m_connection.isStarted())
             m_connection.send(toFrame(RelayCancel{id}));
         if (std::holds_alternative<ListDevices>(job.request))
@@ -62,6 +64,8 @@ void RemoteHost::handleEvent(RelayEvent event)
 {
     if (const auto *output = std::get_if<RelayOutput>(&event))
         return m_printer(output->text);
+    if (const auto *message = std::get_if<BlobMessage>(&event))
+        return m_exchange.receive(*message);
     auto *reply = std::get_if<RelayReply>(&event);
     const auto entry = reply ? m_jobs.find(reply->job) : m_jobs.end();
     if (entry == m_jobs.end())
@@ -71,11 +75,27 @@ void RemoteHost::handleEvent(RelayEvent event)
         if (job.progressed)
             job.progressed(*progress);
     } else if (isFinalReply(reply->reply, job.request)) {
-        finishJob(std::move(m_jobs.extract(entry).mapped()), std::move(reply->reply),
-                  reply->wallTime);
+        fetchAndFinish(std::move(*reply));
     } else {
         throw ProtocolError("it does not fit the request");
     }
+}
+
+void RemoteHost::fetchAndFinish(RelayReply reply)
+{
+    const int id = reply.job;
+    const auto held = std::make_shared<RelayReply>(std::move(reply));
+    const std::vector<Blob *> blobs = blobsIn(held->reply);
+    const auto fetched = [this, id, held, hasBlobs = !blobs.empty()](const auto &error) {
+        if (hasBlobs)
+            m_connection.send(toFrame(RelayCancel{id}));
+        finishJob(std::move(m_jobs.extract(id).mapped()),
+                  error ? Reply(Failure::ofData(*error)) : std::move(held->reply), held->wallTime);
+    };
+    m_exchange.fetch(id, blobs, fetched, [this, id](const DataProgress &data) {
+        if (const Job &job = m_jobs.at(id); job.progressed)
+            job.progressed({.data = data});
+    });
 }
 
 void RemoteHost::finishJob(Job job, Reply reply, Milliseconds wallTime)
@@ -100,6 +120,7 @@ void RemoteHost::failAllJobs(const Finding &why)
     m_devices.clear();
     // Jobs are taken out one at a time, because a job's callback may cancel or submit other jobs.
     for (const int last = m_lastJobId; !m_jobs.empty() && m_jobs.begin()->first <= last;) {
+        m_exchange.cancel(m_jobs.begin()->first);
         const Job job = std::move(m_jobs.extract(m_jobs.begin()).mapped());
         if (job.done)
             job.done(Failure{.status = Status::Cancelled, .findings = {why}, .workerLost = true},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "control/scheduler/BlobExchange.h"
 #include "control/scheduler/Connection.h"
 #include "control/scheduler/WorkerHost.h"
 
@@ -23,6 +24,8 @@ public:
 
 private:
     void handleEvent(RelayEvent event);
+    /// Fetches the blobs of a job's last reply, and then finishes the job.
+    void fetchAndFinish(RelayReply reply);
     void finishJob(Job job, Reply reply, Milliseconds wallTime);
     void failAllJobs(const Finding &why);
 
@@ -34,6 +37,7 @@ private:
     /// a cluster may choose another node.
     std::map<Api, DeviceList> m_devices;
     QTimer m_idleTimer; ///< closes a connection that has had no work for a while
+    BlobExchange m_exchange;
     Connection m_connection;
 };
 

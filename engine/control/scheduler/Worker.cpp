@@ -123,13 +123,10 @@ void Worker::startNextJob()
     m_silence = {};
     m_stderrTail.clear();
 
-    const std::string frame = toFrame(m_currentJob->request);
-    if (frame.size() > maxFrameBytes)
-        return finishJob(tooLargeToSend());
     if (!m_process)
         startProcess();
     if (m_process)
-        m_process->input()->write(frame);
+        m_process->input()->write(toFrame(m_currentJob->request));
 }
 
 void Worker::startProcess()

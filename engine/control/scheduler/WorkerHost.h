@@ -1,7 +1,6 @@
 #pragma once
 
-#include "common/model/Text.h"
-#include "common/protocol/Codec.h"
+#include "common/protocol/Messages.h"
 
 #include <functional>
 
@@ -38,13 +37,5 @@ public:
     /// Whether the host's jobs are waiting for a connection, or in a cluster's queue.
     virtual bool isWaiting() const { return false; }
 };
-
-/// The answer to a job whose request is larger than one message to a worker may be.
-inline Failure tooLargeToSend()
-{
-    return Failure::of(Status::OutOfMemory, Stage::Start,
-                       "The input files come to over " + bytesText(maxFrameBytes) + ".",
-                       "Use smaller files.");
-}
 
 } // namespace kwb

@@ -7,7 +7,7 @@
 
 namespace kwb {
 
-AsyncHistory::AsyncHistory(const std::filesystem::path &file)
+AsyncHistory::AsyncHistory(const std::filesystem::path &file) : m_inputFolder(file)
 {
     m_history.emplace(file, [this](const std::string &text) { warn(text); });
     m_threadContext.moveToThread(&m_thread);
@@ -48,7 +48,7 @@ void AsyncHistory::record(const std::function<void()> &write)
 }
 
 void AsyncHistory::begin(const Run &run,
-                         const std::function<void(const std::vector<Series> &)> &withPeaks)
+                         const std::function<void(const std::vector<Series> &, bool)> &withPeaks)
 {
     // A tuning run can have 10,000 series (curves) per device, which are slow to copy. They can be
     // derived from the set-up, so the history's thread lists them itself, and drops them once they
@@ -58,7 +58,8 @@ void AsyncHistory::begin(const Run &run,
         m_recordingFailed = false;
         start.series = seriesOf(start.setup);
         record([&] { m_history->begin(start); });
-        postToThread(*this, [withPeaks, series = std::move(start.series)] { withPeaks(series); });
+        postToThread(*this, [withPeaks, series = std::move(start.series),
+                             isRecorded = !m_recordingFailed] { withPeaks(series, isRecorded); });
     });
 }
 
@@ -82,7 +83,11 @@ void AsyncHistory::end(const Run &run)
 
 void AsyncHistory::list()
 {
-    post([this] { postToThread(*this, [this, runs = m_history->list()] { emit listed(runs); }); });
+    post([this] {
+        postToThread(*this, [this, runs = m_history->list(), bytes = m_inputFolder.bytes()] {
+            emit listed(runs, bytes);
+        });
+    });
 }
 
 void AsyncHistory::load(const std::string &id, const std::function<void(const Run &)> &loaded)
@@ -103,9 +108,19 @@ void AsyncHistory::rename(const std::string &id, const std::string &name)
 void AsyncHistory::remove(const std::vector<std::string> &ids)
 {
     post([this, ids] {
-        for (const std::string &id : ids)
-            m_history->remove(id);
+        m_history->remove(ids);
         postToThread(*this, [this] { emit changed(); });
+    });
+}
+
+void AsyncHistory::freeInputs(const std::vector<std::string> &ids,
+                              const std::function<void(std::int64_t)> &freed)
+{
+    post([this, ids, freed] {
+        postToThread(*this, [this, freed, bytes = m_history->freeInputs(ids)] {
+            freed(bytes);
+            emit changed();
+        });
     });
 }
 

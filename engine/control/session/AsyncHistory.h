@@ -20,8 +20,10 @@ public:
     Q_DISABLE_COPY_MOVE(AsyncHistory)
 
     /// Starts recording a run that was made by Run::of. `withPeaks` later receives the run's series
-    /// (its curves), with the stored peak GB/s and GFLOP/s of their devices.
-    void begin(const Run &run, const std::function<void(const std::vector<Series> &)> &withPeaks);
+    /// (its curves), with the stored peak GB/s and GFLOP/s of their devices, and whether the run is
+    /// being recorded.
+    void begin(const Run &run,
+               const std::function<void(const std::vector<Series> &, bool)> &withPeaks);
     /// Stores the measurements that Run::add returned, and then calls `done`, even after an error.
     void add(std::vector<IndexedPoint> points, const std::function<void()> &done);
     void end(const Run &run);
@@ -31,11 +33,16 @@ public:
     void load(const std::string &id, const std::function<void(const Run &)> &loaded);
     void rename(const std::string &id, const std::string &name);
     void remove(const std::vector<std::string> &ids);
+    /// Frees the copies of the runs' input files, and passes the room that this gave to `freed`.
+    void freeInputs(const std::vector<std::string> &ids,
+                    const std::function<void(std::int64_t)> &freed);
+    const InputFolder &inputFolder() const { return m_inputFolder; }
 
 signals:
-    /// A stored run has ended, or has been renamed or removed.
+    /// A stored run has ended, or has been renamed or removed, or its inputs have been freed.
     void changed();
-    void listed(const std::vector<kwb::StoredRun> &runs);
+    /// `inputBytes` is the room that all copies of input files take.
+    void listed(const std::vector<kwb::StoredRun> &runs, std::int64_t inputBytes);
     void warningRaised(const QString &text);
 
 private:
@@ -45,6 +52,7 @@ private:
     void record(const std::function<void()> &write);
     void warn(const std::string &text);
 
+    const InputFolder m_inputFolder;
     QThread m_thread;
     QObject m_threadContext; ///< lives on m_thread, and receives the posted jobs
     // Only m_thread uses the members below.

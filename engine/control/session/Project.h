@@ -56,6 +56,8 @@ public:
     /// Asks the compiler for the kernels' signatures. A built-in is not compiled until its
     /// parameters are to be shown.
     void requestSignatures();
+    /// Data files are not watched, so this must be called before each run. Throws InputError.
+    void reopenChangedInputs() { m_scenario.reopenChangedInputs(); }
     void editSource(const std::filesystem::path &path, std::string bytes);
     /// `change` gets the scenario and the launches of source(). If it leaves a launch without a
     /// size, the size and the missing arguments are guessed.

@@ -51,7 +51,6 @@ Setup setupOfPoint(const Run &run, int series, const Point &point, const Invento
     if (!device)
         throw InputError("The point was measured on {}, which is not here.", setup.devices[0].name);
     setup.devices = {*device};
-    setup.scenario.loadArrays();
     return setup;
 }
 
@@ -71,7 +70,6 @@ Setup setupOfRun(const Run &run, const Inventory &inventory, const std::vector<D
                   [&](const Device &device) { return !setup.scenario.sourceFor(device); });
     if (setup.devices.empty())
         throw InputError("The run's devices are not here. Tick a device that can run its source.");
-    setup.scenario.loadArrays();
     setup.distributeJobs();
     return setup;
 }

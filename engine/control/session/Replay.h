@@ -3,7 +3,8 @@
 #include "control/results/Run.h"
 
 // Set-ups that repeat an earlier run on the devices that are present today. A stored run may come
-// from another machine, so its devices are matched by API and name. The functions throw InputError.
+// from another machine, so its devices are matched by API and name. The set-ups still need
+// loadInputs(). The functions throw InputError.
 
 namespace kwb {
 

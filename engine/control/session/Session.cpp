@@ -5,6 +5,7 @@
 #include "control/scenario/DeviceChoice.h"
 #include "control/scenario/Machines.h"
 #include "control/scenario/SettingParsers.h"
+#include "control/session/RunInputs.h"
 #include "control/studies/Studies.h"
 
 namespace kwb {
@@ -133,10 +134,6 @@ Setup Session::setup(const UserRequest &request) const
     check();
     Setup setup{m_project.scenario(), devices()};
     request.applySettings(setup);
-    if (m_mode == SessionMode::Interactive) {
-        // Data files are not watched for changes, so each run reads them again.
-        setup.scenario.reopenChangedInputs();
-    }
     // If a kernel file does not build, no launch size could be guessed for it. The run that reports
     // the build error still needs a size, so it gets n.
     for (LaunchSpec &launch : setup.scenario.body.launches) {
@@ -156,15 +153,80 @@ Setup Session::setup(const UserRequest &request) const
     return setup;
 }
 
+void Session::loadInputs(Setup setup,
+                         const std::function<void(Setup, const DataThread::Outcome &)> &done)
+{
+    if (!hasInputs(setup.scenario))
+        return done(std::move(setup), {});
+    const auto loading = std::make_shared<Setup>(std::move(setup));
+    startDataWork([loading, kept = m_history.inputFolder()](
+                      const DataWatcher &watcher) { kwb::loadInputs(*loading, kept, watcher); },
+                  [loading, done](const DataThread::Outcome &outcome) {
+                      done(std::move(*loading), outcome);
+                  });
+}
+
+void Session::startDataWork(DataThread::Work work, const DataThread::Completion &done)
+{
+    DataThread *thread = m_dataThreads.emplace_back(new DataThread(this));
+    connect(thread, &DataThread::progressed, this, &Session::dataProgressed);
+    thread->start(std::move(work), [this, thread, done](const DataThread::Outcome &outcome) {
+        std::erase(m_dataThreads, thread);
+        thread->deleteLater();
+        emit dataWorkChanged();
+        done(outcome);
+    });
+    emit dataWorkChanged();
+}
+
 void Session::start(Run &run)
 {
-    start(makeStudy(run.setup, buildFailure()));
+    const std::shared_ptr<Study> study = makeStudy(run.setup, buildFailure());
+    // The inputs are copied before the first point, so that the copying disturbs no timing.
+    const bool keepsInputs =
+        !run.setup.scenario.recordedInputs.empty() && !m_request.has("no-input-copies");
+    if (!keepsInputs)
+        start(study);
+    m_busy = true;
+    m_wasStopped = false;
     m_run = &run;
-    m_history.begin(run, [this, &run](const std::vector<Series> &withPeaks) {
+    m_history.begin(run, [=, this, &run](const std::vector<Series> &withPeaks, bool isRecorded) {
         for (std::size_t i = 0; i < withPeaks.size(); ++i)
             run.series[i].peaks = withPeaks[i].peaks;
         emit peaksFound();
+        if (keepsInputs)
+            keepAndStart(isRecorded ? run.setup.scenario.recordedInputs
+                                    : std::map<std::string, Blob>(),
+                         study);
     });
+}
+
+void Session::keepAndStart(const std::map<std::string, Blob> &inputs,
+                           const std::shared_ptr<Study> &study)
+{
+    const auto copy = [inputs, kept = m_history.inputFolder()](const DataWatcher &watcher) {
+        for (const auto &[file, blob] : inputs)
+            kept.keep(blob, watcher);
+    };
+    startDataWork(copy, [this, study](const DataThread::Outcome &outcome) {
+        if (!outcome.error.empty() && !outcome.wasStopped)
+            emit m_history.warningRaised(QString::fromStdString(
+                "This run goes on, but the history does not keep its inputs: " + outcome.error +
+                '.'));
+        start(study);
+        if (m_wasStopped)
+            m_engine.stop();
+    });
+    if (m_wasStopped)
+        stop();
+}
+
+void Session::stop()
+{
+    m_wasStopped = true;
+    for (DataThread *thread : m_dataThreads)
+        thread->stop();
+    m_engine.stop();
 }
 
 void Session::start(std::shared_ptr<Study> study)

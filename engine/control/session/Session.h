@@ -1,6 +1,7 @@
 #pragma once
 
 #include "control/session/AsyncHistory.h"
+#include "control/session/DataThread.h"
 #include "control/session/MachineList.h"
 #include "control/session/Project.h"
 
@@ -45,13 +46,22 @@ public:
     /// In a batch session, the build failure of a kernel file. The run reports it as its result.
     std::optional<Failure> buildFailure() const;
 
+    /// Reads and converts the set-up's input files in the background, which must precede a run. The
+    /// session is busy until it calls `done`, which it does at once if there are no such files.
+    /// Throws InputError.
+    void loadInputs(Setup setup,
+                    const std::function<void(Setup, const DataThread::Outcome &)> &done);
+    /// Does other slow work on data in the same way.
+    void startDataWork(DataThread::Work work, const DataThread::Completion &done);
+
     /// Starts the run's study, adds its points to `run`, and stores them. `run` must stay in place
     /// until finished() and peaksFound() have been emitted. Throws InputError.
     void start(Run &run);
     /// Starts a study that keeps its own results, such as a measurement of accuracy.
     void start(std::shared_ptr<Study> study);
-    bool isBusy() const { return m_busy; }
-    void stop() { m_engine.stop(); }
+    bool isBusy() const { return m_busy || isWorkingOnData(); }
+    bool isWorkingOnData() const { return !m_dataThreads.empty(); }
+    void stop();
     /// Sends a single task to a worker, and calls `answered` with the reply.
     void ask(Task task, std::function<void(const Reply &)> answered);
 
@@ -62,9 +72,15 @@ signals:
     /// The curves of the latest run have got their devices' peak GB/s and GFLOP/s from the history.
     void peaksFound();
     void finished();
+    void dataProgressed(const kwb::DataProgress &progress);
+    /// isWorkingOnData() has changed.
+    void dataWorkChanged();
 
 private:
     void updateProject();
+    /// Copies a run's input files into the history, and then starts its study.
+    void keepAndStart(const std::map<std::string, Blob> &inputs,
+                      const std::shared_ptr<Study> &study);
 
     SessionMode m_mode;
     UserRequest m_request;
@@ -76,6 +92,8 @@ private:
     Run *m_run = nullptr; ///< the run in progress, if the study makes one
     bool m_busy = false;
     std::map<int, std::function<void(const Reply &)>> m_replyHandlers; ///< by request id
+    bool m_wasStopped = false;               ///< stop() has been called since the latest run began
+    std::vector<DataThread *> m_dataThreads; ///< those of the session's children that are at work
 };
 
 } // namespace kwb

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <system_error>
 #include <unistd.h>
@@ -26,7 +27,15 @@ std::int64_t nanosecondsOf(const timespec &time)
 
 } // namespace
 
-File::File(int descriptor) : m_descriptor(succeeded(descriptor)) {}
+File::File(int descriptor) : m_descriptor(succeeded(descriptor))
+{
+    // A scenario may have more data files than the usual soft limit of 1,024 open files allows.
+    constexpr int manyFiles = 512;
+    if (rlimit limit{}; descriptor > manyFiles && getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
 
 File::~File()
 {
