@@ -238,6 +238,10 @@ void ImageTest::diagnosisFindsFaults_data()
     row("a discarded read",
         "float4 v = read_imagef(src, p + 1);" + write + "p.x < 9 && p.y < 9 ? v : 0);", "");
     row("a launch that a host makes exact", "write_imagef(dst, p, read_imagef(src, p));", "");
+    row("an exact launch that compares with the size",
+        "float4 v = 0; if (p.x < get_image_width(src) / 2) v = 1; write_imagef(dst, p, v);", "");
+    row("coordinates from guessed data",
+        write + "read_imagef(src, unchecked, 1000 * read_imagef(src, p).xy));", "uncertain-guess: ");
     row("no addressing mode", write + "read_imagef(src, unchecked, p - (int2)(1, 0)));",
         "out-of-bounds: Reads src(-1, 0), but 'src' has 12 x 12 pixels.");
     row("no sampler", write + "read_imagef(src, p + (int2)(0, 1)));",

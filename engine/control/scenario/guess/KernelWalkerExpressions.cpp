@@ -45,8 +45,11 @@ Estimate KernelWalker::binary(Tokens tokens, Operator last)
         return assign(left, operation, right);
     const Estimate a = evaluate(left);
     Estimate b = evaluate(right);
-    if (operation == ",")
-        return a.apply("max", b);
+    if (operation == ",") { // This also stands for the components of a vector.
+        Estimate both = a.apply("max", b);
+        both.isGroupId = a.isGroupId && b.isGroupId;
+        return both;
+    }
     if (operation == "?") {
         addAll(b.inputs.all, a.inputs.all);
         b.constant = false;

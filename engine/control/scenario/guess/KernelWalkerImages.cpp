@@ -1,6 +1,7 @@
 #include "common/model/Text.h"
 #include "common/source/SourceType.h"
 #include "control/scenario/guess/KernelWalker.h"
+#include "control/scenario/guess/Roles.h"
 
 #include <algorithm>
 
@@ -85,10 +86,11 @@ std::optional<Estimate> KernelWalker::imageCall(const std::string &name, Tokens 
         arguments, [&](const Estimate &each) { return isOfKind(each, ParameterKind::Image); });
     if (image == arguments.end() || (image + 1 == arguments.end() && !isQuery))
         return Estimate{.varies = true};
+    const NameSet imageName{image->pointer};
     if (isQuery)
         return name.starts_with("get_image_channel")
                    ? Estimate()
-                   : Estimate{.bound = {1, 1}, .parameters = {image->pointer}};
+                   : Estimate{.bound = {1, 1}, .parameters = imageName, .inputs = {imageName}};
 
     ImageUse &use = m_usage.images[image->pointer];
     const bool writes = name.find("write") != name.npos;
@@ -123,8 +125,13 @@ std::optional<Estimate> KernelWalker::imageCall(const std::string &name, Tokens 
     }
 
     at.pointer = image->pointer;
-    if (!writes)
-        return load(at);
+    if (!writes) {
+        // Floats and integers alike serve as coordinates. Generated integers are below n.
+        Estimate pixel = load(at);
+        pixel.inputs.loaded = imageName;
+        pixel.bound = {use.value && holdsIntegers(*use.value) ? 1 : 0, 1};
+        return pixel;
+    }
     recordAccess(at);
     m_usage.written.insert(at.pointer);
     return Estimate();
