@@ -110,6 +110,32 @@ private slots:
         QCONTAINS(QString(box.read("saved.toml")), "file = \"k.cl\"");
     }
 
+    void anImageIsSetInTheArgumentTable()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        const char *code =
+            "kernel void k(write_only image2d_t out, sampler_t unused) { write_imagef("
+            "out, (int2)(get_global_id(0), get_global_id(1)), 1.0f); }";
+        gui.workspace.open(box.write("k.cl", code).toStdString());
+        gui.trigger("Arguments");
+        QVERIFY(waitUntilIdle(gui));
+        auto *table = gui.get<QTableWidget>("arguments");
+        QCOMPARE(table->item(0, ArgumentTable::Type)->text(), "2d:rgba-float");
+        QCOMPARE(table->item(1, ArgumentTable::Value)->text(), "sampler(nearest, clamp-to-edge)");
+        table->item(0, ArgumentTable::Type)->setText("rgb-unorm8");
+        QVERIFY(waitUntilIdle(gui));
+        QCONTAINS(gui.label("argumentsState"), "Use rgba for three colours");
+        table->item(0, ArgumentTable::Type)->setText("r-unorm8");
+        table->item(0, ArgumentTable::Count)->setText("16, 8");
+        QVERIFY(waitUntilIdle(gui));
+        gui.type("range", "8");
+        QVERIFY(gui.start() && gui.finish());
+        gui.trigger("Buffers");
+        QVERIFY(gui.waitFor([&] { return bufferValue(gui, 0) == "255"; }));
+        QCOMPARE(gui.get<QTableView>("bufferTable")->model()->rowCount(), 128);
+    }
+
     void pastedSourceGetsItsErrorsMarked()
     {
         const Sandbox box;

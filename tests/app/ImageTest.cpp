@@ -241,7 +241,8 @@ void ImageTest::diagnosisFindsFaults_data()
     row("an exact launch that compares with the size",
         "float4 v = 0; if (p.x < get_image_width(src) / 2) v = 1; write_imagef(dst, p, v);", "");
     row("coordinates from guessed data",
-        write + "read_imagef(src, unchecked, 1000 * read_imagef(src, p).xy));", "uncertain-guess: ");
+        write + "read_imagef(src, unchecked, 1000 * read_imagef(src, p).xy));",
+        "uncertain-guess: ");
     row("no addressing mode", write + "read_imagef(src, unchecked, p - (int2)(1, 0)));",
         "out-of-bounds: Reads src(-1, 0), but 'src' has 12 x 12 pixels.");
     row("no sampler", write + "read_imagef(src, p + (int2)(0, 1)));",

@@ -245,9 +245,10 @@ private:
         };
         // A kernel for images often compares its position with a size only to treat the edges.
         const auto isGuard = [&](const std::string &name) { return m_usage.has(name, Use::Guard); };
-        const bool isGuarded = m_usage.images.empty()
-                                   ? m_usage.hasGuard
-                                   : std::ranges::any_of(m_review.inputsOf(m_finding).bounds, isGuard);
+        const bool isGuarded =
+            m_usage.images.empty()
+                ? m_usage.hasGuard
+                : std::ranges::any_of(m_review.inputsOf(m_finding).bounds, isGuard);
         if (!faultIs({Fault::OutOfBounds, Fault::Race}) || m_review.device().api != Api::OpenCl ||
             isGuarded || m_usage.dependsOnGroupSize || !m_review.launch().size[0].guessed ||
             (std::ranges::none_of(m_usage.usedParameters, isUsedSize) && m_usage.images.empty()))
