@@ -58,6 +58,7 @@ kwb_test(app/OwnKernel)
 kwb_test(app/Image)
 kwb_test(app/Variable kwb_data)
 kwb_test(app/Texture kwb_data)
+kwb_test(app/Pointer)
 kwb_test(app/Failures)
 target_compile_definitions(FailuresTest PRIVATE KWB_FAULTY_DRIVER="$<TARGET_FILE:kwb-faulty-driver>")
 add_dependencies(FailuresTest kwb-faulty-driver)
@@ -107,7 +108,7 @@ endif()
 
 # The same tests of real kernels again, on a GPU. Without one they skip, and print why.
 foreach(name Device OwnKernel Image Failures Diagnosis GuessedArguments Accuracy Reproducer Tuning
-             Variable Texture)
+             Variable Texture Pointer)
     foreach(api opencl cuda)
         add_test(NAME app/${name}/${api}-gpu COMMAND ${name}Test)
         set_tests_properties(app/${name}/${api}-gpu PROPERTIES

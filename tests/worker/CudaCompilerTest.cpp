@@ -123,7 +123,7 @@ void CudaCompilerTest::findsTypesThroughTemplatesAndTypedefs()
     QCOMPARE(types.join(", "),
              "const buffer uchar/1, buffer double/8, buffer half2/4, value float3/12, value "
              "ulong/8, "
-             "value int/4, value Pair/16, buffer uchar/1, unsupported a pointer to pointers/8");
+             "value int/4, value Pair/16, buffer uchar/1, buffer float*/8");
 }
 
 void CudaCompilerTest::layoutsComeFromTheCompiler()
@@ -152,8 +152,7 @@ void CudaCompilerTest::classesAreMeasured()
         {"#include <stdint.h>\n#include <vector>\nstruct S { uint8_t a; int64_t b; };\n"
          "int main() { std::vector<S> all; }",
          "16: a@0 b@8"},
-        {"typedef float *Row;\nstruct In { Row row; };\nstruct S { In in; };",
-         "a struct that holds pointers"}};
+        {"typedef float *Row;\nstruct In { Row row; };\nstruct S { In in; };", "8: in.row@0"}};
     for (const auto &[source, layout] : cases)
         QCOMPARE(layoutOfS(source), layout);
 }

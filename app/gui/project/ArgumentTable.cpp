@@ -4,6 +4,9 @@
 #include "common/model/Pixels.h"
 #include "common/model/Text.h"
 #include "control/scenario/ImageSyntax.h"
+#include "control/scenario/PointerCorrections.h"
+#include "control/scenario/PointerSyntax.h"
+#include "control/scenario/guess/FlatSignature.h"
 #include "control/session/Project.h"
 #include "gui/window/Theme.h"
 
@@ -11,6 +14,24 @@
 
 namespace kwb {
 namespace {
+
+/// The parameter, or the member of one, that each argument is for. Without a signature, only the
+/// arguments' labels are known.
+std::vector<Parameter> parametersFor(const Signature *signature,
+                                     const std::vector<Binding> &arguments)
+{
+    const Signature flat = signature ? flattened(*signature) : Signature();
+    const std::vector<std::size_t> positions = parameterPositionsOf(arguments);
+    std::vector<Parameter> parameters;
+    for (const Binding &argument : arguments) {
+        const Parameter labelled{argument.name};
+        const Parameter *found = isMember(labelled) ? findNamed(flat.parameters, argument.name)
+                                 : signature ? &signature->parameters[positions[parameters.size()]]
+                                             : nullptr;
+        parameters.push_back(found ? *found : labelled);
+    }
+    return parameters;
+}
 
 constexpr const char *samplerTip =
     "nearest or linear; none, clamp-to-edge, clamp, repeat or mirrored-repeat; and normalised for "
@@ -70,15 +91,16 @@ void ArgumentTable::showLaunch(std::size_t launch)
     const ScenarioBody body = m_project.scenario().bodyFor(m_project.source());
     const LaunchSpec spec = launch < body.launches.size() ? body.launches[launch] : LaunchSpec();
     const Signature *signature = m_project.preparation().describer().signature(spec.kernel.text);
-    if (signature && signature->parameters.size() != spec.arguments.size())
+    if (signature && signature->parameters.size() != parameterCountOf(spec.arguments))
         signature = nullptr;
+    const std::vector<Parameter> parameters = parametersFor(signature, spec.arguments);
 
     setColumnHidden(Sampling, true);
     setRowCount(static_cast<int>(spec.arguments.size()));
     for (int row = 0; row < rowCount(); ++row) {
         const auto &[label, value] = spec.arguments[row];
-        const Parameter parameter = signature ? signature->parameters[row] : Parameter{label};
-        const BufferSpec *buffer = findNamed(body.buffers, value.text);
+        const Parameter &parameter = parameters[row];
+        const BufferSpec *buffer = findNamed(body.buffers, bufferNameIn(value.text));
         const bool isBuffer = buffer != nullptr;
         const BufferSpec shown =
             isBuffer ? *buffer : BufferSpec{.type = {parameter.type.name}, .fill = {}};
@@ -89,7 +111,7 @@ void ArgumentTable::showLaunch(std::size_t launch)
             row, Value, value.text, true,
             isBuffer
                 ? "The buffer's name. Arguments with the same name share one buffer, also across "
-                  "launches."
+                  "launches. Also null, NAME + FIRST, or sub(NAME, FIRST, COUNT)."
                 : "An expression in n, a decimal, {1, 2} for a vector or struct, or local(COUNT)");
         setCell(row, Count, shown.count.text, isBuffer,
                 "Elements, as an expression in n. Empty takes a file's own size.");
@@ -128,7 +150,7 @@ std::string ArgumentTable::currentBuffer() const
 {
     const bool isBuffer =
         currentRow() >= 0 && item(currentRow(), Count)->flags().testFlag(Qt::ItemIsEditable);
-    return isBuffer ? item(currentRow(), Value)->text().toStdString() : "";
+    return isBuffer ? bufferNameIn(item(currentRow(), Value)->text().toStdString()) : "";
 }
 
 void ArgumentTable::apply(const QTableWidgetItem *changed)
@@ -137,10 +159,15 @@ void ArgumentTable::apply(const QTableWidgetItem *changed)
     std::string refusal;
     m_project.edit([&](Scenario &scenario, std::vector<LaunchSpec> &launches) {
         UserText &value = launches.at(m_launch).arguments.at(changed->row()).value;
-        const std::vector<BufferSpec *> buffers = scenario.buffersNamed(value.text);
+        const std::vector<BufferSpec *> buffers = scenario.buffersNamed(bufferNameIn(value.text));
         if (changed->column() == Value) {
+            if (const std::string label = launches[m_launch].arguments[changed->row()].name;
+                !label.empty() &&
+                setPointerArgument(scenario, label, typed.text, &launches[m_launch]))
+                return dropUnusedBuffers(scenario);
             // Typing a new buffer name creates that buffer, as a copy of the argument's old one.
-            if (!buffers.empty() && scenario.buffersNamed(typed.text).empty()) {
+            if (!buffers.empty() && isIdentifier(typed.text) && typed.text != "null" &&
+                scenario.buffersNamed(typed.text).empty()) {
                 BufferSpec copy = *buffers[0];
                 copy.name = typed.text;
                 scenario.body.buffers.push_back(std::move(copy));

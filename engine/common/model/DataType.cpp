@@ -112,7 +112,8 @@ std::vector<Lane> DataType::lanes() const
                 label += fmt::format("[{}]", i);
             else if (field.count > 1)
                 label = field.count <= 4 ? std::string(1, "xyzw"[i]) : fmt::format("s{:x}", i);
-            result.push_back({label, field.scalar, field.offset + i * sizeOf(field.scalar)});
+            result.push_back({label, field.scalar, field.offset + i * sizeOf(field.scalar),
+                              !field.pointee.empty()});
         }
     }
     return result;

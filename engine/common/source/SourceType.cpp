@@ -52,10 +52,28 @@ Tokens tokensBefore(Tokens tokens, std::initializer_list<std::string_view> ends)
     return {tokens.begin(), std::ranges::find_first_of(tokens, ends, {}, &Token::text)};
 }
 
-/// Applies the stars and array lengths of a declarator, such as "*next" or "cells[2][3]".
-SourceType withDeclarator(SourceType type, Tokens declarator)
+/// A pointer to `type`, whose name is written as `name`. `stars` starts at the first star.
+SourceType pointerToSourceType(const SourceType &type, Tokens name, Tokens stars)
 {
-    type.holdsPointers = type.holdsPointers || hasToken(tokensBefore(declarator, {"["}), "*");
+    std::string text = type.pointerName;
+    for (const Token &word : type.pointerName.empty() ? tokensBefore(name, {"*"}) : Tokens()) {
+        if (word != "typedef")
+            text += word.text + ' ';
+    }
+    for (const Token &word : stars) {
+        if (isOneOf(word, {"*", "const", "__constant", "constant"}))
+            text += word.text + ' ';
+    }
+    return {.guessedSize = pointerBytes, .guessedAlignment = pointerBytes, .pointerName = text};
+}
+
+/// Applies the stars and array lengths of a declarator, such as "*next" or "cells[2][3]", to a type
+/// whose name is written as `name`.
+SourceType withDeclarator(SourceType type, Tokens name, Tokens declarator)
+{
+    const Tokens head = tokensBefore(declarator, {"["});
+    if (const std::size_t star = tokensBefore(head, {"*"}).size(); star < head.size())
+        type = pointerToSourceType(type, name, head.subspan(star));
     for (std::size_t i = 0; i < declarator.size(); ++i) {
         if (declarator[i] != "[")
             continue;
@@ -81,7 +99,7 @@ public:
             return {name, builtIn->size, builtIn->size & -builtIn->size};
         // The entry is made first, so that a type which names itself ends the recursion.
         const auto [known, isNew] = m_types.try_emplace(
-            name, SourceType{.typeName = name, .holdsPointers = namesTexture(type)});
+            name, SourceType{.typeName = name, .holdsTextures = namesTexture(type)});
         for (const Declaration &each : m_outline.declarations()) {
             if (isNew && !each.isFunction && contains(each.names, name))
                 readVariables(each.tokens);
@@ -98,11 +116,13 @@ private:
         if (--m_declarationsLeft < 0)
             return {};
         if (rest.size() > 2 && rest[0] == "using") {
-            m_types[rest[1].text] = withDeclarator(typeNamedBy(rest.subspan(2)), rest);
+            m_types[rest[1].text] =
+                withDeclarator(typeNamedBy(rest.subspan(2)), rest.subspan(3), rest);
             return {};
         }
         const Tokens head = tokensBefore(rest, {"{", "=", "[", ","});
         SourceType type;
+        Tokens name = head;
         if (head.size() < rest.size() && rest[head.size()] == "{" &&
             hasAnyToken(head, {"struct", "class", "union", "enum"})) {
             // An empty list of tokens names the type int.
@@ -110,13 +130,14 @@ private:
             m_types[typeNameIn(tokensBefore(head, {":"}))] = type;
             rest = rest.subspan(closingToken(rest, head.size()) + 1);
         } else if (!head.empty()) {
-            type = typeNamedBy(head.first(head.size() - 1));
+            name = head.first(head.size() - 1);
+            type = typeNamedBy(name);
         }
 
         std::vector<SourceType> variables;
         for (const Tokens whole : splitTokens(rest, ",")) {
             const Tokens declarator = tokensBefore(whole, {"=", "{"});
-            SourceType variable = withDeclarator(type, declarator);
+            SourceType variable = withDeclarator(type, name, declarator);
             variable.memberName = declaredName(declarator);
             if (hasToken(head, "typedef"))
                 m_types[variable.memberName] = variable;
@@ -136,7 +157,7 @@ private:
             body = body.subspan(declaration.tokens.size());
             for (SourceType &member :
                  readVariables(declaration.isFunction ? Tokens() : declaration.tokens)) {
-                type.holdsPointers = type.holdsPointers || member.holdsPointers;
+                type.holdsTextures = type.holdsTextures || member.holdsTextures;
                 const std::int64_t step = std::max(type.guessedAlignment, member.guessedAlignment);
                 type.guessedSize = ceilDiv(type.guessedSize + member.guessedSize, step) * step;
                 type.guessedAlignment = step;
@@ -159,14 +180,16 @@ private:
 SourceType readType(Tokens type, const Outline &outline)
 {
     const std::vector<Token> tokens = withoutAttributes(type);
-    return withDeclarator(TypeReader(outline).typeNamedBy(tokens), tokens);
+    return withDeclarator(TypeReader(outline).typeNamedBy(tokens), tokens, tokens);
 }
 
 std::optional<DataType> guessType(Tokens type, const Outline &outline)
 {
     const SourceType source = readType(type, outline);
     if (source.members.empty() && source.arrayDimensions == 0)
-        return DataType::builtIn(source.holdsPointers ? "ulong" : source.typeName, outline.api());
+        return DataType::builtIn(
+            source.pointerName.empty() && !source.holdsTextures ? source.typeName : "ulong",
+            outline.api());
     return source.guessedSize > 0 ? std::optional(DataType{"", source.guessedSize}) : std::nullopt;
 }
 

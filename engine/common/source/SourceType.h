@@ -14,8 +14,9 @@ struct SourceType {
     std::vector<SourceType> members; ///< empty unless the source defines the type as a struct
     std::string memberName;
     int arrayDimensions = 0;
-    bool holdsPointers = false;    ///< the type is a pointer, or a member at any depth is a pointer
+    bool holdsTextures = false; ///< the type, or a member at any depth, is a texture or a surface
     std::size_t nestedMembers = 0; ///< the number of members at all depths
+    std::string pointerName;       ///< for a pointer, its type as written, as in "const real *"
 };
 
 /// Looks up a type, written with any qualifiers, in the source's typedefs and structs.

@@ -1,6 +1,11 @@
 #include "common/source/TypeProbe.h"
 
+#include "common/model/StoredPointers.h"
+#include "common/model/Text.h"
+
 #include <fmt/core.h>
+
+#include <map>
 
 namespace kwb {
 namespace {
@@ -26,13 +31,13 @@ void askAboutMembers(std::vector<TypeQuestion> &questions, std::string &typedefs
     }
 }
 
-/// An array of scalars or unpadded vectors is one field. Any other array has fields for each
+/// An array of numbers or unpadded vectors is one field. Any other array has fields for each
 /// element, named like "corners[1].x".
 void addFields(std::vector<Field> &fields, const std::string &name, const TypeAnswer &member)
 {
     const DataType &element = member.element;
     const std::int64_t count = member.size / element.size;
-    if (!element.isStruct() && element.isDense()) {
+    if (!element.isStruct() && element.isDense() && !isPointer(element)) {
         const Field &lanes = element.fields[0];
         fields.push_back({name, lanes.scalar, member.offset, count * lanes.count});
         return;
@@ -52,6 +57,9 @@ void addFields(std::vector<Field> &fields, const std::string &name, const TypeAn
 TypeAnswer joinAnswers(const SourceType &source, const TypeAnswer *&next)
 {
     TypeAnswer answer = *next++;
+    // Only the source names what an OpenCL pointer leads to. The compiler measures that type later.
+    if (answer.element.fields.empty() && answer.element.size == pointerBytes)
+        answer.element = pointerTypeNamed(source.pointerName).value_or(answer.element);
     std::vector<Field> &fields = answer.element.fields;
     bool hasUsableLayout = answer.element.size <= maxStructBytes;
     std::int64_t end = 0;
@@ -87,25 +95,94 @@ DataType measureType(const DataType &given, const SourceType &source, const Type
     return type.isStruct() ? DataType{given.name, type.size, type.fields} : type;
 }
 
+/// Measures a type as far as the compiler confirms it. Throws if even its size is unknown.
+DataType measureAsFarAsPossible(const DataType &given, const SourceType &source,
+                                const TypeProbe &probe)
+{
+    try {
+        return measureType(given, source, probe);
+    } catch (const std::exception &) {
+        // The members were misread, or cannot be measured (bit fields). Measure only the size.
+        return measureType(given, {}, probe);
+    }
+}
+
+SourceType readTypeNamed(const std::string &name, const Outline &outline)
+{
+    return readType(preprocess({"", name}, outline.api()), outline);
+}
+
+/// Measures the types that pointers lead to, and lists them in a signature.
+class PointeeResolver
+{
+public:
+    PointeeResolver(Signature &signature, const Outline &outline, const TypeProbe &probe)
+        : m_signature(signature), m_outline(outline), m_probe(probe)
+    {}
+
+    /// Gives each pointee in the type the name under which it is listed.
+    void resolve(DataType &type)
+    {
+        for (Field &field : type.fields) {
+            if (!field.pointee.empty())
+                field.pointee = listedName(field.pointee);
+        }
+        if (isPointer(type))
+            type = pointerTo(type.fields[0].pointee, type.fields[0].pointsToConst);
+    }
+
+private:
+    std::string listedName(const std::string &written)
+    {
+        if (const auto known = m_names.find(written); known != m_names.end())
+            return known->second;
+        DataType type = measure(written);
+        m_names[written] = type.name; // A linked struct finds this entry, which ends the recursion.
+        resolve(type);
+        if (!findNamed(m_signature.pointees, type.name))
+            m_signature.pointees.push_back(type);
+        return m_names[written] = type.name;
+    }
+
+    DataType measure(const std::string &name) const
+    {
+        constexpr std::size_t maxProbes = 32;
+        if (const auto pointer = pointerTypeNamed(name))
+            return *pointer;
+        if (const auto builtIn = DataType::builtIn(name, m_outline.api()))
+            return *builtIn;
+        try {
+            if (name != "void" && m_names.size() < maxProbes)
+                return measureAsFarAsPossible({name}, readTypeNamed(name, m_outline), m_probe);
+        } catch (const std::exception &) { // NOLINT(bugprone-empty-catch): it is only declared
+        }
+        return DataType::fromScalar(Scalar::UChar);
+    }
+
+    Signature &m_signature;
+    const Outline &m_outline;
+    const TypeProbe &m_probe;
+    std::map<std::string, std::string> m_names; ///< listed names, by the names as written
+};
+
 } // namespace
 
 void resolveTypes(Signature &signature, const Outline &outline, const TypeProbe &probe)
 {
+    PointeeResolver pointees(signature, outline, probe);
     for (Parameter &parameter : signature.parameters) {
         DataType &type = parameter.type;
-        if (!type.fields.empty() || parameter.kind >= ParameterKind::Unsupported)
+        if (parameter.kind >= ParameterKind::Unsupported)
             continue;
-        const SourceType source = readType(preprocess({"", type.name}, outline.api()), outline);
-        try {
-            if (source.holdsPointers)
+        if (type.fields.empty()) {
+            const SourceType source = readTypeNamed(type.name, outline);
+            if (source.holdsTextures)
                 parameter = {
-                    parameter.name, ParameterKind::Unsupported, {"a struct that holds pointers"}};
+                    parameter.name, ParameterKind::Unsupported, {"a struct that holds textures"}};
             else
-                type = measureType(type, source, probe);
-        } catch (const std::exception &) {
-            // The members were misread, or cannot be measured (bit fields). Measure only the size.
-            type = measureType(type, {}, probe);
+                type = measureAsFarAsPossible(type, source, probe);
         }
+        pointees.resolve(type);
     }
 }
 

@@ -32,7 +32,7 @@ using TypeProbe = std::function<std::vector<TypeAnswer>(const std::string &typed
                                                         const std::vector<TypeQuestion> &)>;
 
 /// Gives a size and fields to each parameter whose type has no fields yet. A struct gets no fields
-/// unless the compiler confirms all of them. A struct that holds pointers is marked unsupported.
+/// unless the compiler confirms all of them. Lists the types that stored pointers lead to.
 void resolveTypes(Signature &signature, const Outline &outline, const TypeProbe &probe);
 
 } // namespace kwb

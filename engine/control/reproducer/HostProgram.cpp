@@ -2,9 +2,11 @@
 
 #include "common/data/Blobs.h"
 #include "common/model/Lists.h"
+#include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
 #include "control/reproducer/CudaImageCode.h"
 #include "control/reproducer/OpenClImageCode.h"
+#include "control/reproducer/PointerCode.h"
 #include "control/reproducer/VariableCode.h"
 #include "control/studies/TimeoutTriage.h"
 
@@ -132,6 +134,7 @@ HostProgram::HostProgram(const Plan &plan, const BuildRecipe &recipe, const Meas
             }
         }
         writeInitialValues();
+        writePointers();
         for (std::size_t index = 0; index < plan.launches.size(); ++index) {
             writeVariableCopies(index, true);
             writeLaunch(index);
@@ -166,6 +169,8 @@ void HostProgram::writeStart()
         m_headers.push_back(fmt::format("{}_images.h", nameOf(m_device.api)));
     if (std::ranges::any_of(m_plan.buffers, [](auto &each) { return each.variable.has_value(); }))
         m_headers.push_back(fmt::format("{}_variables.h", nameOf(m_device.api)));
+    if (needsPointerCode(m_plan))
+        append(m_headers, {"pointers.h", fmt::format("{}_pointers.h", nameOf(m_device.api))});
     if (m_options.traps.any())
         m_headers.emplace_back("host_traps.h");
 
@@ -243,11 +248,28 @@ void HostProgram::writeBuffer(const BufferPlan &buffer)
         writeLine(fmt::format(
             "Buffer {} = device.allocate({}, {}{});", name, layoutText(buffer.type), count,
             buffer.padding > 0 ? fmt::format(", /* spare */ {}", buffer.padding) : ""));
+    if (buffer.number > 0 && !buffer.image && m_device.api == Api::OpenCl)
+        writeLine(fmt::format("fixAddress({});", name));
     if (buffer.fill.kind == FillKind::Data) {
         m_files[buffer.name + ".bin"] = buffer.fill.data;
         writeLine(fmt::format("load({}, readFile(\"{}.bin\"));", name, buffer.name));
     } else {
         writeLine(fmt::format("fill({}, {});", name, fillText(buffer, m_options.seed)));
+    }
+}
+
+void HostProgram::writePointers()
+{
+    const auto addFile = [this](const std::string &name, const std::string &text) {
+        m_files[name] = blobOf(text);
+    };
+    for (const BufferPlan &buffer : m_plan.buffers) {
+        for (const std::string &line : pointerStatements(m_plan, buffer, variableFor, addFile))
+            writeLine(line);
+    }
+    if (m_device.api == Api::OpenCl && !m_plan.buffers.empty() && m_plan.buffers[0].number > 0) {
+        for (std::size_t i = 0; i < m_plan.launches.size(); ++i)
+            writeLine(fmt::format("declareSharedMemory(kernel{});", i + 1));
     }
 }
 
@@ -262,10 +284,13 @@ std::string HostProgram::argumentText(const Parameter &parameter, const Argument
         return cudaObjectCode(*image, variableFor(image->name),
                               parameter.kind == ParameterKind::Image ? parameter.readOnly
                                                                      : image->sampler.has_value());
+    if (auto code = pointerArgumentCode(m_plan, parameter, given, variableFor))
+        return std::move(*code);
     if (given.kind == ArgumentKind::Buffer)
         return variableFor(given.buffer);
     if (given.kind == ArgumentKind::LocalMemory)
-        return fmt::format("LocalMemory{{{} * {}}}", literals(given.values), parameter.type.size);
+        return fmt::format("LocalMemory{{{} * {}}}", literals(given.values),
+                           given.partBytes ? 1 : parameter.type.size);
     const std::string value = given.kind == ArgumentKind::BufferCount
                                   ? variableFor(given.buffer) + ".count"
                                   : literals(given.values);
@@ -329,9 +354,13 @@ bool HostProgram::mayBeWritten(const BufferPlan &buffer) const
             if (arguments[k].kind == ArgumentKind::Buffer && arguments[k].buffer == buffer.name &&
                 !parameters[k].readOnly)
                 return true;
+            if (contains(writableThrough(parameters[k].type, arguments[k]), buffer.name))
+                return true;
         }
     }
-    return false;
+    return std::ranges::any_of(m_plan.buffers, [&](const BufferPlan &holder) {
+        return contains(writableThrough(holder), buffer.name);
+    });
 }
 
 void HostProgram::writeChecks()

@@ -32,6 +32,7 @@ private:
     void writeStart();
     void writeBuilds();
     void writeBuffer(const BufferPlan &buffer);
+    void writePointers();
     void writeLaunch(std::size_t index);
     void writeChecks();
     // These three functions are in VariableCode.cpp.

@@ -5,6 +5,8 @@
 #include "common/model/Numbers.h"
 #include "common/model/Text.h"
 #include "control/scenario/ImageSyntax.h"
+#include "control/scenario/PointerCorrections.h"
+#include "control/scenario/PointerSyntax.h"
 #include "control/scenario/Syntax.h"
 #include "control/scenario/VariableSpecs.h"
 
@@ -182,6 +184,9 @@ bool hasArgument(const Scenario &scenario, const std::string &name)
 void setArgument(Scenario &scenario, const std::string &text)
 {
     auto [name, spec] = nameAndValue(text, "NAME=SPEC");
+    addArgumentForMember(scenario, name);
+    if (setPointerArgument(scenario, name, spec))
+        return;
     if (const std::size_t at = spec.find('@'); at != spec.npos)
         spec = spec.substr(0, at + 1) + rebasedPath(scenario, spec.substr(at + 1));
     std::vector<std::string> known;
@@ -198,14 +203,14 @@ void setArgument(Scenario &scenario, const std::string &text)
 
     bool found = false;
     for (Binding *binding : values) {
-        const std::string label = binding->name.empty() ? binding->value.text : binding->name;
-        if (isIdentifier(label) && std::ranges::count(known, label) == 0)
+        const std::string label = labelOf(*binding);
+        if (isArgumentLabel(label) && std::ranges::count(known, label) == 0)
             known.push_back(label);
         if (label != name)
             continue;
         found = true;
-        if (!scenario.buffersNamed(binding->value.text).empty())
-            buffers.push_back(binding->value.text);
+        if (!scenario.buffersNamed(bufferNameIn(binding->value.text)).empty())
+            buffers.push_back(bufferNameIn(binding->value.text));
         else if (binding->value.text.starts_with("local(") && !spec.starts_with("local("))
             *binding = {label, {"local(" + spec + ")"}};
         else if (binding->value.text.starts_with("sampler(") && spec.find('(') == spec.npos)
@@ -221,7 +226,8 @@ void setArgument(Scenario &scenario, const std::string &text)
         if (isVariable(buffer))
             known.push_back(buffer.variable.text);
     }
-    if (!found)
+    if (!found && (scenario.buffersNamed(name).empty() ||
+                   !scenario.buffersNamed(bufferNameIn(spec)).empty() || spec == "null"))
         throw InputError("there is no argument '{}'{}", name, suggestion(name, known));
     for (BufferSpec *buffer : scenario.buffersNamed(buffers.back()))
         setBuffer(*buffer, trimmed(spec));

@@ -5,9 +5,11 @@
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
 #include "common/model/Numbers.h"
+#include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
 #include "control/scenario/FillCheck.h"
 #include "control/scenario/ImageSyntax.h"
+#include "control/scenario/PointerResolver.h"
 #include "control/scenario/Syntax.h"
 #include "control/scenario/VariableSpecs.h"
 
@@ -75,12 +77,14 @@ public:
         return program;
     }
 
-    Plan plan()
+    Plan plan(bool joinsMembers)
     {
+        m_joinsMembers = joinsMembers;
         Plan plan{m_values.at("n"), program()};
         for (const BufferSpec &spec : m_body.buffers)
             plan.buffers.push_back(
                 inContext("buffer '" + spec.name + "'", [&] { return resolveBuffer(spec); }));
+        m_pointers.emplace(m_body, plan.buffers, std::bind_front(&Resolver::integer, this));
         plan.launches = resolveLaunches(m_body.launches, plan);
         for (const ResultSpec &spec : m_scenario.results)
             plan.results.push_back(
@@ -89,6 +93,7 @@ public:
             if (spec.reference != Reference::FirstConfiguration) // tuning adds that check itself
                 plan.checks.push_back(inContext("check", [&] { return resolveCheck(spec, plan); }));
         }
+        m_pointers->finish(plan);
         if (!m_scenario.bytes.text.empty())
             plan.work.bytes = atLeast(0, m_scenario.bytes, "bytes");
         if (!m_scenario.operations.text.empty())
@@ -259,15 +264,13 @@ private:
 
     Argument resolveArgument(const std::string &text)
     {
-        if (findNamed(m_body.buffers, text))
-            return {ArgumentKind::Buffer, text};
+        if (std::optional<Argument> argument = m_pointers->argument(text))
+            return std::move(*argument);
         if (const BufferSpec *generated = generatedBuffer(text))
             return {ArgumentKind::BufferCount, generated->name};
         const ArgumentSyntax syntax = ArgumentSyntax::parse(text);
         if (syntax.kind == ArgumentKind::Sampler)
             return {.kind = syntax.kind, .sampler = syntax.sampler};
-        if (syntax.kind == ArgumentKind::LocalMemory)
-            return {syntax.kind, "", {atLeast(0, {syntax.values[0]}, "local memory")}};
         return {syntax.kind, "", numbers(syntax.values)};
     }
 
@@ -287,7 +290,7 @@ private:
         m_values["group_size"] = volume(plan.local);
         if (!spec.shared.text.empty())
             plan.sharedBytes = atLeast(0, spec.shared, "shared memory");
-        for (const Binding &each : spec.arguments)
+        for (const Binding &each : m_pointers ? spec.arguments : std::vector<Binding>())
             plan.arguments.push_back(resolveArgument(each.value.text));
         return plan;
     }
@@ -299,6 +302,12 @@ private:
             plans.push_back(inContext("launch of '" + spec.kernel.text + "'",
                                       [&] { return resolveLaunch(spec); }));
             padBuffers(plan, spec, plans.back());
+        }
+        for (std::size_t i = 0; i < specs.size(); ++i) {
+            std::vector<Argument> &arguments = plans[i].arguments;
+            if (auto joined = m_pointers->joinMembers(specs[i].arguments, arguments);
+                m_joinsMembers)
+                arguments = std::move(joined);
         }
         return plans;
     }
@@ -367,20 +376,22 @@ private:
     const Scenario &m_scenario;
     const SourceSpec &m_source;
     ScenarioBody m_body;
+    std::optional<PointerResolver> m_pointers; ///< exists once the buffers are resolved
+    bool m_joinsMembers = true;
     std::map<std::string, Int> m_values;
     std::vector<std::string> m_evaluating; ///< the names being evaluated, to detect cycles
 };
 
 } // namespace
 
-Plan resolve(const Scenario &scenario, const Device &device, std::int64_t n)
+Plan resolve(const Scenario &scenario, const Device &device, std::int64_t n, Members members)
 {
     if (!axesOf(scenario).empty())
-        return resolve(configured(scenario, {}), device, n);
+        return resolve(configured(scenario, {}), device, n, members);
     const SourceSpec *source = scenario.sourceFor(device);
     if (!source)
         throw InputError("{} has no source for {}", scenario.id, device.id());
-    return Resolver(scenario, *source, device, n).plan();
+    return Resolver(scenario, *source, device, n).plan(members == Members::Joined);
 }
 
 Program resolveProgram(const Scenario &scenario, const SourceSpec &source, const Device &device,
@@ -421,6 +432,8 @@ DataType resolveType(const Scenario &scenario, const std::string &name, Api api)
     if (const DataType *type = findNamed(scenario.structs, name))
         return *type;
     if (const auto type = DataType::builtIn(name, api))
+        return *type;
+    if (const auto type = pointerTypeNamed(name))
         return *type;
     std::vector<std::string> known = namesOf(scenario.structs);
     known.insert(known.end(), enumNames<Scalar>.begin(), enumNames<Scalar>.end());

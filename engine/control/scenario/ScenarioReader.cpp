@@ -1,8 +1,10 @@
 #include "control/scenario/ScenarioReader.h"
 
 #include "common/model/Lists.h"
+#include "common/model/StoredPointers.h"
 #include "control/scenario/Corrections.h"
 #include "control/scenario/ImageTable.h"
+#include "control/scenario/PointerSyntax.h"
 #include "control/scenario/Syntax.h"
 #include "control/scenario/TextFile.h"
 #include "control/scenario/TomlTable.h"
@@ -44,7 +46,7 @@ BufferSpec readBuffer(const TomlTable::Item &item)
         return readImage(item);
     const TomlTable table(
         *item.node, "buffer '" + item.name + "'",
-        {"type", "count", "fill", "pad", "spare", "allow_non_finite", "variable"});
+        {"type", "count", "fill", "pad", "spare", "allow_non_finite", "variable", "pointers"});
     BufferSpec buffer{
         item.name,
         table.required("type"),
@@ -54,6 +56,7 @@ BufferSpec readBuffer(const TomlTable::Item &item)
         table.flag("allow_non_finite"),
         table.entry("spare")};
     buffer.variable = table.entry("variable");
+    buffer.pointers = table.entries("pointers");
     return buffer;
 }
 
@@ -62,7 +65,7 @@ Binding readArgument(UserText entry)
 {
     const std::size_t equals = entry.text.find('=');
     const std::string label(trimmed(std::string_view(entry.text).substr(0, equals)));
-    if (equals == std::string::npos || !isIdentifier(label) || entry.text[equals + 1] == '=')
+    if (equals == std::string::npos || !isArgumentLabel(label) || entry.text[equals + 1] == '=')
         return {"", std::move(entry)};
     return {label, {std::string(trimmed(entry.text.substr(equals + 1))), entry.line}};
 }
@@ -172,15 +175,16 @@ DataType readStruct(const TomlTable::Item &item)
     std::int64_t end = 0;
     for (const toml::node *each : table.list("fields")) {
         const TomlTable field(*each, "a field", {"name", "type", "offset", "count"});
-        field.required("type");
-        const Scalar scalar = *field.choice<Scalar>("type");
+        const std::optional<DataType> pointer = pointerTypeNamed(field.required("type").text);
+        const Field read = pointer ? pointer->fields[0] : Field{"", *field.choice<Scalar>("type")};
+        const Scalar scalar = read.scalar;
         const std::string label = field.required("name").text;
         const std::int64_t offset = field.integer("offset", end, type.size - sizeOf(scalar));
         const std::int64_t count =
             field.integer("count", 1, (type.size - offset) / sizeOf(scalar), 1);
         if (label.empty() || label.find_first_of("'\\\n") != label.npos)
             field.fail("a field needs a plain name");
-        type.fields.push_back({label, scalar, offset, count});
+        type.fields.push_back({label, scalar, offset, count, read.pointee, read.pointsToConst});
         end = offset + count * sizeOf(scalar);
     }
     return type;

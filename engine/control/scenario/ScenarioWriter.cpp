@@ -2,6 +2,7 @@
 
 #include "common/model/Lists.h"
 #include "common/model/Pixels.h"
+#include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
 
 #include <fmt/core.h>
@@ -143,7 +144,7 @@ private:
         std::string fields = "[\n";
         for (const Field &field : type.fields) {
             fields += fmt::format("    {{ name = {}, type = \"{}\", offset = {}{} }},\n",
-                                  inQuotes(field.name), nameOf(field.scalar), field.offset,
+                                  inQuotes(field.name), elementNameOf(field), field.offset,
                                   field.count > 1 ? fmt::format(", count = {}", field.count) : "");
         }
         set("fields", fields + "]");
@@ -184,6 +185,8 @@ private:
             parts.push_back("spare = " + tomlValue(buffer.spare.text));
         if (buffer.allowNonFinite)
             parts.emplace_back("allow_non_finite = true");
+        if (!buffer.pointers.empty())
+            parts.push_back("pointers = " + tomlList(textsOf(buffer.pointers)));
         set(buffer.name, "{ " + joined(parts, ", ") + " }");
     }
 

@@ -7,6 +7,7 @@
 #include "common/model/Text.h"
 #include "control/scenario/Configurations.h"
 #include "control/scenario/ImageSyntax.h"
+#include "control/scenario/PointerSyntax.h"
 #include "control/scenario/Range.h"
 #include "control/scenario/Resolver.h"
 #include "control/scenario/Syntax.h"
@@ -164,6 +165,11 @@ private:
         checkAt(spec.type, fmt::format("type of '{}'", spec.name),
                 [&] { resolveType(m_scenario, spec.type.text, m_source.api); });
         checkIfGiven(spec.spare, fmt::format("spare of '{}'", spec.name));
+        for (const UserText &pointer : spec.pointers) {
+            checkAt(pointer, fmt::format("pointer in '{}'", spec.name), [&] {
+                checkNumbers(StoredPointerSyntax::parse(pointer.text, m_body).expressions());
+            });
+        }
         const FillSyntax fill = FillSyntax::parse(fillTextOf(spec));
         checkAt(spec.fill, fmt::format("fill of '{}'", spec.name), [&] {
             if (fill.kind != FillKind::Data)
@@ -210,7 +216,9 @@ private:
                 continue;
             const std::string name = label.empty() ? std::to_string(i + 1) : "'" + label + "'";
             checkAt(value, "argument " + name + ofKernel, [&] {
-                checkNumbers(ArgumentSyntax::parse(value.text).values, namesOf(m_body.buffers));
+                const auto inPointer = expressionsInPointerArgument(value.text, m_body);
+                checkNumbers(inPointer ? *inPointer : ArgumentSyntax::parse(value.text).values,
+                             namesOf(m_body.buffers));
             });
         }
         m_names.pop_back();

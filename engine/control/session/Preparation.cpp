@@ -5,9 +5,11 @@
 #include "common/model/Text.h"
 #include "control/results/Summary.h"
 #include "control/scenario/Corrections.h"
+#include "control/scenario/PointerSyntax.h"
 #include "control/scenario/Resolver.h"
 #include "control/scenario/ScenarioWriter.h"
 #include "control/scenario/Validator.h"
+#include "control/scenario/guess/FlatSignature.h"
 #include "control/scenario/guess/VariableGuess.h"
 
 namespace kwb {
@@ -209,9 +211,9 @@ void Preparation::fitLaunches(const Outline &outline, bool corrected)
         const auto before = m_fittedSignatures.find(launch.kernel.text);
         const bool changed = before != m_fittedSignatures.end() && before->second != now;
         if (changed)
-            updateBufferTypes(m_scenario, launch, before->second, now);
-        const bool misfits =
-            changed || launch.size.empty() || launch.arguments.size() != now.parameters.size();
+            updateBufferTypes(m_scenario, launch, flattened(before->second), flattened(now));
+        const bool misfits = changed || launch.size.empty() ||
+                             parameterCountOf(launch.arguments) != now.parameters.size();
         if (isInteractive() ? !misfits : !isGuessed())
             continue;
         const std::string unfitted = isGuessed() ? "" : toToml(m_scenario, {});

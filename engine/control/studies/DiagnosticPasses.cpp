@@ -49,6 +49,7 @@ void applySnapshot(Plan &plan, std::vector<BufferContents> snapshot)
         if (isGenerator(buffer.fill.kind))
             buffer.count = contents.data.bytes / buffer.type.size - buffer.padding;
         buffer.fill = {FillKind::Data, {}, std::move(contents.data)};
+        buffer.isSnapshot = true;
     }
 }
 

@@ -1,12 +1,16 @@
 #include "worker/cuda/CheckedReplay.h"
 
 #include "common/model/CodeText.h"
+#include "common/model/Text.h"
 #include "worker/cuda/CudaImage.h"
 #include "worker/cuda/CudaKernel.h"
+#include "worker/diagnosis/BufferRegions.h"
 #include "worker/diagnosis/Replay.h"
 #include "worker/nvrtc/CheckedBuild.h"
 #include "worker/ptx/CheckReader.h"
 #include "worker/ptx/ValueAnalyses.h"
+
+#include <fmt/core.h>
 
 namespace kwb {
 namespace {
@@ -47,11 +51,12 @@ public:
         m_records.resize((m_build.code.sites.size() + 1) * recordsPerSite);
         m_recordMemory = context.allocate(std::ssize(bytesOf(std::span(m_records))));
         m_recordMemory->clear();
-        m_initialState.records = addressOf(*m_recordMemory);
+        m_initialState.records = m_recordMemory->deviceAddress();
         m_initialState.hasOtherMemory = m_build.code.hasOtherMemory ? 1 : 0;
         m_initialState.regionCount =
             static_cast<U32>(m_launch.arguments.size() + m_build.code.variables.size());
-        m_reader.emplace(m_build.code, m_launch, registerArgumentRegions(), m_log);
+        m_reader.emplace(m_build.code, m_launch, registerArgumentRegions(), m_log,
+                         registerRegionsBehindPointers());
         registerSurfaces(module->handle);
     }
 
@@ -69,34 +74,55 @@ public:
         const std::int64_t traceBytes = std::min(
             {maxTraceBytes, m_request.budget.memoryBytes / 4, m_context.device().memoryBytes / 16});
         m_traceMemory = m_context.allocate(traceBytes);
-        m_initialState.trace = addressOf(*m_traceMemory);
+        m_initialState.trace = m_traceMemory->deviceAddress();
         m_initialState.traceCapacity = traceBytes / sizeof(TraceRecord);
-        const Coverage trace = runPass(
-            {Instrument::PtxTrace, {Fault::BarrierDivergence, Fault::Race}}, m_budget.left());
+        Coverage trace = runPass({Instrument::PtxTrace, {Fault::BarrierDivergence, Fault::Race}},
+                                 m_budget.left());
+        for (Coverage *each : {&checks, &trace}) {
+            if (m_uncheckedBuffers > 0)
+                each->remark += fmt::format(
+                    "{}Accesses to the last {} behind stored pointers were not checked.",
+                    each->remark.empty() ? "" : " ", countText(m_uncheckedBuffers, "buffer"));
+        }
         return {m_log.findings(), {checks, trace}};
     }
 
 private:
-    static CUdeviceptr addressOf(DeviceBuffer &buffer)
+    /// Tells the checks where a region lies.
+    Region registerRegion(std::size_t number, const PlacedRegion &placed)
     {
-        return *static_cast<CudaBuffer &>(buffer).address();
+        if (number < maxRegions)
+            m_initialState.regions[number] = {placed.address, static_cast<U64>(placed.region.bytes),
+                                              placed.isWritable ? 1U : 0U};
+        return placed.region;
     }
 
-    /// Tells the checks where each buffer argument lies. Returns a description of each argument.
+    /// Registers the region of each argument, and returns their descriptions.
     std::vector<Region> registerArgumentRegions()
     {
-        std::vector<Region> regions(m_launch.arguments.size());
-        for (std::size_t i = 0; i < std::min<std::size_t>(regions.size(), maxRegions); ++i) {
-            if (m_launch.arguments[i].kind != ArgumentKind::Buffer)
-                continue;
-            const BufferSet::Buffer &buffer = m_runner.buffers()[m_launch.arguments[i].buffer];
-            if (buffer.plan.image)
-                continue;
-            regions[i] = {buffer.name, buffer.plan.bytes(), buffer.plan.type.size, true};
-            m_initialState.regions[i] = {addressOf(*buffer.memory),
-                                         static_cast<U64>(buffer.plan.bytes()),
-                                         buffer.writable ? 1U : 0U};
+        const std::vector<Parameter> &parameters = m_runner.signature(m_request.launch).parameters;
+        std::vector<Region> regions;
+        for (std::size_t i = 0; i < parameters.size(); ++i)
+            regions.push_back(registerRegion(
+                i, regionOfArgument(parameters[i], m_launch.arguments[i], m_runner.buffers())));
+        return regions;
+    }
+
+    /// Registers the buffers behind stored pointers, after the arguments and the variables. An
+    /// empty region at the address 0 comes first, so that the checks recognise a null pointer.
+    std::vector<Region> registerRegionsBehindPointers()
+    {
+        std::vector<PlacedRegion> all = regionsBehindPointers(m_runner.buffers());
+        if (!all.empty())
+            all.insert(all.begin(), PlacedRegion());
+        std::vector<Region> regions;
+        for (const PlacedRegion &placed : all) {
+            if (m_initialState.regionCount < maxRegions)
+                regions.push_back(registerRegion(m_initialState.regionCount++, placed));
         }
+        m_uncheckedBuffers = std::ssize(all) - std::ssize(regions);
+        if (m_uncheckedBuffers > 0)
+            m_initialState.hasOtherMemory = 1;
         return regions;
     }
 
@@ -217,6 +243,7 @@ private:
     std::unique_ptr<DeviceBuffer> m_stateMemory;
     std::unique_ptr<DeviceBuffer> m_recordMemory;
     std::unique_ptr<DeviceBuffer> m_traceMemory;
+    std::int64_t m_uncheckedBuffers = 0; ///< for which CheckState has no room
     FaultLog m_log;
     std::optional<CheckReader> m_reader;
 };

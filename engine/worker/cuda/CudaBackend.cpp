@@ -86,6 +86,12 @@ public:
         return std::make_unique<CudaBuffer>(bytes);
     }
 
+    std::unique_ptr<DeviceBuffer> allocateAddressable(std::int64_t bytes) override
+    {
+        makeCurrent();
+        return CudaBuffer::withGap(bytes);
+    }
+
     std::unique_ptr<DeviceBuffer> allocateImage(const BufferPlan &plan) override
     {
         makeCurrent();

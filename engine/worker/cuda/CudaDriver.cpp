@@ -109,6 +109,13 @@ CudaBuffer::CudaBuffer(std::size_t bytes) : m_bytes(bytes), m_owned(true)
     check(cuMemAlloc(&m_address, bytes), "Allocating a buffer");
 }
 
+std::unique_ptr<CudaBuffer> CudaBuffer::withGap(std::size_t bytes)
+{
+    auto buffer = std::make_unique<CudaBuffer>(bytes + 1);
+    buffer->m_bytes = bytes;
+    return buffer;
+}
+
 CudaBuffer::~CudaBuffer()
 {
     if (m_owned)
@@ -137,9 +144,7 @@ void CudaBuffer::clear()
 
 void CudaBuffer::copyFrom(const DeviceBuffer &sameSize)
 {
-    checkAndWait(
-        cuMemcpyDtoD(m_address, static_cast<const CudaBuffer &>(sameSize).m_address, m_bytes),
-        "Copying a buffer");
+    checkAndWait(cuMemcpyDtoD(m_address, sameSize.deviceAddress(), m_bytes), "Copying a buffer");
 }
 
 } // namespace kwb

@@ -45,8 +45,12 @@ public:
     CudaBuffer(const CudaBuffer &) = delete;
     CudaBuffer &operator=(const CudaBuffer &) = delete;
 
+    /// A buffer whose end does not have the address at which another buffer starts.
+    static std::unique_ptr<CudaBuffer> withGap(std::size_t bytes);
+
     /// cuLaunchKernel takes a pointer to each argument, so this points to the address.
     CUdeviceptr *address() { return &m_address; }
+    std::uint64_t deviceAddress() const override { return m_address; }
 
     void write(std::int64_t offset, std::span<const char> bytes) override;
     void read(std::int64_t offset, std::span<char> bytes) const override;

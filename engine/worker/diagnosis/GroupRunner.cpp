@@ -46,8 +46,8 @@ GroupRunner::GroupRunner(Context &context, Monitor &monitor, const Plan &plan,
         // in a plain run cannot crash here.
         const auto removed = findNamed(plan.buffers, buffer.name)->padding - buffer.plan.padding;
         const std::int64_t after = guardBytes + removed * buffer.plan.type.size;
-        m_guarded.push_back({&buffer, context.allocate(guardBytes + bytes + after), guardBytes,
-                             after + bytes - buffer.plan.bytes()});
+        m_guarded.push_back({&buffer, context.allocateFor(buffer.plan, guardBytes + bytes + after),
+                             guardBytes, after + bytes - buffer.plan.bytes()});
         return m_guarded.back().allocation->part(guardBytes, bytes);
     });
     reset();

@@ -1,6 +1,7 @@
 #include "worker/diagnosis/Locator.h"
 
 #include "common/model/Lists.h"
+#include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
 #include "worker/execution/OutputScan.h"
 #include "worker/execution/WorkError.h"
@@ -119,9 +120,7 @@ Diagnosis takeSnapshot(Context &context, Monitor &monitor, const Diagnose &reque
     std::vector<const BufferSet::Buffer *> sharedBuffers;
     std::int64_t bytes = 0;
     for (const BufferSet::Buffer &buffer : runner.buffers().all()) {
-        if (buffer.writable &&
-            (buffer.plan.variable || contains(request.plan.launches.at(request.launch).arguments,
-                                              buffer.name, &Argument::buffer))) {
+        if (buffer.writable && mayReach(request.plan.launches.at(request.launch), buffer.plan)) {
             sharedBuffers.push_back(&buffer);
             bytes += buffer.plan.bytes();
         }

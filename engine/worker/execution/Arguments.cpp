@@ -1,6 +1,7 @@
 #include "worker/execution/Arguments.h"
 
 #include "common/model/Text.h"
+#include "worker/execution/PointerArguments.h"
 #include "worker/execution/WorkError.h"
 
 #include <fmt/core.h>
@@ -36,6 +37,11 @@ std::string encodeValue(const DataType &type, const std::vector<Number> &values,
     for (std::size_t i = 0; i < (values.size() == 1 ? lanes.size() : values.size()); ++i) {
         const Number &value = values[i % values.size()];
         const Scalar scalar = lanes[i].scalar;
+        if (lanes[i].isPointer && toDouble(value) != 0)
+            throw WorkError(Status::LaunchError,
+                            fmt::format("{} holds the pointer '{}', which cannot be a number.",
+                                        subject, lanes[i].name),
+                            "Give each member by its name, as in 'params.data = BUFFER'.");
         if (!fits(scalar, value)) {
             const bool tooLarge = toDouble(value) > toDouble(largestOf(scalar));
             throw WorkError(Status::LaunchError,
@@ -72,6 +78,8 @@ BoundArgument bindArgument(const Parameter &parameter, const Argument &argument,
             throw WorkError(Status::LaunchError, fmt::format("{} needs {}.", subject, wanted),
                             argumentMismatchAdvice);
     };
+    if (auto bound = bindStoredPointers(parameter, argument, buffers, subject))
+        return std::move(*bound);
     switch (parameter.kind) {
     case ParameterKind::Buffer: {
         expect(argument.kind == ArgumentKind::Buffer, "the name of a buffer");
@@ -81,12 +89,12 @@ BoundArgument bindArgument(const Parameter &parameter, const Argument &argument,
                "the compiler's layout of " + parameter.type.name +
                    ", which 'kwb init' prints, but the scenario has another");
         buffer.writable = buffer.writable || !parameter.readOnly;
-        return buffer.memory.get();
+        return memoryOfArgument(argument, buffers, subject);
     }
     case ParameterKind::LocalMemory:
         expect(argument.kind == ArgumentKind::LocalMemory, "local memory, written local(COUNT)");
-        return LocalMemory{
-            saturatingProduct(std::get<std::int64_t>(argument.values.at(0)), parameter.type.size)};
+        return LocalMemory{argument.partBytes.value_or(
+            saturatingProduct(std::get<std::int64_t>(argument.values.at(0)), parameter.type.size))};
     case ParameterKind::Value:
         if (argument.kind == ArgumentKind::BufferCount)
             return encodeValue(parameter.type, {buffers[argument.buffer].plan.count}, subject);
@@ -147,15 +155,17 @@ std::vector<BoundArgument> bindArguments(const Signature &signature, const Launc
     return bound;
 }
 
-std::vector<ValueArgument> valueArguments(const Signature &signature,
+std::vector<ValueArgument> valueArguments(const Signature &signature, const LaunchPlan &plan,
                                           const std::vector<BoundArgument> &bound, int launch)
 {
     std::vector<ValueArgument> values;
     for (std::size_t i = 0; i < signature.parameters.size(); ++i) {
         const Parameter &parameter = signature.parameters[i];
-        if (const auto *bytes = std::get_if<std::string>(&bound[i]))
+        if (const auto *bytes = std::get_if<std::string>(&bound[i]);
+            bytes && parameter.kind == ParameterKind::Value)
             values.push_back({parameter.name.empty() ? fmt::format("arg{}", i + 1) : parameter.name,
-                              launch, parameter.type, *bytes});
+                              launch, parameter.type,
+                              withPortablePointers(*bytes, parameter.type, plan.arguments[i])});
     }
     return values;
 }

@@ -11,7 +11,7 @@ std::vector<BoundArgument> bindArguments(const Signature &signature, const Launc
                                          BufferSet &buffers);
 
 /// Picks the arguments that are passed by value from the result of bindArguments().
-std::vector<ValueArgument> valueArguments(const Signature &signature,
+std::vector<ValueArgument> valueArguments(const Signature &signature, const LaunchPlan &plan,
                                           const std::vector<BoundArgument> &bound, int launch);
 
 } // namespace kwb

@@ -1,8 +1,11 @@
 #include "worker/execution/BufferSet.h"
 
 #include "common/data/Blobs.h"
+#include "common/model/Lists.h"
 #include "common/model/Pixels.h"
+#include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
+#include "worker/execution/AddressMap.h"
 
 #include <stdexcept>
 
@@ -37,6 +40,36 @@ void fill(const BufferSet::Buffer &buffer)
                       buffer.filler->write(first, block);
                       buffer.memory->write(first * plan.type.size, block);
                   });
+}
+
+/// Call this after two buffers have exchanged their memory. Pointers in other buffers then follow
+/// the names, as arguments do. Pointers in the two buffers keep their targets.
+void keepPointersAcrossSwap(std::vector<BufferSet::Buffer> &buffers, const Swap &names,
+                            AddressMap &addresses)
+{
+    const BufferPlan &first = findNamed(buffers, names.first)->plan;
+    const BufferPlan &second = findNamed(buffers, names.second)->plan;
+    if (first.number == 0)
+        return;
+    for (BufferSet::Buffer &buffer : buffers) {
+        // A copy on the device would bring back the addresses from before the swap.
+        if (holdsPointers(buffer.plan))
+            buffer.initialCopy.reset();
+        buffer.writable = buffer.writable ||
+                          contains(first.pointers, buffer.name, &Relocation::buffer) ||
+                          contains(second.pointers, buffer.name, &Relocation::buffer);
+        if (!swapMovesPointersIn(buffer.plan, names))
+            continue;
+        const BufferPlan &plan = buffer.plan;
+        visitInBlocks(plan.count + plan.padding, plan.type.size,
+                      [&](std::int64_t element, std::span<char> block) {
+                          buffer.memory->read(element * plan.type.size, block);
+                          addresses.exchange(first.number, second.number);
+                          buffer.memory->write(element * plan.type.size, block);
+                          addresses.exchange(first.number, second.number);
+                      });
+    }
+    addresses.exchange(first.number, second.number);
 }
 
 } // namespace
@@ -77,15 +110,21 @@ BufferSet::BufferSet(const std::vector<BufferPlan> &plans, std::uint64_t seed)
     for (Buffer &buffer : m_buffers) {
         if (!buffer.plan.countFrom.empty())
             buffer.plan.count = (*this)[buffer.plan.countFrom].plan.count;
+        for (const std::string &target : writableThrough(buffer.plan))
+            (*this)[target].writable = true;
     }
 }
 
 void BufferSet::allocate(const Allocator &allocator)
 {
+    m_addresses = std::make_shared<AddressMap>();
     for (Buffer &buffer : m_buffers) {
         buffer.memory = allocator(buffer, allocatedBytes(buffer.plan));
-        fill(buffer);
+        m_addresses->add(buffer.plan, allocatedBytes(buffer.plan), buffer.memory);
     }
+    // Filling comes last, since a buffer's contents may include the addresses of the others.
+    for (const Buffer &buffer : m_buffers)
+        fill(buffer);
 }
 
 void BufferSet::keepInitialCopies(const Allocator &allocator)
@@ -113,6 +152,7 @@ void BufferSet::swap(const Swap &names)
     Buffer &first = (*this)[names.first];
     Buffer &second = (*this)[names.second];
     std::swap(first.memory, second.memory);
+    keepPointersAcrossSwap(m_buffers, names, *m_addresses);
     first.isSwapped = second.isSwapped = true;
 }
 

@@ -1,6 +1,7 @@
 #include "worker/execution/PreparedLaunches.h"
 
 #include "common/model/Lists.h"
+#include "common/model/StoredPointers.h"
 #include "worker/execution/Arguments.h"
 #include "worker/execution/DriverCall.h"
 #include "worker/execution/Limits.h"
@@ -33,8 +34,10 @@ PreparedLaunches::PreparedLaunches(Context &context, Monitor &monitor, const Pla
         bindArguments(signature, launches[i], buffers);
         bindVariables(*m_kernels[i], buffers);
         for (std::size_t k = 0; k < signature.parameters.size(); ++k) {
-            if (signature.parameters[k].inConstantMemory)
-                checkConstantBuffer(buffers[launches[i].arguments[k].buffer].plan, device);
+            const Argument &argument = launches[i].arguments[k];
+            if (signature.parameters[k].inConstantMemory && argument.kind == ArgumentKind::Buffer &&
+                !isPartOfBuffer(argument))
+                checkConstantBuffer(buffers[argument.buffer].plan, device);
         }
     }
     checkMemory(plan.buffers, device);
@@ -64,7 +67,8 @@ PreparedLaunches::PreparedLaunches(Context &context, Monitor &monitor, const Pla
     for (std::size_t i = 0; i < launches.size(); ++i) {
         Kernel &kernel = *m_kernels[i];
         const auto arguments = bindArguments(kernel.signature(), launches[i], buffers);
-        append(m_values, valueArguments(kernel.signature(), arguments, static_cast<int>(i)));
+        append(m_values,
+               valueArguments(kernel.signature(), launches[i], arguments, static_cast<int>(i)));
         const auto traits = callDriver(options.traps, [&] { return kernel.bind(arguments); });
         callDriver(options.traps, [&] { bindVariables(kernel, buffers); });
         m_runner.add(launches[i], kernel, traits);

@@ -42,6 +42,9 @@ FaultMessage outOfBounds(const Region *region, std::int64_t offset, std::int64_t
     if (!region)
         return {fmt::format("{} at an address that belongs to no buffer or array.", verb),
                 "Look for a null pointer, or for an index that is uninitialised or overflowed."};
+    if (region->name.empty())
+        return {fmt::format("{} through a null pointer.", verb),
+                "Test the pointer before using it, or give it a buffer."};
 
     const std::int64_t elementBytes = std::max<std::int64_t>(region->elementBytes, 1);
     const std::string sizeText = fmt::format(

@@ -23,6 +23,13 @@ struct Region {
     std::string exactTextAt(std::int64_t offset) const;
 };
 
+/// A region of global memory, and where it lies.
+struct PlacedRegion {
+    Region region; ///< has no name if it stands for the null pointer
+    std::uint64_t address = 0;
+    bool isWritable = false;
+};
+
 /// Describes an access outside `region`, which is null if the address is not near any region.
 FaultMessage outOfBounds(const Region *region, std::int64_t offset, std::int64_t size, bool write);
 /// Describes an access to a pixel that lies outside an image.

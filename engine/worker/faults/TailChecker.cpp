@@ -2,6 +2,7 @@
 
 #include "common/model/Lists.h"
 #include "common/model/Pixels.h"
+#include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
 
 #include <fmt/core.h>
@@ -27,18 +28,24 @@ TailChecker::TailChecker(const Plan &plan, int launch, const Signature &signatur
     : m_plan(plan), m_launch(plan.launches.at(launch))
 {
     for (const Argument &argument : m_launch.arguments) {
-        const BufferPlan *buffer = findNamed(plan.buffers, argument.buffer);
+        const BufferPlan *buffer =
+            findNamed(plan.buffers, argument.buffer.empty() && !argument.pointers.empty()
+                                        ? argument.pointers.back().buffer
+                                        : argument.buffer);
         const DataType &type = signature.parameters.at(m_footprints.size()).type;
         Footprint &footprint = m_footprints.emplace_back();
+        footprint.buffer = buffer;
         if (argument.kind == ArgumentKind::Buffer) {
-            footprint.buffer = buffer;
             // A kernel can ask for an image's size.
             for (int d = 0; buffer->image && d < dimensionsOf(buffer->image->kind); ++d)
                 m_scalars.push_back(buffer->image->size.at(d));
             footprint.isChecked =
-                std::ranges::count_if(plan.launches, [&](const LaunchPlan &each) {
-                    return contains(each.arguments, buffer->name, &Argument::buffer);
-                }) == 1;
+                std::ranges::count_if(
+                    plan.launches,
+                    [&](const LaunchPlan &each) { return mayReach(each, *buffer); }) == 1 &&
+                std::ranges::none_of(m_launch.arguments, [&](const Argument &each) {
+                    return each.buffer == buffer->name && isPartOfBuffer(each);
+                });
         } else if (argument.kind == ArgumentKind::BufferCount && buffer->count > 0) {
             m_scalars.push_back(buffer->count);
         } else if (argument.kind == ArgumentKind::Value &&

@@ -1,6 +1,7 @@
 #include "worker/nvrtc/SignatureProbe.h"
 
 #include "common/model/CodeText.h"
+#include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
 #include "common/platform/System.h"
 
@@ -71,6 +72,11 @@ DataType typeNamed(const std::string &name, std::int64_t size)
         {"ulonglong2", "ulong2"},   {"ulonglong4", "ulong4"},
         {"double4_16a", "double4"}, {"double4_32a", "double4"},
         {"dim3", "uint3"}};
+    if (const std::optional<DataType> pointer = pointerTypeNamed(name)) {
+        const Field &field = pointer->fields[0];
+        const auto inner = spellings.find(field.pointee);
+        return inner != spellings.end() ? pointerTo(inner->second, field.pointsToConst) : *pointer;
+    }
     const auto spelling = spellings.find(name);
     const auto type =
         DataType::builtIn(spelling != spellings.end() ? spelling->second : name, Api::Cuda);
@@ -90,8 +96,6 @@ Parameter parameterFrom(std::string_view text)
     while (name.find(anonymous) != name.npos)
         name.erase(name.find(anonymous), anonymous.size());
 
-    if (name.ends_with('*'))
-        return {"", ParameterKind::Unsupported, {"a pointer to pointers", size}};
     if ((flags & enumFlag) != 0)
         name = size == 1 ? "uchar" : size == 2 ? "short" : size == 4 ? "int" : "long";
     return {"", (flags & pointerFlag) != 0 ? ParameterKind::Buffer : ParameterKind::Value,

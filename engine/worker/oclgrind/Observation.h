@@ -29,6 +29,7 @@ struct Observation {
     /// Set if the search for races in global memory was given up because it used too much host
     /// memory. It is the number of work-groups that the search had covered by then.
     std::optional<std::int64_t> groupsCheckedForRaces;
+    std::vector<PlacedRegion> behindPointers; ///< the buffers that stored pointers may lead to
 };
 
 /// The plugin exports a function of this type and name. A call with an observation starts the

@@ -88,6 +88,14 @@ void Observer::kernelBegin(const oclgrind::KernelInvocation *invocation)
 {
     m_invocation = invocation;
     const Memory *global = invocation->getContext()->getGlobalMemory();
+    static const Region null;
+    m_memory.allocate(global, 0, 0).region = &null;
+    for (const PlacedRegion &each : m_observation.behindPointers) {
+        Allocation &allocation = m_memory.allocate(global, each.address, 0);
+        allocation.region = &each.region;
+        allocation.isWritable = each.isWritable;
+    }
+    std::set<std::size_t> passedAsGlobal;
     const oclgrind::Kernel &kernel = *invocation->getKernel();
     for (auto value = kernel.values_begin(); value != kernel.values_end(); ++value) {
         const llvm::Type *type = value->first->getType();
@@ -98,7 +106,9 @@ void Observer::kernelBegin(const oclgrind::KernelInvocation *invocation)
         const std::size_t address =
             isImageType(type) ? imageAddress(value->second) : value->second.getPointer();
         Allocation &allocation = m_memory.allocate(global, address, 0);
-        allocation.isConstant = space == oclgrind::AddrSpaceConstant;
+        if (space == oclgrind::AddrSpaceGlobal)
+            passedAsGlobal.insert(global->extractBuffer(address));
+        allocation.isConstant = !passedAsGlobal.contains(global->extractBuffer(address));
         if (const auto *argument = llvm::dyn_cast<llvm::Argument>(value->first)) {
             allocation.region = &m_observation.arguments.at(argument->getArgNo());
             allocation.argument = static_cast<int>(argument->getArgNo());

@@ -3,6 +3,7 @@
 #define CL_HPP_ENABLE_EXCEPTIONS
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #define CL_HPP_TARGET_OPENCL_VERSION 120
+#define CL_TARGET_OPENCL_VERSION 300 // declares the later functions, for drivers that have them
 #include <CL/opencl.hpp>
 
 #include "worker/execution/WorkError.h"

@@ -1,6 +1,7 @@
 #include "worker/opencl/OpenClBackend.h"
 
 #include "common/model/Lists.h"
+#include "worker/opencl/AddressableMemory.h"
 #include "worker/opencl/ChunkPrelude.h"
 #include "worker/opencl/DriverProbe.h"
 #include "worker/opencl/OpenClBuffer.h"
@@ -39,6 +40,12 @@ public:
     std::unique_ptr<DeviceBuffer> allocateImage(const BufferPlan &plan) override
     {
         return guarded([&] { return std::make_unique<OpenClImage>(m_queue, plan); },
+                       Activity::Allocating);
+    }
+
+    std::unique_ptr<DeviceBuffer> allocateAddressable(std::int64_t bytes) override
+    {
+        return guarded([&] { return allocateInPlace(m_device, m_queue, m_compiler, bytes); },
                        Activity::Allocating);
     }
 

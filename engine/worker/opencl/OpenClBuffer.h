@@ -19,12 +19,14 @@ public:
                    onHost ? m_hostMemory->data() : nullptr)
     {}
 
-    /// Wraps a sub-buffer.
-    OpenClBuffer(cl::CommandQueue queue, cl::Buffer buffer)
-        : m_queue(std::move(queue)), m_buffer(std::move(buffer))
+    /// Wraps a sub-buffer, or a buffer whose memory belongs to `owner`.
+    OpenClBuffer(cl::CommandQueue queue, cl::Buffer buffer, std::shared_ptr<void> owner = {})
+        : m_queue(std::move(queue)), m_owner(std::move(owner)), m_buffer(std::move(buffer))
     {}
 
     const cl::Buffer &handle() const { return m_buffer; }
+    std::uint64_t deviceAddress() const override { return m_address; }
+    void setDeviceAddress(std::uint64_t address) { m_address = address; }
 
     void write(std::int64_t offset, std::span<const char> bytes) override
     {
@@ -50,18 +52,30 @@ public:
 
     void copyFrom(const DeviceBuffer &sameSize) override
     {
-        const cl::Buffer &source = static_cast<const OpenClBuffer &>(sameSize).m_buffer;
+        const cl::Buffer &source = static_cast<const OpenClBuffer &>(sameSize.storage()).m_buffer;
         enqueueAndWait([&] { m_queue.enqueueCopyBuffer(source, m_buffer, 0, 0, size()); });
     }
 
     std::unique_ptr<DeviceBuffer> part(std::int64_t offset, std::int64_t bytes) override
     {
-        const cl_buffer_region region{static_cast<std::size_t>(offset),
-                                      static_cast<std::size_t>(bytes)};
         return guarded([&] {
-            return std::make_unique<OpenClBuffer>(
-                m_queue, m_buffer.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region));
+            // A sub-buffer cannot have sub-buffers, so those are cut from its parent.
+            const cl::Memory parent = m_buffer.getInfo<CL_MEM_ASSOCIATED_MEMOBJECT>();
+            const cl_buffer_region region{m_buffer.getInfo<CL_MEM_OFFSET>() +
+                                              static_cast<std::size_t>(offset),
+                                          static_cast<std::size_t>(bytes)};
+            cl::Buffer whole(parent() ? parent() : m_buffer(), true);
+            auto result = std::make_unique<OpenClBuffer>(
+                m_queue, whole.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region));
+            if (m_address != 0)
+                result->m_address = m_address + static_cast<std::uint64_t>(offset);
+            return result;
         });
+    }
+
+    std::int64_t partAlignment() const override
+    {
+        return m_queue.getInfo<CL_QUEUE_DEVICE>().getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8;
     }
 
 private:
@@ -78,7 +92,9 @@ private:
 
     cl::CommandQueue m_queue;
     std::unique_ptr<FencedMemory> m_hostMemory;
+    std::shared_ptr<void> m_owner;
     cl::Buffer m_buffer;
+    std::uint64_t m_address = 0;
 };
 
 } // namespace kwb

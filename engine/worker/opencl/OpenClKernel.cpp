@@ -2,6 +2,7 @@
 
 #include "common/platform/CrashDelay.h"
 #include "worker/execution/Limits.h"
+#include "worker/opencl/AddressableMemory.h"
 #include "worker/opencl/ChunkPrelude.h"
 #include "worker/opencl/OpenClBuffer.h"
 #include "worker/opencl/OpenClImage.h"
@@ -55,6 +56,7 @@ void OpenClKernel::setArguments(const std::vector<BoundArgument> &arguments)
     guarded([&] {
         for (cl_uint i = 0; i < arguments.size(); ++i) {
             if (const auto *bytes = std::get_if<std::string>(&arguments[i])) {
+                checkIsNoAddress(m_signature.parameters.at(i), *bytes);
                 m_kernel.setArg(i, bytes->size(), bytes->data());
             } else if (const auto *local = std::get_if<LocalMemory>(&arguments[i])) {
                 checkLocalMemory(m_launch, local->bytes, m_device);
@@ -76,6 +78,7 @@ Kernel::Traits OpenClKernel::bind(std::vector<BoundArgument> arguments)
     return guarded([&] {
         m_driverProbe.checkIds(m_launch);
         setArguments(arguments);
+        m_sharedMemory = declareSharedMemory(m_kernel, m_queue);
         const cl::Device device = m_queue.getInfo<CL_QUEUE_DEVICE>();
         const auto localBytes = m_kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device);
         checkLocalMemory(m_launch, static_cast<std::int64_t>(localBytes), m_device);

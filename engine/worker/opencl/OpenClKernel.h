@@ -44,6 +44,7 @@ private:
     bool m_chunkable;
     std::shared_ptr<const OpenClVariables::Analysis> m_variables;
     std::map<std::string, VariableCopier> m_variableCopiers;
+    std::vector<std::shared_ptr<void>> m_sharedMemory; ///< the SVM that the kernel may reach
     bool m_deviceHasTimer;
     cl::Event m_event; ///< of the latest chunk
     Clock::time_point m_enqueuedAt;

@@ -2,8 +2,10 @@
 // type, so it is loaded only in a worker that uses no real device.
 
 #include "common/model/Lists.h"
+#include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
 #include "common/platform/System.h"
+#include "worker/diagnosis/BufferRegions.h"
 #include "worker/diagnosis/Replay.h"
 #include "worker/execution/WorkError.h"
 #include "worker/oclgrind/Observation.h"
@@ -70,10 +72,10 @@ Plan simulationPlan(const Diagnose &request, const SourceFiles &sources)
     Plan plan{request.plan.n, sources.program(), request.plan.buffers};
     plan.launches = {request.plan.launches.at(request.launch)};
     std::erase_if(plan.buffers, [&](const BufferPlan &buffer) {
-        return !buffer.variable &&
-               !contains(plan.launches[0].arguments, buffer.name, &Argument::buffer) &&
+        return !mayReach(plan.launches[0], buffer) &&
                !contains(request.plan.buffers, buffer.name, &BufferPlan::countFrom);
     });
+    separateSubBuffers(plan, request.options.seed);
     // Optimisation would falsify the findings: an optimiser may evaluate both sides of a condition,
     // and removes reads of uninitialised values.
     std::erase_if(plan.program.options, [](const std::string &option) {
@@ -172,6 +174,7 @@ Diagnosis OpenClBackend::examine(Monitor &monitor, const Diagnose &request)
         observation.arguments.back().image = buffer ? buffer->plan.image : std::nullopt;
         observation.isWritable.push_back(buffer && buffer->writable);
     }
+    observation.behindPointers = regionsBehindPointers(runner->buffers());
     std::vector<GroupSpan> focus = request.focus;
     for (GroupSpan &span : focus)
         span.launch -= request.launch;

@@ -20,8 +20,10 @@ U64 detailOf(const SiteRecord &record, std::size_t index)
 } // namespace
 
 CheckReader::CheckReader(const InsertedChecks &checks, const LaunchPlan &launch,
-                         std::vector<Region> arguments, FaultLog &log)
-    : m_checks(checks), m_launch(launch), m_arguments(std::move(arguments)), m_log(log),
+                         std::vector<Region> arguments, FaultLog &log,
+                         std::vector<Region> behindPointers)
+    : m_checks(checks), m_launch(launch), m_arguments(std::move(arguments)),
+      m_behindPointers(std::move(behindPointers)), m_log(log),
       m_sync(launch, Api::Cuda, log, [&checks](int site) { return checks.sites.at(site).place; })
 {}
 
@@ -37,6 +39,8 @@ Region CheckReader::regionOf(const CheckState &state, U64 number, int elementByt
 {
     if (number < m_arguments.size())
         return m_arguments[number];
+    if (const std::size_t before = m_arguments.size() + m_checks.variables.size(); number >= before)
+        return m_behindPointers.at(number - before);
     return {m_checks.variables.at(number - m_arguments.size()),
             static_cast<std::int64_t>(state.regions[number].bytes), elementBytes};
 }

@@ -17,7 +17,8 @@ public:
     /// `arguments` has an entry for each kernel parameter, which is empty unless the parameter is a
     /// buffer. `checks`, `launch` and `log` must outlive the reader.
     CheckReader(const InsertedChecks &checks, const LaunchPlan &launch,
-                std::vector<Region> arguments, FaultLog &log);
+                std::vector<Region> arguments, FaultLog &log,
+                std::vector<Region> behindPointers = {});
 
     /// A loop is reported as a hang only if `looksForHang` is set and the time ran out.
     void readRecords(const CheckState &state, std::span<const SiteRecord> records,
@@ -43,6 +44,7 @@ private:
     const LaunchPlan &m_launch;
     std::vector<Region> m_arguments;
     std::vector<BufferPlan> m_surfaces;
+    std::vector<Region> m_behindPointers; ///< numbered after the arguments and the variables
     FaultLog &m_log;
     SyncChecker m_sync;
 };

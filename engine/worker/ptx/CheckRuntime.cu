@@ -141,7 +141,8 @@ U64 kwb_access(U32 site, U64 address, U32 size, U32 region, U32 writes, U64 valu
         if (__isLocal((void *)address))
             return address;
         region = nearestRegion(address);
-        if (region == anyRegion && kwb_state.hasOtherMemory)
+        // No memory has an address below 4 GiB, so such an address comes from a null pointer.
+        if (region == anyRegion && kwb_state.hasOtherMemory && address >> 32 != 0)
             return address;
     }
     const CheckedRegion bounds = region == anyRegion ? CheckedRegion() : kwb_state.regions[region];

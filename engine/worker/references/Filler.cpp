@@ -1,6 +1,7 @@
 #include "worker/references/Filler.h"
 
 #include "common/data/Blobs.h"
+#include "common/model/StoredPointers.h"
 
 #include <primesieve.hpp>
 
@@ -137,18 +138,21 @@ Filler::Filler(const BufferPlan &plan, std::uint64_t seed)
 
 bool Filler::isAllZero() const
 {
-    return m_plan.fill.kind == FillKind::Constant &&
+    return m_plan.fill.kind == FillKind::Constant && m_plan.pointers.empty() &&
+           m_plan.members.empty() &&
            std::bit_cast<std::uint64_t>(toDouble(m_plan.fill.values.at(0))) == 0;
 }
 
 void Filler::write(std::int64_t first, std::span<char> out) const
 {
-    if (m_plan.fill.kind == FillKind::Data)
-        return readBlob(m_plan.fill.data, first * m_plan.type.size, out);
-    if (!m_plan.type.isDense())
+    const bool isData = m_plan.fill.kind == FillKind::Data;
+    if (isData)
+        readBlob(m_plan.fill.data, first * m_plan.type.size, out);
+    else if (!m_plan.type.isDense())
         std::ranges::fill(out, 0);
-    for (std::int64_t lane = 0; lane < std::ssize(m_lanes); ++lane)
+    for (std::int64_t lane = 0; !isData && lane < std::ssize(m_lanes); ++lane)
         withScalarType(m_lanes[lane].scalar, [&]<class T>(T) { writeLane<T>(first, lane, out); });
+    writeMembersAndPointers(m_plan, first, out);
 }
 
 template <class T>

@@ -80,7 +80,7 @@ std::optional<GuessChange> enlarged(const GuessReview &review, const Finding &fi
     const Int elementBytes = std::max<Int>(parameter.type.size, 1);
     const BufferSpec *buffer = review.bufferOf(name);
     if (!buffer) {
-        if (!review.argumentText(name).guessed ||
+        if (!review.argumentText(name).guessed || parameter.kind != ParameterKind::LocalMemory ||
             needed > review.device().localBytes / elementBytes ||
             static_cast<double>(needed) <= toDouble(review.argumentOf(name).values.at(0)))
             return std::nullopt;

@@ -54,6 +54,10 @@ Estimate Estimate::merged(const Estimate &other, Magnitude newBound) const
     addAll(result.sizeCandidates, other.sizeCandidates);
     addAll(result.offsetCandidates, other.offsetCandidates);
     result.inputs.add(other.inputs);
+    if (object.empty() && members.empty()) {
+        result.object = other.object;
+        result.members = other.members;
+    }
     if (pointer.empty()) {
         result.pointer = other.pointer;
         result.unit = other.unit;

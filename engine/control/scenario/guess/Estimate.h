@@ -21,6 +21,10 @@ struct Estimate {
     std::string pointer; ///< for a pointer, the buffer or array; `bound` is then the offset
     double unit = 1;     ///< for a pointer p, how many buffer elements p + 1 advances
     bool isDividedBySize = false; ///< the value is computed from an id divided by a size
+    /// For a struct whose members are parameters, the name with which theirs begin.
+    std::string object;
+    std::vector<Estimate> members; ///< of a struct variable: those that were assigned one by one
+    std::string memberName;        ///< of an entry in `members`
 
     static Estimate exactly(double value) { return {{0, value}, true}; }
     /// An estimate that depends on everything that this one and `other` depend on, with a new

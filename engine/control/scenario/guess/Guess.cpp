@@ -1,11 +1,14 @@
 #include "control/scenario/guess/Guess.h"
 
+#include "common/model/CodeText.h"
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "control/scenario/ImageSyntax.h"
+#include "control/scenario/PointerSyntax.h"
 #include "control/scenario/VariableSpecs.h"
 #include "control/scenario/guess/ImageGuess.h"
+#include "control/scenario/guess/MemberGuess.h"
 #include "control/scenario/guess/Roles.h"
 #include "control/scenario/guess/VariableGuess.h"
 
@@ -58,6 +61,9 @@ public:
                 throw InputError("parameter '{}' of '{}' is {}, which is not supported; pass the "
                                  "data in a plain buffer",
                                  parameter.name, m_signature.kernel, parameter.type.name);
+            if (const Parameter *holder = holderOf(m_signature, parameter);
+                holder && !isOwnBuffer(*holder))
+                continue;
             const Binding *kept = findNamed(old, parameter.name);
             if (!kept && old.size() == parameters.size() &&
                 (old[i].name.empty() || !findNamed(parameters, old[i].name)))
@@ -101,13 +107,22 @@ private:
         }
     }
 
+    /// Whether the parameter has been given a buffer, whose members can then be set.
+    bool isOwnBuffer(const Parameter &parameter) const
+    {
+        const Binding *argument = findNamed(m_launch.arguments, parameter.name);
+        return argument && !m_scenario.buffersNamed(bufferNameIn(argument->value.text)).empty();
+    }
+
     /// Whether an existing argument is of the right kind for the parameter.
     bool suits(const std::string &text, const Parameter &parameter) const
     {
+        if (text == "null" || text.starts_with("hex(") || text.starts_with("chain("))
+            return parameter.kind == ParameterKind::Buffer || isLink(parameter) || text[0] == 'h';
         const ScenarioBody body = m_scenario.bodyFor(m_source);
-        if (const BufferSpec *buffer = findNamed(body.buffers, text))
+        if (const BufferSpec *buffer = findNamed(body.buffers, bufferNameIn(text)))
             return buffer->image ? suitsImage(*buffer, parameter)
-                                 : parameter.kind == ParameterKind::Buffer;
+                                 : parameter.kind == ParameterKind::Buffer || isLink(parameter);
         if (trimmed(text).starts_with("sampler("))
             return parameter.kind == ParameterKind::Sampler;
         const bool isLocal = trimmed(text).starts_with("local(");
@@ -124,6 +139,8 @@ private:
             return guessSamplerArgument(parameter, m_usage);
         if (parameter.kind == ParameterKind::LocalMemory)
             return localMemoryFor(parameter);
+        if (isLink(parameter))
+            return guessLink(m_signature, parameter);
         if (!parameter.type.isStruct())
             return firstValueFor(m_roles.at(parameter.name));
 
@@ -206,6 +223,30 @@ private:
         return growth.text() + (m_usage.has(parameter.name, Use::RowStart) ? " + 1" : "");
     }
 
+    /// A buffer's count, and whether that grows with n. A buffer behind a pointer in an array has a
+    /// share for each element of the array.
+    std::pair<std::string, bool> totalCountFor(const Parameter &parameter, Magnitude growth)
+    {
+        const std::optional<std::int64_t> fixed = fixedCountFor(m_signature, parameter, m_usage);
+        const std::string each = fixed ? std::to_string(*fixed) : countFor(parameter, growth);
+        int &degree = m_bufferDegrees[parameter.name] = fixed ? 0 : growth.degree;
+        const Parameter *holder = holderOf(m_signature, parameter);
+        const BufferSpec *array =
+            holder ? findNamed(m_scenario.body.buffers,
+                               findNamed(m_launch.arguments, holder->name)->value.text)
+                   : nullptr;
+        if (!array || array->count.text == "1")
+            return {each, degree > 0};
+        degree += m_bufferDegrees[holder->name];
+        m_degree = std::max(m_degree, degree);
+        const bool isSum = each.find('+') != each.npos;
+        return {array->name + ".count" +
+                    (each == "1" ? ""
+                     : isSum     ? " * (" + each + ")"
+                                 : " * " + each),
+                degree > 0};
+    }
+
     /// Chooses a buffer's contents. A buffer of indices gets the structure that the kernel relies
     /// on, unless its type is too narrow to hold indices.
     std::string fillFor(const Parameter &parameter, Magnitude growth) const
@@ -245,17 +286,19 @@ private:
                    (other && (other->type.text != type || other->image));
         };
         std::string name = parameter.name;
+        std::erase(name, ']');
+        std::ranges::replace_if(name, std::not_fn(isWordCharacter), '_');
         while (isTaken(name))
             name += '_';
 
         const Magnitude growth = growthFor(parameter);
-        const std::string count = countFor(parameter, growth);
+        const auto [count, grows] = totalCountFor(parameter, growth);
         if (!findNamed(body.buffers, name))
             m_scenario.body.buffers.push_back({.name = name,
                                                .type = {type},
                                                .count = guessed(count),
                                                .fill = guessed(fillFor(parameter, growth)),
-                                               .pad = true,
+                                               .pad = grows,
                                                .guessedCount = count});
         return name;
     }
@@ -268,7 +311,8 @@ private:
     KernelUsage m_usage;
     std::int64_t m_groupSide = 1;
     int m_dimensions = 1;
-    int m_degree = 1; ///< the highest power of n in any buffer's size
+    int m_degree = 1;                           ///< the highest power of n in any buffer's size
+    std::map<std::string, int> m_bufferDegrees; ///< the power of n in each buffer's size
     Guess m_guess;
 };
 
@@ -325,13 +369,18 @@ Guess fitLaunch(Scenario &scenario, const SourceSpec &source, LaunchSpec &launch
                 const Signature &signature, const Outline &outline)
 {
     launch.kernel.text = signature.kernel;
+    Signature flat = flattened(signature);
+    if (flat != signature)
+        flat = withoutVaryingMembers(
+            flat,
+            usageOf(outline, flat, assumptionsFor(rolesOf(flat, outline), usualGroupSide(1))));
     // A scenario that the user wrote says itself which variables are set.
     if (!scenario.path.empty() || signature.variables.empty())
-        return LaunchGuesser(scenario, source, launch, signature, outline).run();
+        return LaunchGuesser(scenario, source, launch, flat, outline).run();
     const std::vector<BufferSpec> before = scenario.body.buffers;
-    const Signature extended = withVariablesAsParameters(signature);
+    const Signature extended = withVariablesAsParameters(flat);
     Guess guess = LaunchGuesser(scenario, source, launch, extended, outline).run();
-    append(guess.remarks, adoptGuessedVariables(scenario, launch, signature, outline, before));
+    append(guess.remarks, adoptGuessedVariables(scenario, launch, flat, outline, before));
     return guess;
 }
 
@@ -367,9 +416,19 @@ std::string typeNameFor(Scenario &scenario, DataType type)
 void dropUnusedBuffers(Scenario &scenario)
 {
     std::set<std::string> used;
+    const auto addNamesIn = [&](const std::string &text) {
+        for (const BufferSpec &buffer : scenario.body.buffers) {
+            if (findToken(text, buffer.name) != text.npos)
+                used.insert(buffer.name);
+        }
+    };
     for (const LaunchSpec *launch : scenario.allLaunches()) {
         for (const Binding &argument : launch->arguments)
-            used.insert(argument.value.text.substr(0, argument.value.text.find('.')));
+            addNamesIn(argument.value.text);
+    }
+    for (const BufferSpec &buffer : scenario.body.buffers) {
+        for (const UserText &pointer : buffer.pointers)
+            addNamesIn(pointer.text);
     }
     for (const ResultSpec &result : scenario.results)
         used.insert(result.buffer.text);

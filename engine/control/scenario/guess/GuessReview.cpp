@@ -6,6 +6,7 @@
 #include "common/model/Text.h"
 #include "control/scenario/Resolver.h"
 #include "control/scenario/guess/Estimate.h"
+#include "control/scenario/guess/FlatSignature.h"
 #include "control/scenario/guess/Roles.h"
 
 #include <algorithm>
@@ -35,7 +36,7 @@ bool usesGuesses(const Scenario &scenario)
 }
 
 GuessReview::GuessReview(const Scenario &scenario, const Device &device, std::int64_t n)
-    : m_scenario(scenario), m_device(device), m_plan(resolve(scenario, device, n))
+    : m_scenario(scenario), m_device(device), m_plan(resolve(scenario, device, n, Members::Apart))
 {
     UsageAssumptions assumptions{.groupSide = static_cast<double>(m_plan.launches[0].local[0])};
     for (const Parameter &each : parameters()) {
@@ -176,6 +177,26 @@ bool GuessReview::mayNeedLargerImage(const Finding &finding) const
     return finding.accessedRange->highest >= side + std::ranges::max(m_plan.launches[0].local);
 }
 
+/// The guessed arguments whose pointers may be null or shared where the real ones are not: the
+/// links of a linked structure, and structs whose members could not be read.
+std::vector<std::string> GuessReview::doubtfulPointers(const Finding &finding) const
+{
+    const std::optional<Fault> fault = fromName<Fault>(finding.kind);
+    const bool mayBeNull = finding.kind == nameOf(Status::Crash) ||
+                           (fault == Fault::OutOfBounds && finding.buffer.empty());
+    std::vector<std::string> names;
+    for (const Parameter &each : parameters()) {
+        const BufferSpec *buffer = bufferOf(each.name);
+        if (buffer ? !buffer->fill.guessed : !argumentText(each.name).guessed)
+            continue;
+        const bool isOpaque = each.type.fields.empty() && each.type.size >= pointerBytes &&
+                              each.kind != ParameterKind::LocalMemory;
+        if (isLink(each) ? mayBeNull || fault == Fault::Race : isOpaque && mayBeNull)
+            names.push_back(each.name);
+    }
+    return names;
+}
+
 GuessReview::Confidence GuessReview::confidenceIn(const std::string &scalar) const
 {
     const UserText &entry = argumentText(scalar);
@@ -262,7 +283,7 @@ Suspects GuessReview::suspectsOf(const Finding &finding) const
             suspects.data.push_back(name);
             if (index.loaded.contains(name) || isLength)
                 suspects.indices.push_back(name);
-        } else if (parameter.kind == ParameterKind::Value &&
+        } else if (parameter.kind == ParameterKind::Value && !isLink(parameter) &&
                    (isOperand || causes.bounds.contains(name)) &&
                    confidenceIn(name) <
                        (needsLargeSize(fault) ? Confidence::NamedSize : Confidence::Certain) &&
@@ -279,6 +300,8 @@ std::vector<std::string> GuessReview::uncertainArguments(const Finding &finding)
     const Suspects suspects = suspectsOf(finding);
     if (fault == Fault::Uninitialised && localMemoryAt(finding).empty())
         return {};
+    if (std::vector<std::string> links = doubtfulPointers(finding); !links.empty())
+        return links;
     if (mayNeedGlobalOffset(finding) || mayNeedLargerImage(finding))
         return {parameterFor(finding)->name};
 

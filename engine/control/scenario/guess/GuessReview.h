@@ -70,6 +70,7 @@ private:
 
     bool mayNeedGlobalOffset(const Finding &finding) const;
     bool mayNeedLargerImage(const Finding &finding) const;
+    std::vector<std::string> doubtfulPointers(const Finding &finding) const;
     Confidence confidenceIn(const std::string &scalar) const;
     /// The parameters that all accesses to `arrays` depend on, through their indices or through the
     /// bounds checks and loop bounds around them.

@@ -73,12 +73,25 @@ private:
     std::optional<Estimate> imageCall(const std::string &name, Tokens templateList, Tokens list,
                                       Tokens following);
 
+    // Structs that hold pointers are handled in KernelWalkerMembers.cpp.
+    void declareStructs(const Declaration &kernel);
+    /// The member, or the inner struct or array, that has this name among the parameters.
+    std::optional<Estimate> partNamed(const std::string &path) const;
+    Estimate memberOf(Estimate whole, const std::string &member) const;
+    /// Makes an element that was loaded from a buffer of pointers, or of structs with pointers,
+    /// lead to their targets.
+    Estimate withStoredPointers(Estimate element, const std::string &buffer) const;
+    /// Handles an assignment to a member of a struct variable, and returns whether it was one.
+    bool assignMember(Tokens target, Estimate assigned);
+    void copyUsageToArrayElements();
+
     const Outline &m_outline;
     const Signature &m_signature;
     const UsageAssumptions &m_assumptions;
     KernelUsage m_usage;
     std::map<std::string, Estimate> m_globals;
     std::map<std::string, Estimate> m_variables;
+    std::map<std::string, Estimate> m_members;  ///< the parameters that are members of structs
     std::map<std::string, Estimate> m_contents; ///< the elements of each buffer and array
     NameSet m_counters;                         ///< loop counters, such as i in `i < n`
     Estimate m_tripCount;                       ///< the iterations of the latest loop

@@ -178,10 +178,16 @@ Estimate KernelWalker::postfix(Estimate base, Tokens rest)
     bool isElement = false;
     for (std::size_t i = 0; i < rest.size(); ++i) {
         const std::size_t close = isOpeningBracket(rest[i]) ? closingToken(rest, i) : i;
-        if (rest[i] == "[" || rest[i] == "->") {
+        if (const auto element = rest[i] == "[" ? partNamed(base.object + "[0]") : std::nullopt) {
+            evaluate(inside(rest, i));
+            base = *element;
+        } else if (i > 0 && isOneOf(rest[i - 1], {".", "->"}) && rest[i] != "thread_rank") {
+            base = memberOf(base, rest[i].text);
+        } else if (rest[i] == "[" || rest[i] == "->") {
             if (rest[i] == "[")
                 base = base.apply("+", evaluate(inside(rest, i)));
-            if (close + 1 == rest.size() || rest[close + 1] != "[") {
+            if (close + 1 == rest.size() || rest[close + 1] != "[" ||
+                !withStoredPointers({}, base.pointer).pointer.empty()) {
                 isElement = isElement || !base.pointer.empty();
                 base = load(base);
             }
@@ -208,7 +214,8 @@ Estimate KernelWalker::load(const Estimate &at)
     else
         m_accessed = at;
     addAll(content.inputs.all, at.inputs.all);
-    return {.bound = content.bound, .varies = true, .inputs = content.inputs};
+    return withStoredPointers({.bound = content.bound, .varies = true, .inputs = content.inputs},
+                              at.pointer);
 }
 
 /// Records a store to the address `at`. `updates` says that the old value is read too, as in +=.
@@ -305,6 +312,7 @@ Estimate KernelWalker::call(const std::string &name, Tokens templateList, Tokens
     for (const Estimate &argument : arguments) {
         if (!argument.pointer.empty())
             m_usage.passedToUnknownCode.insert(argument.pointer);
+        m_usage.complete = m_usage.complete && argument.object.empty();
         result = result.apply("max", argument.pointer.empty() ? argument : load(argument));
     }
     return result;

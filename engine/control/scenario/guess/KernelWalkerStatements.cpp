@@ -48,6 +48,7 @@ KernelUsage KernelWalker::walk(const Declaration &kernel)
                 .bound = {integers ? 1 : 0, 1},
                 .inputs = {{parameter.name}, integers ? NameSet{parameter.name} : NameSet()}};
     }
+    declareStructs(kernel);
     // The signature may have a parameter that stands for a variable, which every function sees.
     for (const Variable &variable : m_signature.variables) {
         const std::string plainName = unqualifiedName(variable.name);
@@ -55,6 +56,7 @@ KernelUsage KernelWalker::walk(const Declaration &kernel)
             m_globals[plainName] = m_variables[plainName];
     }
     block(*kernel.body);
+    copyUsageToArrayElements();
     m_usage.complete = m_usage.complete && m_budget >= 0;
     return m_usage;
 }
@@ -290,6 +292,8 @@ Estimate KernelWalker::assign(Tokens target, const std::string &operation, Token
         m_contents[target[bracket - 1].text] = assigned;
         return assigned;
     }
+    if (operation == "=" && assignMember(target, assigned))
+        return assigned;
     if (target.size() > 1 && !declares) {
         m_accessed = {};
         const NameSet readBefore = m_statement.values;

@@ -3,6 +3,7 @@
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "control/scenario/Corrections.h"
+#include "control/scenario/PointerSyntax.h"
 
 namespace kwb {
 namespace {
@@ -28,7 +29,7 @@ UserText &textFor(Scenario &scenario, const GuessChange &change)
     UserText &value = findNamed(launch.arguments, change.name)->value;
     if (change.part == Part::Value)
         return value;
-    BufferSpec &buffer = *findNamed(scenario.body.buffers, value.text);
+    BufferSpec &buffer = *findNamed(scenario.body.buffers, bufferNameIn(value.text));
     return change.part == Part::Count ? buffer.count : buffer.fill;
 }
 

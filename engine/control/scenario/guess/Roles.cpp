@@ -1,6 +1,7 @@
 #include "control/scenario/guess/Roles.h"
 
 #include "common/model/Lists.h"
+#include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
 
 #include <algorithm>
@@ -14,6 +15,7 @@ using Words = std::initializer_list<std::string_view>;
 /// and "rows".
 std::vector<std::string> wordsOf(std::string_view name)
 {
+    name.remove_prefix(name.rfind('.') + 1); // A member is judged by its own name.
     std::vector<std::string> words(1);
     for (std::size_t i = 0; i < name.size(); ++i) {
         const bool capital = name[i] >= 'A' && name[i] <= 'Z' && i > 0 && name[i - 1] >= 'a';
@@ -181,7 +183,7 @@ UsageAssumptions assumptionsFor(const Roles &roles, std::int64_t groupSide)
 
 bool holdsIntegers(const DataType &type)
 {
-    return !type.isStruct() && !isFloating(type.fields[0].scalar);
+    return !type.isStruct() && !isFloating(type.fields[0].scalar) && !isPointer(type);
 }
 
 bool isNamedLikeSize(std::string_view name)
