@@ -178,7 +178,8 @@ ExitStatus performStudy(const UserRequest &request, const std::filesystem::path 
         throw InputError("cannot write to stdout: {}", std::strerror(reason));
     if (!completed)
         return Interrupted;
-    if (request.command == "reproduce" && run.series[0].points[0].status != Status::Cancelled) {
+    if (request.command == "reproduce" && run.series[0].points[0].status != Status::Cancelled &&
+        !isReferenceFailure(run.series[0].points[0])) {
         writeReproducer(request, run, session);
         return AllWell;
     }

@@ -2,29 +2,14 @@
 
 #include "Outputs.h"
 #include "Terminal.h"
-#include "common/data/Npy.h"
 #include "common/model/InputError.h"
 #include "common/model/Text.h"
-#include "control/results/OutputFile.h"
+#include "control/results/BufferFile.h"
 #include "control/scenario/Corrections.h"
+#include "control/scenario/Resolver.h"
 
 namespace kwb {
 namespace {
-
-/// The slice's elements, one per line, with the components of an element separated by spaces.
-std::string asText(const Slice &slice)
-{
-    std::string text;
-    const std::vector<Lane> lanes = slice.type.lanes();
-    for (std::int64_t i = 0; i < slice.count(); ++i) {
-        for (const Lane &lane : lanes) {
-            text += toText(lane.scalar,
-                           load(lane.scalar, &slice.bytes[i * slice.type.size + lane.offset]));
-            text += &lane == &lanes.back() ? '\n' : ' ';
-        }
-    }
-    return text;
-}
 
 void forEachSlice(const Dump &dump, const Device &device, BlockingSession &session,
                   const std::function<void(Slice)> &visit)
@@ -42,6 +27,17 @@ void forEachSlice(const Dump &dump, const Device &device, BlockingSession &sessi
     }
 }
 
+/// Reports before the run that a buffer cannot be saved as a picture, for example.
+void checkDumpFormat(const Dump &dump, const Setup &setup)
+{
+    const DataFormat format = dataFormatOf(dump.file);
+    if (format == DataFormat::Npy || format == DataFormat::Raw)
+        return;
+    const std::int64_t n =
+        setup.range.openEnded ? setup.range.values.front() : setup.range.values.back();
+    BufferFile::check(dump.file, resolve(setup.scenario, setup.devices[0], n), dump.buffer);
+}
+
 } // namespace
 
 std::vector<Dump> parseDumps(const UserRequest &request, const Setup &setup)
@@ -50,7 +46,7 @@ std::vector<Dump> parseDumps(const UserRequest &request, const Setup &setup)
     if (request.has("dump"))
         setup.requireOneConfiguration();
     for (const std::string &text : request.values("dump")) {
-        const auto [name, file] = nameAndValue(text, "NAME=FILE.npy or NAME=-");
+        const auto [name, file] = nameAndValue(text, "NAME=FILE or NAME=-");
         if (setup.devices.size() > 1 || setup.jobs > 1)
             throw InputError("a dump needs a single device and a single job");
         const Dump &dump = dumps.emplace_back(Dump{name, file});
@@ -60,7 +56,7 @@ std::vector<Dump> parseDumps(const UserRequest &request, const Setup &setup)
             throw InputError("unknown buffer '{}'{}", dump.buffer,
                              suggestion(dump.buffer, namesOf(body.buffers)));
         if (dump.file != "-")
-            checkNpyName(dump.file);
+            checkDumpFormat(dump, setup);
         else if (stdoutExport(request))
             throw InputError("stdout is taken by --json or --csv; give '{}' a file", dump.buffer);
     }
@@ -77,15 +73,15 @@ void writeDumps(const std::vector<Dump> &dumps, const Run &run, BlockingSession 
         } else if (dump.file == "-") {
             printResultOrThrow(fmt::format("\n{}:\n", dump.buffer));
             forEachSlice(dump, series.device, session,
-                         [](const Slice &slice) { printResultOrThrow(asText(slice)); });
+                         [](const Slice &slice) { printResultOrThrow(sliceText(slice, ' ')); });
         } else {
-            OutputFile file(dump.file);
-            forEachSlice(dump, series.device, session, [&](Slice slice) {
-                if (slice.first == 0)
-                    file.write(npyHeader(slice.type, slice.bufferCount));
-                file.write(npyData(slice.type, std::move(slice.bytes)));
-            });
-            file.commit();
+            BufferFile file(dump.file,
+                            resolve(run.setup.scenario, series.device, series.points.back().n),
+                            dump.buffer);
+            forEachSlice(dump, series.device, session,
+                         [&](const Slice &slice) { file.write(slice); });
+            if (const std::string remark = file.commit(); !remark.empty())
+                printMessage("note: " + remark + '\n');
         }
     }
 }

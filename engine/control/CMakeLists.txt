@@ -1,7 +1,11 @@
 add_compile_options(${KWB_CONTROL_FLAGS})
 
+kwb_library(kwb_formats FOLDERS formats
+    PUBLIC kwb_data
+    PRIVATE Qt6::Gui)
+
 kwb_library(kwb_scenario FOLDERS scenario scenario/guess
-    PUBLIC kwb_data kwb_source kwb_platform
+    PUBLIC kwb_formats kwb_source kwb_platform
     PRIVATE Qt6::Core tomlplusplus::tomlplusplus)
 
 kwb_library(kwb_studies FOLDERS studies

@@ -1,5 +1,5 @@
 find_package(Threads REQUIRED)
-find_package(Qt6 6.4 REQUIRED COMPONENTS Core Sql Widgets PrintSupport Test)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Core Gui Sql Widgets PrintSupport Test)
 find_package(QCustomPlotQt6 REQUIRED)
 find_library(KWB_QSCINTILLA qscintilla2_qt6 REQUIRED)
 find_package(OpenCL REQUIRED)

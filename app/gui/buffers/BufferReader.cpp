@@ -1,6 +1,5 @@
 #include "gui/buffers/BufferReader.h"
 
-#include "common/data/Npy.h"
 #include "common/model/InputError.h"
 #include "control/scenario/Resolver.h"
 
@@ -60,8 +59,9 @@ void BufferReader::save(const std::string &buffer, const std::filesystem::path &
 {
     if (m_file)
         throw InputError("Another buffer is still being saved.");
-    checkNpyName(file);
-    m_file = std::make_unique<OutputFile>(file);
+    if (!m_replay)
+        throw InputError("The buffer was not saved, since no point is selected.");
+    m_file = std::make_unique<BufferFile>(file, plan(), buffer);
     m_sliceToSave = {buffer, 0, std::numeric_limits<std::int64_t>::max()};
     sendNextRequest();
 }
@@ -102,15 +102,12 @@ void BufferReader::handleReply(const Reply &reply)
 
 void BufferReader::write(const Slice &slice)
 {
-    if (slice.first == 0)
-        m_file->write(npyHeader(slice.type, slice.bufferCount));
-    m_file->write(npyData(slice.type, slice.bytes));
+    m_file->write(slice);
     m_sliceToSave->first += slice.count();
     if (m_sliceToSave->first < slice.bufferCount)
         return;
     m_sliceToSave.reset();
-    std::exchange(m_file, nullptr)->commit();
-    emit saved();
+    emit saved(QString::fromStdString(std::exchange(m_file, nullptr)->commit()));
 }
 
 } // namespace kwb

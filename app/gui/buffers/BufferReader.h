@@ -1,6 +1,6 @@
 #pragma once
 
-#include "control/results/OutputFile.h"
+#include "control/results/BufferFile.h"
 #include "control/scenario/Setup.h"
 #include "control/scheduler/Engine.h"
 
@@ -22,13 +22,16 @@ public:
     /// Asks for a slice, which arrives in sliceArrived(). The request replaces an earlier one that
     /// has not been sent yet.
     void read(ReadSlice slice);
-    /// Starts saving a whole buffer as a .npy file. Throws InputError.
+    /// The plan of the chosen point, of which there must be one.
+    const Plan &plan() const { return std::get<Measure>(m_replay->request).plan; }
+    /// Starts saving a whole buffer, in the format of the file's name. Throws InputError.
     void save(const std::string &buffer, const std::filesystem::path &file);
 
 signals:
     void sliceArrived(const kwb::Slice &slice);
     void failed(const QString &reason);
-    void saved();
+    /// `remark` may be empty.
+    void saved(const QString &remark);
 
 private:
     void sendNextRequest();
@@ -42,7 +45,7 @@ private:
     bool m_justReplayed = false; ///< the last reply was to the replay, not to a read
     std::optional<ReadSlice> m_sliceToShow;
     std::optional<ReadSlice> m_sliceToSave;
-    std::unique_ptr<OutputFile> m_file;
+    std::unique_ptr<BufferFile> m_file;
     int m_requestId = 0;                       ///< the engine's id of the request in progress, or 0
     std::optional<ReadSlice> m_requestedSlice; ///< empty while the point is being replayed
     bool m_requestIsForSaving = false;

@@ -86,14 +86,46 @@ bool hasNoPadding(const DataType &type)
                      nameOf(lane.scalar));
 }
 
+class RawFile : public DataFile
+{
+public:
+    explicit RawFile(const FileView::Pointer &view)
+        : DataFile(view, DataType::fromScalar(Scalar::UChar), {view->size()})
+    {}
+
+    bool describesItems() const override { return false; }
+
+    std::vector<std::int64_t> shapeAs(const Destination &destination) const override
+    {
+        const DataType &type = destination.type;
+        if (file()->size() % type.size != 0)
+            throw InputError("it has {}, which do not make whole elements of type {}, with {} each",
+                             countText(file()->size(), "byte"), type.name,
+                             countText(type.size, "byte"));
+        return {file()->size() / type.size};
+    }
+
+private:
+    Blob convert(const Destination & /*destination*/, const DataWatcher &watcher) const override
+    {
+        return readItems(watcher);
+    }
+};
+
 } // namespace
+
+DataFile::Pointer openRaw(const FileView::Pointer &file)
+{
+    return std::make_shared<RawFile>(file);
+}
 
 DataFile::DataFile(FileView::Pointer file, DataType item, std::vector<std::int64_t> shape)
     : m_file(std::move(file)), m_item(std::move(item)), m_shape(std::move(shape))
 {}
 
-std::vector<std::int64_t> DataFile::shapeAs(const DataType &type) const
+std::vector<std::int64_t> DataFile::shapeAs(const Destination &destination) const
 {
+    const DataType &type = destination.type;
     std::vector<std::int64_t> axes = m_shape;
     std::erase(axes, 1);
     if (m_item.isStruct() || itemCountOf(m_shape) == 0)
@@ -122,26 +154,28 @@ std::vector<std::int64_t> DataFile::shapeAs(const DataType &type) const
     return axes;
 }
 
-std::optional<Blob> DataFile::convertedBefore(const DataType &type) const
+std::optional<Blob> DataFile::convertedBefore(const Destination &destination) const
 {
     const std::lock_guard lock(m_mutex);
-    const auto found = std::ranges::find(m_conversions, type, &std::pair<DataType, Blob>::first);
+    const auto found =
+        std::ranges::find(m_conversions, destination, &std::pair<Destination, Blob>::first);
     return found != m_conversions.end() ? std::optional(found->second) : std::nullopt;
 }
 
-Blob DataFile::as(const DataType &type, const DataWatcher &watcher) const
+Blob DataFile::as(const Destination &destination, const DataWatcher &watcher) const
 {
-    if (const std::optional<Blob> known = convertedBefore(type))
+    if (const std::optional<Blob> known = convertedBefore(destination))
         return *known;
-    Blob converted = convert(type, watcher);
+    Blob converted = convert(destination, watcher);
     const std::lock_guard lock(m_mutex);
-    m_conversions.emplace_back(type, converted);
+    m_conversions.emplace_back(destination, converted);
     return converted;
 }
 
-Blob DataFile::convert(const DataType &type, const DataWatcher &watcher) const
+Blob DataFile::convert(const Destination &destination, const DataWatcher &watcher) const
 {
-    const std::int64_t elements = itemCountOf(shapeAs(type));
+    const DataType &type = destination.type;
+    const std::int64_t elements = itemCountOf(shapeAs(destination));
     if (m_item.isStruct() && type.fields.empty() && m_item.size != type.size)
         throw InputError("its records are not of {} bytes, as {} is", type.size, type.name);
     if (elements == 0 || type.fields.empty() ||

@@ -7,7 +7,6 @@
 #include "common/model/Text.h"
 
 #include <algorithm>
-#include <filesystem>
 
 namespace kwb {
 namespace {
@@ -98,25 +97,20 @@ DataFile::Pointer openNpy(FileView::Pointer file)
     return std::make_shared<NpyFile>(std::move(file), std::move(header), dataOffset);
 }
 
-void checkNpyName(const std::string &file)
-{
-    static const std::vector<std::string> otherFormats = {
-        ".bin",  ".bmp", ".csv",  ".exr", ".gif", ".h5",   ".hdf5", ".jpeg", ".jpg",
-        ".json", ".mat", ".npz",  ".pdf", ".pgm", ".png",  ".ppm",  ".pt",   ".raw",
-        ".svg",  ".tif", ".tiff", ".tsv", ".txt", ".webp", ".xlsx"};
-    const std::string ending = std::filesystem::path(file).extension().string();
-    if (contains(otherFormats, lowered(ending)))
-        throw InputError("a buffer is saved in NumPy's format, and not as {}; end the name in .npy",
-                         ending);
-}
-
 std::string npyHeader(const DataType &type, std::int64_t count)
 {
-    const std::int64_t width = type.isStruct() ? 1 : type.fields[0].count;
+    return shapedNpyHeader(type, {count});
+}
+
+std::string shapedNpyHeader(const DataType &type, std::vector<std::int64_t> shape)
+{
+    if (!type.isStruct() && !type.isScalar())
+        shape.push_back(type.fields[0].count);
+    const auto axes = mapped(shape, [](std::int64_t axis) { return std::to_string(axis); });
     std::string header =
-        fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': ({},{}), }}",
-                    type.isStruct() ? recordText(type) : dtypeText(type.fields[0].scalar), count,
-                    width > 1 ? fmt::format(" {}", width) : "");
+        fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': ({}{}), }}",
+                    type.isStruct() ? recordText(type) : dtypeText(type.fields[0].scalar),
+                    joined(axes, ", "), axes.size() == 1 ? "," : "");
     constexpr std::size_t alignment = 64;
     std::string start = std::string(magic) + std::string("\1\0\0\0", 4);
     header.append(alignment - 1 - (start.size() + header.size()) % alignment, ' ').append("\n");

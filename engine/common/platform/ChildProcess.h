@@ -33,10 +33,12 @@ public:
     /// A process that is asked to exit can clean up first. A process that is killed cannot.
     enum class Stop { Ask, Kill };
 
-    /// Starts the command, whose first word is a path or is looked up in PATH. Throws
-    /// std::system_error if the program cannot be started.
+    /// Starts the command, whose first word is a path or is looked up in PATH. An empty `folder`
+    /// stands for the current working folder. Throws std::system_error if the program cannot be
+    /// started.
     ChildProcess(const QStringList &command, Stop whenOrphaned, QObject *parent = nullptr,
-                 const QProcessEnvironment &environment = QProcessEnvironment::systemEnvironment());
+                 const QProcessEnvironment &environment = QProcessEnvironment::systemEnvironment(),
+                 const std::string &folder = {});
     /// Kills the process if it is still running, and waits a few seconds at most for it to end.
     ~ChildProcess() override;
 

@@ -6,6 +6,7 @@
 #include "control/results/JsonReader.h"
 #include "control/results/JsonReport.h"
 #include "control/results/Rates.h"
+#include "control/scenario/ReferenceOptions.h"
 #include "control/studies/Growth.h"
 
 #include <QDateTime>
@@ -323,6 +324,8 @@ Run History::load(const std::string &key)
         const std::string json = nextRow(setupRow) ? textAt(setupRow, 0) : "";
         run = inContext(key, [&] { return runFromJson(json); });
         run.name = textAt(setupRow, 1);
+        // The history holds only runs that this user started, and so agreed to.
+        allowReferenceCommand(run.setup.scenario);
         for (QSqlQuery row = execute(
                  "SELECT series, json FROM points WHERE run = ? ORDER BY series, position", {id});
              nextRow(row);) {

@@ -220,7 +220,7 @@ std::vector<MergedFinding> mergedFindings(const Run &run)
         const Point *atLimit =
             run.setup.kind == StudyKind::Limit ? decisivePoint(points, run.setup) : nullptr;
         for (int p = 0; p < std::ssize(points); ++p) {
-            if (atLimit && atLimit != &points[p] &&
+            if (atLimit && atLimit != &points[p] && !isReferenceFailure(points[p]) &&
                 std::ranges::none_of(points[p].findings, isDisconnection))
                 continue;
             for (const Finding &finding : points[p].findings) {

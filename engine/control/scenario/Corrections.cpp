@@ -46,8 +46,10 @@ void setBuffer(BufferSpec &buffer, std::string_view spec)
     if (count.starts_with('{') || count == "zero" || count.starts_with("iota") ||
         count.starts_with("random") || FillSyntax::parse(count).kind >= FillKind::Runs)
         throw InputError("a buffer is given as COUNT[:FILL], so write n:{}", count);
-    if (!count.empty())
+    if (!count.empty()) {
         buffer.count = {std::string(count)};
+        buffer.shape.clear();
+    }
     if (colon != spec.npos)
         buffer.fill = {std::string(trimmed(spec.substr(colon + 1)))};
 }
@@ -86,7 +88,7 @@ std::pair<std::string, std::string> nameAndValue(const std::string &text, std::s
 
 CheckSpec parseExpectation(const std::string &text)
 {
-    const auto [name, file] = nameAndValue(text, "NAME=FILE.npy");
+    const auto [name, file] = nameAndValue(text, "NAME=FILE");
     return {.reference = Reference::File,
             .actual = {name},
             .file = {file.substr(file[0] == '@' ? 1 : 0)}};
@@ -112,7 +114,7 @@ void setTolerance(Scenario &scenario, std::string_view text)
         scenario.checks.push_back({Reference::FirstConfiguration});
     if (tolerance && scenario.checks.empty())
         throw InputError(
-            "a tolerance needs a check: an expected file, a reference kernel or an unchunked run");
+            "a tolerance needs a check: an expected file, a reference or an unchunked run");
     for (CheckSpec &check : scenario.checks)
         check.tolerance = tolerance;
 }

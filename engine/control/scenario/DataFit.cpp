@@ -1,100 +1,24 @@
 #include "control/scenario/DataFit.h"
 
-#include "common/model/Expression.h"
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
+#include "common/model/Pixels.h"
 #include "common/model/Text.h"
+#include "control/scenario/GuessedCount.h"
 #include "control/scenario/IndexLinks.h"
-#include "control/scenario/Resolver.h"
-#include "control/scenario/VariableSpecs.h"
+#include "control/scenario/PixelFit.h"
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
-#include <ranges>
 
 namespace kwb {
 namespace {
 
-using Shape = std::vector<std::int64_t>;
-
-/// A file that fills a buffer, or that the buffer is checked against.
-struct FileUse {
-    std::string name;
-    std::string buffer;
-    bool isInput = true; ///< false for a file of expected values
-    DataType type;       ///< of the buffer's elements
-    Shape shape;         ///< counted in elements of the buffer
-    std::int64_t elements = 0;
-    std::int64_t channels = 1; ///< the length of a channel axis that was removed from `shape`
-};
-
-std::int64_t productOf(const Shape &shape)
+std::string sizeText(const FileUse &file)
 {
-    return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, saturatingProduct);
+    return file.picture && file.shape.size() > 1
+               ? shapeText({file.shape[1], file.shape[0]}) + " pixels"
+               : shapeText(file.shape);
 }
-
-std::string shapeText(const Shape &shape)
-{
-    return joined(mapped(shape, [](std::int64_t axis) { return digitGrouped(axis); }), " x ");
-}
-
-/// The scenario's data files, largest first.
-std::vector<FileUse> dataFilesOf(const Scenario &scenario, const SourceSpec &source)
-{
-    const ScenarioBody body = scenario.bodyFor(source);
-    std::vector<FileUse> files;
-    for (const BufferSpec &buffer : body.buffers) {
-        if (buffer.file() && (!isVariable(buffer) || buffer.image))
-            files.push_back({*buffer.file(), buffer.name});
-    }
-    for (const CheckSpec &check : scenario.checks) {
-        if (check.reference == Reference::File)
-            files.push_back({check.file.text, check.actual.text, false});
-    }
-    for (FileUse &file : files) {
-        const DataFile &array = *scenario.arrays.at(file.name);
-        file.type =
-            resolveType(scenario, findNamed(body.buffers, file.buffer)->type.text, source.api);
-        file.shape = inContext(file.name, [&] { return array.shapeAs(file.type); });
-        file.elements = productOf(file.shape);
-    }
-    std::ranges::stable_sort(files, std::greater(), &FileUse::elements);
-    return files;
-}
-
-/// A buffer's guessed element count, approximated as factor * n^degree.
-struct GuessedCount {
-    std::string text;
-    int degree = 0; ///< the power of n; 0 if the count is constant or uses any other name
-    std::int64_t factor = 1;
-
-    explicit GuessedCount(const BufferSpec &buffer) : text(buffer.guessedCount)
-    {
-        constexpr std::int64_t probeN = 4096;
-        if (text.empty() ||
-            !std::ranges::all_of(namesIn(text), [](auto &name) { return name == "n"; }))
-            return;
-        const auto count = [&](std::int64_t n) { return std::fmax(static_cast<double>(at(n)), 1); };
-        degree = static_cast<int>(std::lround(std::log2(count(probeN) / count(probeN / 2))));
-        factor = std::max<std::int64_t>(std::llround(count(probeN) / std::pow(probeN, degree)), 1);
-    }
-
-    std::int64_t at(std::int64_t n) const
-    {
-        return evaluate(text, [n](const std::string &) { return n; });
-    }
-
-    /// The largest n at which the count is at most `elements`.
-    std::int64_t largestWithin(std::int64_t elements) const
-    {
-        const double root = std::pow(static_cast<double>(elements), 1.0 / degree);
-        const auto sizes =
-            std::views::iota(std::int64_t{1}, static_cast<std::int64_t>(2 * root) + 1);
-        const auto fits = [&](std::int64_t n) { return at(n) <= elements; };
-        return *std::ranges::partition_point(sizes, fits) - 1;
-    }
-};
 
 /// The array axis that a parameter's name suggests, counted from the last axis: 0 for a width, 1
 /// for a height and 2 for a depth.
@@ -122,24 +46,39 @@ class DataFitter
 public:
     DataFitter(Scenario &scenario, const Outline &outline, std::optional<std::int64_t> largestN)
         : m_scenario(scenario), m_launch(scenario.body.launches.at(0)), m_largestN(largestN),
-          m_files(dataFilesOf(scenario, scenario.sources.at(0))), m_links(linksOf(outline))
+          m_links(linksOf(outline))
     {}
 
     DataFit run()
     {
-        for (FileUse &file : m_files)
+        for (const FileUse &file : fileUsesOf(m_scenario, m_scenario.body)) {
+            if (bufferOf(file).image)
+                fitImageFormat(m_scenario, file);
+            else if (file.picture)
+                append(m_fit.remarks, fitChannels(m_scenario, file, isIndexedByRows(file)));
+        }
+        m_files = dataFilesOf(m_scenario, m_scenario.sources.at(0));
+        for (FileUse &file : m_files) {
+            adoptImageSize(bufferOf(file), file);
             dropChannels(file);
+        }
         for (const FileUse &file : m_files) {
             if (isTable(file))
                 recordIndexExtents(file);
         }
-        const auto data = filtered(m_files, [&](const FileUse &file) { return !isTable(file); });
+        auto data = filtered(m_files, [&](const FileUse &file) { return !isTable(file); });
+        // The size of a photograph or of an input image takes precedence over that of any array.
+        std::ranges::stable_partition(data, [&](const FileUse &file) {
+            return file.isInput && needsShape(file) && (file.picture || isPlane(file));
+        });
         const bool usesShape = std::ranges::any_of(data, [&](auto &f) { return needsShape(f); });
         if (usesShape)
             fitToShape(data[0]);
         setArguments();
         if (!usesShape)
             fitN();
+        else
+            fitOutputImages(m_scenario, data[0]);
         return m_fit;
     }
 
@@ -172,7 +111,8 @@ private:
     void dropChannels(FileUse &file)
     {
         constexpr std::int64_t maxChannels = 4;
-        if (file.shape.size() != 3 || m_launch.size.size() == 3 || file.shape[2] > maxChannels)
+        if (file.shape.size() != 3 || m_launch.size.size() == 3 || file.shape[2] > maxChannels ||
+            bufferOf(file).image)
             return;
         for (const Binding &argument : m_launch.arguments) {
             if (lowered(argument.name).ends_with("channels"))
@@ -183,17 +123,27 @@ private:
         file.shape.pop_back();
     }
 
-    /// Whether the kernel indexes the file by rows, and a single n cannot describe its shape.
-    bool needsShape(const FileUse &file) const
+    /// Whether the file is for an image of more than one dimension.
+    bool isPlane(const FileUse &file) const
+    {
+        return bufferOf(file).image && dimensionsOf(bufferOf(file).image->kind) > 1;
+    }
+
+    bool isIndexedByRows(const FileUse &file) const
     {
         const auto index = m_links.indexOf(file.buffer);
+        return GuessedCount(bufferOf(file)).degree > 1 || (index && !index->stride.empty()) ||
+               contains(namesOf(m_launch.arguments), 1U, axisNamed);
+    }
+
+    /// Whether the kernel indexes the file by rows, and a single n is not to describe its shape.
+    bool needsShape(const FileUse &file) const
+    {
         const int degree = GuessedCount(bufferOf(file)).degree;
-        const bool hasHeight = contains(namesOf(m_launch.arguments), 1U, axisNamed);
-        const bool inRows = degree > 1 || (index && !index->stride.empty()) || hasHeight;
         const bool isSquare = !file.shape.empty() && degree == std::ssize(file.shape) &&
-                              m_channels == 1 &&
+                              m_channels == 1 && !file.picture &&
                               std::ranges::min(file.shape) == std::ranges::max(file.shape);
-        return file.shape.size() > 1 && inRows && !isSquare;
+        return isPlane(file) || (file.shape.size() > 1 && isIndexedByRows(file) && !isSquare);
     }
 
     /// The extent of a variable or parameter, if a file's shape has shown it. For `x < width`, the
@@ -224,7 +174,7 @@ private:
         if (known != extent && matters)
             throw InputError("{} is {}, so '{}' would go up to {}, but another file makes that {}; "
                              "check the files' shapes, or give the sizes (--arg, --global)",
-                             file.name, shapeText(file.shape), name, digitGrouped(extent),
+                             file.name, sizeText(file), name, digitGrouped(extent),
                              digitGrouped(known));
     }
 
@@ -257,20 +207,21 @@ private:
         const int dimensions = static_cast<int>(m_launch.size.size());
         for (int d = 0; d < dimensions; ++d)
             m_extents.emplace(m_links.root(IndexLinks::dimension(d)),
-                              dimensions == 1 ? productOf(main.shape) : axisOf(d));
+                              dimensions == 1 ? itemCountOf(main.shape) : axisOf(d));
         std::vector<std::string> unknown = namesOf(m_launch.arguments);
         std::erase_if(unknown, [&](auto &name) { return !isGuessed(name) || extentOf(name); });
         if (!unknown.empty())
             throw InputError("{} is {}, which does not determine the value of '{}'; give it as an "
                              "argument (--arg {}=...)",
-                             main.name, shapeText(main.shape), joined(unknown, "', '"), unknown[0]);
+                             main.name, sizeText(main), joined(unknown, "', '"), unknown[0]);
 
         for (const auto &[name, extent] : m_extents)
             m_fit.n = std::max(m_fit.n.value_or(0), extent);
         m_fit.remarks.push_back(fmt::format("The sizes follow from {}, which is {}{}.", main.name,
-                                            shapeText(main.shape),
+                                            sizeText(main),
                                             m_largestN ? ", and not from the range" : ""));
-        if (const GuessedCount guess(bufferOf(main)); factorOf(guess) < main.channels)
+        if (const GuessedCount guess(bufferOf(main));
+            factorOf(guess) < main.channels && !main.picture)
             m_fit.remarks.push_back(fmt::format(
                 "{} has {} values per pixel, and each is an element of '{}'. If the kernel expects "
                 "one element per pixel, save the file with one value per pixel.",
@@ -320,14 +271,25 @@ private:
         const auto expected = std::ranges::find(m_files, buffer.name, &FileUse::buffer);
         const IndexLinks::Index index = m_links.indexOf(buffer.name).value_or(IndexLinks::Index());
         std::int64_t count = guess.at(*m_fit.n);
+        const bool hasRows =
+            extentOf(index.row) && extentOf(index.stride) && main.shape.size() == 2;
+        const Shape grid =
+            hasRows ? Shape{*extentOf(index.row), *extentOf(index.stride)} : main.shape;
+        if (expected != m_files.end() && expected->picture && main.picture &&
+            expected->shape != grid)
+            throw InputError(
+                "the shape does not fit: {} is {}, but {} is {}; if the kernel changes "
+                "the size, give the count of '{}' (--arg {}=...)",
+                expected->name, sizeText(*expected), main.name, sizeText(main), buffer.name,
+                buffer.name);
         if (expected != m_files.end())
             count = expected->elements;
-        else if (extentOf(index.row) && extentOf(index.stride) && main.shape.size() == 2)
-            count = *extentOf(index.row) * *extentOf(index.stride) * factorOf(guess);
         else if (index.stride.empty() && extentOf(index.column))
             count = *extentOf(index.column);
-        else if (guess.degree > 1)
-            count = productOf(main.shape) * factorOf(guess);
+        else if (hasRows || guess.degree > 1)
+            count = itemCountOf(grid) * factorOf(guess);
+        if (grid != main.shape && count == itemCountOf(grid))
+            buffer.shape = numberTexts(grid);
         buffer.count.text = buffer.guessedCount = std::to_string(count);
     }
 
@@ -368,6 +330,8 @@ private:
         for (const FileUse &file : m_files) {
             BufferSpec &buffer = bufferOf(file);
             const GuessedCount guess(buffer);
+            if (buffer.image)
+                m_fit.n = std::max(m_fit.n.value_or(0), file.elements);
             if (guess.degree == 0 || (file.isInput && !buffer.count.text.empty()))
                 continue;
             const std::int64_t n = guess.largestWithin(file.elements);
@@ -405,15 +369,6 @@ private:
 
 } // namespace
 
-void convertDataFiles(const Scenario &scenario, const SourceSpec &source, std::int64_t maxBytes,
-                      const DataWatcher &watcher)
-{
-    for (const FileUse &file : dataFilesOf(scenario, source)) {
-        if (saturatingProduct(file.elements, file.type.size) <= maxBytes)
-            inContext(file.name, [&] { scenario.arrays.at(file.name)->as(file.type, watcher); });
-    }
-}
-
 DataFit fitToData(Scenario &scenario, const Outline &outline, std::optional<std::int64_t> largestN)
 {
     return DataFitter(scenario, outline, largestN).run();
@@ -428,6 +383,7 @@ void undoDataFit(ScenarioBody &body, const ScenarioBody &before, const ScenarioB
         if (buffer.count.text == findNamed(after.buffers, buffer.name)->count.text)
             buffer.count = old->count;
         buffer.guessedCount = old->guessedCount;
+        undoPixelFit(buffer, *old, *findNamed(after.buffers, buffer.name));
     }
     if (body.launches.empty() || body.launches[0].kernel.text != before.launches[0].kernel.text)
         return;

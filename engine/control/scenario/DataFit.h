@@ -1,18 +1,12 @@
 #pragma once
 
 #include "common/source/Outline.h"
-#include "control/scenario/Scenario.h"
+#include "control/scenario/FileUse.h"
 
 // Adapts a scenario's guesses, the sizes and arguments that the user did not give, to the shapes of
-// its .npy files. The files must have been loaded. These functions throw InputError.
+// its data files. The files must have been loaded. These functions throw InputError.
 
 namespace kwb {
-
-/// Converts the data files to their buffers' types, so that resolving the scenario is quick, and a
-/// file that does not fit is reported before any kernel runs. Of a file that gives more than
-/// `maxBytes`, only the shape is checked.
-void convertDataFiles(const Scenario &scenario, const SourceSpec &source, std::int64_t maxBytes,
-                      const DataWatcher &watcher = {});
 
 /// The result of fitToData().
 struct DataFit {

@@ -7,6 +7,7 @@
 #include "common/model/Numbers.h"
 #include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
+#include "control/scenario/FileUse.h"
 #include "control/scenario/FillCheck.h"
 #include "control/scenario/ImageSyntax.h"
 #include "control/scenario/PointerResolver.h"
@@ -197,13 +198,13 @@ private:
         return m_values[name] = value;
     }
 
-    /// The contents of a data file, converted to `type`.
-    Blob fileContents(const std::string &file, const DataType &type) const
+    void resolveShape(const BufferSpec &spec, BufferPlan &plan)
     {
-        const auto array = m_scenario.arrays.find(file);
-        if (array == m_scenario.arrays.end())
-            throw InputError("{} has not been read", file);
-        return inContext(file, [&] { return array->second->as(type); });
+        plan.shape = mapped(spec.shape, [this](auto &axis) { return atLeast(0, axis, "shape"); });
+        if (!spec.count.text.empty() && plan.count != itemCountOf(plan.shape))
+            throw InputError("its count is {}, which does not fit its shape, {}",
+                             digitGrouped(plan.count), shapeText(plan.shape));
+        plan.count = itemCountOf(plan.shape);
     }
 
     /// The value of a name such as "photo.width", or nothing for any other name.
@@ -244,6 +245,8 @@ private:
             plan.countFrom = generated->name;
         else if (!spec.count.text.empty())
             plan.count = atLeast(0, spec.count, "count");
+        if (!spec.shape.empty())
+            resolveShape(spec, plan);
 
         plan.variable = variableLinkOf(spec);
         const FillSyntax fill = FillSyntax::parse(fillTextOf(spec));
@@ -252,13 +255,9 @@ private:
             checkFill(plan);
             return plan;
         }
-        plan.fill = {fill.kind, {}, fileContents(fill.values[0], plan.type)};
-        const Int available = plan.fill.data.bytes / plan.type.size;
-        if (spec.count.text.empty() && !spec.image)
-            plan.count = available;
-        else if (plan.count > available)
-            throw InputError("its count is {}, but {} has only {}", digitGrouped(plan.count),
-                             fill.values[0], countText(available, "element"));
+        const bool hasSize = spec.image ? !spec.image->size.empty()
+                                        : !spec.count.text.empty() || !spec.shape.empty();
+        fillFromFile(plan, m_scenario, fill.values[0], hasSize);
         return plan;
     }
 
@@ -286,6 +285,7 @@ private:
             else if (spec.local.empty())
                 plan.local[d] = spec.sizeInGroups ? usualSide : std::clamp<Int>(size, 1, usualSide);
             plan.groups[d] = spec.sizeInGroups ? size : ceilDiv(size, plan.local[d]);
+            plan.requested[d] = spec.sizeInGroups ? saturatingProduct(size, plan.local[d]) : size;
         }
         m_values["group_size"] = volume(plan.local);
         if (!spec.shared.text.empty())
@@ -348,6 +348,8 @@ private:
     CheckPlan resolveCheck(const CheckSpec &spec, Plan &whole)
     {
         CheckPlan plan{spec.reference, spec.actual.text, {}, spec.tolerance};
+        plan.command = spec.command;
+        plan.maxDifference = spec.maxDifference;
         // The kinds of Reference before File are those whose expected values the host computes, and
         // only they take arguments. None takes a fraction, so a text such as "2.5e6" is evaluated
         // as a whole number.
@@ -363,8 +365,9 @@ private:
         if (spec.reference == Reference::BigSum)
             checkLimbCount(plan, whole);
         if (spec.reference == Reference::File)
-            plan.expected =
-                fileContents(spec.file.text, findNamed(whole.buffers, plan.actual)->type);
+            expectFile(plan, *findNamed(whole.buffers, plan.actual), m_scenario, spec.file.text);
+        else if (spec.reference == Reference::Command)
+            plan.command.folder = (m_scenario.base / spec.command.folder).string();
         else if (spec.reference > Reference::File)
             plan.launches =
                 spec.launches.empty() ? whole.launches : resolveLaunches(spec.launches, whole);

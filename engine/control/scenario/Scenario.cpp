@@ -1,11 +1,11 @@
 #include "control/scenario/Scenario.h"
 
-#include "common/data/Npy.h"
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
 #include "common/model/Pixels.h"
 #include "common/model/Text.h"
 #include "control/scenario/Configurations.h"
+#include "control/scenario/DataFormats.h"
 #include "control/scenario/Includes.h"
 
 #include <algorithm>
@@ -152,7 +152,7 @@ void Scenario::loadArrays()
             // A file that cannot be understood is not kept open, since the user may mend it.
             const FileView::Pointer view = openInput(file);
             auto input = inputs.extract(file);
-            arrays[file] = inContext(file, [&] { return openNpy(view); });
+            arrays[file] = inContext(file, [&] { return openDataFile(file, view); });
             inputs.insert(std::move(input));
         });
     };

@@ -5,6 +5,7 @@
 #include "control/scenario/Corrections.h"
 #include "control/scenario/ImageTable.h"
 #include "control/scenario/PointerSyntax.h"
+#include "control/scenario/ReferenceOptions.h"
 #include "control/scenario/Syntax.h"
 #include "control/scenario/TextFile.h"
 #include "control/scenario/TomlTable.h"
@@ -46,7 +47,7 @@ BufferSpec readBuffer(const TomlTable::Item &item)
         return readImage(item);
     const TomlTable table(
         *item.node, "buffer '" + item.name + "'",
-        {"type", "count", "fill", "pad", "spare", "allow_non_finite", "variable", "pointers"});
+        {"type", "count", "shape", "fill", "pad", "spare", "allow_non_finite", "variable", "pointers"});
     BufferSpec buffer{
         item.name,
         table.required("type"),
@@ -55,6 +56,7 @@ BufferSpec readBuffer(const TomlTable::Item &item)
         table.flag("pad"),
         table.flag("allow_non_finite"),
         table.entry("spare")};
+    buffer.shape = table.entries("shape");
     buffer.variable = table.entry("variable");
     buffer.pointers = table.entries("pointers");
     return buffer;
@@ -154,7 +156,8 @@ ResultSpec readResult(const TomlTable::Item &item)
 CheckSpec readCheck(const toml::node *node)
 {
     const TomlTable table(*node, "[[check]]",
-                          {"reference", "actual", "args", "file", "kernel", "launch", "tolerance"});
+                          {"reference", "actual", "args", "file", "kernel", "launch", "tolerance",
+                           "max_difference", "command", "folder", "time_limit"});
     table.required("reference");
     CheckSpec check{*table.choice<Reference>("reference"), table.entry("actual"),
                     table.entries("args")};
@@ -164,6 +167,13 @@ CheckSpec readCheck(const toml::node *node)
     const UserText tolerance = table.entry("tolerance");
     check.tolerance =
         inContext(std::to_string(tolerance.line), [&] { return parseTolerance(tolerance.text); });
+    const UserText difference = table.entry("max_difference");
+    check.maxDifference = inContext(std::to_string(difference.line),
+                                    [&] { return parseMaxDifference(difference.text); });
+    check.command = {table.entry("command").text, table.entry("folder").text};
+    if (const UserText limit = table.entry("time_limit"); !limit.text.empty())
+        check.command.timeLimit = inContext(std::to_string(limit.line),
+                                            [&] { return parseCommandTimeLimit(limit.text); });
     return check;
 }
 

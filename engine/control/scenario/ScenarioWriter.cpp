@@ -175,6 +175,8 @@ private:
             parts = imageKeys(*buffer.image);
         if (!buffer.count.text.empty())
             parts.push_back("count = " + tomlValue(buffer.count.text));
+        if (!buffer.shape.empty())
+            parts.push_back("shape = " + tomlList(textsOf(buffer.shape)));
         const std::optional<std::string> file = buffer.file();
         parts.push_back("fill = " + tomlValue(file ? '@' + relativePath(*file) : buffer.fill.text));
         if (!buffer.variable.text.empty())
@@ -225,6 +227,14 @@ private:
         setText("kernel", check.kernel.text);
         if (check.tolerance)
             set("tolerance", toText(*check.tolerance));
+        if (check.maxDifference)
+            set("max_difference", toText(*check.maxDifference));
+        setText("command", check.command.text);
+        if (const std::string folder = relativePath(check.command.folder);
+            !check.command.text.empty() && folder != ".")
+            setText("folder", folder);
+        if (check.command.timeLimit != ReferenceCommand().timeLimit)
+            setText("time_limit", toText(check.command.timeLimit.count()) + "ms");
         for (const LaunchSpec &launch : check.launches)
             writeLaunch("check.", launch);
     }

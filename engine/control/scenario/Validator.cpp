@@ -165,6 +165,8 @@ private:
         checkAt(spec.type, fmt::format("type of '{}'", spec.name),
                 [&] { resolveType(m_scenario, spec.type.text, m_source.api); });
         checkIfGiven(spec.spare, fmt::format("spare of '{}'", spec.name));
+        for (const UserText &axis : spec.shape)
+            checkExpression(axis, fmt::format("shape of '{}'", spec.name));
         for (const UserText &pointer : spec.pointers) {
             checkAt(pointer, fmt::format("pointer in '{}'", spec.name), [&] {
                 checkNumbers(StoredPointerSyntax::parse(pointer.text, m_body).expressions());
@@ -185,7 +187,9 @@ private:
             const bool generated = isGenerator(fill.kind);
             if (generated && !spec.count.text.empty())
                 throw InputError("its fill decides the count, so leave 'count' out");
-            if (spec.count.text.empty() && !generated && fill.kind != FillKind::Data &&
+            if (!spec.shape.empty() && generated)
+                throw InputError("its fill decides the count, so leave 'shape' out");
+            if (spec.count.text.empty() && spec.shape.empty() && !generated && fill.kind != FillKind::Data &&
                 !isVariable(spec))
                 throw InputError("a count is needed, such as \"n\"");
             if (!spec.count.text.empty() && !contains(m_generatedCounts, spec.count.text))
@@ -251,8 +255,12 @@ private:
     {
         if (check.reference == Reference::File &&
             (check.file.text.empty() || check.actual.text.empty()))
-            throw InputError("it needs 'actual', a buffer, and 'file', the .npy file with the "
+            throw InputError("it needs 'actual', a buffer, and 'file', the data file with the "
                              "buffer's expected contents");
+        if ((check.reference == Reference::Command) == trimmed(check.command.text).empty())
+            throw InputError("the key 'command' and reference = \"command\" go together");
+        if (std::ranges::count(m_scenario.checks, Reference::Command, &CheckSpec::reference) > 1)
+            throw InputError("a scenario has at most one reference command");
         if (check.reference == Reference::Kernel &&
             check.kernel.text.empty() == check.launches.empty())
             throw InputError("it needs either 'kernel' or its own [[check.launch]]");

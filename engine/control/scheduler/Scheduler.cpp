@@ -37,7 +37,8 @@ Inventory inventoryOf(const Machine &machine, const std::map<Api, Reply> &answer
 } // namespace
 
 Scheduler::Scheduler(Engine &engine, EngineConfig config)
-    : m_engine(engine), m_config(std::move(config)), m_resumeTimer(this)
+    : m_engine(engine), m_config(std::move(config)), m_resumeTimer(this),
+      m_references(this, std::bind_front(&Scheduler::emitPrinted, this))
 {
     m_resumeTimer.setSingleShot(true);
     m_resumeTimer.callOnTimeout(this, [this] {
@@ -61,9 +62,7 @@ WorkerHost &Scheduler::hostFor(const Machine &machine, int slotNumber)
         m_hosts[{machine.isRemote() ? machine : Machine(), slotNumber}];
     if (host)
         return *host;
-    const Printer printer = [this](const std::string &text) {
-        postCall(m_engine, &Engine::printed, QByteArray::fromStdString(text));
-    };
+    const Printer printer = std::bind_front(&Scheduler::emitPrinted, this);
     const auto waiting = [this, machine](const std::string &text) {
         if (std::ranges::none_of(m_workers, &PooledWorker::isWorking))
             postCall(m_engine, &Engine::waiting, machine, QString::fromStdString(text));
@@ -130,6 +129,7 @@ void Scheduler::stop()
 void Scheduler::finishRun(bool stopped)
 {
     withdraw(m_runId);
+    m_references.clear();
     m_resumeTimer.stop();
     m_study.reset();
     for (const PooledWorker &worker : std::exchange(m_workers, {})) {
@@ -160,7 +160,7 @@ void Scheduler::identifyDevice(PooledWorker &worker)
             const std::string note =
                 fmt::format("Worker {} is not used. {}\n", worker.slot.number + 1,
                             m_whyUnavailable.findings[0].message);
-            postCall(m_engine, &Engine::printed, QByteArray::fromStdString(note));
+            emitPrinted(note);
         }
         assignTasks();
     };
@@ -231,7 +231,10 @@ void Scheduler::submitOrPause(PooledWorker &worker)
         lastReport = Clock::now();
         emitProgress(worker, m_study->progress(worker.slot, progress, lastReport - *firstReport));
     };
-    worker.host->submit({m_runId, task.api, Pool::Main, std::move(task.request), done, progressed});
+    initial.step = "running the reference command";
+    m_references.submit(*worker.host,
+                        {m_runId, task.api, Pool::Main, std::move(task.request), done, progressed},
+                        [this, &worker, initial] { emitProgress(worker, initial); });
 }
 
 /// When several workers share a study, only the first that is working has its progress shown.
@@ -248,6 +251,11 @@ void Scheduler::emitProgress(const PooledWorker &worker, StudyProgress progress)
     if (progress.timeLeft && progress.busyWorkers > 1)
         *progress.timeLeft /= static_cast<double>(progress.busyWorkers);
     postCall(m_engine, &Engine::progressed, m_runId, progress);
+}
+
+void Scheduler::emitPrinted(const std::string &text)
+{
+    postCall(m_engine, &Engine::printed, QByteArray::fromStdString(text));
 }
 
 void Scheduler::emitFinishedPoints()

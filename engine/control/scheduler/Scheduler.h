@@ -1,6 +1,7 @@
 #pragma once
 
 #include "control/scheduler/Engine.h"
+#include "control/scheduler/ReferenceRuns.h"
 #include "control/scheduler/ResetPacer.h"
 #include "control/scheduler/WorkerHost.h"
 
@@ -59,6 +60,7 @@ private:
     void submitOrPause(PooledWorker &worker);
     void emitProgress(const PooledWorker &worker, StudyProgress progress);
     void emitFinishedPoints();
+    void emitPrinted(const std::string &text);
     void finishRun(bool stopped);
 
     Engine &m_engine;
@@ -70,6 +72,7 @@ private:
     Failure m_whyUnavailable; ///< from the last worker that could not identify its device
     std::map<std::string, ResetPacer> m_resetPacers; ///< by device id
     QTimer m_resumeTimer;                            ///< tries the paused workers again
+    ReferenceRuns m_references;
 };
 
 } // namespace kwb

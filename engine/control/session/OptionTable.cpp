@@ -3,6 +3,7 @@
 #include "common/model/Text.h"
 #include "control/results/ChartKind.h"
 #include "control/scenario/Corrections.h"
+#include "control/scenario/ReferenceOptions.h"
 #include "control/scenario/SettingParsers.h"
 #include "control/session/Options.h"
 
@@ -127,12 +128,13 @@ const std::vector<Option> table = {
      .help = "Bytes of dynamic shared memory"},
     {.name = "arg", .valueName = "NAME=SPEC", .commands = kernelCommands,
      .help = "Set an argument: a scalar's expression; or a buffer's COUNT[:FILL], where FILL is\n"
-             "zero, iota, random, random(LO,HI), a number or {1,0}; or @FILE.npy;\n"
+             "zero, iota, random, random(LO,HI), a number or {1,0}; or @FILE, which is\n"
+             ".npy, .png, .jpg, .csv, or .bin or .raw for bytes as they are;\n"
              "or an image's W,H[,D][:FORMAT][:FILL]; or sampler(SETTINGS)",
      .whenAbsent = "guessed", .isRepeatable = true, .afterGuess = setArgument},
 
     // How the output is checked and rated.
-    {.name = "expect", .valueName = "NAME=FILE.npy", .commands = kernelCommands,
+    {.name = "expect", .valueName = "NAME=FILE", .commands = kernelCommands,
      .help = "Check a buffer against a file", .isRepeatable = true,
      .afterGuess = [](Scenario &scenario, Text text) {
          UserText &file = scenario.checks.emplace_back(parseExpectation(text)).file;
@@ -140,6 +142,22 @@ const std::vector<Option> table = {
      }},
     {.name = "reference", .valueName = "KERNEL", .commands = kernelCommands,
      .help = "Check the outputs against those of another kernel"},
+    {.name = "reference-command", .valueName = "CMD", .commands = kernelCommands,
+     .help = "Check the outputs against a program's. It is given a folder with NAME.npy for each\n"
+             "argument, and writes NAME.expected.npy for each output to check",
+     .afterGuess = [](Scenario &scenario, Text text) {
+         if (trimmed(text).empty())
+             throw InputError("the command is empty");
+         setReferenceCommand(scenario, text);
+         std::ranges::find(scenario.checks, Reference::Command, &CheckSpec::reference)
+             ->command.folder = rebasedPath(scenario, ".");
+     }},
+    {.name = "reference-time-limit", .valueName = "T", .commands = kernelCommands,
+     .help = "The longest that the reference command may take for one point", .whenAbsent = "30s",
+     .afterGuess = [](Scenario &scenario, Text text) { setCommandTimeLimit(scenario, text); }},
+    {.name = "allow-command", .commands = launchCommands,
+     .help = "Agree to run the reference command that a scenario file names",
+     .afterGuess = [](Scenario &scenario, Text) { allowReferenceCommand(scenario); }},
     {.name = "compare-unchunked", .commands = kernelCommands,
      .help = "Split each launch, and check the outputs against an unchunked run's, bit for bit",
      .setting = [](Setup &setup, Text) {
@@ -150,6 +168,9 @@ const std::vector<Option> table = {
     {.name = "tolerance", .valueName = "T", .commands = kernelCommands,
      .help = "The relative error that floating-point checks allow", .whenAbsent = "1e-5 for float",
      .afterGuess = [](Scenario &scenario, Text text) { setTolerance(scenario, text); }},
+    {.name = "max-difference", .valueName = "D", .commands = kernelCommands,
+     .help = "An absolute difference that checks allow, also for integers, such as 1 for pixels",
+     .afterGuess = [](Scenario &scenario, Text text) { setMaxDifference(scenario, text); }},
     {.name = "allow-non-finite", .commands = kernelCommands,
      .help = "NaN and infinity in the outputs are expected",
      .afterGuess = [](Scenario &scenario, Text) { allowNonFinite(scenario); }},
@@ -210,8 +231,9 @@ const std::vector<Option> table = {
      .whenAbsent = "time", .choices = allNames<ChartKind>()},
     {.name = "ptx", .valueName = "FILE", .commands = "run",
      .help = "Save the generated PTX, on an NVIDIA device"},
-    {.name = "dump", .valueName = "NAME=FILE.npy", .commands = "run",
-     .help = "Save a buffer after one pass of the last point; NAME=- prints the buffer",
+    {.name = "dump", .valueName = "NAME=FILE", .commands = "run",
+     .help = "Save a buffer after one pass of the last point, as .npy, .png, .jpg, .csv or .bin;\n"
+             "NAME=- prints the buffer",
      .isRepeatable = true}};
 // clang-format on
 

@@ -136,10 +136,10 @@ bool Preparation::advance(bool corrected)
         overrides->applyAfterGuess(m_scenario);
     validate(m_scenario);
     m_scenario.loadArrays();
-    // Larger files would stall an editor, so they are converted when a run starts.
-    convertDataFiles(m_scenario, source(), std::int64_t{256} << 10);
     if (outline && isGuessed() && !m_scenario.arrays.empty())
         fitToDataFiles(*outline);
+    // Larger files would stall an editor, so they are converted when a run starts.
+    convertDataFiles(m_scenario, source(), std::int64_t{256} << 10);
     return true;
 }
 

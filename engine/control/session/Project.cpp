@@ -144,7 +144,11 @@ void Project::saveAs(const fs::path &file, const std::string &range)
     else
         m_documents.save();
     OutputFile::save(file, scenarioFileText(scenario, file.parent_path()));
-    open({.operands = {file.string()}});
+    UserRequest request{.operands = {file.string()}};
+    if (const ReferenceCommand *command = referenceCommandOf(scenario);
+        command && command->isAllowed)
+        request.set("allow-command", "");
+    open(request);
 }
 
 void Project::setDeviceAndRange(const std::optional<Device> &device,

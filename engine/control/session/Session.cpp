@@ -4,6 +4,7 @@
 #include "common/model/Lists.h"
 #include "control/scenario/DeviceChoice.h"
 #include "control/scenario/Machines.h"
+#include "control/scenario/ReferenceOptions.h"
 #include "control/scenario/SettingParsers.h"
 #include "control/session/RunInputs.h"
 #include "control/studies/Studies.h"
@@ -101,6 +102,9 @@ std::string Session::commandLine() const
     request.operands = {m_project.target()};
     if (m_project.origin() == Project::Origin::KernelFile)
         request.set("kernel", m_project.scenario().body.launches.at(0).kernel.text);
+    if (const ReferenceCommand *command = referenceCommandOf(m_project.scenario());
+        command && command->isAllowed)
+        request.set("allow-command", "");
     selectInNewProcess(request, devices());
     return request.commandLine();
 }
@@ -181,6 +185,7 @@ void Session::startDataWork(DataThread::Work work, const DataThread::Completion 
 
 void Session::start(Run &run)
 {
+    requireConsent(run.setup.scenario);
     const std::shared_ptr<Study> study = makeStudy(run.setup, buildFailure());
     // The inputs are copied before the first point, so that the copying disturbs no timing.
     const bool keepsInputs =

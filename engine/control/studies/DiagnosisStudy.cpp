@@ -47,7 +47,7 @@ void DiagnosisStudy::report(const WorkerSlot & /*slot*/, Reply reply, Millisecon
         return;
     const Status status = point->status;
     if (status == Status::BuildError || status == Status::LaunchError ||
-        status == Status::OutOfMemory || status == Status::Cancelled)
+        status == Status::OutOfMemory || status >= Status::Skipped)
         return endDiagnosis(std::move(*point));
     // A diagnosis that is repeated with other guessed arguments gets the time that the earlier ones
     // left over, but at least a third of the budget.

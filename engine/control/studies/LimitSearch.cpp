@@ -64,8 +64,9 @@ std::optional<Task> LimitSearch::next(const WorkerSlot & /*slot*/)
     }
     while (!m_triage && m_series < std::ssize(m_setup.devices)) {
         const Limit limit = Limit::fromPoints(m_points, m_setup);
-        const bool disconnected = !m_points.empty() && m_points.back().status == Status::Cancelled;
-        if (const auto n = disconnected ? std::nullopt : nextSize(limit); n && startRun(*n, limit))
+        const bool isBlocked = !m_points.empty() && (m_points.back().status == Status::Cancelled ||
+                                                     isReferenceFailure(m_points.back()));
+        if (const auto n = isBlocked ? std::nullopt : nextSize(limit); n && startRun(*n, limit))
             continue;
         ++m_series;
         m_points.clear();

@@ -31,6 +31,11 @@ bool isDisconnection(const Finding &finding)
            finding.kind == "version-mismatch";
 }
 
+bool isReferenceFailure(const Point &point)
+{
+    return !point.findings.empty() && point.findings[0].kind == referenceFailureKind;
+}
+
 Point unresolvablePoint(std::int64_t n, const std::exception &why)
 {
     Point point{n, Status::LaunchError};

@@ -87,6 +87,10 @@ private:
 /// Whether the finding says that the worker's machine was unreachable, which is no fault of the
 /// kernel.
 bool isDisconnection(const Finding &finding);
+inline constexpr const char *referenceFailureKind = "reference-failed";
+/// Whether the point was skipped because its reference command failed, which is no fault of the
+/// kernel.
+bool isReferenceFailure(const Point &point);
 /// Creates the failed point for an n at which the scenario cannot be resolved.
 Point unresolvablePoint(std::int64_t n, const std::exception &why);
 /// Whether the plan needs so much memory that a range with no fixed end should stop before this

@@ -27,6 +27,7 @@ bool endsOpenRange(const Point &point)
 {
     if (!point.timing)
         return point.status != Status::Skipped || isGuessTooLarge(point) ||
+               isReferenceFailure(point) ||
                contains(point.findings, uncertainGuessKind, &Finding::kind);
     return point.timing->kernel + point.timing->transfer >= oneSecond;
 }
@@ -176,6 +177,7 @@ Plan Sweep::planFor(std::size_t index, const Device &device) const
     const CheckSpec spec = given != checks.end() ? *given : CheckSpec();
     CheckPlan &check = plan.checks.emplace_back(
         CheckPlan{Reference::FirstConfiguration, spec.actual.text, {}, spec.tolerance});
+    check.maxDifference = spec.maxDifference;
     // Until a configuration has passed, the check has no launches, and only tests whether this
     // configuration can serve as the reference.
     if (const auto passed = m_firstToPass.find({state.device.id(), n});
@@ -263,6 +265,8 @@ void Sweep::updateSeries(const Point &point, const Attempt &attempt)
     };
     if (point.status == Status::OutOfMemory)
         skipFromHere("needs too much memory");
+    if (isReferenceFailure(point))
+        skipFromHere("made the reference command fail");
     // A kernel that corrupts the worker's memory can make a later build crash, but hardly twice in
     // a row.
     const bool compilerCrashed =

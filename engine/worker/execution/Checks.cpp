@@ -9,6 +9,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 namespace kwb {
 namespace {
 
@@ -38,6 +40,25 @@ CheckOutcome checkResult(const CheckPlan &check, const Point &point,
             {{.name = check.actual, .value = expected}}};
 }
 
+/// The absolute difference that a check allows. A device may round a float to either neighbouring
+/// level of a normalised channel, and there the tolerance is a share of the full brightness.
+double maxDifferenceOf(const CheckPlan &check, const BufferPlan &buffer)
+{
+    if (check.maxDifference || !buffer.image || !buffer.image->format.normalised ||
+        check.reference == Reference::Unchunked || check.tolerance == 0.0)
+        return check.maxDifference.value_or(0);
+    return std::max(1.0, check.tolerance.value_or(0) *
+                             toDouble(largestOf(buffer.image->format.channel)));
+}
+
+/// The end of "differ from the expected file", or nothing if the values have to be equal.
+std::string allowanceText(double tolerance, double maxDifference)
+{
+    if (maxDifference > 0)
+        return fmt::format(" by more than {:g}", maxDifference);
+    return tolerance > 0 ? fmt::format(" by more than the tolerance {:g}", tolerance) : "";
+}
+
 /// Compares a buffer block by block. `expectedAt` gets the index of a block's first element, and
 /// fills the block with the expected values.
 CheckOutcome checkBuffer(const CheckPlan &check, const Buffer &buffer,
@@ -45,8 +66,9 @@ CheckOutcome checkBuffer(const CheckPlan &check, const Buffer &buffer,
                          const std::function<void(std::int64_t, std::span<char>)> &expectedAt)
 {
     const bool unchunked = check.reference == Reference::Unchunked;
+    const double maxDifference = maxDifferenceOf(check, buffer.plan);
     Comparison comparison(buffer.plan.type,
-                          unchunked ? check.tolerance.value_or(0) : check.tolerance);
+                          unchunked ? check.tolerance.value_or(0) : check.tolerance, maxDifference);
     std::vector<char> expected;
     buffer.forEachBlock([&](std::int64_t first, std::span<char> block) {
         expected.resize(block.size());
@@ -70,13 +92,16 @@ CheckOutcome checkBuffer(const CheckPlan &check, const Buffer &buffer,
                     buffer.name, digitGrouped(comparison.mismatches()),
                     countText(comparison.compared(), "value"),
                     comparison.mismatches() == 1 ? "s" : "", referenceName,
-                    tolerance > 0 ? fmt::format(" by more than the tolerance {:g}", tolerance) : "",
-                    element, buffer.elementText(element, lane), toText(lane.scalar, actual),
+                    allowanceText(tolerance, maxDifference), element,
+                    buffer.elementText(element, lane), toText(lane.scalar, actual),
                     toText(lane.scalar, wanted)),
         tolerance > 0
             ? "If the two differ only by rounding, raise the tolerance. Otherwise follow "
               "the work-item that writes this element."
             : "Follow the work-item that writes this element. Diagnose looks for the cause.");
+    if (!isFloating(lane.scalar) && std::abs(toDouble(actual) - toDouble(wanted)) == 1 &&
+        sizeOf(lane.scalar) <= 2)
+        finding.advice += " If the two only round differently, allow that with --max-difference 1.";
     if (unchunked)
         finding.advice = "The result depends on the order in which work-groups run: look for a "
                          "race between groups. Atomics on floating-point values also round "
@@ -99,7 +124,9 @@ CheckOutcome checkAgainstFile(const CheckPlan &check, const Buffer &buffer)
                     fmt::format("Buffer '{}' has {}, but the expected file has {}.", buffer.name,
                                 countText(buffer.plan.count, "element"), digitGrouped(count)),
                     "Run at the n for which the file was made.")}};
-    return checkBuffer(check, buffer, "the expected file",
+    return checkBuffer(check, buffer,
+                       check.reference == Reference::File ? "the expected file"
+                                                          : "the reference command's output",
                        [&](std::int64_t first, std::span<char> block) {
                            readBlob(check.expected, first * size, block);
                        });
@@ -116,7 +143,7 @@ CheckOutcome runCheck(const CheckPlan &check, const Point &point, BufferSet &buf
         return checkResult(check, point, primeCount(integer(0), integer(1)));
     if (check.reference == Reference::LargestPrime)
         return checkResult(check, point, largestPrime(integer(0), integer(1)));
-    if (check.reference == Reference::File)
+    if (check.reference == Reference::File || check.reference == Reference::Command)
         return checkAgainstFile(check, buffers[check.actual]);
 
     const Buffer &input = buffers[check.arguments.at(0).buffer];

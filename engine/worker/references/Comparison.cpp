@@ -6,8 +6,9 @@
 
 namespace kwb {
 
-Comparison::Comparison(const DataType &type, std::optional<double> tolerance)
-    : m_stride(type.size), m_lanes(type.lanes()), m_tolerance(tolerance)
+Comparison::Comparison(const DataType &type, std::optional<double> tolerance, double maxDifference)
+    : m_stride(type.size), m_lanes(type.lanes()), m_tolerance(tolerance),
+      m_maxDifference(maxDifference)
 {}
 
 double Comparison::tolerance(Scalar scalar) const
@@ -53,8 +54,16 @@ bool Comparison::matches(Scalar scalar, const char *actual, const char *expected
 {
     if (std::memcmp(actual, expected, sizeOf(scalar)) == 0)
         return true;
-    if (tolerance(scalar) == 0)
+    if (tolerance(scalar) == 0 && m_maxDifference == 0)
         return false;
+    if (!isFloating(scalar)) {
+        // A double could not tell large integers apart.
+        const auto exact = [scalar](const char *bytes) {
+            return std::visit([](auto value) { return static_cast<__int128_t>(value); },
+                              load(scalar, bytes));
+        };
+        return std::abs(static_cast<double>(exact(actual) - exact(expected))) <= m_maxDifference;
+    }
     const double got = toDouble(load(scalar, actual));
     const double wanted = toDouble(load(scalar, expected));
     if (!std::isfinite(wanted))
@@ -64,8 +73,10 @@ bool Comparison::matches(Scalar scalar, const char *actual, const char *expected
 
 double Comparison::margin(Scalar scalar, double wanted) const
 {
-    return std::isfinite(wanted) ? tolerance(scalar) * std::max(std::abs(wanted), m_magnitudeFloor)
-                                 : 0;
+    return std::isfinite(wanted)
+               ? std::max(m_maxDifference,
+                          tolerance(scalar) * std::max(std::abs(wanted), m_magnitudeFloor))
+               : 0;
 }
 
 } // namespace kwb

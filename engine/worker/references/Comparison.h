@@ -11,7 +11,8 @@ namespace kwb {
 /// Integers must be equal. A floating-point value may be off by the tolerance times the expected
 /// magnitude. Near zero, cancellation leaves no relative accuracy, so the magnitude has a floor:
 /// the largest expected magnitude seen so far, but at most 1. NaN equals NaN. A tolerance
-/// of 0 demands identical bits.
+/// of 0 demands identical bits. Any two values that differ by at most `maxDifference` count as
+/// equal.
 class Comparison
 {
 public:
@@ -26,7 +27,7 @@ public:
 
     static constexpr std::size_t mostKept = 64;
 
-    Comparison(const DataType &type, std::optional<double> tolerance);
+    Comparison(const DataType &type, std::optional<double> tolerance, double maxDifference = 0);
 
     /// Compares the next block, which starts at element `first` of the buffer.
     void add(std::int64_t first, std::span<const char> actual, std::span<const char> expected);
@@ -45,6 +46,7 @@ private:
     std::int64_t m_stride;
     std::vector<Lane> m_lanes;
     std::optional<double> m_tolerance;
+    double m_maxDifference;
     double m_magnitudeFloor = 0;
     std::int64_t m_compared = 0;
     std::int64_t m_mismatches = 0;

@@ -72,7 +72,7 @@ ProcessExit decodeWaitStatus(int status)
 } // namespace
 
 ChildProcess::ChildProcess(const QStringList &command, Stop whenOrphaned, QObject *parent,
-                           const QProcessEnvironment &environment)
+                           const QProcessEnvironment &environment, const std::string &folder)
     : QObject(parent)
 {
     const QString &name = command.first();
@@ -92,7 +92,8 @@ ChildProcess::ChildProcess(const QStringList &command, Stop whenOrphaned, QObjec
         dup2(in.ends[0], STDIN_FILENO);
         dup2(out.ends[1], STDOUT_FILENO);
         dup2(err.ends[1], STDERR_FILENO);
-        execve(program.constData(), arguments.pointers.data(), variables.pointers.data());
+        if (folder.empty() || chdir(folder.c_str()) == 0)
+            execve(program.constData(), arguments.pointers.data(), variables.pointers.data());
         _exit(write(execError.ends[1], &errno, sizeof errno) > 0 ? 127 : 126);
     }
 
