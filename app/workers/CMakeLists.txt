@@ -7,6 +7,7 @@ install(TARGETS kwb-worker-opencl)
 
 add_executable(kwb-relay RelayMain.cpp)
 target_link_libraries(kwb-relay PRIVATE kwb_scheduler)
+target_link_options(kwb-relay PRIVATE LINKER:--as-needed)
 install(TARGETS kwb-relay)
 
 if(KWB_HAVE_CUDA)

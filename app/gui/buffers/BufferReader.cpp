@@ -1,6 +1,8 @@
 #include "gui/buffers/BufferReader.h"
 
 #include "common/model/InputError.h"
+#include "common/model/Lists.h"
+#include "common/model/Text.h"
 #include "control/scenario/Resolver.h"
 
 namespace kwb {
@@ -16,8 +18,7 @@ BufferReader::BufferReader(Engine &engine) : m_engine(engine)
             sendNextRequest();
         } catch (const InputError &error) {
             m_sliceToShow.reset();
-            m_sliceToSave.reset();
-            m_file.reset();
+            m_transfers.clear();
             emit failed(error.what());
         }
     });
@@ -44,8 +45,7 @@ void BufferReader::clear()
     m_replay.reset();
     m_workerHasBuffers = false;
     m_sliceToShow.reset();
-    m_sliceToSave.reset();
-    if (std::exchange(m_file, nullptr))
+    if (contains(std::exchange(m_transfers, {}), true, &Transfer::isSaving))
         emit failed("The buffer was not saved, since another point was selected meanwhile.");
 }
 
@@ -57,24 +57,38 @@ void BufferReader::read(ReadSlice slice)
 
 void BufferReader::save(const std::string &buffer, const std::filesystem::path &file)
 {
-    if (m_file)
+    if (contains(m_transfers, true, &Transfer::isSaving))
         throw InputError("Another buffer is still being saved.");
     if (!m_replay)
         throw InputError("The buffer was not saved, since no point is selected.");
-    m_file = std::make_unique<BufferFile>(file, plan(), buffer);
-    m_sliceToSave = {buffer, 0, std::numeric_limits<std::int64_t>::max()};
+    const auto output = std::make_shared<BufferFile>(file, plan(), buffer);
+    m_transfers.push_back(
+        {buffer, true, [output](const Slice &slice) { output->write(slice); },
+         [this, output] { emit saved(QString::fromStdString(output->commit())); }});
+    sendNextRequest();
+}
+
+void BufferReader::readPicture(const std::string &buffer)
+{
+    std::erase_if(m_transfers, std::not_fn(std::mem_fn(&Transfer::isSaving)));
+    const auto picture =
+        std::make_shared<PictureWriter>(plan(), *findNamed(plan().buffers, buffer));
+    m_transfers.push_back({buffer, false,
+                           [picture](const Slice &slice) { picture->add(slice.bytes); },
+                           [this, picture] { emit pictureArrived(picture); }});
     sendNextRequest();
 }
 
 void BufferReader::sendNextRequest()
 {
-    if (m_requestId != 0 || !m_replay || (!m_sliceToShow && !m_sliceToSave))
+    if (m_requestId != 0 || !m_replay || (!m_sliceToShow && m_transfers.empty()))
         return;
-    m_requestIsForSaving = !m_sliceToShow;
+    m_requestIsForTransfer = !m_sliceToShow;
     m_requestedSlice.reset();
     if (m_workerHasBuffers)
-        m_requestedSlice =
-            m_sliceToShow ? std::exchange(m_sliceToShow, std::nullopt) : m_sliceToSave;
+        m_requestedSlice = m_sliceToShow ? std::exchange(m_sliceToShow, std::nullopt)
+                                         : ReadSlice{m_transfers[0].buffer, m_transfers[0].next,
+                                                     std::numeric_limits<std::int64_t>::max()};
     m_requestId = m_engine.ask(m_requestedSlice
                                    ? Task{m_replay->api, *m_requestedSlice, "", m_replay->machine}
                                    : *m_replay,
@@ -90,24 +104,29 @@ void BufferReader::handleReply(const Reply &reply)
     // the kernels again. It is an error only if that run fails, or the first read after it.
     if (failure && (!m_requestedSlice || justReplayed))
         throw InputError("{}", failure->findings[0].message);
-    if (failure && !m_requestIsForSaving && !m_sliceToShow)
+    if (failure && !m_requestIsForTransfer && !m_sliceToShow)
         m_sliceToShow = m_requestedSlice;
 
     const auto *slice = std::get_if<Slice>(&reply);
-    if (slice && m_requestIsForSaving)
-        write(*slice);
+    if (slice && m_requestIsForTransfer)
+        continueTransfer(*slice);
     else if (slice)
         emit sliceArrived(*slice);
 }
 
-void BufferReader::write(const Slice &slice)
+void BufferReader::continueTransfer(const Slice &slice)
 {
-    m_file->write(slice);
-    m_sliceToSave->first += slice.count();
-    if (m_sliceToSave->first < slice.bufferCount)
+    // The transfer that asked for the slice may have been replaced meanwhile.
+    if (m_transfers.empty() || m_transfers[0].buffer != m_requestedSlice->buffer ||
+        m_transfers[0].next != slice.first)
         return;
-    m_sliceToSave.reset();
-    emit saved(QString::fromStdString(std::exchange(m_file, nullptr)->commit()));
+    m_transfers[0].take(slice);
+    m_transfers[0].next += slice.count();
+    if (m_transfers[0].next < slice.bufferCount)
+        return;
+    const std::function<void()> complete = m_transfers[0].complete;
+    m_transfers.erase(m_transfers.begin());
+    complete();
 }
 
 } // namespace kwb

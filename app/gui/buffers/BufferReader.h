@@ -26,17 +26,30 @@ public:
     const Plan &plan() const { return std::get<Measure>(m_replay->request).plan; }
     /// Starts saving a whole buffer, in the format of the file's name. Throws InputError.
     void save(const std::string &buffer, const std::filesystem::path &file);
+    /// Reads a whole buffer for pictureArrived(), in place of any that is still being read. Throws
+    /// InputError.
+    void readPicture(const std::string &buffer);
 
 signals:
+    void pictureArrived(const std::shared_ptr<kwb::PictureWriter> &picture);
     void sliceArrived(const kwb::Slice &slice);
     void failed(const QString &reason);
     /// `remark` may be empty.
     void saved(const QString &remark);
 
 private:
+    /// Reads a whole buffer, slice by slice.
+    struct Transfer {
+        std::string buffer;
+        bool isSaving = false; ///< otherwise the buffer is read for its picture
+        std::function<void(const Slice &)> take;
+        std::function<void()> complete;
+        std::int64_t next = 0; ///< the first element that has not arrived yet
+    };
+
     void sendNextRequest();
     void handleReply(const Reply &reply);
-    void write(const Slice &slice);
+    void continueTransfer(const Slice &slice);
 
     Engine &m_engine;
     std::optional<Task> m_replay; ///< the task that runs the point again
@@ -44,11 +57,10 @@ private:
     bool m_workerHasBuffers = false;
     bool m_justReplayed = false; ///< the last reply was to the replay, not to a read
     std::optional<ReadSlice> m_sliceToShow;
-    std::optional<ReadSlice> m_sliceToSave;
-    std::unique_ptr<BufferFile> m_file;
+    std::vector<Transfer> m_transfers;         ///< the first is under way
     int m_requestId = 0;                       ///< the engine's id of the request in progress, or 0
     std::optional<ReadSlice> m_requestedSlice; ///< empty while the point is being replayed
-    bool m_requestIsForSaving = false;
+    bool m_requestIsForTransfer = false;
 };
 
 } // namespace kwb

@@ -2,16 +2,35 @@
 
 #include "common/model/InputError.h"
 #include "common/model/Text.h"
+#include "control/scenario/FileUse.h"
+#include "gui/buffers/PictureView.h"
 #include "gui/buffers/SliceViews.h"
 #include "gui/window/Dialogs.h"
 #include "gui/window/Theme.h"
 
+#include <QCheckBox>
+#include <QStackedWidget>
+
 namespace kwb {
+namespace {
+
+/// Whether the buffers are more likely pictures than matrices.
+bool worksOnPictures(const Scenario &scenario, const Plan &plan)
+{
+    return std::ranges::any_of(plan.buffers,
+                               [](const BufferPlan &each) { return each.image.has_value(); }) ||
+           std::ranges::any_of(fileUsesOf(scenario, scenario.body),
+                               [](const FileUse &file) { return file.picture != nullptr; });
+}
+
+} // namespace
 
 BuffersPage::BuffersPage(Workspace &workspace)
     : m_workspace(workspace), m_reader(workspace.engine()), m_model(new SliceModel(this)),
       m_bufferChoice(new QComboBox), m_firstIndex(new QDoubleSpinBox), m_pageSize(new QComboBox),
-      m_scrollBar(new QScrollBar(Qt::Horizontal)), m_statusLabel(new QLabel)
+      m_scrollBar(new QScrollBar(Qt::Horizontal)), m_statusLabel(new QLabel),
+      m_asPicture(new QCheckBox("as a &picture")), m_views(new QStackedWidget),
+      m_picture(new PictureView)
 {
     auto *table = withNames(new QTableView, "bufferTable", "Values");
     table->setModel(m_model);
@@ -20,7 +39,9 @@ BuffersPage::BuffersPage(Workspace &workspace)
     table->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 7);
     auto *splitter = withNames(new QSplitter, "valuesAndPlot");
     splitter->addWidget(table);
-    splitter->addWidget(new SlicePlot(*m_model));
+    m_views->addWidget(new SlicePlot(*m_model));
+    m_views->addWidget(m_picture);
+    splitter->addWidget(m_views);
     splitter->setSizes({3000, 7000});
     m_statusLabel->setObjectName("bufferState");
     m_statusLabel->setTextFormat(Qt::PlainText);
@@ -37,7 +58,15 @@ BuffersPage::BuffersPage(Workspace &workspace)
     connect(&m_reader, &BufferReader::sliceArrived, this, &BuffersPage::showSlice);
     connect(&m_reader, &BufferReader::failed, this,
             [this](const QString &reason) { m_statusLabel->setText("⚠ " + reason); });
-    connect(&m_reader, &BufferReader::saved, this, [this] { m_statusLabel->setText("Saved."); });
+    connect(&m_reader, &BufferReader::saved, this, [this](const QString &remark) {
+        m_statusLabel->setText(("Saved. " + remark).trimmed());
+    });
+    connect(&m_reader, &BufferReader::pictureArrived, this, [this](const auto &picture) {
+        if (picture->bufferName() == m_bufferChoice->currentText().toStdString())
+            m_picture->setPicture(picture);
+    });
+    connect(m_picture, &PictureView::elementPicked, this,
+            [this](std::int64_t index) { m_firstIndex->setValue(static_cast<double>(index)); });
     connect(&workspace, &Workspace::selectionChanged, this, &BuffersPage::followSelection);
     connect(&workspace, &Workspace::runningChanged, this, &BuffersPage::followSelection);
 }
@@ -54,7 +83,11 @@ QLayout *BuffersPage::makeControls()
     for (const int count : {100, 1000, 10'000})
         m_pageSize->addItem(qt(countText(count, "value")), count);
     m_pageSize->setCurrentIndex(1);
-    auto *save = withNames(new QPushButton("Save as .npy…"), "saveBuffer");
+    m_asPicture->setObjectName("asPicture");
+    m_asPicture->setToolTip(
+        "For an image, or a buffer whose width and height are known from a file or a 2D launch");
+    m_asPicture->setEnabled(false);
+    auto *save = withNames(new QPushButton("Save As…"), "saveBuffer");
     save->setToolTip("Saves the whole buffer, once its values are shown");
     save->setEnabled(false);
 
@@ -66,18 +99,9 @@ QLayout *BuffersPage::makeControls()
     connect(m_scrollBar, &QScrollBar::valueChanged, this, [this](int page) {
         m_firstIndex->setValue(m_pageSize->currentData().toDouble() * page);
     });
-    connect(save, &QPushButton::clicked, this, [this] {
-        const std::string buffer = m_bufferChoice->currentText().toStdString();
-        chooseFileToWrite(this, "Save Buffer", "NumPy arrays (*.npy)", buffer + ".npy",
-                          [this, buffer](const std::filesystem::path &file) {
-                              try {
-                                  m_reader.save(buffer, file);
-                                  m_statusLabel->setText("Saving…");
-                              } catch (const InputError &error) {
-                                  m_statusLabel->setText("⚠ " + qt(error.what()));
-                              }
-                          });
-    });
+    connect(m_bufferChoice, &QComboBox::activated, this, &BuffersPage::updatePicture);
+    connect(m_asPicture, &QCheckBox::clicked, this, &BuffersPage::updatePicture);
+    connect(save, &QPushButton::clicked, this, &BuffersPage::saveBuffer);
 
     auto *layout = new QHBoxLayout;
     for (const auto &[text, control] : std::initializer_list<std::pair<const char *, QWidget *>>{
@@ -87,6 +111,7 @@ QLayout *BuffersPage::makeControls()
         layout->addWidget(label);
         layout->addWidget(control);
     }
+    layout->addWidget(m_asPicture);
     layout->addStretch();
     layout->addWidget(save);
     return layout;
@@ -106,6 +131,7 @@ void BuffersPage::followSelection()
     m_loadedPoint.reset();
     m_reader.clear();
     m_model->setSlice(std::nullopt);
+    updatePicture();
     if (m_workspace.isRunning())
         return m_statusLabel->setText(
             "Buffers are shown once the run has ended, so that its timing is not disturbed.");
@@ -143,6 +169,44 @@ void BuffersPage::followSelection()
     m_statusLabel->setText(
         qt("Running n = " + digitGrouped(point.n) + " once more to read its buffers…"));
     requestSlice();
+    m_asPicture->setChecked(worksOnPictures(setup.scenario, m_reader.plan()));
+    updatePicture();
+}
+
+void BuffersPage::updatePicture()
+{
+    const std::string name = m_bufferChoice->currentText().toStdString();
+    const BufferPlan *buffer = m_loadedPoint ? findNamed(m_reader.plan().buffers, name) : nullptr;
+    m_asPicture->setEnabled(buffer && pictureShapeOf(m_reader.plan(), *buffer));
+    const bool isShown = m_asPicture->isEnabled() && m_asPicture->isChecked();
+    m_views->setCurrentIndex(isShown ? 1 : 0);
+    m_picture->setPicture(nullptr);
+    try {
+        if (isShown)
+            m_reader.readPicture(name);
+    } catch (const InputError &error) {
+        m_views->setCurrentIndex(0);
+        m_statusLabel->setText("⚠ " + qt(error.what()));
+    }
+}
+
+void BuffersPage::saveBuffer()
+{
+    const std::string buffer = m_bufferChoice->currentText().toStdString();
+    QStringList filters{"NumPy arrays (*.npy)", "Tables (*.csv)", "Raw bytes (*.bin *.raw)"};
+    const bool showsPicture = m_views->currentWidget() == m_picture;
+    if (m_asPicture->isEnabled())
+        filters.insert(showsPicture ? 0 : 1, "Pictures (*.png *.jpg *.jpeg)");
+    chooseFileToWrite(this, "Save Buffer", filters.join(";;"),
+                      buffer + (showsPicture ? ".png" : ".npy"),
+                      [this, buffer](const std::filesystem::path &file) {
+                          try {
+                              m_reader.save(buffer, file);
+                              m_statusLabel->setText("Saving…");
+                          } catch (const InputError &error) {
+                              m_statusLabel->setText("⚠ " + qt(error.what()));
+                          }
+                      });
 }
 
 void BuffersPage::requestSlice()

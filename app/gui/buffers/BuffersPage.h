@@ -5,17 +5,20 @@
 
 #include <QWidget>
 
+class QCheckBox;
 class QComboBox;
 class QDoubleSpinBox;
 class QLabel;
 class QScrollBar;
+class QStackedWidget;
 
 namespace kwb {
 
+class PictureView;
 class SliceModel;
 
-/// Shows a range of a buffer's elements as a table and as a plot. The values come from running all
-/// launches of the selected point (the measurement at one size n) once more.
+/// Shows a range of a buffer's elements as a table, beside a plot or a picture. The values come
+/// from running all launches of the selected point (the measurement at one size n) once more.
 class BuffersPage : public QWidget
 {
 public:
@@ -28,6 +31,9 @@ private:
     QLayout *makeControls();
     void followSelection();
     void requestSlice();
+    /// Shows the chosen buffer as a picture if it is one and the user wants that, or else the plot.
+    void updatePicture();
+    void saveBuffer();
     void showSlice(const Slice &slice);
 
     Workspace &m_workspace;
@@ -40,6 +46,9 @@ private:
     QComboBox *m_pageSize;
     QScrollBar *m_scrollBar;
     QLabel *m_statusLabel;
+    QCheckBox *m_asPicture;
+    QStackedWidget *m_views; ///< the plot, and then the picture
+    PictureView *m_picture;
 };
 
 } // namespace kwb

@@ -116,7 +116,7 @@ void ArgumentTable::showLaunch(std::size_t launch)
         setCell(row, Count, shown.count.text, isBuffer,
                 "Elements, as an expression in n. Empty takes a file's own size.");
         setCell(row, Fill, shown.fill.text, isBuffer,
-                "zero, iota, random, random(LO, HI), a number, {1, 0} or @FILE.npy");
+                "zero, iota, random, random(LO, HI), a number, {1, 0} or @FILE");
         setCell(row, NonFinite, isBuffer ? "expected" : "", false);
         item(row, NonFinite)
             ->setData(Qt::CheckStateRole,
@@ -184,8 +184,10 @@ void ArgumentTable::apply(const QTableWidgetItem *changed)
                 }
                 continue;
             }
-            if (changed->column() == Count)
+            if (changed->column() == Count) {
                 buffer->spare = {};
+                buffer->shape.clear();
+            }
             if (changed->column() == NonFinite)
                 buffer->allowNonFinite = changed->checkState() == Qt::Checked;
             else if (changed->column() == Type)

@@ -211,8 +211,8 @@ QWidget *ArgumentsPage::makeLaunchGroup()
         [](auto &, auto &launch, auto &text) { launch.shared = {text}; });
 
     QPushButton *fromFile = button(
-        "fillFromFile", "Fill from File…", "Loads the selected buffer from a .npy file", this,
-        [this] {
+        "fillFromFile", "Fill from File…",
+        "Loads the selected buffer from an array, a picture, a table or raw bytes", this, [this] {
             chooseArray([](Scenario &scenario, const std::string &buffer, const std::string &file) {
                 for (BufferSpec *each : scenario.buffersNamed(buffer)) {
                     each->count = {};
@@ -221,7 +221,7 @@ QWidget *ArgumentsPage::makeLaunchGroup()
             });
         });
     QPushButton *expect = button(
-        "expectFile", "Expect File…", "Checks the selected buffer against a .npy file", this,
+        "expectFile", "Expect File…", "Checks the selected buffer against a data file", this,
         [this] {
             chooseArray([](Scenario &scenario, const std::string &buffer, const std::string &file) {
                 std::erase_if(scenario.checks, [&](auto &check) {
@@ -325,7 +325,7 @@ QWidget *ArgumentsPage::makeChecksGroup()
     });
 
     QLineEdit *expected = field(
-        "expected", "BUFFER=FILE.npy",
+        "expected", "BUFFER=FILE",
         [](const Scenario &scenario, auto &) {
             std::vector<std::string> items;
             for (const CheckSpec &check : scenario.checks) {
@@ -351,8 +351,9 @@ QWidget *ArgumentsPage::makeChecksGroup()
     auto *box = new QGroupBox("Is it right, and how fast?");
     auto *form = new QFormLayout(box);
     form->addRow("Reference kernel", reference);
+    form->addRow("Reference command", makeReferenceCommandRow());
     form->addRow("Expected output", expected);
-    form->addRow("Tolerance", row({tolerance, unchunked}));
+    form->addRow("Tolerance", row({tolerance, makeMaxDifferenceField(), unchunked}));
     const auto workField = [this](const char *name, const char *placeholder,
                                   UserText Scenario::*entry) {
         return field(
@@ -370,7 +371,12 @@ void ArgumentsPage::chooseArray(
     const std::function<void(Scenario &, const std::string &, const std::string &)> &use)
 {
     chooseFileToRead(
-        this, "Choose an Array", "NumPy arrays (*.npy)", m_project.scenario().base,
+        this, "Choose a Data File",
+        "Data files (*.npy *.png *.jpg *.jpeg *.csv *.tsv *.txt *.bin *.raw);;NumPy arrays "
+        "(*.npy);;"
+        "Pictures (*.png *.jpg *.jpeg);;Tables (*.csv *.tsv *.txt);;Raw bytes (*.bin *.raw);;All "
+        "files (*)",
+        m_project.scenario().base,
         [this, use, buffer = m_table->currentBuffer()](const std::filesystem::path &file) {
             m_project.edit([&](Scenario &scenario, auto &) {
                 scenario.arrays.erase(file.string());

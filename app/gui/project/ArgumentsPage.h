@@ -32,6 +32,9 @@ private:
     QWidget *makeLaunchGroup();
     QWidget *makeCompilerGroup();
     QWidget *makeChecksGroup();
+    // These two are in ReferenceFields.cpp.
+    QLayout *makeReferenceCommandRow();
+    QWidget *makeMaxDifferenceField();
     /// Makes a text field for one property of the scenario. The field shows the project's value,
     /// except while the user is typing in it.
     QLineEdit *field(const char *name, const char *placeholder, const Getter &get,

@@ -45,9 +45,9 @@ BufferSpec readBuffer(const TomlTable::Item &item)
 {
     if (describesImage(*item.node))
         return readImage(item);
-    const TomlTable table(
-        *item.node, "buffer '" + item.name + "'",
-        {"type", "count", "shape", "fill", "pad", "spare", "allow_non_finite", "variable", "pointers"});
+    const TomlTable table(*item.node, "buffer '" + item.name + "'",
+                          {"type", "count", "shape", "fill", "pad", "spare", "allow_non_finite",
+                           "variable", "pointers"});
     BufferSpec buffer{
         item.name,
         table.required("type"),

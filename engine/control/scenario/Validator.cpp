@@ -189,8 +189,8 @@ private:
                 throw InputError("its fill decides the count, so leave 'count' out");
             if (!spec.shape.empty() && generated)
                 throw InputError("its fill decides the count, so leave 'shape' out");
-            if (spec.count.text.empty() && spec.shape.empty() && !generated && fill.kind != FillKind::Data &&
-                !isVariable(spec))
+            if (spec.count.text.empty() && spec.shape.empty() && !generated &&
+                fill.kind != FillKind::Data && !isVariable(spec))
                 throw InputError("a count is needed, such as \"n\"");
             if (!spec.count.text.empty() && !contains(m_generatedCounts, spec.count.text))
                 checkNames(spec.count.text);

@@ -4,6 +4,7 @@
 #include "common/model/InputError.h"
 #include "common/model/Text.h"
 #include "control/results/OutputFile.h"
+#include "control/scenario/ReferenceOptions.h"
 #include "control/scenario/Validator.h"
 #include "control/session/Saving.h"
 
@@ -159,6 +160,12 @@ void Project::setDeviceAndRange(const std::optional<Device> &device,
         m_busy = true;
         QMetaObject::invokeMethod(this, &Project::refresh, Qt::QueuedConnection);
     }
+}
+
+void Project::allowCommand()
+{
+    allowReferenceCommand(m_scenario);
+    emit changed();
 }
 
 void Project::requestSignatures()

@@ -66,6 +66,8 @@ public:
     void guessAgain();
     /// Checks the output against another kernel of the source; an empty name removes that check.
     void setReferenceKernel(const std::string &kernel);
+    /// Agrees to run the scenario's reference command. That is no edit of the scenario.
+    void allowCommand();
     /// Prepares the latest change at once, without waiting for a pause in the typing.
     void refresh();
 
