@@ -3,37 +3,88 @@
 #include "common/model/Text.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kwb {
 namespace {
 
-/// The function name before the parenthesis at `open`, as in "f(" or "f<int>(".
-std::optional<std::string> functionNameBefore(Tokens tokens, std::size_t open)
+/// If the token at `at` opens a template's arguments or parameters, returns the index of the token
+/// that closes them. Otherwise returns `at`.
+std::size_t skipAngles(Tokens tokens, std::size_t at)
+{
+    if (at == 0 || tokens[at] != "<" || !isIdentifier(tokens[at - 1].text) ||
+        tokens[at - 1] == "operator")
+        return at;
+    int depth = 0;
+    for (std::size_t i = at; i < tokens.size() && !isOneOf(tokens[i], {";", "{", ")"}); ++i) {
+        if (tokens[i] == "(")
+            i = closingToken(tokens, i);
+        depth += tokens[i] == "<" ? 1 : tokens[i] == ">" ? -1 : tokens[i] == ">>" ? -2 : 0;
+        if (depth <= 0)
+            return i;
+    }
+    return at;
+}
+
+/// Whether the parenthesis at `open` groups a declarator, as in "(*callback)(int)".
+bool groupsDeclarator(Tokens tokens, std::size_t open)
+{
+    return open + 1 < tokens.size() && isOneOf(tokens[open + 1], {"*", "&"});
+}
+
+/// The function name before the parenthesis at `open`, as in "f(" or "f<int>(". `angle` is the
+/// index of the last '<' that opened template arguments.
+std::optional<std::string> functionNameBefore(Tokens tokens, std::size_t open, std::size_t angle)
 {
     if (hasToken(tokens.first(open), "operator"))
         return "operator";
-    std::size_t at = open;
-    if (at > 0 && isOneOf(tokens[at - 1], {">", ">>"}))
-        at = indexOf(tokens, "<");
-    if (at == 0 || at > open || !isIdentifier(tokens[at - 1].text) || isAttribute(tokens[at - 1]))
+    const std::size_t at = open > 0 && isOneOf(tokens[open - 1], {">", ">>"}) ? angle : open;
+    if (at == 0 || !isIdentifier(tokens[at - 1].text) || isAttribute(tokens[at - 1]) ||
+        groupsDeclarator(tokens, open))
         return std::nullopt;
     return tokens[at - 1].text;
+}
+
+/// Whether the brace at `open` initialises a member before a constructor's body, as in ": x{0}".
+bool initialisesMember(Tokens tokens, std::size_t open)
+{
+    const std::size_t after = closingToken(tokens, open) + 1;
+    return after < tokens.size() && isOneOf(tokens[after], {",", "{"}) &&
+           hasToken(tokens.first(open), ":");
+}
+
+/// The index of the last token of the initialiser that follows the '=' at `at`.
+std::size_t endOfInitialiser(Tokens tokens, std::size_t at)
+{
+    while (at + 1 < tokens.size() && !isOneOf(tokens[at + 1], {",", ";", "}"})) {
+        ++at;
+        at = isOneOf(tokens[at], {"(", "[", "{"}) ? closingToken(tokens, at)
+                                                  : skipAngles(tokens, at);
+    }
+    return at;
 }
 
 /// The names that a declaration of types or variables introduces, including an enum's values.
 std::vector<std::string> namesDeclaredBy(Tokens tokens)
 {
     std::vector<std::string> names;
-    const bool isEnum = hasToken(tokens.first(std::min<std::size_t>(2, tokens.size())), "enum");
+    const bool isEnum = hasToken(tokens.first(indexOf(tokens, "{")), "enum");
     for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
         const bool tagged = i > 0 && isOneOf(tokens[i - 1], {"struct", "class"});
+        const bool isBase =
+            i > 0 && isOneOf(tokens[i - 1], {":", "public", "protected", "private"});
         const bool beforeAttribute = i > 0 && tokens[i - 1] == "}" && isAttribute(tokens[i + 1]);
-        if (isIdentifier(tokens[i].text) &&
+        const bool isKeyword = isAttribute(tokens[i]) ||
+                               isOneOf(tokens[i], {"struct", "class", "union", "enum", "final"});
+        if (isIdentifier(tokens[i].text) && !isKeyword && !isBase &&
             (tagged || beforeAttribute ||
              isOneOf(tokens[i + 1], {";", ",", "=", "[", "{", "}", ":", ")"})))
             names.push_back(tokens[i].text);
-        else if (tokens[i] == "[" || (tokens[i] == "{" && !isEnum))
+        else if (tokens[i] == "[" || (tokens[i] == "{" && !isEnum) ||
+                 (tokens[i] == "(" && !groupsDeclarator(tokens, i)))
             i = closingToken(tokens, i);
+        else
+            i = tokens[i] == "=" ? endOfInitialiser(tokens, i) : skipAngles(tokens, i);
     }
     return names;
 }
@@ -69,19 +120,22 @@ Declaration readDeclaration(Tokens tokens)
 {
     Declaration declaration;
     Tokens rest = tokens;
-    if (rest.size() > 1 && rest[0] == "template" && rest[1] == "<") {
-        declaration.templateParameters = inside(rest, 1);
-        rest = rest.subspan(closingToken(rest, 1) + 1);
+    while (rest.size() > 1 && rest[0] == "template" && skipAngles(rest, 1) > 1) {
+        declaration.templateParameters = rest.subspan(2, skipAngles(rest, 1) - 2);
+        rest = rest.subspan(skipAngles(rest, 1) + 1);
     }
     bool mayBeFunction = rest.empty() || !isOneOf(rest[0], {"typedef", "using"});
     std::size_t at = 0;
+    std::size_t angle = 0;
     for (; at < rest.size() && rest[at] != ";" && !declaration.body; ++at) {
         if (rest[at] == "=" && !hasToken(rest.first(at), "operator"))
             mayBeFunction = false;
+        if (const std::size_t close = skipAngles(rest, at); close > at)
+            angle = std::exchange(at, close);
         if (!isOneOf(rest[at], {"(", "[", "{"}))
             continue;
-        if (const auto name =
-                rest[at] == "(" && mayBeFunction ? functionNameBefore(rest, at) : std::nullopt) {
+        if (const auto name = rest[at] == "(" && mayBeFunction ? functionNameBefore(rest, at, angle)
+                                                               : std::nullopt) {
             declaration.isFunction = true;
             declaration.names = {*name};
             declaration.head = rest.first(at);
@@ -91,7 +145,7 @@ Declaration readDeclaration(Tokens tokens)
             mayBeFunction = false;
         } else if (rest[at] == "{") {
             mayBeFunction = false;
-            if (declaration.isFunction)
+            if (declaration.isFunction && !initialisesMember(rest, at))
                 declaration.body = inside(rest, at);
         }
         at = closingToken(rest, at);
@@ -109,11 +163,11 @@ bool Declaration::isKernel() const
 }
 
 Outline::Outline(const Program &program, Api api, int computeCapability)
-    : m_api(api), m_tokens(preprocess(program, api, computeCapability))
+    : m_api(api), m_source(preprocessWithMacros(program, api, computeCapability))
 {
     constexpr std::size_t maxScopeDepth = 64;
     std::vector<std::string> scopes{""};
-    for (Tokens rest = m_tokens; !rest.empty();) {
+    for (Tokens rest = m_source.tokens; !rest.empty();) {
         std::size_t consumed = 1;
         if (const auto opening = scopeOpening(rest); opening && scopes.size() < maxScopeDepth) {
             consumed = opening->first;

@@ -51,10 +51,12 @@ public:
     /// Finds a function's definition, or returns null. `name` may include or omit namespaces and
     /// template arguments.
     const Declaration *function(std::string_view name) const;
+    /// The tokens of a text such as "matmul<TILE>", with the program's macros expanded.
+    std::vector<Token> expanded(std::string_view text) const { return m_source.expand(text); }
 
 private:
     Api m_api;
-    std::vector<Token> m_tokens;
+    Preprocessed m_source;
     std::vector<Declaration> m_declarations;
 };
 

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
+#include <memory>
 #include <utility>
 
 namespace kwb {
@@ -223,12 +224,19 @@ private:
 
 std::vector<Token> preprocess(const Program &program, Api api, int computeCapability)
 {
+    return preprocessWithMacros(program, api, computeCapability).tokens;
+}
+
+Preprocessed preprocessWithMacros(const Program &program, Api api, int computeCapability)
+{
     constexpr int defaultCapability = 90;
     std::string predefined =
-        api == Api::Cuda ? "#define __CUDACC__ 1\n#define __CUDACC_RTC__ 1\n#define __NVCC__ 1\n"
-                           "#define __cplusplus 201703\n#define __linux__ 1\n"
-                         : "#define __OPENCL_VERSION__ 120\n#define __OPENCL_C_VERSION__ 120\n"
-                           "#define cl_khr_fp64 1\n";
+        api == Api::Cuda
+            ? "#define __CUDACC__ 1\n#define __CUDACC_RTC__ 1\n#define __NVCC__ 1\n"
+              "#define __cplusplus 201703\n#define __linux__ 1\n#define __extension__\n"
+              "#define __CUDACC_VER_MAJOR__ 13\n#define CUDART_VERSION 13000\n"
+            : "#define __OPENCL_VERSION__ 120\n#define __OPENCL_C_VERSION__ 120\n"
+              "#define cl_khr_fp64 1\n";
     for (const std::string &option : program.options) {
         if (option.starts_with("-arch=") || option.starts_with("--gpu-architecture="))
             std::from_chars(option.data() + option.rfind('_') + 1, option.data() + option.size(),
@@ -244,9 +252,10 @@ std::vector<Token> preprocess(const Program &program, Api api, int computeCapabi
     for (const Define &define : program.defines)
         predefined += fmt::format("#define {} {}\n", define.name, define.value);
 
-    Preprocessor preprocessor;
-    preprocessor.read(predefined);
-    return preprocessor.read(blankComments(program.text));
+    const auto preprocessor = std::make_shared<Preprocessor>();
+    preprocessor->read(predefined);
+    return {preprocessor->read(blankComments(program.text)),
+            [preprocessor](std::string_view text) { return preprocessor->read(text); }};
 }
 
 std::size_t closingToken(Tokens tokens, std::size_t open)

@@ -2,6 +2,7 @@
 
 #include "common/model/Plan.h"
 
+#include <functional>
 #include <span>
 
 namespace kwb {
@@ -25,6 +26,16 @@ using Tokens = std::span<const Token>;
 /// buffers. They are never compiled. This preprocessor never fails, and reads no system header.
 /// `computeCapability` is that of a CUDA device (90 for sm_90), or 0 if no device is known.
 std::vector<Token> preprocess(const Program &program, Api api, int computeCapability = 0);
+
+/// A program's tokens, together with its macros.
+struct Preprocessed {
+    std::vector<Token> tokens;
+    /// Returns the tokens of further text, as if it stood at the end of the program.
+    std::function<std::vector<Token>(std::string_view)> expand;
+};
+
+/// Like preprocess(), and keeps the macros.
+Preprocessed preprocessWithMacros(const Program &program, Api api, int computeCapability);
 
 /// The index of the bracket that closes the bracket at `open`, or the last index if none does.
 std::size_t closingToken(Tokens tokens, std::size_t open);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 namespace kwb {
 namespace {
@@ -57,10 +58,10 @@ public:
     std::string join(const std::vector<SourceText> &texts)
     {
         for (const auto &[name, text] : texts) {
-            if (m_guardedFiles.contains(canonical(name)))
+            if (isAlreadyIncluded(canonical(name)))
                 continue;
             m_out += texts.size() > 1 ? lineDirective(1, name) : "";
-            splice(text, name, true);
+            splice(text, name);
             if (texts.size() > 1)
                 checkSize();
         }
@@ -68,8 +69,26 @@ public:
     }
 
 private:
-    /// Appends a file with its headers. `unconditional` says that the file is not inside any #if.
-    void splice(const std::string &text, const fs::path &name, bool unconditional)
+    /// Whether the file has a guard, and was included in the current branch of an #if or outside
+    /// it.
+    bool isAlreadyIncluded(const fs::path &identity) const
+    {
+        return std::ranges::any_of(m_branches,
+                                   [&](const auto &files) { return files.contains(identity); });
+    }
+
+    /// Follows an #if, #elif, #else or #endif. `outer` is the number of branches that were open
+    /// before the current file.
+    void trackBranches(std::string_view directive, std::size_t outer)
+    {
+        if (m_branches.size() > outer && (directive == "endif" || directive.starts_with("el")))
+            m_branches.pop_back();
+        if (directive.starts_with("if") || directive.starts_with("el"))
+            m_branches.emplace_back();
+    }
+
+    /// Appends a file with its headers.
+    void splice(const std::string &text, const fs::path &name)
     {
         const std::string code = blankComments(text);
         const std::vector<std::string_view> lines = linesOf(text);
@@ -77,8 +96,8 @@ private:
         const bool guarded = startsWithGuard(codeLines);
         const bool hasPragmaOnce = std::ranges::any_of(codeLines, isPragmaOnce);
         const fs::path identity = canonical(name);
-        if ((guarded || hasPragmaOnce) && unconditional)
-            m_guardedFiles.insert(identity);
+        if (guarded || hasPragmaOnce)
+            m_branches.back().insert(identity);
         if (hasPragmaOnce) {
             const std::size_t number =
                 m_onceNumbers.emplace(identity, m_onceNumbers.size()).first->second;
@@ -88,19 +107,19 @@ private:
             m_out += lineDirective(1, name.string());
         m_includeStack.push_back(identity);
 
-        int depth = guarded ? -1 : 0;
+        const std::size_t outerBranches = m_branches.size();
+        bool guardIsAhead = guarded;
         bool spliced = false;
         for (std::size_t i = 0; i < lines.size(); ++i) {
             const Directive directive = directiveOf(codeLines[i]);
-            depth += directive.name.starts_with("if") ? 1 : 0;
-            depth -= directive.name == "endif" ? 1 : 0;
+            if (directive.name.empty() || !std::exchange(guardIsAhead, false))
+                trackBranches(directive.name, outerBranches);
             // A #line in a branch that is not taken has no effect, so another #line follows the end
             // of each branch.
             bool needsLine =
                 spliced && (directive.name.starts_with("el") || directive.name == "endif");
             if (directive.name == "include" &&
-                include(lines[i].substr(directive.rest.data() - codeLines[i].data()), name,
-                        unconditional && depth == 0))
+                include(lines[i].substr(directive.rest.data() - codeLines[i].data()), name))
                 needsLine = spliced = true;
             else
                 m_out.append(isPragmaOnce(codeLines[i]) ? "" : lines[i]).append("\n");
@@ -108,6 +127,7 @@ private:
                 m_out += lineDirective(static_cast<std::int64_t>(i) + 2, name.string());
         }
         m_includeStack.pop_back();
+        m_branches.resize(outerBranches);
         m_out += hasPragmaOnce ? "#endif\n" : "";
     }
 
@@ -147,14 +167,14 @@ private:
 
     /// Appends the header that an #include names, or returns false if the header is not found.
     /// `operand` is the rest of the #include line, from the opening quote or angle bracket.
-    bool include(std::string_view operand, const fs::path &includer, bool unconditional)
+    bool include(std::string_view operand, const fs::path &includer)
     {
         const std::optional<fs::path> name = findHeader(operand, includer);
         if (!name)
             return false;
         const fs::path identity = canonical(*name);
-        if (!m_guardedFiles.contains(identity) && std::ranges::count(m_includeStack, identity) == 0)
-            splice(m_read(m_base / *name), *name, unconditional);
+        if (!isAlreadyIncluded(identity) && std::ranges::count(m_includeStack, identity) == 0)
+            splice(m_read(m_base / *name), *name);
         checkSize();
         // A comment that begins on the #include line may end on a later line, and the #include line
         // is dropped. The comment is therefore opened again.
@@ -168,7 +188,8 @@ private:
     const std::vector<fs::path> &m_folders;
     const TextReader &m_read;
     std::vector<fs::path> m_includeStack;
-    std::set<fs::path> m_guardedFiles; ///< already included, and guarded against a second time
+    /// The guarded files that were included outside any #if, and then in each open branch.
+    std::vector<std::set<fs::path>> m_branches{1};
     std::map<fs::path, std::size_t> m_onceNumbers; ///< numbers the files with #pragma once
     std::string m_out;
 };

@@ -99,27 +99,48 @@ Failure compileFailure(const std::string &log, const Program &program)
         "as in ns::matmul<16>.");
 }
 
+/// One run of NVRTC on a source text.
+class NvrtcRun
+{
+public:
+    explicit NvrtcRun(const std::string &source)
+    {
+        checkNvrtc(
+            nvrtcCreateProgram(&m_handle, source.c_str(), "program.cu", 0, nullptr, nullptr));
+    }
+    NvrtcRun(const NvrtcRun &) = delete;
+    NvrtcRun &operator=(const NvrtcRun &) = delete;
+    ~NvrtcRun() { nvrtcDestroyProgram(&m_handle); }
+
+    nvrtcProgram handle() const { return m_handle; }
+    /// Compiles with the program's defines and options, and returns whether that succeeded.
+    bool compile(const Program &program, int architecture) const
+    {
+        const std::vector<std::string> options = compilerOptions(program, architecture);
+        return nvrtcCompileProgram(m_handle, static_cast<int>(options.size()),
+                                   pointersTo(options).data()) == NVRTC_SUCCESS;
+    }
+    std::string log() const
+    {
+        return withoutFinalZero(readOutput(m_handle, nvrtcGetProgramLogSize, nvrtcGetProgramLog));
+    }
+
+private:
+    nvrtcProgram m_handle = nullptr;
+};
+
 /// Runs NVRTC once, on `prelude` and the program, and reads the kernels' parameter types.
 CompiledPtx compile(const Program &program, const std::string &prelude,
                     const std::vector<std::string> &kernels, int architecture)
 {
-    const std::string source = (prelude + markedText(program)).append(probeSource);
-    nvrtcProgram handle = nullptr;
-    checkNvrtc(nvrtcCreateProgram(&handle, source.c_str(), "program.cu", 0, nullptr, nullptr));
-    const auto destroy = [](nvrtcProgram *owned) { nvrtcDestroyProgram(owned); };
-    const std::unique_ptr<nvrtcProgram, decltype(destroy)> owner(&handle);
-
+    const NvrtcRun run((prelude + markedText(program)).append(probeSource));
+    nvrtcProgram handle = run.handle();
     for (const std::string &kernel : kernels) {
         checkNvrtc(nvrtcAddNameExpression(handle, kernel.c_str()));
         checkNvrtc(nvrtcAddNameExpression(handle, probeExpression(kernel).c_str()));
     }
-    const std::vector<std::string> options = compilerOptions(program, architecture);
-    if (nvrtcCompileProgram(handle, static_cast<int>(options.size()), pointersTo(options).data()) !=
-        NVRTC_SUCCESS) {
-        throw WorkError(compileFailure(
-            withoutFinalZero(readOutput(handle, nvrtcGetProgramLogSize, nvrtcGetProgramLog)),
-            program));
-    }
+    if (!run.compile(program, architecture))
+        throw WorkError(compileFailure(run.log(), program));
 
     const auto lowered = [&](const std::string &expression) {
         const char *name = nullptr;
@@ -143,25 +164,33 @@ CompiledPtx compile(const Program &program, const std::string &prelude,
 }
 
 /// Compiles only the device code of a file that NVRTC rejects, such as a program with a main().
-CompiledPtx compileDeviceCode(const Program &program, const Outline &outline,
-                              const std::vector<std::string> &kernels, int architecture)
+CompiledPtx compileDeviceCode(const Program &program, const std::vector<std::string> &kernels,
+                              int architecture)
 {
-    DeviceCode code = deviceCodeOf(program, outline, kernels, toolkitIncludes());
+    DeviceCode code = deviceCodeOf(program, kernels, architecture, toolkitIncludes(),
+                                   [&](const std::string &text) {
+                                       const NvrtcRun run(text);
+                                       run.compile(program, architecture);
+                                       return run.log();
+                                   });
     Program reduced{program.fileName, std::move(code.text), program.defines, program.options};
-    // The functions that remain without __device__, such as methods, are called by device code.
+    // The functions that remain without __device__, such as constexpr ones, are called by device
+    // code.
     reduced.options.emplace_back("-default-device");
     try {
         return compile(reduced, code.prelude, kernels, architecture);
     } catch (const WorkError &error) {
         Failure failure = error.failure();
         if (!code.missingHeaders.empty())
-            failure.findings[0].advice =
-                fmt::format("These headers were not found, and were left out: {}. If the kernel "
-                            "needs one, add its folder (-I DIR). {}",
-                            joined(code.missingHeaders, ", "), failure.findings[0].advice);
+            failure.findings[0].advice = fmt::format(
+                "These headers were not found, and were left out: {}. If the kernel "
+                "needs one, add its folder (-I DIR). {}",
+                joined(std::vector(code.missingHeaders.begin(), code.missingHeaders.end()), ", "),
+                failure.findings[0].advice);
         for (Finding &finding : failure.findings) {
             for (const std::string &name : code.hostNames) {
-                if (finding.message == "identifier \"" + name + "\" is undefined")
+                if (finding.message == "identifier \"" + name + "\" is undefined" ||
+                    finding.message.ends_with("has no member \"" + name + '"'))
                     finding.advice = fmt::format(
                         "'{}' is host code, which a kernel cannot use. Mark it __device__.", name);
             }
@@ -252,7 +281,7 @@ CompiledPtx compileToPtx(const Program &program, const std::vector<std::string> 
     try {
         compiled = compile(program, "", kernels, architecture);
     } catch (const WorkError &) {
-        compiled = compileDeviceCode(program, outline, kernels, architecture);
+        compiled = compileDeviceCode(program, kernels, architecture);
     }
     correctDebugCouplings(compiled, kernels, architecture);
     for (CompiledKernel &kernel : compiled.kernels) {

@@ -1,148 +1,52 @@
 #include "worker/nvrtc/DeviceCode.h"
 
 #include "common/model/CodeText.h"
+#include "common/model/Lists.h"
 #include "common/model/Text.h"
+#include "worker/nvrtc/HostHeaders.h"
 #include "worker/nvrtc/TextureReferences.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
-#include <set>
 
 namespace kwb {
 namespace {
 
-namespace fs = std::filesystem;
-using Names = std::set<std::string>;
-using NameTable = std::map<std::string, std::string>;
+/// Macros that nvcc's host compiler would have supplied.
+constexpr const char *hostCompilerMacros = "#define __linux__ 1\n#define __extension__\n";
 
-const NameTable standardTypes = {{"int8_t", "signed char"},  {"uint8_t", "unsigned char"},
-                                 {"int16_t", "short"},       {"uint16_t", "unsigned short"},
-                                 {"int32_t", "int"},         {"uint32_t", "unsigned"},
-                                 {"int64_t", "long long"},   {"uint64_t", "unsigned long long"},
-                                 {"intptr_t", "long long"},  {"uintptr_t", "unsigned long long"},
-                                 {"uint", "unsigned"},       {"ushort", "unsigned short"},
-                                 {"ulong", "unsigned long"}, {"CUtexObject", "unsigned long long"}};
+/// A preprocessor directive in a source text.
+struct DirectiveLine {
+    std::size_t at = 0;    ///< the offset of the line
+    std::string_view text; ///< the whole line, with any continuation lines
+    std::string_view rest; ///< the text after the '#'
 
-const NameTable limitMacros = {{"INT_MAX", "2147483647"},
-                               {"INT_MIN", "(-2147483647 - 1)"},
-                               {"UINT_MAX", "4294967295u"},
-                               {"INT32_MAX", "2147483647"},
-                               {"UINT32_MAX", "4294967295u"},
-                               {"UINT64_MAX", "(~0ull)"},
-                               {"RAND_MAX", "2147483647"},
-                               {"LLONG_MAX", "0x7fffffffffffffffll"},
-                               {"FLT_MAX", "0x1.fffffep127f"},
-                               {"DBL_MAX", "0x1.fffffffffffffp1023"},
-                               {"FLT_MIN", "0x1p-126f"},
-                               {"DBL_MIN", "0x1p-1022"},
-                               {"FLT_EPSILON", "0x1p-23f"},
-                               {"DBL_EPSILON", "0x1p-52"},
-                               {"CHAR_BIT", "8"},
-                               {"NULL", "0"}};
-
-const NameTable mathMacros = {
-    {"INFINITY", "__int_as_float(0x7f800000)"}, {"NAN", "__int_as_float(0x7fffffff)"},
-    {"M_PI", "3.14159265358979323846"},         {"M_PI_2", "1.57079632679489661923"},
-    {"M_E", "2.71828182845904523536"},          {"M_LN2", "0.69314718055994530942"},
-    {"M_SQRT2", "1.41421356237309504880"},      {"M_SQRT1_2", "0.70710678118654752440"}};
-
-/// Templates of the standard library, with the header of libcu++ that has each.
-const NameTable standardTemplates = {{"numeric_limits", "limits"},   {"is_same", "type_traits"},
-                                     {"is_same_v", "type_traits"},   {"enable_if", "type_traits"},
-                                     {"conditional", "type_traits"}, {"swap", "utility"}};
-
-/// A stand-in for what the host's standard headers define under this name, or an empty string.
-std::string standardDefinition(const std::string &name)
-{
-    if (standardTypes.contains(name))
-        return fmt::format("typedef {1} {0}; namespace std {{ using ::{0}; }}\n", name,
-                           standardTypes.at(name));
-    const NameTable &macros = mathMacros.contains(name) ? mathMacros : limitMacros;
-    if (macros.contains(name))
-        return fmt::format("#ifndef {0}\n#define {0} {1}\n#endif\n", name, macros.at(name));
-    if (standardTemplates.contains(name))
-        return fmt::format("#include <cuda/std/{1}>\nnamespace std {{ using cuda::std::{0}; }}\n",
-                           name, standardTemplates.at(name));
-    if (isOneOf({name}, {"size_t", "printf", "abs", "fabs", "sqrt", "exp",   "log",   "log2",
-                         "pow",    "sin",    "cos", "tan",  "tanh", "atan2", "floor", "ceil",
-                         "round",  "min",    "max", "fmin", "fmax", "fma",   "isnan", "isinf"}))
-        return fmt::format("namespace std {{ using ::{}; }}\n", name);
-    return "";
-}
-
-/// Whether device code may use the declaration.
-bool isForDevice(const Declaration &declaration)
-{
-    if (declaration.isFunction)
-        return hasAnyToken(declaration.head, {"__global__", "__device__", "constexpr"});
-    return hasAnyToken(declaration.tokens,
-                       {"__global__", "__device__", "constexpr", "__constant__", "__managed__",
-                        "__shared__", "const", "struct", "class", "union", "enum", "typedef",
-                        "using", "namespace", "texture", "surface"});
-}
-
-/// The declarations that the names in `used` depend on, directly or indirectly. Adds every name in
-/// those declarations to `used`.
-std::vector<const Declaration *> usedDeclarations(const Outline &outline, Names &used)
-{
-    std::multimap<std::string, const Declaration *> byName;
-    for (const Declaration &each : outline.declarations()) {
-        if (!isForDevice(each))
-            continue;
-        for (const std::string &name : each.names)
-            byName.emplace(name, &each);
-        // Operators and "using namespace" take effect without being named, so all are kept.
-        if (each.tokens.size() > 1 && each.tokens[0] == "using" && each.tokens[1] == "namespace")
-            byName.emplace("operator", &each);
+    bool is(std::string_view prefix) const { return rest.starts_with(prefix); }
+    bool opensBranch() const { return is("if") || is("el"); }
+    /// The header of an #include, after its opening quote or angle bracket. Otherwise empty.
+    std::string_view header() const
+    {
+        const std::size_t open = rest.find_first_of("<\"");
+        if (!is("include") || open == rest.npos)
+            return {};
+        return rest.substr(open, rest.find_first_of(">\"", open + 1) - open);
     }
-
-    std::set<const Declaration *> kept;
-    used.insert("operator");
-    for (std::vector<std::string> pending(used.begin(), used.end()); !pending.empty();) {
-        const auto [first, last] = byName.equal_range(pending.back());
-        pending.pop_back();
-        for (auto each = first; each != last; ++each) {
-            if (!kept.insert(each->second).second)
-                continue;
-            for (const Token &token : each->second->tokens) {
-                if (isIdentifier(token.text) && used.insert(token.text).second)
-                    pending.push_back(token.text);
-            }
-        }
+    bool includesHostHeader() const
+    {
+        return !header().empty() && !isDeviceHeader(header().substr(1));
     }
-    return {kept.begin(), kept.end()};
-}
+};
 
-/// Whether a header of the CUDA Toolkit compiles under NVRTC.
-bool isDeviceHeader(std::string_view name)
+std::vector<DirectiveLine> directivesIn(const std::string &uncommented)
 {
-    return std::ranges::any_of(std::array{"cooperative_groups", "cub/block", "cub/warp",
-                                          "cub/thread", "cub/util_", "cuda/", "nv/", "cuda_fp",
-                                          "cuda_bf16", "cuda_pipeline", "cuda_awbarrier", "mma.h",
-                                          "math_constants.h", "cuComplex.h", "curand_kernel.h"},
-                               [&](const char *prefix) { return name.starts_with(prefix); });
-}
-
-/// Includes that replace cub/cub.cuh, which holds host code. Each class that kernels use has a
-/// header of its own, such as cub/block/block_reduce.cuh for BlockReduce.
-std::string cubIncludes(const Names &used, const std::vector<fs::path> &folders)
-{
-    std::string includes = "#include <cub/thread/thread_operators.cuh>\n";
-    for (const std::string &name : used) {
-        if (!name.starts_with("Block") && !name.starts_with("Warp"))
-            continue;
-        std::string file;
-        for (const char c : name)
-            file += (c >= 'A' && c <= 'Z' && !file.empty() ? "_" : "") + lowered({&c, 1});
-        const std::string header =
-            fmt::format("cub/{}/{}.cuh", file.substr(0, file.find('_')), file);
-        if (std::ranges::any_of(
-                folders, [&](const fs::path &folder) { return fs::exists(folder / header); }))
-            includes += fmt::format("#include <{}>\n", header);
+    std::vector<DirectiveLine> directives;
+    for (const std::string_view line : logicalLinesOf(uncommented)) {
+        if (trimmed(line).starts_with('#'))
+            directives.push_back({static_cast<std::size_t>(line.data() - uncommented.data()), line,
+                                  trimmed(trimmed(line).substr(1))});
     }
-    return includes;
+    return directives;
 }
 
 /// Overwrites a range with spaces, and keeps its line breaks.
@@ -152,70 +56,122 @@ void blank(std::string &text, std::size_t begin, std::size_t end)
         text[i] = text[i] == '\n' ? '\n' : ' ';
 }
 
-/// Puts back the preprocessor directives, even those inside blanked declarations. Pragmas are not
-/// put back, since they may belong to a blanked loop. Includes of host headers are blanked, and
-/// returned with their opening quote or angle bracket.
-std::vector<std::string> restoreDirectives(std::string &text, const std::string &uncommented)
+/// Gives an #if or #elif a constant condition. Offsets and line numbers stay the same.
+void setCondition(std::string &text, const DirectiveLine &directive, bool value)
 {
-    std::vector<std::string> removedIncludes;
-    for (const std::string_view line : logicalLinesOf(uncommented)) {
-        if (!trimmed(line).starts_with('#'))
+    const std::string replacement =
+        fmt::format("#{} {:d}", directive.is("if") ? "if" : "elif", value);
+    if (directive.is("else") ||
+        directive.text.substr(0, directive.text.find('\n')).size() < replacement.size())
+        return;
+    blank(text, directive.at, directive.at + directive.text.size());
+    text.replace(directive.at, replacement.size(), replacement);
+}
+
+/// What the compiler makes of the conditional directives, each known by its offset.
+struct BranchChoices {
+    std::set<std::size_t> taken;
+    /// Conditions that call a macro from a header that is left out. They count as false, like
+    /// conditions on any other macro from such a header.
+    std::set<std::size_t> undecidable;
+};
+
+/// Has the compiler run the directives alone. Only the compiler knows its own macros, and a branch
+/// that the outline wrongly skips would keep its host code.
+BranchChoices chooseBranches(const std::vector<DirectiveLine> &directives, const CompilerLog &logOf)
+{
+    std::string probe = hostCompilerMacros;
+    for (const DirectiveLine &each : directives) {
+        if (each.includesHostHeader() || each.is("error") || each.is("warning") ||
+            each.is("pragma") || each.is("line"))
             continue;
-        const std::size_t at = line.data() - uncommented.data();
-        const std::string_view directive = trimmed(trimmed(line).substr(1));
-        const std::size_t open = line.find_first_of("<\"");
-        const bool isInclude = directive.starts_with("include") && open != line.npos;
-        if (isInclude && !isDeviceHeader(line.substr(open + 1))) {
-            blank(text, at, at + line.size());
-            removedIncludes.emplace_back(
-                line.substr(open, line.find_first_of(">\"", open + 1) - open));
-        } else if (!directive.starts_with("pragma")) {
-            text.replace(at, line.size(), line);
-        }
+        probe += fmt::format("#line 1 \"kwb-{}\"\n{}\n", each.at, each.text);
+        if (each.opensBranch())
+            probe += fmt::format("#pragma message(\"kwb-taken-{}\")\n", each.at);
     }
-    return removedIncludes;
+    // The #error ends the compilation, since no code is wanted.
+    const std::string log = logOf(probe + "#error\n");
+    BranchChoices choices;
+    for (const std::string_view line : linesOf(log)) {
+        constexpr std::string_view marker = "kwb-taken-";
+        if (const std::size_t at = line.find(marker); at != line.npos)
+            choices.taken.insert(std::strtoull(&line[at + marker.size()], nullptr, 10));
+        else if (line.starts_with("kwb-") && line.find("function call is not allowed") != line.npos)
+            choices.undecidable.insert(std::strtoull(&line[4], nullptr, 10));
+    }
+    return choices;
+}
+
+/// Blanks all declarations, and puts back the pieces that are used.
+std::string withoutUnusedCode(const std::string &whole, const Outline &outline,
+                              const UsedCode &used)
+{
+    std::string text = whole;
+    for (const Declaration &each : outline.declarations())
+        blank(text, each.tokens.front().begin, each.tokens.back().end);
+    for (const Tokens tokens : used.pieces) {
+        const std::size_t begin = tokens.front().begin;
+        std::copy(&whole[begin], &whole[tokens.back().end], &text[begin]);
+    }
+    return text;
+}
+
+/// Declares the namespaces that are named by using directives and come from host headers.
+std::string missingNamespaces(const Outline &outline, const UsedCode &used)
+{
+    std::string text;
+    for (const Tokens piece : used.pieces) {
+        if (piece.size() != 4 || piece[0] != "using" || piece[1] != "namespace")
+            continue;
+        const std::string &name = piece[2].text;
+        const auto declaresIt = [&](const Declaration &each) {
+            return findToken(each.scope, name) != each.scope.npos ||
+                   (each.tokens[0] == "namespace" && contains(each.names, name));
+        };
+        if (std::ranges::none_of(outline.declarations(), declaresIt))
+            text += fmt::format("namespace {} {{}}\n", name);
+    }
+    return text;
 }
 
 } // namespace
 
-DeviceCode deviceCodeOf(const Program &program, const Outline &outline,
-                        const std::vector<std::string> &kernels,
-                        const std::vector<fs::path> &toolkitIncludes)
+DeviceCode deviceCodeOf(const Program &program, const std::vector<std::string> &kernels,
+                        int architecture, const std::vector<std::filesystem::path> &toolkitIncludes,
+                        const CompilerLog &logOf)
 {
-    Names used;
-    for (const Token &token : preprocess({"", joined(kernels, " ")}, Api::Cuda))
-        used.insert(token.text);
-    const std::vector<const Declaration *> kept = usedDeclarations(outline, used);
-
     // Comments are blanked first, so that blanking a declaration cannot cut a comment in half.
     const std::string whole = blankComments(program.text, Literals::Keep);
-    DeviceCode code{"#define __linux__ 1\nnamespace std {}\n", whole};
-    Names namesInFile;
-    for (const Declaration &each : outline.declarations()) {
-        blank(code.text, each.tokens.front().begin, each.tokens.back().end);
-        namesInFile.insert(each.names.begin(), each.names.end());
+    const std::vector<DirectiveLine> directives = directivesIn(whole);
+    const BranchChoices choices = chooseBranches(directives, logOf);
+    Program decided = program;
+    decided.text = whole;
+    for (const DirectiveLine &each : directives) {
+        if (each.opensBranch())
+            setCondition(decided.text, each, choices.taken.contains(each.at));
     }
-    Names declared;
-    for (const Declaration *each : kept) {
-        const Tokens tokens = each->tokens;
-        const std::size_t begin = tokens.front().begin;
-        std::copy(&whole[begin], &whole[tokens.back().end], &code.text[begin]);
-        declared.insert(each->names.begin(), each->names.end());
-    }
+    const Outline outline(decided, Api::Cuda, architecture);
+    const UsedCode used =
+        usedCodeOf(outline, outline.expanded(joined(kernels, " ")),
+                   contains(program.options, "-default-device") ||
+                       contains(program.options, "--device-as-default-execution-space"));
 
-    code.prelude += textureReferencePrelude(outline);
-    for (const std::string &header : restoreDirectives(code.text, whole)) {
-        if (header.ends_with("cub/cub.cuh"))
-            code.prelude += cubIncludes(used, toolkitIncludes);
-        else if (header[0] == '"')
-            code.missingHeaders.push_back(header.substr(1));
-    }
-    for (const std::string &name : used) {
-        if (declared.contains(name))
-            continue;
-        code.prelude += standardDefinition(name);
-        if (namesInFile.contains(name))
-            code.hostNames.push_back(name);
+    DeviceCode code{hostCompilerMacros + standInsFor(used, toolkitIncludes) +
+                        missingNamespaces(outline, used) + textureReferencePrelude(outline),
+                    withoutUnusedCode(whole, outline, used),
+                    {},
+                    used.hostNames};
+    // Directives are put back even inside blanked declarations. A pragma is not, since it may
+    // belong to a blanked loop, unless it sets the packing of structs.
+    for (const DirectiveLine &each : directives) {
+        if (each.includesHostHeader())
+            blank(code.text, each.at, each.at + each.text.size());
+        else if (!each.is("pragma") || findToken(each.rest, "pack") != each.rest.npos)
+            code.text.replace(each.at, each.text.size(), each.text);
+        if (choices.undecidable.contains(each.at))
+            setCondition(code.text, each, false);
+        if (each.includesHostHeader() && each.header()[0] == '"')
+            code.missingHeaders.emplace(each.header().substr(1));
     }
     return code;
 }

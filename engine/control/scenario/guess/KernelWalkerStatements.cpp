@@ -23,7 +23,7 @@ KernelUsage KernelWalker::walk(const Declaration &kernel)
             m_usage.sharedElementBytes = 0;
     }
     m_globals = m_variables;
-    const std::vector<Token> name = preprocess({"", m_signature.kernel}, Api::Cuda);
+    const std::vector<Token> name = m_outline.expanded(m_signature.kernel);
     if (const std::size_t open = indexOf(name, "<"); open < name.size())
         bind(splitTokens(kernel.templateParameters.value_or(Tokens()), ","),
              values(inside(name, open)));
