@@ -46,6 +46,25 @@ bool startsWithGuard(std::vector<std::string_view> lines)
            directiveOf(lines.back()).name == "endif";
 }
 
+/// Some projects wrap a whole kernel file in a raw string literal, so that C++ can include it. This
+/// returns the text without that wrapping, and any other text as it is.
+std::string withoutRawStringQuotes(std::string text)
+{
+    const std::string code = blankComments(text);
+    const std::size_t open = code.find_first_not_of(" \t\r\n");
+    if (open == code.npos || text.compare(open, 2, "R\"") != 0)
+        return text;
+    const std::size_t body = text.find('(', open);
+    if (body == text.npos)
+        return text;
+    const std::string closing = ')' + text.substr(open + 2, body - open - 2) + '"';
+    const std::size_t close = text.find(closing, body);
+    if (close == text.npos)
+        return text;
+    text.replace(close, closing.size(), closing.size(), ' ');
+    return text.replace(open, body + 1 - open, body + 1 - open, ' ');
+}
+
 /// Builds the output of spliceIncludes(), one file after another.
 class IncludeSplicer
 {
@@ -61,7 +80,7 @@ public:
             if (isAlreadyIncluded(canonical(name)))
                 continue;
             m_out += texts.size() > 1 ? lineDirective(1, name) : "";
-            splice(text, name);
+            splice(withoutRawStringQuotes(text), name);
             if (texts.size() > 1)
                 checkSize();
         }

@@ -60,7 +60,7 @@ std::string enlargedCount(Int needed, const std::string &unit, Int value)
         return std::to_string(needed);
     Int power = value;
     int highest = 1;
-    for (; ceilDiv(needed, power) >= value; power *= value)
+    for (; highest < 3 && ceilDiv(needed, power) >= value; power *= value)
         ++highest;
     const auto term = [&](Int factor, int degree) {
         return Magnitude{degree, static_cast<double>(factor)}.text(unit);

@@ -15,16 +15,21 @@ Magnitude combinedBound(std::string_view operation, const Estimate &left, const 
         operation = operation == "<<" ? "*" : "/";
     }
     if (operation == "+") {
-        (left.pointer.empty() ? a : b).factor *= (left.pointer.empty() ? right : left).unit;
+        Magnitude &index = left.pointer.empty() ? a : b;
+        index = index.times((left.pointer.empty() ? right : left).unit);
         if (a.degree == b.degree || a.factor == 0 || b.factor == 0)
-            return {(a.factor > b.factor ? a : b).degree, a.factor + b.factor};
+            return {(a.factor > b.factor ? a : b).degree, a.factor + b.factor, a.offset + b.offset};
+        return {std::max(a, b).degree, std::max(a, b).factor, a.constantPart() + b.constantPart()};
     }
     if (operation == "-")
         return left.constant && right.constant ? Magnitude{0, a.factor - b.factor} : a;
     if (operation == "*")
-        return {a.degree + b.degree, a.factor * b.factor};
+        return a.degree == 0   ? b.times(a.factor)
+               : b.degree == 0 ? a.times(b.factor)
+                               : Magnitude{a.degree + b.degree, a.factor * b.factor};
     if (operation == "/")
-        return {a.degree - b.degree, a.factor / std::max(b.factor, 1e-6)};
+        return {a.degree - b.degree, a.factor / std::max(b.factor, 1e-6),
+                b.degree == 0 ? a.offset / std::max(b.factor, 1e-6) : 0};
     if (operation == "%" || operation == "&" || operation == "min")
         return std::min(a, b);
     return std::max(a, b);
@@ -43,7 +48,8 @@ Estimate Estimate::merged(const Estimate &other, Magnitude newBound) const
     constexpr double largestFactor = 1e12;
     Estimate result = *this;
     result.bound = {newBound.factor > 0 ? std::clamp(newBound.degree, 0, highestDegree) : 0,
-                    std::clamp(newBound.factor, 0.0, largestFactor)};
+                    std::clamp(newBound.factor, 0.0, largestFactor),
+                    newBound.factor > 0 ? std::min(newBound.offset, largestFactor) : 0};
     result.constant = constant && other.constant;
     result.varies = varies || other.varies;
     result.fromId = fromId || other.fromId;

@@ -9,10 +9,12 @@
 #include "control/scenario/VariableSpecs.h"
 #include "control/scenario/guess/ImageGuess.h"
 #include "control/scenario/guess/MemberGuess.h"
+#include "control/scenario/guess/LaunchShape.h"
 #include "control/scenario/guess/Roles.h"
 #include "control/scenario/guess/VariableGuess.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -32,7 +34,7 @@ public:
                   const Signature &signature, const Outline &outline)
         : m_scenario(scenario), m_source(source), m_launch(launch), m_signature(signature),
           m_roles(rolesOf(signature, outline)),
-          m_usage(usageOf(outline, signature, assumptionsFor(m_roles, usualGroupSide(1))))
+          m_usage(usageOf(outline, signature, assumptionsFor(m_roles, UsageAssumptions().group)))
     {
         m_dimensions = std::max(m_usage.dimensions,
                                 static_cast<int>(std::min<std::size_t>(launch.size.size(), 3)));
@@ -43,11 +45,13 @@ public:
             guessSizes();
         // The range of an index that is built from group ids depends on the group size, so the
         // kernel is analysed again with that size.
-        const auto side = launch.local.empty()
-                              ? std::nullopt
-                              : constantOf(preprocess({"", launch.local[0].text}, source.api));
-        m_groupSide = std::max<std::int64_t>(1, side.value_or(usualGroupSide(m_dimensions)));
-        m_usage = usageOf(outline, signature, assumptionsFor(m_roles, m_groupSide));
+        for (std::size_t d = 0; d < static_cast<std::size_t>(m_dimensions); ++d) {
+            const auto side = d < launch.local.size()
+                                  ? constantOf(outline.expanded(launch.local[d].text))
+                                  : std::nullopt;
+            m_group[d] = std::max<std::int64_t>(1, side.value_or(usualGroupSide(m_dimensions)));
+        }
+        m_usage = usageOf(outline, signature, assumptionsFor(m_roles, m_group));
     }
 
     Guess run()
@@ -74,14 +78,15 @@ public:
             if (parameter.kind == ParameterKind::Buffer)
                 widestElement = std::max(widestElement, parameter.type.size);
         }
-        const std::int64_t sharedElementBytes = m_usage.sharedElementBytes.value_or(0);
         if (m_usage.sharedElementBytes && m_launch.shared.text.empty())
-            m_launch.shared = guessed(fmt::format(
-                "{} * group_size", sharedElementBytes > 1 ? sharedElementBytes : widestElement));
+            m_launch.shared = guessed(sharedBytesFor(widestElement));
         m_launch.guessedFrom = m_signature;
 
         const int degree = std::max({m_degree, m_dimensions, m_usage.loopDegree});
-        m_guess.range = fmt::format("{}:auto", firstSizes.at(std::min(degree, 3) - 1));
+        const std::int64_t first = firstSizes.at(std::min(degree, 3) - 1);
+        m_guess.range = m_lastSize
+                            ? fmt::format("{}:{}:x2", std::min(first, *m_lastSize), *m_lastSize)
+                            : fmt::format("{}:auto", first);
         return m_guess;
     }
 
@@ -91,19 +96,23 @@ private:
 
     void guessSizes()
     {
-        constexpr std::int64_t maxTile = 32;
         // A kernel that requires groups of one and reads no id, as is common on FPGAs, does all the
         // work in a single work-item.
         const bool isSingleTask = m_signature.requiredLocal == Extent{1, 1, 1} &&
                                   m_usage.complete && !m_usage.readsGridId;
         m_launch.size.assign(m_dimensions, guessed(isSingleTask ? "1" : "n"));
+        for (int d = 0; d < m_dimensions; ++d) {
+            if (needsOneGroupAlong(m_usage, d))
+                m_launch.size[d] = guessed("1");
+        }
         if (!m_launch.local.empty())
             return;
+        const std::optional<Extent> shape = groupShapeFor(m_usage, m_dimensions);
         for (int d = 0; d < m_dimensions; ++d) {
             if (m_signature.requiredLocal)
                 m_launch.local.push_back({std::to_string((*m_signature.requiredLocal)[d])});
-            else if (m_usage.tile && m_usage.tile <= maxTile && m_dimensions == 2)
-                m_launch.local.push_back(guessed(std::to_string(*m_usage.tile)));
+            else if (shape)
+                m_launch.local.push_back(guessed(std::to_string((*shape)[d])));
         }
     }
 
@@ -112,6 +121,32 @@ private:
     {
         const Binding *argument = findNamed(m_launch.arguments, parameter.name);
         return argument && !m_scenario.buffersNamed(bufferNameIn(argument->value.text)).empty();
+    }
+
+    /// The bytes of dynamic shared memory: one element for each work-item, unless the indices reach
+    /// further. If they grow with n, the range ends where every GPU still has enough.
+    std::string sharedBytesFor(std::int64_t widestElement)
+    {
+        constexpr double everyGpuHas = 48 << 10;
+        const std::int64_t declared = *m_usage.sharedElementBytes;
+        const std::string perItem =
+            fmt::format("{} * group_size", declared > 1 ? declared : widestElement);
+        const auto found = m_usage.reach.find(m_usage.sharedArray);
+        if (found == m_usage.reach.end())
+            return perItem;
+        const Magnitude bytes =
+            found->second.times(static_cast<double>(declared > 0 ? declared : widestElement));
+        const double fixedBytes = std::ceil(bytes.constantPart());
+        if (bytes.degree == 0 &&
+            found->second.factor >= 2.0 * static_cast<double>(volume(m_group)) + 1 &&
+            fixedBytes <= everyGpuHas)
+            return fmt::format("max({}, {})", perItem, fixedBytes);
+        const double largestN = (everyGpuHas * 3 / 4 - fixedBytes) / std::ceil(bytes.factor);
+        if (bytes.degree != 1 || largestN < 1)
+            return perItem;
+        m_lastSize = std::bit_floor(static_cast<std::uint32_t>(largestN));
+        return fmt::format("{} * n + {}{}", std::ceil(bytes.factor), perItem,
+                           fixedBytes > 0 ? fmt::format(" + {}", fixedBytes) : "");
     }
 
     /// Whether an existing argument is of the right kind for the parameter.
@@ -177,7 +212,7 @@ private:
     {
         constexpr double maxPerItem = 8;
         const Magnitude reach = reachOf(parameter);
-        const double each = std::floor(reach.factor / std::pow(m_groupSide, m_dimensions));
+        const double each = std::floor(reach.factor / static_cast<double>(volume(m_group)));
         return reach.degree == 0 && each > 1 && each <= maxPerItem
                    ? fmt::format("local({} * group_size)", each)
                    : "local(group_size)";
@@ -197,7 +232,9 @@ private:
         growth.degree = std::min(growth.degree, 3);
         // A factor that makes the buffer this large at the first n is more likely a hash multiplier
         // or a scale than a real stride.
-        if (growth.factor * firstSizes[0] * static_cast<double>(parameter.type.size) >
+        const double firstN = firstSizes.at(std::max(growth.degree, m_dimensions) - 1);
+        if (growth.factor * std::pow(firstN, growth.degree) *
+                static_cast<double>(parameter.type.size) >
             maxFirstBytes)
             growth.factor = 1;
         m_degree = std::max(m_degree, growth.degree);
@@ -220,6 +257,10 @@ private:
         if (reach.degree == 0 && reach.factor >= smallestTable && reach.factor <= largestTable &&
             !m_usage.passedToUnknownCode.contains(parameter.name))
             return fmt::format("max({}, {})", growth.text(), std::ceil(reach.factor));
+        // An overrun by a small constant, as in in[i + 1], is more likely a fault than a layout.
+        constexpr double smallestOffset = 512;
+        if (reach.offset >= smallestOffset && reach.offset <= largestTable)
+            return fmt::format("{} + {}", growth.text(), std::ceil(reach.offset) + 1);
         return growth.text() + (m_usage.has(parameter.name, Use::RowStart) ? " + 1" : "");
     }
 
@@ -309,7 +350,8 @@ private:
     const Signature &m_signature;
     Roles m_roles;
     KernelUsage m_usage;
-    std::int64_t m_groupSide = 1;
+    Extent m_group{1, 1, 1};
+    std::optional<std::int64_t> m_lastSize; ///< the end of the range, if it needs one
     int m_dimensions = 1;
     int m_degree = 1;                           ///< the highest power of n in any buffer's size
     std::map<std::string, int> m_bufferDegrees; ///< the power of n in each buffer's size

@@ -38,7 +38,7 @@ bool usesGuesses(const Scenario &scenario)
 GuessReview::GuessReview(const Scenario &scenario, const Device &device, std::int64_t n)
     : m_scenario(scenario), m_device(device), m_plan(resolve(scenario, device, n, Members::Apart))
 {
-    UsageAssumptions assumptions{.groupSide = static_cast<double>(m_plan.launches[0].local[0])};
+    UsageAssumptions assumptions{.group = m_plan.launches[0].local};
     for (const Parameter &each : parameters()) {
         const std::string &text = argumentText(each.name).text;
         const std::vector<Number> &values = argumentOf(each.name).values;

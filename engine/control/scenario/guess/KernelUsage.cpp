@@ -15,6 +15,14 @@ std::string Magnitude::text(const std::string &unit) const
     return joined(factors, " * ");
 }
 
+Magnitude Magnitude::covering(const Magnitude &other) const
+{
+    Magnitude larger = std::max(*this, other);
+    if (larger.degree > 0)
+        larger.offset = std::max(constantPart(), other.constantPart());
+    return larger;
+}
+
 void IndexInputs::add(const IndexInputs &other)
 {
     addAll(all, other.all);

@@ -7,12 +7,18 @@
 
 namespace kwb {
 
-/// How large a value can get at the problem size n, approximated as factor * n^degree.
+/// How large a value can get at the problem size n, approximated as factor * n^degree + offset.
 struct Magnitude {
     int degree = 0;
     double factor = 1;
+    double offset = 0; ///< 0 if the degree is 0
 
-    /// The bound as an expression in `unit`, with a rounded factor, as in "3 * n * n".
+    Magnitude times(double scale) const { return {degree, factor * scale, offset * scale}; }
+    double constantPart() const { return degree == 0 ? factor : offset; }
+    /// The smallest bound that holds for both values.
+    Magnitude covering(const Magnitude &other) const;
+    /// The bound without its offset as an expression in `unit`, with a rounded factor, as in "3 * n
+    /// * n".
     std::string text(const std::string &unit = "n") const;
     auto operator<=>(const Magnitude &) const = default;
 };
@@ -64,6 +70,13 @@ struct ImageUse {
     bool hasNormalisedCoordinates = false;
 };
 
+/// How a kernel uses one axis of its launch.
+struct AxisUse {
+    bool tellsItemsApart = false;             ///< the kernel reads the local id or the global id
+    bool tellsGroupsApart = false;            ///< the kernel reads the group id or the global id
+    std::optional<std::int64_t> assertedSide; ///< the group's side that an assertion demands
+};
+
 /// What a kernel's source text shows about the launch and the arguments that the kernel expects.
 struct KernelUsage {
     int dimensions = 1;
@@ -90,6 +103,11 @@ struct KernelUsage {
     std::optional<std::int64_t> tile;
     /// The element size of an `extern __shared__` array, or 0 if its type is not known.
     std::optional<std::int64_t> sharedElementBytes;
+    std::string sharedArray; ///< the name of that array, by which `reach` knows it
+    std::array<AxisUse, 3> axes;
+    bool mayReadOtherIds = false; ///< the kernel may read ids that `axes` does not show
+    /// The size of a group that __launch_bounds__ or a block algorithm of CUB states.
+    std::optional<std::int64_t> intendedGroupSize;
     /// The inputs of each statement, keyed by the statement's offset in the source text.
     std::map<std::size_t, StatementInputs> statements;
     std::map<std::string, ImageUse> images; ///< by image or sampler parameter
@@ -103,7 +121,7 @@ struct KernelUsage {
 /// The argument values and the group size that the analysis assumes.
 struct UsageAssumptions {
     std::map<std::string, Magnitude> values; ///< of scalar parameters; any other is taken as 1
-    double groupSide = 64;
+    Extent group{64, 64, 64};
 };
 
 /// Analyses the kernel's index arithmetic once from top to bottom, including the functions that it

@@ -60,7 +60,6 @@ private:
     Estimate load(const Estimate &at);
     void store(const Estimate &at, const Estimate &stored, bool updates);
     void recordAccess(const Estimate &at);
-    std::optional<Estimate> builtInId(const std::string &name, int axis);
     Estimate call(const std::string &name, Tokens templateList, Tokens list);
     std::optional<Estimate> memoryCall(const std::string &name,
                                        const std::vector<Estimate> &arguments);
@@ -85,10 +84,19 @@ private:
     bool assignMember(Tokens target, Estimate assigned);
     void copyUsageToArrayElements();
 
+    // Ids and group sizes are handled in KernelWalkerIds.cpp.
+    std::optional<Estimate> builtInId(const std::string &name, int axis);
+    std::optional<Estimate> cooperativeId(const Estimate &group, Tokens call);
+    bool foldsGrid(Tokens product) const;
+    void noteAssertion(Tokens condition);
+    void noteIntendedGroupSize(Tokens tokens);
+    std::optional<std::int64_t> groupSizeIn(Tokens expression);
+
     const Outline &m_outline;
     const Signature &m_signature;
     const UsageAssumptions &m_assumptions;
     KernelUsage m_usage;
+    Tokens m_kernelBody;
     std::map<std::string, Estimate> m_globals;
     std::map<std::string, Estimate> m_variables;
     std::map<std::string, Estimate> m_members;  ///< the parameters that are members of structs

@@ -43,6 +43,8 @@ Estimate KernelWalker::binary(Tokens tokens, Operator last)
     const Tokens right = tokens.subspan(last.at + 1);
     if (last.precedence == Precedence::Assignment)
         return assign(left, operation, right);
+    if (operation == "*" && foldsGrid(tokens))
+        return Estimate::exactly(0);
     const Estimate a = evaluate(left);
     Estimate b = evaluate(right);
     if (operation == ",") { // This also stands for the components of a vector.
@@ -139,6 +141,7 @@ Estimate KernelWalker::variableOrId(Tokens tokens)
         if (const auto id = builtInId(first.text, tokens[2].text[0] - 'x'))
             return *id;
     }
+    m_usage.mayReadOtherIds |= isOneOf(first, {"threadIdx", "blockIdx"});
     if (tokens.size() == 2 && tokens[1] == "++")
         noteIncrement(first.text);
     const auto known = m_variables.find(first.text);
@@ -191,8 +194,8 @@ Estimate KernelWalker::postfix(Estimate base, Tokens rest)
                 isElement = isElement || !base.pointer.empty();
                 base = load(base);
             }
-        } else if (rest[i] == "thread_rank") { // a cooperative group may span the whole grid
-            base = *builtInId("get_global_id", 0);
+        } else if (const std::optional<Estimate> id = cooperativeId(base, rest.subspan(i))) {
+            base = *id;
         } else if (rest[i] == "(") {
             m_usage.complete = false;
             evaluate(inside(rest, i));
@@ -240,7 +243,7 @@ void KernelWalker::recordAccess(const Estimate &at)
     if (at.pointer.empty())
         return;
     Magnitude &reach = m_usage.reach.try_emplace(at.pointer, at.bound).first->second;
-    reach = std::max(reach, at.bound);
+    reach = reach.covering(at.bound);
     noteUse(at.sizeCandidates, Use::Size);
     noteUse(at.offsetCandidates, Use::Offset);
     noteUse(at.inputs.loaded, Use::Index);
@@ -250,38 +253,17 @@ void KernelWalker::recordAccess(const Estimate &at)
     inputs.varies = inputs.varies || at.varies;
 }
 
-/// The estimate of an OpenCL or CUDA id or size on one axis, or nothing if `name` is no such
-/// built-in.
-std::optional<Estimate> KernelWalker::builtInId(const std::string &name, int axis)
-{
-    const double side = m_assumptions.groupSide;
-    static const std::map<std::string, std::string> inOpenCl = {{"blockIdx", "get_group_id"},
-                                                                {"threadIdx", "get_local_id"},
-                                                                {"blockDim", "get_local_size"},
-                                                                {"gridDim", "get_num_groups"}};
-    const std::map<std::string, Estimate> builtIns = {
-        {"get_global_id", {{1, 1}, false, true, true}},
-        {"get_group_id", {{1, 1 / side}, false, true, true, true}},
-        {"get_local_id", {{0, side}, false, true, true}},
-        {"get_global_size", {{1, 1}}},
-        {"get_num_groups", {{1, 1 / side}}},
-        {"get_local_size", {{0, side}}}};
-    const auto found = builtIns.find(inOpenCl.contains(name) ? inOpenCl.at(name) : name);
-    if (found == builtIns.end() || axis < 0 || axis > 2)
-        return std::nullopt;
-    if (found->second.varies)
-        m_usage.dimensions = std::max(m_usage.dimensions, axis + 1);
-    if (found->first != "get_global_id" && found->first != "get_global_size")
-        m_usage.dependsOnGroupSize = true;
-    if (found->second.bound.degree > 0)
-        (found->second.varies ? m_usage.readsGridId : m_usage.readsGridSize) = true;
-    return found->second;
-}
-
 Estimate KernelWalker::call(const std::string &name, Tokens templateList, Tokens list)
 {
-    if (const auto id = builtInId(name, static_cast<int>(constantOf(list).value_or(0) % 4)))
+    if (const auto id = builtInId(name, static_cast<int>(constantOf(list).value_or(0) % 4))) {
+        m_usage.mayReadOtherIds |= !constantOf(list);
         return *id;
+    }
+    m_usage.mayReadOtherIds |= name.ends_with("linear_id") || name.starts_with("get_sub_group");
+    if (name == "this_thread_block")
+        return {.isThreadBlock = true};
+    if (name.ends_with("assert") || name.ends_with("ASSERT"))
+        noteAssertion(list);
     if (name == "sizeof") {
         const std::optional<DataType> layout = guessType(list, m_outline);
         return Estimate::exactly(layout ? static_cast<double>(layout->size) : 4);
@@ -293,6 +275,9 @@ Estimate KernelWalker::call(const std::string &name, Tokens templateList, Tokens
         if (arityMatches && m_callStack.size() < maxCallDepth && !contains(m_callStack, name))
             return inlineCall(*function, values(templateList), arguments);
         m_usage.complete = false;
+        m_usage.mayReadOtherIds |=
+            hasAnyToken(*function->body,
+                        {"threadIdx", "blockIdx", "get_global_id", "get_local_id", "get_group_id"});
     }
     // An unknown function without arguments, such as get_global_linear_id() or this_grid(), may
     // return an id.

@@ -55,9 +55,12 @@ KernelUsage KernelWalker::walk(const Declaration &kernel)
         if (findNamed(m_signature.parameters, plainName))
             m_globals[plainName] = m_variables[plainName];
     }
-    block(*kernel.body);
+    m_kernelBody = *kernel.body;
+    block(m_kernelBody);
     copyUsageToArrayElements();
+    noteIntendedGroupSize(kernel.tokens);
     m_usage.complete = m_usage.complete && m_budget >= 0;
+    m_usage.mayReadOtherIds |= m_budget < 0;
     return m_usage;
 }
 
@@ -168,6 +171,8 @@ void KernelWalker::simpleStatement(Tokens tokens)
     } else if (hasToken(head, "extern") && hasToken(head, "__shared__")) {
         const auto layout = guessType(head.first(head.size() - 1), m_outline);
         m_usage.sharedElementBytes = layout ? layout->size : 0;
+        m_usage.sharedArray = head.back().text;
+        m_variables[m_usage.sharedArray] = {.bound = {0, 0}, .pointer = m_usage.sharedArray};
     } else if ((hasToken(head, "__shared__") || hasToken(head, "__local") ||
                 hasToken(head.first(head.size() - (head.empty() ? 0 : 1)), "local")) &&
                bracket < tokens.size() && !hasToken(tokens, "=")) {

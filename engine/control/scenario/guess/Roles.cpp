@@ -115,8 +115,8 @@ int excessDegree(const KernelUsage &usage, const Signature &signature)
 /// never changed.
 bool demoteOneSize(Roles &roles, const Signature &signature, const Outline &outline)
 {
-    constexpr std::int64_t groupSide = 8;
-    const KernelUsage usage = usageOf(outline, signature, assumptionsFor(roles, groupSide));
+    constexpr Extent group{8, 8, 8};
+    const KernelUsage usage = usageOf(outline, signature, assumptionsFor(roles, group));
     const int excess = excessDegree(usage, signature);
     Role *best = nullptr;
     std::pair<bool, int> bestGain;
@@ -126,7 +126,7 @@ bool demoteOneSize(Roles &roles, const Signature &signature, const Outline &outl
             continue;
         role = Role::MinorSize;
         const int remaining =
-            excessDegree(usageOf(outline, signature, assumptionsFor(roles, groupSide)), signature);
+            excessDegree(usageOf(outline, signature, assumptionsFor(roles, group)), signature);
         role = Role::Size;
         // Loop bounds are reduced first, because a stride shorter than its row would make rows
         // overlap.
@@ -159,6 +159,14 @@ Roles rolesOf(const Signature &signature, const Outline &outline)
         if (each.kind == ParameterKind::Value)
             roles[each.name] = roleOf(each, usage, integers == 1);
     }
+    // The lower end of a range must differ from the upper end.
+    const bool hasUpperEnd = std::ranges::any_of(roles, [](const auto &each) {
+        return hasWord(each.first, {"max", "maximum", "high", "hi", "upper"});
+    });
+    for (auto &[name, role] : roles) {
+        if (hasUpperEnd && hasWord(name, {"min", "minimum", "low", "lo", "lower"}))
+            role = Role::Offset;
+    }
     for (int i = 0; i < maxDemotions && demoteOneSize(roles, signature, outline); ++i) {
     }
     return roles;
@@ -171,11 +179,12 @@ std::string firstValueFor(Role role)
     return role == Role::GroupSize ? "group_size" : std::to_string(constantFor(role));
 }
 
-UsageAssumptions assumptionsFor(const Roles &roles, std::int64_t groupSide)
+UsageAssumptions assumptionsFor(const Roles &roles, const Extent &group)
 {
-    UsageAssumptions assumptions{.groupSide = static_cast<double>(groupSide)};
+    UsageAssumptions assumptions{.group = group};
     for (const auto &[name, role] : roles) {
-        const double factor = role == Role::GroupSize ? assumptions.groupSide : constantFor(role);
+        const double factor =
+            role == Role::GroupSize ? static_cast<double>(group[0]) : constantFor(role);
         assumptions.values[name] = {role == Role::Size ? 1 : 0, factor};
     }
     return assumptions;

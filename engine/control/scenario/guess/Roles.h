@@ -21,7 +21,7 @@ Roles rolesOf(const Signature &signature, const Outline &outline);
 /// The value to try first for a parameter in that role when the user gives none, as an expression.
 std::string firstValueFor(Role role);
 /// The values of firstValueFor(), in the form that usageOf() needs to analyse the kernel with them.
-UsageAssumptions assumptionsFor(const Roles &roles, std::int64_t groupSide);
+UsageAssumptions assumptionsFor(const Roles &roles, const Extent &group);
 
 /// Whether the type is an integer or a vector of integers. False for any struct.
 bool holdsIntegers(const DataType &type);

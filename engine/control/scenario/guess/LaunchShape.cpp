@@ -1,0 +1,73 @@
+#include "control/scenario/guess/LaunchShape.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace kwb {
+namespace {
+
+/// Whether the work-items of a group would repeat each other's work along this axis, because the
+/// kernel reads only the group's id there.
+bool needsFlatGroupAlong(const KernelUsage &usage, int axis)
+{
+    return axis > 0 && axis < usage.dimensions && !usage.mayReadOtherIds &&
+           !usage.axes[axis].tellsItemsApart;
+}
+
+/// The side of a group that extends along `axes` axes, if the kernel suggests one.
+std::optional<std::int64_t> suggestedSide(const KernelUsage &usage, int axes, int dimensions)
+{
+    constexpr std::int64_t largestSquareTile = 32;
+    constexpr std::int64_t warp = 32;
+    constexpr std::int64_t largestRowTile = 256;
+    if (axes == 1 && usage.intendedGroupSize)
+        return usage.intendedGroupSize;
+    if (axes == 1 && dimensions > 1 && usage.tile && *usage.tile % warp == 0 &&
+        usage.tile <= largestRowTile)
+        return usage.tile;
+    if (axes == 2 && usage.tile && usage.tile <= largestSquareTile)
+        return usage.tile;
+    if (axes == 2 && usage.intendedGroupSize) {
+        const std::int64_t side = std::llround(std::sqrt(*usage.intendedGroupSize));
+        if (side * side == usage.intendedGroupSize)
+            return side;
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+std::optional<Extent> groupShapeFor(const KernelUsage &usage, int dimensions)
+{
+    int axes = 0;
+    for (int d = 0; d < dimensions; ++d)
+        axes += needsFlatGroupAlong(usage, d) ? 0 : 1;
+    const std::optional<std::int64_t> side = suggestedSide(usage, axes, dimensions);
+    Extent shape{1, 1, 1};
+    bool isSuggested = side || axes < dimensions;
+    for (int d = 0; d < dimensions; ++d) {
+        const std::optional<std::int64_t> asserted = usage.axes[d].assertedSide;
+        isSuggested = isSuggested || asserted;
+        shape[d] = asserted.value_or(
+            needsFlatGroupAlong(usage, d) ? 1 : side.value_or(usualGroupSide(axes)));
+    }
+    // An asserted side may make the group too large, and __launch_bounds__ is a limit too.
+    const bool hasAssertion =
+        std::ranges::any_of(usage.axes, [](auto &axis) { return axis.assertedSide.has_value(); });
+    const std::int64_t limit = usage.intendedGroupSize.value_or(hasAssertion ? 128 : INT64_MAX);
+    for (int turn = 0; turn < 30 && volume(shape) > limit; ++turn) {
+        if (const int d = 2 - turn % 3; !usage.axes[d].assertedSide && shape[d] > 1) {
+            shape[d] /= 2;
+            isSuggested = true;
+        }
+    }
+    return isSuggested ? std::optional(shape) : std::nullopt;
+}
+
+bool needsOneGroupAlong(const KernelUsage &usage, int axis)
+{
+    return axis > 0 && axis < usage.dimensions && !usage.mayReadOtherIds && usage.readsGridId &&
+           !usage.axes[axis].tellsGroupsApart;
+}
+
+} // namespace kwb
