@@ -87,6 +87,7 @@ target_compile_definitions(DocsTest PRIVATE KWB_DOCS_DIR="${PROJECT_SOURCE_DIR}/
 if(KWB_HAVE_CUDA)
     kwb_test(worker/CudaCompiler kwb_cuda_compiler)
     kwb_test(worker/CudaVariables kwb_cuda_compiler)
+    kwb_test(worker/WholeProgram kwb_cuda_compiler)
     kwb_test(worker/PtxPasses kwb_cuda_compiler)
     add_executable(PtxRoundTrip benchmarks/PtxRoundTrip.cpp)
     target_include_directories(PtxRoundTrip PRIVATE .)

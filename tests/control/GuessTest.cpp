@@ -116,6 +116,70 @@ private slots:
                   "8 * group_size bytes of shared memory");
     }
 
+    void noWorkItemRepeatsAnothersWork()
+    {
+        QCOMPARE(guessFor("__global__ void k(float *a, int w) { a[blockIdx.y * w + blockIdx.x * "
+                          "blockDim.x + threadIdx.x] = 0; }"),
+                 "k: n x n by 64 x 1; a = [n * n]; w = n");
+        QCOMPARE(guessFor("__global__ void k(float *a) { a[blockIdx.x * 64 + threadIdx.y * 8 + "
+                          "threadIdx.x] = 0; }"),
+                 "k: n x 1 by 8 x 8; a = [8 * n]");
+        QCOMPARE(guessFor("__global__ void k(float *a) { a[(blockIdx.x + blockIdx.y * gridDim.x) * "
+                          "blockDim.x + threadIdx.x] = 0; }"),
+                 "k: n by 64; a = [n]");
+        // The axis of this id is not known, so it may be the second.
+        QCONTAINS(
+            guessFor("kernel void k(float *a, int d) { a[get_group_id(1)] = get_local_id(d); }"),
+            "k: n x n by 8 x 8");
+    }
+
+    void aStatedGroupSizeIsUsed()
+    {
+        QCONTAINS(guessFor("#define T 128\ntemplate <int N> __global__ void __launch_bounds__(2 * "
+                           "N, 4) k(float *a) { a[threadIdx.x] = 0; }",
+                           "k<T>"),
+                  "n by 256");
+        QCONTAINS(guessFor("__global__ void k(float *a) { typedef cub::BlockScan<float, 128> Scan; "
+                           "a[threadIdx.x] = 0; }"),
+                  "n by 128");
+        QCONTAINS(
+            guessFor(
+                "__global__ void k(float *a) { const int warp = 32; assert(blockDim.x == warp);"
+                "a[blockIdx.x * blockDim.y + threadIdx.y] = threadIdx.x; }"),
+            "n x 1 by 32 x 4");
+        QCONTAINS(guessFor("__global__ void k(float *a, int w) { auto b = cg::this_thread_block();"
+                           "a[(b.group_index().y * 16 + b.thread_index().y) * w + "
+                           "b.group_index().x * 16] = b.thread_rank(); }"),
+                  "k: n x n by 16 x 16; a = [n * n]");
+        QCONTAINS(guessFor("__global__ void k(float *a, int n, int block_size) { for (int i = "
+                           "threadIdx.x; i < n; i += block_size) a[i] = 0; }"),
+                  "block_size = group_size");
+    }
+
+    void constantStridesAddToACount()
+    {
+        QCOMPARE(guessFor("kernel void k(float *a, float *b) { int i = get_global_id(0);"
+                          "a[3 * 5000 + i] = a[i] + b[i + 1]; }"),
+                 "k: n by 64; a = [n + 15001]; b = [n]");
+    }
+
+    void sharedMemoryFollowsItsIndices()
+    {
+        QCONTAINS(guessFor("__global__ void k(int n) { extern __shared__ int row[];"
+                           "for (int i = threadIdx.x; i < n; i += 64) row[i] = 0; }"),
+                  "4 * n + 4 * group_size");
+        QCONTAINS(guessFor("__global__ void k() { extern __shared__ int s[]; int *last = s + 960; "
+                           "last[threadIdx.x] = 0; }"),
+                  "max(4 * group_size, 4096) bytes");
+    }
+
+    void aRangeIsNotEmpty()
+    {
+        QCONTAINS(guessFor("kernel void k(float *a, float minValue, float maxValue) { a[0] /= "
+                           "maxValue - minValue; }"),
+                  "minValue = 0; maxValue = 1");
+    }
+
     void findsKernelsThroughMacrosAndConditions()
     {
         const std::string source =

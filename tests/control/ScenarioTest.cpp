@@ -142,6 +142,29 @@ private slots:
         QCONTAINS(text, "#include <other.h>");
     }
 
+    void aGuardedHeaderIsSplicedOnceInEachBranch()
+    {
+        const Sandbox box;
+        box.write("k.cl",
+                  "#if A\n#include \"a.h\"\n#include \"a.h\"\n#else\n#include \"a.h\"\n#endif\n"
+                  "#include \"b.h\"\n#include \"b.h\"\n");
+        box.write("a.h", "#ifndef A_H\nint a;\n#define A_H 1\n#endif\n");
+        box.write("b.h", "#ifndef B_H\n#define B_H\n#endif\nint b;\n#ifdef C\n#endif\n");
+        const QString text =
+            q(readScenario(box.write("s.toml", sample).toStdString()).sources[0].text);
+        QCOMPARE(text.count("int a;"), 2);
+        QCOMPARE(text.count("int b;"), 2);
+    }
+
+    void aFileInARawStringIsUnwrapped()
+    {
+        const Sandbox box;
+        box.write("k.cl", "// R\"( in a comment\nR\"cl(\nint f(char *s = \"(x)\");\n)cl\"\n");
+        QCOMPARE(
+            q(readScenario(box.write("s.toml", sample).toStdString()).sources[0].text).simplified(),
+            "// R\"( in a comment int f(char *s = \"(x)\");");
+    }
+
     void severalFilesMakeOneSource()
     {
         const Sandbox box;

@@ -40,10 +40,20 @@ bool isPragmaOnce(std::string_view line)
 bool startsWithGuard(std::vector<std::string_view> lines)
 {
     std::erase_if(lines, [](std::string_view line) { return trimmed(line).empty(); });
-    return lines.size() > 2 && directiveOf(lines[0]).name == "ifndef" &&
-           directiveOf(lines[1]).name == "define" &&
-           directiveOf(lines[1]).rest == directiveOf(lines[0]).rest &&
-           directiveOf(lines.back()).name == "endif";
+    if (lines.empty() || directiveOf(lines[0]).name != "ifndef")
+        return false;
+    const std::string_view macro = directiveOf(lines[0]).rest;
+    bool isDefined = false;
+    int depth = 0;
+    for (const std::string_view line : std::span(lines).first(lines.size() - 1)) {
+        const auto [name, rest] = directiveOf(line);
+        depth += name.starts_with("if") ? 1 : name == "endif" ? -1 : 0;
+        if (depth == 0 || (depth == 1 && name.starts_with("el")))
+            return false;
+        if (depth == 1 && (name == "define" || name == "undef") && findToken(rest, macro) == 0)
+            isDefined = name == "define";
+    }
+    return isDefined && directiveOf(lines.back()).name == "endif";
 }
 
 /// Some projects wrap a whole kernel file in a raw string literal, so that C++ can include it. This

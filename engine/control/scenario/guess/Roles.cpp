@@ -53,8 +53,10 @@ bool isNamedLikeWindow(std::string_view name)
            name == "window";
 }
 
-bool isNamedLikeGroupSize(std::string_view name)
+bool isNamedLikeGroupSize(std::string_view name, Api api)
 {
+    if (api == Api::Cuda && wordsOf(name) == std::vector<std::string>{"block", "size"})
+        return true;
     return hasWord(name, {"local", "group", "workgroup", "wg"}) && hasWord(name, {"size"});
 }
 
@@ -63,7 +65,7 @@ bool isIntegerValue(const Parameter &parameter)
     return parameter.kind == ParameterKind::Value && holdsIntegers(parameter.type);
 }
 
-Role roleOf(const Parameter &parameter, const KernelUsage &usage, bool isOnlyInteger)
+Role roleOf(const Parameter &parameter, const KernelUsage &usage, Api api, bool isOnlyInteger)
 {
     const std::string &name = parameter.name;
     const auto has = [&](Use use) { return usage.has(name, use); };
@@ -83,7 +85,7 @@ Role roleOf(const Parameter &parameter, const KernelUsage &usage, bool isOnlyInt
         (has(Use::Subtracted) && has(Use::LoopBound) &&
          (!has(Use::Guard) || isNamedLikeOffset(name)) && !isNamedLikeSize(name)))
         return Role::Window;
-    if (isNamedLikeGroupSize(name) && usage.dimensions == 1 && !has(Use::Guard))
+    if (isNamedLikeGroupSize(name, api) && usage.dimensions == 1 && !has(Use::Guard))
         return Role::GroupSize;
     if (has(Use::Guard))
         return Role::Size;
@@ -157,7 +159,7 @@ Roles rolesOf(const Signature &signature, const Outline &outline)
     Roles roles;
     for (const Parameter &each : signature.parameters) {
         if (each.kind == ParameterKind::Value)
-            roles[each.name] = roleOf(each, usage, integers == 1);
+            roles[each.name] = roleOf(each, usage, outline.api(), integers == 1);
     }
     // The lower end of a range must differ from the upper end.
     const bool hasUpperEnd = std::ranges::any_of(roles, [](const auto &each) {
