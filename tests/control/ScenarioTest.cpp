@@ -148,11 +148,13 @@ private slots:
         box.write("k.cl",
                   "#if A\n#include \"a.h\"\n#include \"a.h\"\n#else\n#include \"a.h\"\n#endif\n"
                   "#include \"b.h\"\n#include \"b.h\"\n");
-        box.write("a.h", "#ifndef A_H\nint a;\n#define A_H 1\n#endif\n");
+        box.write("a.h", "#ifndef A_H\nint a;\n#define A_H 1\n#else\nint again;\n#endif\n");
         box.write("b.h", "#ifndef B_H\n#define B_H\n#endif\nint b;\n#ifdef C\n#endif\n");
         const QString text =
             q(readScenario(box.write("s.toml", sample).toStdString()).sources[0].text);
         QCOMPARE(text.count("int a;"), 2);
+        QCOMPARE(text.count("int again;"), 3);
+        QCONTAINS(text, "#ifndef A_H\n#else\n#line 5 \"a.h\"\nint again;");
         QCOMPARE(text.count("int b;"), 2);
     }
 

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <utility>
 
 namespace kwb {
 namespace {
@@ -36,24 +35,35 @@ bool isPragmaOnce(std::string_view line)
     return directive.name == "pragma" && directive.rest == "once";
 }
 
-/// Whether the whole file is wrapped in an #ifndef include guard.
-bool startsWithGuard(std::vector<std::string_view> lines)
+/// The #ifndef that wraps a whole file, and whose first branch defines the macro that it tests.
+struct IncludeGuard {
+    std::size_t opening = 0; ///< the index of the line with the #ifndef
+    std::size_t closing = 0; ///< the index of the line that ends the first branch
+    bool hasElse = false;    ///< the file has text for the times that it is included again
+};
+
+std::optional<IncludeGuard> guardOf(const std::vector<std::string_view> &lines)
 {
-    std::erase_if(lines, [](std::string_view line) { return trimmed(line).empty(); });
-    if (lines.empty() || directiveOf(lines[0]).name != "ifndef")
-        return false;
-    const std::string_view macro = directiveOf(lines[0]).rest;
+    const auto isCode = [](std::string_view line) { return !trimmed(line).empty(); };
+    const auto first = std::ranges::find_if(lines, isCode);
+    if (first == lines.end() || directiveOf(*first).name != "ifndef")
+        return std::nullopt;
+    IncludeGuard guard{static_cast<std::size_t>(first - lines.begin())};
     bool isDefined = false;
     int depth = 0;
-    for (const std::string_view line : std::span(lines).first(lines.size() - 1)) {
-        const auto [name, rest] = directiveOf(line);
+    for (auto line = first; line != lines.end(); ++line) {
+        const auto [name, rest] = directiveOf(*line);
         depth += name.starts_with("if") ? 1 : name == "endif" ? -1 : 0;
-        if (depth == 0 || (depth == 1 && name.starts_with("el")))
-            return false;
-        if (depth == 1 && (name == "define" || name == "undef") && findToken(rest, macro) == 0)
+        if (guard.closing == 0 && (depth == 0 || (depth == 1 && name.starts_with("el"))))
+            guard = {guard.opening, static_cast<std::size_t>(line - lines.begin()), depth > 0};
+        if (depth == 0)
+            return isDefined && std::none_of(line + 1, lines.end(), isCode) ? std::optional(guard)
+                                                                            : std::nullopt;
+        if (depth == 1 && guard.closing == 0 && (name == "define" || name == "undef") &&
+            findToken(rest, directiveOf(*first).rest) == 0)
             isDefined = name == "define";
     }
-    return isDefined && directiveOf(lines.back()).name == "endif";
+    return std::nullopt;
 }
 
 /// Some projects wrap a whole kernel file in a raw string literal, so that C++ can include it. This
@@ -122,11 +132,14 @@ private:
         const std::string code = blankComments(text);
         const std::vector<std::string_view> lines = linesOf(text);
         const std::vector<std::string_view> codeLines = linesOf(code);
-        const bool guarded = startsWithGuard(codeLines);
+        const std::optional<IncludeGuard> guard = guardOf(codeLines);
         const bool hasPragmaOnce = std::ranges::any_of(codeLines, isPragmaOnce);
         const fs::path identity = canonical(name);
-        if (guarded || hasPragmaOnce)
+        const bool skipsFirstBranch = guard && isAlreadyIncluded(identity);
+        if (guard || hasPragmaOnce)
             m_branches.back().insert(identity);
+        if (guard && guard->hasElse && !hasPragmaOnce)
+            m_filesWithElse.insert(identity);
         if (hasPragmaOnce) {
             const std::size_t number =
                 m_onceNumbers.emplace(identity, m_onceNumbers.size()).first->second;
@@ -137,21 +150,28 @@ private:
         m_includeStack.push_back(identity);
 
         const std::size_t outerBranches = m_branches.size();
-        bool guardIsAhead = guarded;
-        bool spliced = false;
+        int depth = 0;
+        int shiftedDepth = skipsFirstBranch ? 1 : 0; // the open #ifs whose lines have been shifted
         for (std::size_t i = 0; i < lines.size(); ++i) {
+            if (skipsFirstBranch && i == guard->opening + 1)
+                i = guard->closing;
             const Directive directive = directiveOf(codeLines[i]);
-            if (directive.name.empty() || !std::exchange(guardIsAhead, false))
+            if (!guard || i != guard->opening)
                 trackBranches(directive.name, outerBranches);
             // A #line in a branch that is not taken has no effect, so another #line follows the end
             // of each branch.
-            bool needsLine =
-                spliced && (directive.name.starts_with("el") || directive.name == "endif");
+            bool needsLine = depth <= shiftedDepth &&
+                             (directive.name.starts_with("el") || directive.name == "endif");
+            depth += directive.name.starts_with("if") ? 1 : 0;
+            if (directive.name == "endif")
+                shiftedDepth = std::min(shiftedDepth, --depth);
             if (directive.name == "include" &&
-                include(lines[i].substr(directive.rest.data() - codeLines[i].data()), name))
-                needsLine = spliced = true;
-            else
+                include(lines[i].substr(directive.rest.data() - codeLines[i].data()), name)) {
+                needsLine = true;
+                shiftedDepth = depth;
+            } else {
                 m_out.append(isPragmaOnce(codeLines[i]) ? "" : lines[i]).append("\n");
+            }
             if (needsLine)
                 m_out += lineDirective(static_cast<std::int64_t>(i) + 2, name.string());
         }
@@ -202,7 +222,8 @@ private:
         if (!name)
             return false;
         const fs::path identity = canonical(*name);
-        if (!isAlreadyIncluded(identity) && std::ranges::count(m_includeStack, identity) == 0)
+        if ((!isAlreadyIncluded(identity) || m_filesWithElse.contains(identity)) &&
+            std::ranges::count(m_includeStack, identity) == 0)
             splice(m_read(m_base / *name), *name);
         checkSize();
         // A comment that begins on the #include line may end on a later line, and the #include line
@@ -219,6 +240,7 @@ private:
     std::vector<fs::path> m_includeStack;
     /// The guarded files that were included outside any #if, and then in each open branch.
     std::vector<std::set<fs::path>> m_branches{1};
+    std::set<fs::path> m_filesWithElse; ///< guarded files that are not empty the second time
     std::map<fs::path, std::size_t> m_onceNumbers; ///< numbers the files with #pragma once
     std::string m_out;
 };

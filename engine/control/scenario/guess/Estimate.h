@@ -25,7 +25,7 @@ struct Estimate {
     std::string object;
     std::vector<Estimate> members; ///< of a struct variable: those that were assigned one by one
     std::string memberName;        ///< of an entry in `members`
-    bool isThreadBlock = false; ///< the value is the cooperative group of a CUDA block
+    bool isThreadBlock = false;    ///< the value is the cooperative group of a CUDA block
 
     static Estimate exactly(double value) { return {{0, value}, true}; }
     /// An estimate that depends on everything that this one and `other` depend on, with a new

@@ -8,8 +8,8 @@
 #include "control/scenario/PointerSyntax.h"
 #include "control/scenario/VariableSpecs.h"
 #include "control/scenario/guess/ImageGuess.h"
-#include "control/scenario/guess/MemberGuess.h"
 #include "control/scenario/guess/LaunchShape.h"
+#include "control/scenario/guess/MemberGuess.h"
 #include "control/scenario/guess/Roles.h"
 #include "control/scenario/guess/VariableGuess.h"
 
