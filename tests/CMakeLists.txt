@@ -49,6 +49,7 @@ kwb_test(control/Chaos kwb_scheduler)
 add_dependencies(ChaosTest kwb-unreliable-relay)
 kwb_test(control/Reports kwb_results)
 kwb_test(control/Engine kwb_scheduler kwb_protocol)
+kwb_test(control/StepPlan kwb_reproducer)
 kwb_test(worker/Execution kwb_execution)
 kwb_test(worker/Faults kwb_faults)
 kwb_test(worker/Ptx kwb_ptx)
@@ -73,6 +74,7 @@ set_tests_properties(support/GermanLocale PROPERTIES FIXTURES_SETUP german)
 set_tests_properties(app/History PROPERTIES FIXTURES_REQUIRED german
     ENVIRONMENT_MODIFICATION LOCPATH=set:${CMAKE_CURRENT_BINARY_DIR})
 kwb_test(app/Tuning)
+kwb_test(app/Steps)
 kwb_test(app/Remote kwb_data kwb_scheduler)
 kwb_test(app/Cluster)
 kwb_test(app/LargeData kwb_gui)
@@ -109,7 +111,7 @@ endif()
 
 # The same tests of real kernels again, on a GPU. Without one they skip, and print why.
 foreach(name Device OwnKernel Image Failures Diagnosis GuessedArguments Accuracy Reproducer Tuning
-             Variable Texture Pointer)
+             Variable Texture Pointer Steps)
     foreach(api opencl cuda)
         add_test(NAME app/${name}/${api}-gpu COMMAND ${name}Test)
         set_tests_properties(app/${name}/${api}-gpu PROPERTIES

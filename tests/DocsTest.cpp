@@ -63,7 +63,7 @@ private slots:
     {
         QTest::addColumn<QString>("page");
         for (const char *page : {"getting-started.md", "images.md", "own-kernels.md",
-                                 "scenario-format.md", "history.md", "tuning.md"})
+                                 "scenario-format.md", "history.md", "tuning.md", "time-steps.md"})
             QTest::newRow(page) << page;
     }
 

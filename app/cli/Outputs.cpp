@@ -138,8 +138,9 @@ void plot(const UserRequest &request, const Run &run, const Run *baseline,
                           saved("run.json", run)};
     if (baseline)
         arguments << "--baseline" << saved("baseline.json", *baseline);
-    if (request.has("chart"))
-        arguments << "--chart" << QString::fromStdString(request.value("chart"));
+    const std::string usual(nameOf(baseline ? ChartKind::Time : usualChartOf(run)));
+    arguments << "--chart"
+              << QString::fromStdString(request.has("chart") ? request.value("chart") : usual);
 
     arguments.prepend(QString::fromStdString(binFolder / "kernel-workbench"));
     try {

@@ -3,6 +3,7 @@
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "control/results/Summary.h"
+#include "control/scenario/StepSyntax.h"
 #include "control/studies/Growth.h"
 
 #include <fmt/core.h>
@@ -85,6 +86,8 @@ std::string RunPrinter::heading(const std::string &guesses) const
         if (!contains(listed, device))
             text += fmt::format("\n{}: {}", device.id(), listed.emplace_back(device).name);
     }
+    if (const std::string steps = stepsText(setup.scenario); !steps.empty())
+        text += '\n' + steps;
     if (setup.jobs > 1)
         text += fmt::format("\nshared among up to {} workers", setup.jobs);
     return fmt::format(

@@ -19,6 +19,7 @@ private slots:
     void showsATrap();
     void carriesVariablesFromLaunchToLaunch();
     void hasTexturesAndSurfaces();
+    void stopsAtTheFirstBadStep();
     void showsACrash();
     void showsABuildError();
     void refusesAFolderThatIsNotEmpty();
@@ -171,6 +172,18 @@ void ReproducerTest::hasTexturesAndSurfaces()
                       "sampler = 'linear' }\n"
                       "out = { image = '1d-array', size = [2, 2], format = 'r-float' }");
     QCONTAINS(reproduce(file, "1"), "last = 5.5\n");
+}
+
+void ReproducerTest::stopsAtTheFirstBadStep()
+{
+    // The factors 1, 2, 4, 1, ... pass 2^128, which is beyond a float, in step 128.
+    const QString file = writeKernel(m_box, m_api, R"(
+        KERNEL grow(GLOBAL const float *in, GLOBAL float *out, int k) { out[ID] = in[ID] * k; })");
+    QCONTAINS(reproduce(file, "64",
+                        {"--steps", "300", "--swap", "in,out", "--arg", "in=n:1", "--arg",
+                         "k=2^min(step % 3, 2)"}),
+              "non-finite-output: out[0] is inf, at step 128\nexit 1");
+    QCOMPARE(m_point["findings"][0]["step"].toInt(), 128);
 }
 
 void ReproducerTest::showsATrap()

@@ -43,7 +43,7 @@ Timing sampled(std::optional<int> count, const std::function<double(int)> &timeO
     TimingSampler sampler(count);
     for (int pass = 0; sampler.wantsMore(); ++pass) {
         const Milliseconds time(timeOfPass(pass));
-        sampler.add({{}, {{1, 0, 1, time}}, time}, time);
+        sampler.add({{}, {{1, 0, 1, time}}, time, {}, 1}, time);
     }
     return sampler.timing();
 }

@@ -5,6 +5,7 @@
 #include "gui/charts/RateChart.h"
 #include "gui/charts/RuntimeChart.h"
 #include "gui/charts/SplitChart.h"
+#include "gui/charts/StepChart.h"
 
 namespace kwb {
 
@@ -17,6 +18,8 @@ RunChart *makeChart(ChartKind kind, RunList &runList)
         return new SplitChart(runList);
     case ChartKind::HeatMap:
         return new HeatMap(runList);
+    case ChartKind::Steps:
+        return new StepChart(runList);
     default:
         return new RateChart(runList, kind);
     }

@@ -78,7 +78,7 @@ Qt::Alignment emptiestCorner(const QCustomPlot &plot)
         for (int i = 0; i < plot.graphCount(); ++i)
             count += std::ranges::count_if(*plot.graph(i)->data(), [&](const QCPGraphData &at) {
                 const double x = fractionAlong(*plot.xAxis, at.key);
-                const double y = fractionAlong(*plot.yAxis, at.value);
+                const double y = fractionAlong(*plot.graph(i)->valueAxis(), at.value);
                 return (corner.testFlag(Qt::AlignLeft) ? x : 1 - x) < width &&
                        (corner.testFlag(Qt::AlignBottom) ? y : 1 - y) < height;
             });
@@ -274,7 +274,7 @@ void ThemedPlot::applyPalette()
     QColor faint = muted;
     faint.setAlpha(50);
     setBackground(palette().brush(QPalette::Base));
-    for (QCPAxis *axis : {xAxis, yAxis}) {
+    for (QCPAxis *axis : {xAxis, yAxis, yAxis2}) {
         axis->setBasePen(muted);
         axis->setTickPen(muted);
         axis->setSubTickPen(muted);

@@ -1,8 +1,10 @@
 #include "gui/project/ArgumentsPage.h"
 
 #include "common/model/InputError.h"
+#include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "control/scenario/Corrections.h"
+#include "control/scenario/StepSyntax.h"
 #include "control/scenario/Syntax.h"
 #include "control/session/Project.h"
 #include "gui/project/ArgumentTable.h"
@@ -247,11 +249,32 @@ QWidget *ArgumentsPage::makeLaunchGroup()
     form->addRow("Kernel", row({m_launches, m_kernel, add, remove}));
     form->addRow("Size", row({size, unit, new QLabel("in groups of"), local,
                               new QLabel("Shared memory"), shared}));
+    form->addRow("Time steps", makeStepsRow());
     form->addRow(m_table);
     auto *hint = new QLabel("Sizes, counts and values are expressions in n.");
     hint->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
     form->addRow(row({hint, fromFile, expect}));
     return box;
+}
+
+QLayout *ArgumentsPage::makeStepsRow()
+{
+    QLineEdit *steps = field(
+        "steps", "1", [](auto &scenario, auto &) { return scenario.steps.text; },
+        [](Scenario &scenario, auto &, auto &text) { scenario.steps = {text}; });
+    steps->setToolTip("How often all launches are repeated. A value may use step, from 0.");
+    QLineEdit *swaps = field(
+        "swaps", "old, new; or older, old; old, new",
+        [](const Scenario &scenario, auto &) {
+            return joined(mapped(scenario.swaps, [](auto &swap) { return toText(swap); }), "; ");
+        },
+        [](Scenario &scenario, auto &, auto &text) {
+            scenario.swaps.clear();
+            for (const std::string &item : itemsOf(text))
+                addSwap(scenario, item);
+        });
+    swaps->setAccessibleName("Buffers to swap between steps");
+    return row({steps, new QLabel("Between steps, swap"), swaps});
 }
 
 QWidget *ArgumentsPage::makeCompilerGroup()
@@ -361,7 +384,7 @@ QWidget *ArgumentsPage::makeChecksGroup()
             [entry](const Scenario &scenario, auto &) { return (scenario.*entry).text; },
             [entry](Scenario &scenario, auto &, auto &text) { scenario.*entry = {text}; });
     };
-    form->addRow("Work of a pass",
+    form->addRow("Work of a step",
                  row({workField("bytes", "bytes: 12 * n", &Scenario::bytes),
                       workField("operations", "operations: 2 * n", &Scenario::operations)}));
     return box;

@@ -30,6 +30,7 @@ private:
     using Setter = std::function<void(Scenario &, LaunchSpec &, const std::string &)>;
 
     QWidget *makeLaunchGroup();
+    QLayout *makeStepsRow();
     QWidget *makeCompilerGroup();
     QWidget *makeChecksGroup();
     // These two are in ReferenceFields.cpp.

@@ -23,7 +23,8 @@ ChartPanel::ChartPanel(RunList &runList) : m_runList(runList), m_runChoice(new Q
     connect(menu, &QMenu::aboutToShow, this, [this, menu] { fillCompareMenu(menu); });
 
     auto *kinds = withNames(new QComboBox, "chartKind", "Chart");
-    kinds->addItems({"Time", "Throughput", "Speed-up", "Time split", "Roofline", "Heat map"});
+    kinds->addItems(
+        {"Time", "Throughput", "Speed-up", "Time split", "Roofline", "Heat map", "Steps"});
     auto *logarithmic = withNames(new QCheckBox("&Log axes"), "logAxes");
     logarithmic->setChecked(true);
     auto *reset = withNames(new QPushButton("Reset &zoom"), "resetZoom");
@@ -38,6 +39,13 @@ ChartPanel::ChartPanel(RunList &runList) : m_runList(runList), m_runChoice(new Q
         connect(reset, &QPushButton::clicked, chart, &ThemedPlot::resetZoom);
     }
     connect(kinds, &QComboBox::currentIndexChanged, charts, &QStackedWidget::setCurrentIndex);
+    // The chart follows the run, until the user picks one.
+    const auto following = connect(&runList, &RunList::selectionChanged, this, [&runList, kinds] {
+        const auto kind = static_cast<ChartKind>(kinds->currentIndex());
+        if (runList.shownRun() && (kind == ChartKind::Time || kind == ChartKind::Steps))
+            kinds->setCurrentIndex(static_cast<int>(usualChartOf(*runList.shownRun())));
+    });
+    connect(kinds, &QComboBox::activated, this, [following] { disconnect(following); });
 
     auto *row = new QHBoxLayout;
     for (QWidget *widget :

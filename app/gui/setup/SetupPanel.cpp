@@ -1,6 +1,7 @@
 #include "gui/setup/SetupPanel.h"
 
 #include "common/model/InputError.h"
+#include "control/scenario/StepSyntax.h"
 #include "gui/setup/CheckedField.h"
 #include "gui/setup/DevicePicker.h"
 #include "gui/setup/TrapsButton.h"
@@ -53,6 +54,8 @@ QString descriptionOf(const Project &project)
                               : html(scenario.title.empty() ? scenario.id : scenario.title);
     QStringList lines;
     const ScenarioBody body = scenario.bodyFor(project.source());
+    if (const std::string steps = stepsText(scenario); !steps.empty())
+        lines << html(steps);
     for (const LaunchSpec &launch : body.launches) {
         for (const std::string &line :
              launch.size.empty() ? std::vector<std::string>() : launchSummary(body, launch))

@@ -8,8 +8,8 @@
 #include "common/model/Steps.h"
 
 // A scenario is the user's description of how to run a kernel. A plan is a scenario worked out for
-// one device and one problem size n. A plan holds no expressions and refers to no files, so a
-// worker process needs nothing else to run it.
+// one device and one problem size n. A plan refers to no files and holds no expressions but those
+// in `step`, so a worker process needs nothing else to run it.
 
 namespace kwb {
 

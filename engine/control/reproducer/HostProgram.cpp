@@ -7,6 +7,7 @@
 #include "control/reproducer/CudaImageCode.h"
 #include "control/reproducer/OpenClImageCode.h"
 #include "control/reproducer/PointerCode.h"
+#include "control/reproducer/StepCode.h"
 #include "control/reproducer/VariableCode.h"
 #include "control/studies/TimeoutTriage.h"
 
@@ -46,6 +47,22 @@ std::string literals(const std::vector<Number> &numbers)
 {
     Texts texts;
     std::ranges::transform(numbers, std::back_inserter(texts), literal);
+    return joined(texts, ", ");
+}
+
+bool usesStep(const Argument &argument)
+{
+    return !argument.stepFormulas.empty();
+}
+
+/// Like literals(), but a value that has a step formula is computed from the step.
+std::string valuesText(const std::vector<Number> &values, std::span<const std::string> formulas)
+{
+    Texts texts = mapped(values, literal);
+    for (std::size_t i = 0; i < std::min(texts.size(), formulas.size()); ++i) {
+        if (!formulas[i].empty())
+            texts[i] = stepFormulaCode(formulas[i]);
+    }
     return joined(texts, ", ");
 }
 
@@ -135,11 +152,7 @@ HostProgram::HostProgram(const Plan &plan, const BuildRecipe &recipe, const Meas
         }
         writeInitialValues();
         writePointers();
-        for (std::size_t index = 0; index < plan.launches.size(); ++index) {
-            writeVariableCopies(index, true);
-            writeLaunch(index);
-            writeVariableCopies(index, false);
-        }
+        writeSteps();
         writeChecks();
     }
     writeLine(R"(finish("ok", "");)");
@@ -148,11 +161,17 @@ HostProgram::HostProgram(const Plan &plan, const BuildRecipe &recipe, const Meas
 
 void HostProgram::writeLine(const std::string &code)
 {
-    m_text += code.empty() ? "\n" : "    " + code + '\n';
+    m_text += code.empty() ? "\n" : m_indent + code + '\n';
 }
 
 bool HostProgram::isChunked(std::size_t launch) const
 {
+    // Short time steps ran whole, and small chunks would make them many times slower.
+    if (m_point.steps && m_point.timing && launch < m_point.timing->launches.size() &&
+        !contains(m_plan.checks, Reference::Unchunked, &CheckPlan::reference) &&
+        m_point.timing->launches[launch].time / static_cast<double>(m_plan.steps.count) <
+            m_options.chunk)
+        return false;
     return m_options.chunk && launch < m_recipe.launches.size() &&
            !m_recipe.launches[launch].chunkPrelude.empty();
 }
@@ -171,6 +190,10 @@ void HostProgram::writeStart()
         m_headers.push_back(fmt::format("{}_variables.h", nameOf(m_device.api)));
     if (needsPointerCode(m_plan))
         append(m_headers, {"pointers.h", fmt::format("{}_pointers.h", nameOf(m_device.api))});
+    for (const LaunchPlan &launch : m_plan.launches) {
+        if (std::ranges::any_of(launch.arguments, usesStep) && !contains(m_headers, "steps.h"))
+            m_headers.emplace_back("steps.h");
+    }
     if (m_options.traps.any())
         m_headers.emplace_back("host_traps.h");
 
@@ -293,11 +316,46 @@ std::string HostProgram::argumentText(const Parameter &parameter, const Argument
                            given.partBytes ? 1 : parameter.type.size);
     const std::string value = given.kind == ArgumentKind::BufferCount
                                   ? variableFor(given.buffer) + ".count"
-                                  : literals(given.values);
+                                  : valuesText(given.values, given.stepFormulas);
     if (parameter.type.isScalar())
         return fmt::format("{}({})", cType(parameter.type.fields[0].scalar), value);
     return fmt::format("pack({}, {}({}))", layoutText(parameter.type),
                        given.values.size() > 1 ? "list" : "constant", value);
+}
+
+void HostProgram::writeSteps()
+{
+    const bool repeats = m_plan.steps.count > 1;
+    if (repeats) {
+        writeLine("");
+        writeLine(
+            fmt::format("for (stepCount = {}; step < stepCount; ++step) {{", m_plan.steps.count));
+        m_indent += "    ";
+        for (const auto &[first, second] : m_plan.steps.swaps) {
+            writeLine("if (step > 0)");
+            writeLine(
+                fmt::format("    std::swap({}, {});", variableFor(first), variableFor(second)));
+        }
+        for (std::size_t index = 0; index < m_plan.launches.size(); ++index)
+            writeLine(fmt::format("kernel{}.arguments = {{}};", index + 1));
+    }
+    for (std::size_t index = 0; index < m_plan.launches.size(); ++index) {
+        writeVariableCopies(index, true);
+        writeLaunch(index);
+        writeVariableCopies(index, false);
+    }
+    if (!repeats)
+        return;
+    const auto bad =
+        std::ranges::find(m_point.findings, nameOf(Status::NonFiniteOutput), &Finding::kind);
+    if (bad != m_point.findings.end() && bad->step) {
+        writeLine("");
+        writeLine(fmt::format("if (step >= {})", *bad->step));
+        writeLine(
+            fmt::format("    expectFinite(\"{}\", {});", bad->buffer, variableFor(bad->buffer)));
+    }
+    m_indent = "    ";
+    writeLine("}");
 }
 
 void HostProgram::writeLaunch(std::size_t index)
@@ -320,7 +378,7 @@ void HostProgram::writeLaunch(std::size_t index)
         writeLine(fmt::format("{}.sharedBytes = {};", kernel, launch.sharedBytes));
     if (built.cooperative)
         writeLine(kernel + ".cooperative = true;");
-    if (m_options.chunk && !isChunked(index))
+    if (m_options.chunk && built.chunkPrelude.empty())
         writeLine("// This kernel would give wrong results in chunks, so it runs as one launch.");
     if (!isChunked(index))
         return writeLine(

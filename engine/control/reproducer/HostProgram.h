@@ -33,6 +33,8 @@ private:
     void writeBuilds();
     void writeBuffer(const BufferPlan &buffer);
     void writePointers();
+    /// Writes the launches, in a loop if there are several time steps.
+    void writeSteps();
     void writeLaunch(std::size_t index);
     void writeChecks();
     // These three functions are in VariableCode.cpp.
@@ -48,6 +50,7 @@ private:
     const Device &m_device;
     const Point &m_point;
     std::string m_text;
+    std::string m_indent = "    ";
     std::vector<std::string> m_headers;
     std::map<std::string, Blob> m_files;
 };

@@ -1,5 +1,6 @@
 #include "control/results/JsonValues.h"
 
+#include "common/model/Lists.h"
 #include "common/model/Numbers.h"
 
 #include <QJsonDocument>
@@ -33,7 +34,7 @@ std::vector<JsonField> jsonFields(Finding &finding)
         {"kind", finding.kind},     {"severity", finding.severity},  {"message", finding.message},
         {"advice", finding.advice}, {"stage", finding.stage},        {"file", finding.file},
         {"line", finding.line},     {"work_item", finding.workItem}, {"count", finding.count},
-        {"buffer", finding.buffer}, {"index", finding.index}};
+        {"buffer", finding.buffer}, {"index", finding.index},        {"step", finding.step}};
 }
 
 std::vector<JsonField> jsonFields(Coverage &coverage)
@@ -44,7 +45,8 @@ std::vector<JsonField> jsonFields(Coverage &coverage)
             {"ran", coverage.ran},
             {"groups", coverage.groups, coverage.ran},
             {"groups_in_all", coverage.totalGroups, coverage.ran},
-            {"remark", coverage.remark}};
+            {"remark", coverage.remark},
+            {"step", coverage.step}};
 }
 
 std::vector<JsonField> jsonFields(ExpectedValue &expected)
@@ -65,12 +67,40 @@ std::vector<JsonField> jsonFields(LaunchTime &launch)
             {"private_bytes", launch.resources.privateBytes}};
 }
 
+std::vector<JsonField> jsonFields(StepHistory &history)
+{
+    return {{"count", history.count},
+            {"steps_per_sample", history.stepsPerSample},
+            {"buffers", history.buffers}};
+}
+
+std::vector<JsonField> jsonFields(BufferHistory &history)
+{
+    // Each member of the samples has an array of its own, as programs that draw charts take it.
+    const auto arrayField = [&samples = history.samples](const char *key, auto member) {
+        auto values = mapped(samples, member);
+        JsonField field(key, values);
+        field.read = [&samples, member](const QJsonValue &in) {
+            samples.resize(std::max<std::size_t>(samples.size(), in.toArray().size()));
+            for (std::size_t i = 0; i < samples.size(); ++i)
+                readJson(in[static_cast<qsizetype>(i)], samples[i].*member);
+        };
+        return field;
+    };
+    return {{"name", history.name},
+            {"first_bad_step", history.firstBadStep},
+            arrayField("min", &StepSample::min),
+            arrayField("max", &StepSample::max),
+            arrayField("non_finite", &StepSample::nonFinite)};
+}
+
 std::vector<JsonField> jsonFields(Point &point)
 {
     return {{"device", point.device},
             {"expected", point.mismatches},
             {"coverage", point.coverage},
-            {"findings", point.findings}};
+            {"findings", point.findings},
+            {"steps", point.steps}};
 }
 
 std::vector<JsonField> jsonFields(Timing &timing)

@@ -24,6 +24,8 @@ std::vector<JsonField> jsonFields(Finding &finding);
 std::vector<JsonField> jsonFields(Coverage &coverage);
 std::vector<JsonField> jsonFields(ExpectedValue &expected);
 std::vector<JsonField> jsonFields(LaunchTime &launch);
+std::vector<JsonField> jsonFields(StepHistory &history);
+std::vector<JsonField> jsonFields(BufferHistory &history);
 /// Lists only the members that are not columns (see Columns.h), and leaves out the results.
 std::vector<JsonField> jsonFields(Point &point);
 std::vector<JsonField> jsonFields(Timing &timing);

@@ -23,10 +23,13 @@ std::string failureText(const Series &series)
     const auto first = std::ranges::min_element(series.points, {}, [](const Point &point) {
         return std::pair(!isFailure(point.status), point.n);
     });
+    std::string how(nameOf(first->status));
+    if (!first->findings.empty() && first->findings[0].step)
+        how += " at step " + digitGrouped(*first->findings[0].step);
     if (failed == 1)
-        return fmt::format("Fails at n = {} ({}).", digitGrouped(first->n), nameOf(first->status));
+        return fmt::format("Fails at n = {} ({}).", digitGrouped(first->n), how);
     return fmt::format("{} points fail, the first at n = {} ({}).", digitGrouped(failed),
-                       digitGrouped(first->n), nameOf(first->status));
+                       digitGrouped(first->n), how);
 }
 
 /// Warns of sizes at which the output could not be compared with a reference, since their status
@@ -173,6 +176,8 @@ std::string activityText(const StudyProgress &progress)
                     : activities.at(static_cast<std::size_t>(worker.stage)));
     if (worker.stage == Stage::Launch && !worker.kernel.empty())
         text += fmt::format(" '{}'", worker.kernel);
+    if (worker.stage == Stage::Launch && worker.step)
+        text += ", step " + digitGrouped(*worker.step);
     if (worker.stage == Stage::Launch && worker.pass > 0)
         text += fmt::format(", sample {}", worker.pass);
     return text;
@@ -201,9 +206,12 @@ std::string locationOf(const Finding &finding)
 
 std::string occurrenceOf(const Finding &finding)
 {
+    // The message about a first bad step names that step itself.
+    const bool addsStep = finding.step && finding.kind != nameOf(Status::NonFiniteOutput);
     if (!finding.workItem)
-        return {};
-    const std::string item = workItemText(*finding.workItem);
+        return addsStep ? fmt::format("At step {}.", digitGrouped(*finding.step)) : "";
+    const std::string item = workItemText(*finding.workItem) +
+                             (finding.step ? ", at step " + digitGrouped(*finding.step) : "");
     return finding.count > 1 ? fmt::format("First in work-item {}; seen {}.", item,
                                            countText(*finding.count, "time"))
                              : fmt::format("In work-item {}.", item);
@@ -225,7 +233,9 @@ std::vector<MergedFinding> mergedFindings(const Run &run)
                 continue;
             for (const Finding &finding : points[p].findings) {
                 const auto [entry, isNew] =
-                    seen.emplace(locationOf(finding) + finding.message, merged.size());
+                    seen.emplace(locationOf(finding) + finding.message +
+                                     (finding.step ? std::to_string(*finding.step) : ""),
+                                 merged.size());
                 if (isNew)
                     merged.push_back({finding, s});
                 merged[entry->second].points.push_back(p);

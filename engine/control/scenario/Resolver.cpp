@@ -5,12 +5,14 @@
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
 #include "common/model/Numbers.h"
+#include "common/model/StepFormula.h"
 #include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
 #include "control/scenario/FileUse.h"
 #include "control/scenario/FillCheck.h"
 #include "control/scenario/ImageSyntax.h"
 #include "control/scenario/PointerResolver.h"
+#include "control/scenario/StepSyntax.h"
 #include "control/scenario/Syntax.h"
 #include "control/scenario/VariableSpecs.h"
 
@@ -99,6 +101,8 @@ public:
             plan.work.bytes = atLeast(0, m_scenario.bytes, "bytes");
         if (!m_scenario.operations.text.empty())
             plan.work.operations = atLeast(0, m_scenario.operations, "operations");
+        applySteps(plan, m_scenario.steps.text.empty() ? 1 : atLeast(1, m_scenario.steps, "steps"),
+                   m_scenario.swaps);
         return plan;
     }
 
@@ -148,6 +152,22 @@ private:
         });
     }
 
+    /// Like numbers(), for values of an argument, which may use `step`. Returns the values at step
+    /// 0, and adds their formulas to the argument.
+    std::vector<Number> valuesOf(const std::vector<std::string> &texts, Argument &argument)
+    {
+        std::vector<Number> values;
+        for (const std::string &text : texts) {
+            const std::string formula = m_formulas.formulaFor(
+                text, [this](const std::string &name) { return valueOf(name); });
+            values.push_back(formula.empty() ? numbers({text})[0] : valueAtStep(formula, 0));
+            argument.stepFormulas.push_back(formula);
+        }
+        if (std::ranges::all_of(argument.stepFormulas, &std::string::empty))
+            argument.stepFormulas.clear();
+        return values;
+    }
+
     std::string defineText(const Binding &define)
     {
         return interpolate(define.value.text,
@@ -192,6 +212,8 @@ private:
                 return resolveBuffer(*spec).count;
             if (const std::optional<Int> side = imageSide(name))
                 return *side;
+            if (name == stepName)
+                refuseStep();
             throw InputError("this name has no value here");
         });
         m_evaluating.pop_back();
@@ -270,7 +292,9 @@ private:
         const ArgumentSyntax syntax = ArgumentSyntax::parse(text);
         if (syntax.kind == ArgumentKind::Sampler)
             return {.kind = syntax.kind, .sampler = syntax.sampler};
-        return {syntax.kind, "", numbers(syntax.values)};
+        Argument argument{syntax.kind};
+        argument.values = valuesOf(syntax.values, argument);
+        return argument;
     }
 
     LaunchPlan resolveLaunch(const LaunchSpec &spec)
@@ -381,6 +405,7 @@ private:
     ScenarioBody m_body;
     std::optional<PointerResolver> m_pointers; ///< exists once the buffers are resolved
     bool m_joinsMembers = true;
+    StepFormulaMaker m_formulas{m_body};
     std::map<std::string, Int> m_values;
     std::vector<std::string> m_evaluating; ///< the names being evaluated, to detect cycles
 };

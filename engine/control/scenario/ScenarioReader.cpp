@@ -200,6 +200,21 @@ DataType readStruct(const TomlTable::Item &item)
     return type;
 }
 
+/// Reads [["a", "b"], ["c", "d"]], or a single pair such as ["a", "b"].
+std::vector<SwapSpec> readSwaps(const TomlTable &table)
+{
+    std::vector<const toml::node *> pairs = table.list("swap");
+    if (!pairs.empty() && !pairs[0]->is_array())
+        pairs = {table.find("swap")};
+    return mapped(pairs, [](const toml::node *node) {
+        const toml::array *names = node->as_array();
+        if (!names || names->size() != 2)
+            TomlTable::fail(*node, R"(a swap names two buffers, as in swap = [["old", "new"]])");
+        return SwapSpec{TomlTable::entryOf((*names)[0], "swap"),
+                        TomlTable::entryOf((*names)[1], "swap")};
+    });
+}
+
 void checkFormat(const toml::node &format)
 {
     const std::string text = TomlTable::entryOf(format, "format").text;
@@ -219,7 +234,7 @@ Scenario readRoot(const toml::table &root)
     const TomlTable table(root, "the scenario",
                           withBodyKeys({"format", "title", "description", "range", "host_traps",
                                         "where", "bytes", "operations", "peak", "include_dirs",
-                                        "source", "structs", "results", "check"}));
+                                        "source", "structs", "results", "check", "steps", "swap"}));
     if (!table.find("format"))
         table.fail(fmt::format("a scenario starts with the line: format = {}", scenarioFormat));
 
@@ -234,6 +249,8 @@ Scenario readRoot(const toml::table &root)
     scenario.where = table.entries("where");
     scenario.bytes = table.entry("bytes");
     scenario.operations = table.entry("operations");
+    scenario.steps = table.entry("steps");
+    scenario.swaps = readSwaps(table);
     scenario.isPeak = table.flag("peak");
     scenario.includeFolders = table.texts("include_dirs");
     scenario.sources = mapped(table.list("source"), readSource);

@@ -73,6 +73,7 @@ public:
         setList("where", textsOf(m_scenario.where));
         setText("bytes", m_scenario.bytes.text);
         setText("operations", m_scenario.operations.text);
+        writeSteps();
         if (m_scenario.isPeak)
             set("peak", "true");
         setList("include_dirs", relativePaths(m_scenario.includeFolders));
@@ -119,6 +120,17 @@ private:
     Texts relativePaths(const Texts &files) const
     {
         return mapped(files, [this](const std::string &file) { return relativePath(file); });
+    }
+
+    void writeSteps()
+    {
+        if (!m_scenario.steps.text.empty())
+            set("steps", tomlValue(m_scenario.steps.text));
+        const Texts pairs = mapped(m_scenario.swaps, [](const SwapSpec &swap) {
+            return '[' + inQuotes(swap.first.text) + ", " + inQuotes(swap.second.text) + ']';
+        });
+        if (!pairs.empty())
+            set("swap", '[' + joined(pairs, ", ") + ']');
     }
 
     void writeSource(const SourceSpec &source)

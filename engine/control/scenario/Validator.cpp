@@ -4,12 +4,14 @@
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
 #include "common/model/Numbers.h"
+#include "common/model/StepFormula.h"
 #include "common/model/Text.h"
 #include "control/scenario/Configurations.h"
 #include "control/scenario/ImageSyntax.h"
 #include "control/scenario/PointerSyntax.h"
 #include "control/scenario/Range.h"
 #include "control/scenario/Resolver.h"
+#include "control/scenario/StepSyntax.h"
 #include "control/scenario/Syntax.h"
 #include "control/scenario/VariableSpecs.h"
 
@@ -38,8 +40,10 @@ public:
     {
         declareNames();
         checkAt(m_scenario.range, "range", [&] { Range::parse(m_scenario.range.text); });
+        m_names.emplace_back(stepName);
         for (const Binding &binding : m_body.let)
             checkExpression(binding.value, "'" + binding.name + "'");
+        m_names.pop_back();
         for (const Binding &define : m_body.defines)
             checkDefine(define);
         for (const BufferSpec &buffer : m_body.buffers)
@@ -53,6 +57,7 @@ public:
             checkResult(result);
         for (const CheckSpec &check : m_scenario.checks)
             checkComparison(check);
+        checkSteps();
         checkIfGiven(m_scenario.bytes, "bytes");
         checkIfGiven(m_scenario.operations, "operations");
         append(m_names, m_axes);
@@ -112,6 +117,8 @@ private:
                                  name);
             if (contains(m_names, name))
                 continue;
+            if (name == stepName)
+                refuseStep();
             append(suggestions, m_names);
             throw InputError("unknown name '{}'{}", name, suggestion(name, suggestions));
         }
@@ -122,7 +129,9 @@ private:
     {
         for (const std::string &value : values) {
             if (!parseLiteral(value))
-                checkNames(value, suggestions);
+                checkNames(m_formulas.usesStep(value) ? ScaledExpression::parse(value).whole
+                                                      : value,
+                           suggestions);
         }
     }
 
@@ -212,6 +221,7 @@ private:
             checkExpression(size, "group size" + ofKernel);
         m_names.emplace_back("group_size");
         checkIfGiven(launch.shared, "shared memory" + ofKernel);
+        m_names.emplace_back(stepName);
 
         for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
             const std::string &label = launch.arguments[i].name;
@@ -225,7 +235,18 @@ private:
                              namesOf(m_body.buffers));
             });
         }
-        m_names.pop_back();
+        m_names.resize(m_names.size() - 2);
+    }
+
+    void checkSteps() const
+    {
+        checkIfGiven(m_scenario.steps, "steps");
+        for (const SwapSpec &swap : m_scenario.swaps) {
+            checkAt(swap.first, "swap", [&] {
+                if (&buffer(swap.first.text) == &buffer(swap.second.text))
+                    throw InputError("'{}' cannot be swapped with itself", swap.first.text);
+            });
+        }
     }
 
     void checkResult(const ResultSpec &result) const
@@ -319,6 +340,7 @@ private:
     const Scenario &m_scenario;
     const SourceSpec &m_source;
     ScenarioBody m_body;
+    StepFormulaMaker m_formulas{m_body};
     std::vector<std::string> m_names;           ///< the names that an expression may currently use
     std::vector<std::string> m_generatedCounts; ///< such as "primes.count", known only at run time
 };

@@ -47,6 +47,17 @@ std::string whenText(const Progress &progress)
     return fmt::format("in the {} stage", nameOf(progress.stage));
 }
 
+/// Notes in a failure what the worker's last progress says about its time step.
+void recordStep(Failure &failure, const Progress &progress)
+{
+    if (failure.findings[0].step)
+        return;
+    if (progress.stepIsExact)
+        failure.findings[0].step = progress.step;
+    else
+        failure.earliestStep = progress.step;
+}
+
 const char *crashAdvice(ProcessExit::Cause cause, Stage stage)
 {
     if (cause == ProcessExit::Cause::KilledFromOutside)
@@ -245,6 +256,7 @@ void Worker::finishJob(Reply reply)
 {
     if (auto *failure = std::get_if<Failure>(&reply)) {
         failure->running = m_progress.running;
+        recordStep(*failure, m_progress);
         // After a fault, a driver's context is unusable for the rest of the process's life.
         discardProcess();
     }

@@ -5,6 +5,7 @@
 #include "control/scenario/Corrections.h"
 #include "control/scenario/ReferenceOptions.h"
 #include "control/scenario/SettingParsers.h"
+#include "control/scenario/StepSyntax.h"
 #include "control/session/Options.h"
 
 namespace kwb {
@@ -132,6 +133,13 @@ const std::vector<Option> table = {
              ".npy, .png, .jpg, .csv, or .bin or .raw for bytes as they are;\n"
              "or an image's W,H[,D][:FORMAT][:FILL]; or sampler(SETTINGS)",
      .whenAbsent = "guessed", .isRepeatable = true, .afterGuess = setArgument},
+    {.name = "steps", .valueName = "E", .commands = kernelCommands,
+     .help = "Repeat the launches this often; arguments may use step, which counts from 0",
+     .whenAbsent = "the scenario's, else 1",
+     .afterGuess = [](Scenario &scenario, Text text) { scenario.steps = {text}; }},
+    {.name = "swap", .valueName = "A,B", .commands = kernelCommands,
+     .help = "Exchange two buffers or images between steps, and not after the last",
+     .isRepeatable = true, .afterGuess = addSwap},
 
     // How the output is checked and rated.
     {.name = "expect", .valueName = "NAME=FILE", .commands = kernelCommands,
@@ -178,10 +186,10 @@ const std::vector<Option> table = {
      .help = "Tune only the configurations for which this expression holds", .isRepeatable = true,
      .afterGuess = [](Scenario &scenario, Text text) { scenario.where.push_back({text}); }},
     {.name = "bytes", .valueName = "E", .commands = kernelCommands,
-     .help = "The bytes that one pass reads and writes, for GB/s",
+     .help = "The bytes that the launches read and write in one step, for GB/s",
      .afterGuess = [](Scenario &scenario, Text text) { scenario.bytes = {text}; }},
     {.name = "operations", .valueName = "E", .commands = kernelCommands,
-     .help = "The floating-point operations of one pass, for GFLOP/s",
+     .help = "The floating-point operations of the launches in one step, for GFLOP/s",
      .afterGuess = [](Scenario &scenario, Text text) { scenario.operations = {text}; }},
 
     // What `accuracy` measures.
@@ -227,8 +235,8 @@ const std::vector<Option> table = {
     {.name = "plot", .valueName = "FILE", .commands = studyCommands + " export compare",
      .help = "Save a chart as .png or .pdf; no display is needed"},
     {.name = "chart", .valueName = "KIND", .commands = studyCommands + " export compare",
-     .help = "The chart: time, throughput, speed-up, split, roofline or heat-map",
-     .whenAbsent = "time", .choices = allNames<ChartKind>()},
+     .help = "The chart: time, throughput, speed-up, split, roofline, heat-map or steps",
+     .whenAbsent = "time, or steps for one point that has them", .choices = allNames<ChartKind>()},
     {.name = "ptx", .valueName = "FILE", .commands = "run",
      .help = "Save the generated PTX, on an NVIDIA device"},
     {.name = "dump", .valueName = "NAME=FILE", .commands = "run",

@@ -2,6 +2,7 @@
 
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
+#include "control/studies/ExaminedSteps.h"
 #include "control/studies/GuessNotes.h"
 
 #include <fmt/core.h>
@@ -78,17 +79,19 @@ std::vector<Finding> coverageNotes(const std::vector<Coverage> &coverage)
     std::vector<Finding> notes;
     for (const Coverage &each : coverage) {
         const std::string ofKernel = each.kernel.empty() ? "" : " of '" + each.kernel + "'";
+        const std::string atStep = each.step ? " at step " + digitGrouped(*each.step) : "";
         const std::string remark = each.remark.empty() ? "" : ' ' + each.remark;
         if (each.ran)
             ran.push_back(fmt::format("{} looked for {} in {}{}.{}",
                                       wordsFor(each.instrument).title, checksText(each.checks),
-                                      groupsText(each), ofKernel, remark));
+                                      groupsText(each), ofKernel + atStep, remark));
         else
             notes.push_back(
                 {"not-run", Severity::Note,
                  fmt::format("{} did not run, and so did not look for {}{}.{}",
                              wordsFor(each.instrument).title, checksText(each.checks),
-                             each.kernel.empty() ? "" : " in '" + each.kernel + "'", remark)});
+                             (each.kernel.empty() ? "" : " in '" + each.kernel + "'") + atStep,
+                             remark)});
     }
     if (!ran.empty())
         notes.push_back({"coverage", Severity::Note, joined(ran, "\n")});
@@ -116,6 +119,8 @@ std::string diagnosisText(const Point &point)
         found += ": " + faults[0].kind;
         if (faults[0].line)
             found += fmt::format(" at {}:{}", faults[0].file, *faults[0].line);
+        if (faults[0].step)
+            found += ", in step " + digitGrouped(*faults[0].step);
     }
     const auto unjudged = std::ranges::count(point.findings, uncertainGuessKind, &Finding::kind);
     if (count == 0 && unjudged > 0)
@@ -124,9 +129,12 @@ std::string diagnosisText(const Point &point)
                            where, countText(unjudged, "finding"));
     if (count == 0 && contains(point.findings, revisedGuessKind, &Finding::kind))
         found += " once the guesses were revised";
+    const std::string steps = examinedStepsText(point);
+    const std::string extent =
+        steps + (steps.empty() ? "" : " ") + completenessText(point.coverage);
     if (point.status == Status::Ok)
-        return fmt::format("{}, {}. {}", where, found, completenessText(point.coverage));
-    return fmt::format("{}, and {}. {}", ending, found, completenessText(point.coverage));
+        return fmt::format("{}, {}. {}", where, found, extent);
+    return fmt::format("{}, and {}. {}", ending, found, extent);
 }
 
 } // namespace kwb

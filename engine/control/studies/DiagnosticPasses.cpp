@@ -1,8 +1,10 @@
 #include "control/studies/DiagnosticPasses.h"
 
 #include "common/model/Lists.h"
+#include "common/model/StepFormula.h"
 #include "common/model/Text.h"
 #include "control/studies/CoverageText.h"
+#include "control/studies/ExaminedSteps.h"
 #include "control/studies/GuessNotes.h"
 
 #include <fmt/core.h>
@@ -70,11 +72,28 @@ DiagnosticPasses::DiagnosticPasses(const Setup &setup, const Device &device, Pla
         symptom != m_point.findings.end())
         m_request.symptoms = {*symptom};
 
-    const bool cuda = device.api == Api::Cuda;
+    if (m_request.plan.steps.count == 1) {
+        addPasses(std::nullopt);
+        return;
+    }
+    m_allSteps = m_request.plan;
+    for (const std::int64_t step : stepsToExamine(m_allSteps.steps, m_point)) {
+        m_pending.push_back({Instrument::Snapshot, 0, step});
+        addPasses(step);
+    }
+}
+
+void DiagnosticPasses::addPasses(std::optional<std::int64_t> step)
+{
+    const std::size_t first = m_pending.size();
+    const bool cuda = m_device.api == Api::Cuda;
     // The locator searches for the work-groups that cause a symptom. A CUDA crash does not need it:
     // the checks that are inserted into the PTX run at the device's speed, and catch a bad access
-    // before it faults.
-    if (!m_request.symptoms.empty() && !(cuda && m_point.status == Status::Crash))
+    // before it faults. A symptom without a time step, such as a wrong value, is in the last step.
+    const bool showsSymptom =
+        !m_request.symptoms.empty() &&
+        (!step || step == m_request.symptoms[0].step.value_or(m_allSteps.steps.count - 1));
+    if (showsSymptom && !(cuda && m_point.status == Status::Crash))
         m_pending.push_back({Instrument::Locator});
     m_pending.push_back({Instrument::Patterns});
     for (int launch = 0; launch < std::ssize(m_request.plan.launches); ++launch) {
@@ -84,6 +103,18 @@ DiagnosticPasses::DiagnosticPasses(const Setup &setup, const Device &device, Pla
     }
     if (cuda)
         m_pending.push_back({Instrument::Sanitizer});
+    for (std::size_t i = first; i < m_pending.size(); ++i)
+        m_pending[i].step = step;
+}
+
+void DiagnosticPasses::beginStep(const Pass &pass, Diagnosis state)
+{
+    const std::int64_t step = state.step.value_or(0);
+    for (Pass &each : m_pending)
+        each.step = each.step == pass.step ? step : each.step;
+    m_request.plan = planOfStep(m_allSteps, step);
+    applySnapshot(m_request.plan, std::move(state.snapshot));
+    append(m_point.findings, state.findings);
 }
 
 void DiagnosticPasses::reduceToTrial(std::vector<GroupSpan> focus)
@@ -96,7 +127,10 @@ void DiagnosticPasses::reduceToTrial(std::vector<GroupSpan> focus)
 /// remaining time evenly, so time that one launch does not use goes to the next.
 Milliseconds DiagnosticPasses::timeFor(const Pass &pass) const
 {
-    const Milliseconds left = m_request.budget.time - m_spent;
+    const auto laterSteps =
+        std::count_if(m_pending.begin() + 1, m_pending.end(), std::mem_fn(&Pass::beginsStep));
+    const Milliseconds left =
+        (m_request.budget.time - m_spent) / static_cast<double>(1 + laterSteps);
     if (pass.instrument == Instrument::Sanitizer)
         return left / 2;
     if (pass.instrument != Instrument::Oclgrind && pass.instrument != Instrument::PtxChecks)
@@ -112,6 +146,10 @@ std::optional<Task> DiagnosticPasses::next()
 {
     for (; !m_pending.empty(); m_pending.pop_front()) {
         const Pass &pass = m_pending.front();
+        if (pass.beginsStep() && pass.step == 0) {
+            beginStep(pass, {});
+            continue;
+        }
         const bool needsWholeRun =
             pass.instrument == Instrument::Patterns ||
             (pass.instrument == Instrument::Sanitizer && m_point.status != Status::Crash);
@@ -123,7 +161,8 @@ std::optional<Task> DiagnosticPasses::next()
         else if (m_hungGroup && pass.launch > m_hungGroup->launch)
             whyNot = "An earlier launch does not finish.";
         else if (pass.instrument == Instrument::Patterns &&
-                 2 * m_point.timing->kernel > timeFor(pass))
+                 2 * m_point.timing->kernel / static_cast<double>(m_allSteps.steps.count) >
+                     timeFor(pass))
             whyNot = "Its runs would not fit in the time budget.";
 
         if (!whyNot.empty()) {
@@ -135,6 +174,11 @@ std::optional<Task> DiagnosticPasses::next()
         request.launch = pass.launch;
         request.budget.time = timeFor(pass);
         request.hangs = hangs(pass);
+        if (pass.beginsStep()) {
+            request.plan = m_allSteps;
+            request.step = pass.step;
+            request.budget.time = m_request.budget.time;
+        }
         applySnapshot(request.plan, std::exchange(m_snapshot, {}));
         if (pass.instrument == Instrument::Oclgrind)
             return Task{Api::OpenCl, std::move(request), "", m_device.machine};
@@ -145,13 +189,20 @@ std::optional<Task> DiagnosticPasses::next()
 
 void DiagnosticPasses::report(Reply reply, Milliseconds wallTime)
 {
-    m_spent += wallTime;
     const Pass pass = m_pending.front();
     m_pending.pop_front();
+    // Running up to a step is no check, and takes as long as it took in the plain run.
+    m_spent += pass.beginsStep() ? Milliseconds() : wallTime;
     if (const auto *failure = std::get_if<Failure>(&reply))
         return handleFailure(pass, *failure);
 
     Diagnosis &diagnosis = std::get<Diagnosis>(reply);
+    if (pass.beginsStep())
+        return beginStep(pass, std::move(diagnosis));
+    for (Coverage &coverage : diagnosis.coverage)
+        coverage.step = pass.step;
+    for (Finding &finding : diagnosis.findings)
+        finding.step = pass.step;
     append(m_request.focus, diagnosis.suspects);
     append(m_point.coverage, diagnosis.coverage);
     m_snapshot = std::move(diagnosis.snapshot);
@@ -182,6 +233,11 @@ void DiagnosticPasses::handleFailure(const Pass &pass, const Failure &failure)
 
     if (pass.instrument != Instrument::Snapshot)
         return noteNotRun(m_point, pass, text);
+    if (pass.beginsStep()) {
+        for (; !m_pending.empty() && m_pending.front().step == pass.step; m_pending.pop_front())
+            noteNotRun(m_point, m_pending.front(), "The steps before it failed. " + text);
+        return;
+    }
     noteNotRun(m_point, m_pending.front(),
                "The output of the earlier launches could not be read. " + text);
     m_pending.pop_front();
@@ -200,6 +256,7 @@ void DiagnosticPasses::noteNotRun(Point &point, const Pass &pass, std::string wh
         coverage.checks = {Fault::OutOfBounds, Fault::Race};
     if (isPerLaunch(pass.instrument))
         coverage.kernel = m_request.plan.launches[pass.launch].kernel;
+    coverage.step = pass.step;
     point.coverage.push_back(std::move(coverage));
 }
 
@@ -220,7 +277,7 @@ void DiagnosticPasses::addFinding(Finding finding, Instrument instrument)
                (sameLine || !known.line || instrument == Instrument::Sanitizer);
     });
     if (duplicate != m_findings.end() && duplicate->line) {
-        if (instrument != Instrument::Sanitizer)
+        if (instrument != Instrument::Sanitizer && duplicate->step == finding.step)
             duplicate->count = duplicate->count.value_or(0) + finding.count.value_or(0);
         return;
     }
@@ -273,7 +330,10 @@ Point DiagnosticPasses::result() const
 
 std::string DiagnosticPasses::activity() const
 {
-    return wordsFor(m_pending.front().instrument).activity;
+    const Pass &pass = m_pending.front();
+    if (pass.beginsStep())
+        return "running up to step " + digitGrouped(*pass.step);
+    return wordsFor(pass.instrument).activity;
 }
 
 } // namespace kwb

@@ -10,7 +10,8 @@ namespace kwb {
 /// Schedules the passes of a diagnosis at one size n, within a time budget. A pass is a run under
 /// one instrument (a checking tool, such as Oclgrind), and follows the plain run, which uses none.
 /// If the plain run crashed or gave bad output, the first pass finds the work-groups that are
-/// responsible. If a pass fails, the others still run.
+/// responsible. If a pass fails, the others still run. If the plan has several time steps, the
+/// passes examine one step at a time, from a snapshot of the buffers before that step.
 class DiagnosticPasses
 {
 public:
@@ -37,8 +38,15 @@ private:
     struct Pass {
         Instrument instrument;
         int launch = 0; ///< index of the launch, if the instrument checks one launch at a time
+        std::optional<std::int64_t> step; ///< set if the plan has several time steps
+
+        /// Whether the pass fetches the state that the later passes of its step start from.
+        bool beginsStep() const { return instrument == Instrument::Snapshot && launch == 0; }
     };
 
+    void addPasses(std::optional<std::int64_t> step);
+    /// Makes the requests run the step of the `pass`, which may turn out to be another step.
+    void beginStep(const Pass &pass, Diagnosis state);
     Milliseconds timeFor(const Pass &pass) const;
     bool hangs(const Pass &pass) const { return m_hungGroup && m_hungGroup->launch == pass.launch; }
     void noteNotRun(Point &point, const Pass &pass, std::string why) const;
@@ -47,6 +55,7 @@ private:
 
     Device m_device;
     Diagnose m_request; ///< what the requests of all passes have in common
+    Plan m_allSteps;    ///< the whole plan, if m_request has only one of its time steps
     Point m_point;
     std::optional<GroupSpan> m_hungGroup;
     std::deque<Pass> m_pending;

@@ -25,13 +25,26 @@ struct Sample {
     double ms;
 };
 
+Milliseconds timeOfPass(const Point &point)
+{
+    return point.timing->kernel;
+}
+
+/// The time of one launch in one time step.
+Milliseconds timeOfLaunch(const Point &point, std::size_t launch)
+{
+    const std::vector<LaunchTime> &launches = point.timing->launches;
+    const auto steps = static_cast<double>(point.steps ? point.steps->count : 1);
+    return launch < launches.size() ? launches[launch].time / steps : Milliseconds();
+}
+
 /// The positive times of the points, sorted with the largest n first.
 template <class TimeOf>
 std::vector<Sample> samplesOf(std::span<const Point> points, TimeOf timeOf)
 {
     std::vector<Sample> samples;
     for (const Point &point : points) {
-        const double ms = point.timing ? std::invoke(timeOf, *point.timing).count() : 0;
+        const double ms = point.timing ? timeOf(point).count() : 0;
         if (ms > 0 && point.n > 0)
             samples.push_back({static_cast<double>(point.n), ms});
     }
@@ -127,14 +140,14 @@ const Point *largestTimed(std::span<const Point> points)
 
 std::optional<Growth> fitGrowth(std::span<const Point> points)
 {
-    return fitSamples(samplesOf(points, &Timing::kernel));
+    return fitSamples(samplesOf(points, timeOfPass));
 }
 
 bool isFlat(std::span<const Point> points)
 {
     constexpr double minSizeRatio = 8;
     constexpr double flatExponent = 0.25;
-    const std::vector<Sample> samples = largestSizes(samplesOf(points, &Timing::kernel));
+    const std::vector<Sample> samples = largestSizes(samplesOf(points, timeOfPass));
     if (samples.empty() || samples[0].n < minSizeRatio * samples.back().n)
         return false;
     const double allowed = std::min(10.0, std::pow(samples[0].n / samples.back().n, flatExponent));
@@ -155,14 +168,13 @@ std::optional<Forecast> forecast(std::span<const Point> points, Milliseconds wat
         // The times of a launch that is still very short are mostly noise.
         if (launches[i].time < longest / 20)
             continue;
-        const auto growth = fitSamples(samplesOf(points, [&](const Timing &timing) {
-            return i < timing.launches.size() ? timing.launches[i].time : Milliseconds();
-        }));
+        const auto growth = fitSamples(
+            samplesOf(points, [&](const Point &point) { return timeOfLaunch(point, i); }));
         // Solve the fit for the n at which the time equals the watchdog.
         const double n =
             growth ? std::pow((watchdog - growth->overhead) / growth->scale, 1 / growth->exponent)
                    : NAN;
-        if (!(n >= 1 && n < 0x1p62) || watchdog > launches[i].time * maxExtrapolation) {
+        if (!(n >= 1 && n < 0x1p62) || watchdog > timeOfLaunch(*largest, i) * maxExtrapolation) {
             if (launches[i].time == longest)
                 return std::nullopt;
         } else if (!first || std::llround(n) < first->n) {

@@ -1,6 +1,7 @@
 #include "control/studies/GuessCheck.h"
 
 #include "common/model/Lists.h"
+#include "control/studies/ExaminedSteps.h"
 
 #include <algorithm>
 
@@ -10,6 +11,8 @@ namespace {
 /// Whether the point (the measurement at one size n) failed in a way that bad arguments can cause.
 bool mayComeFromArguments(const Point &point)
 {
+    if (!point.findings.empty() && isAtLaterStep(point.findings[0]))
+        return false;
     return point.status == Status::NonFiniteOutput ||
            (point.status == Status::Crash && point.findings[0].stage >= Stage::Launch);
 }

@@ -14,8 +14,10 @@ namespace {
 Finding noteAt(const Finding &finding, std::string_view kind, std::string message,
                std::string advice)
 {
-    return {std::string(kind), Severity::Note, std::move(message), std::move(advice),
-            finding.stage,     finding.file,   finding.line};
+    Finding note{std::string(kind), Severity::Note, std::move(message), std::move(advice),
+                 finding.stage,     finding.file,   finding.line};
+    note.step = finding.step;
+    return note;
 }
 
 /// Creates the note that replaces `finding`. `names` are the arguments or options that were

@@ -2,9 +2,11 @@
 
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
+#include "common/model/StepFormula.h"
 #include "control/scenario/Resolver.h"
 #include "control/scenario/guess/Alternatives.h"
 #include "control/scenario/guess/Enlargement.h"
+#include "control/studies/ExaminedSteps.h"
 
 namespace kwb {
 namespace {
@@ -81,6 +83,7 @@ std::optional<GuessSearch::Trial> GuessSearch::chooseTrial()
 {
     if (m_point->coverage.empty() || m_diagnoses >= maxDiagnoses)
         return std::nullopt;
+    std::erase_if(m_problems, isAtLaterStep);
     const GuessReview review(m_scenario, m_device, n());
     m_groupMatchesArray = review.groupMatchesArray();
     const auto isNew = [&](const Finding &finding, const Revision &revision) {
@@ -114,7 +117,7 @@ std::optional<Task> GuessSearch::start(Trial &trial) const
 {
     Plan plan;
     try {
-        plan = resolve(revised(m_scenario, trial.revision), m_device, n());
+        plan = planOfStep(resolve(revised(m_scenario, trial.revision), m_device, n()), 0);
     } catch (const InputError &) {
         return std::nullopt;
     }

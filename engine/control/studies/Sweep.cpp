@@ -187,6 +187,7 @@ Plan Sweep::planFor(std::size_t index, const Device &device) const
         check.launches = std::move(first.launches);
         check.program = std::move(first.program);
         check.buffers = std::move(first.buffers);
+        check.steps = std::move(first.steps);
     }
     return plan;
 }
@@ -292,6 +293,8 @@ void Sweep::updateSeries(const Point &point, const Attempt &attempt)
     if (point.timing) {
         Timing brief{.kernel = point.timing->kernel, .launches = point.timing->launches};
         state.timed.push_back({point.n, point.status, std::move(brief)});
+        if (point.steps)
+            state.timed.back().steps = {.count = point.steps->count};
     }
 }
 

@@ -49,6 +49,12 @@ std::optional<Point> TimeoutTriage::handleReply(Reply reply)
     Point point = std::get<Point>(std::move(reply));
     if (m_unchunkedTimeout)
         return afterTrial(point.timing.value_or(Timing()));
+    // A batch may overrun although none of its steps does, but a crash is never harmless.
+    if (m_batchFailure && m_batchFailure->status != Status::Timeout) {
+        point = failedPoint(*m_batchFailure);
+        point.findings[0].message += " It did not happen again when the steps ran one at a time.";
+        return point;
+    }
     if (const std::int64_t restarts = std::ssize(m_request.options.caps); restarts > 0)
         point.findings.push_back(
             {"retried", Severity::Note,
@@ -60,12 +66,27 @@ std::optional<Point> TimeoutTriage::handleReply(Reply reply)
     return point;
 }
 
+bool TimeoutTriage::retryInSingleSteps(const Failure &failure)
+{
+    if (m_request.options.singleStepsFrom || failure.workerLost)
+        return false;
+    m_batchFailure = failure;
+    m_request.options.singleStepsFrom = failure.earliestStep;
+    return true;
+}
+
 bool TimeoutTriage::retry(const Failure &failure)
 {
+    if (failure.earliestStep)
+        return retryInSingleSteps(failure);
     if (!failure.overrun)
         return false;
     const GroupSpan &span = failure.overrun->span;
     MeasureOptions &options = m_request.options;
+    // Caps and trials start at the time step that overran.
+    if (const std::optional<std::int64_t> step = failure.findings[0].step;
+        options.caps.empty() || span.count == 1 || step < options.singleStepsFrom)
+        options.singleStepsFrom = step;
     if (span.count == 1) {
         m_hungGroup = span;
         if (m_unchunkedTimeout || m_trial == Trial::Skip ||
@@ -104,6 +125,9 @@ Point TimeoutTriage::failedPoint(const Failure &failure) const
     }
     if (!m_unchunkedTimeout || !m_hungGroup)
         append(point.findings, failure.findings);
+    if (failure.earliestStep)
+        point.findings.back().message +=
+            fmt::format(" That happened at step {} or later.", digitGrouped(*failure.earliestStep));
     if (m_hungGroup)
         point.findings.push_back(unsplittableError(*m_hungGroup));
     return point;

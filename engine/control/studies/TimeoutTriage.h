@@ -12,6 +12,9 @@ namespace kwb {
 /// finishes or a single work-group overruns. If an unchunked launch overruns, the same procedure
 /// runs as a trial, to tell whether chunking would cure the timeout. If a single work-group
 /// overruns in a chunk, the whole launch is tried, to tell whether that group waits for others.
+///
+/// Short time steps run in batches. If a batch crashes or overruns, the point restarts with single
+/// steps from there on, to find the step.
 class TimeoutTriage
 {
 public:
@@ -40,6 +43,8 @@ public:
 private:
     /// Changes the request for another attempt. Returns false if no further attempt is useful.
     bool retry(const Failure &failure);
+    /// Like retry(), for a failure in a batch of time steps.
+    bool retryInSingleSteps(const Failure &failure);
     Point failedPoint(const Failure &failure) const;
     Point afterTrial(const Timing &timing);
     Point afterWholeLaunch(const Reply &reply) const;
@@ -51,6 +56,7 @@ private:
     std::optional<GroupSpan> m_hungGroup;
     /// The timeout of m_hungGroup, while the whole launch is being tried.
     std::optional<Failure> m_groupTimeout;
+    std::optional<Failure> m_batchFailure; ///< set once single steps are being run
 };
 
 /// The launch's chunk with the most time per work-group, among those long enough to be reliable.

@@ -149,11 +149,8 @@ void BufferSet::restore()
 
 void BufferSet::swap(const Swap &names)
 {
-    Buffer &first = (*this)[names.first];
-    Buffer &second = (*this)[names.second];
-    std::swap(first.memory, second.memory);
+    std::swap((*this)[names.first].memory, (*this)[names.second].memory);
     keepPointersAcrossSwap(m_buffers, names, *m_addresses);
-    first.isSwapped = second.isSwapped = true;
 }
 
 BufferSet::Buffer &BufferSet::operator[](std::string_view name)

@@ -22,7 +22,7 @@ public:
         std::unique_ptr<DeviceBuffer> memory;
         std::unique_ptr<DeviceBuffer> initialCopy; ///< set by keepInitialCopies()
         bool writable = false;                     ///< some kernel may write to the buffer
-        bool isSwapped = false; ///< the buffer has traded its memory with another at some time
+        bool isSwapped = false; ///< the buffer trades its memory with another between steps
 
         /// Names one value for a message, as in "particles[7].mass".
         std::string elementText(std::int64_t element, const Lane &lane) const;

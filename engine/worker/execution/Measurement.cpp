@@ -2,7 +2,6 @@
 
 #include "common/model/Lists.h"
 #include "worker/execution/OutputScan.h"
-#include "worker/execution/TimingSampler.h"
 #include "worker/execution/VerdictBuilder.h"
 
 #include <algorithm>
@@ -39,6 +38,8 @@ Point Measurement::run()
     if (m_options.trialDuration)
         return {m_plan.n, Status::Ok, TimingSampler::timingOf(m_launches.runPass())};
     TimingSampler sampler(m_options.samples);
+    if (m_plan.steps.count > 1)
+        watchSteps(sampler);
     while (sampler.wantsMore()) {
         const Clock::time_point start = Clock::now();
         Pass pass = m_launches.runPass();
@@ -47,6 +48,8 @@ Point Measurement::run()
 
     Point point{m_plan.n, Status::Ok, sampler.timing()};
     point.work = m_plan.work;
+    if (m_watcher)
+        point.steps = m_watcher->history();
     point.timing->build = wholeNanoseconds(m_launches.buildTime());
     point.timing->transfer = m_launches.fillTime();
     checkOutput(point);
@@ -56,6 +59,18 @@ Point Measurement::run()
     return point;
 }
 
+void Measurement::watchSteps(TimingSampler &sampler)
+{
+    // The scans are not timed, but they come between the steps. That changes the time of steps
+    // that are shorter than this, so such a pass is no sample.
+    constexpr Milliseconds minUndisturbedStep{0.25};
+    m_watcher.emplace(m_context, m_monitor, m_plan.steps, m_launches.buffers());
+    const Clock::time_point start = Clock::now();
+    Pass pass = m_launches.runPass(&*m_watcher);
+    if (pass.time / static_cast<double>(m_plan.steps.count) >= minUndisturbedStep)
+        sampler.add(std::move(pass), Clock::now() - start);
+}
+
 std::vector<CheckOutcome> Measurement::checkByLaunches(const CheckPlan &check)
 {
     MeasureOptions options = m_options;
@@ -63,7 +78,8 @@ std::vector<CheckOutcome> Measurement::checkByLaunches(const CheckPlan &check)
     if (check.reference == Reference::Unchunked)
         options.chunk.reset();
     options.coldCache = false;
-    const Plan baselinePlan{m_plan.n, check.program, check.buffers};
+    const Plan baselinePlan{
+        .n = m_plan.n, .program = check.program, .buffers = check.buffers, .steps = check.steps};
     PreparedLaunches reference(m_context, m_monitor,
                                check.reference == Reference::FirstConfiguration ? baselinePlan
                                                                                 : m_plan,
@@ -100,6 +116,8 @@ void Measurement::checkOutput(Point &point)
     m_monitor.enter(Stage::ReadBack);
     point.timing->transfer += timed([&] {
         point.findings = scanForNonFinite(m_launches.buffers());
+        if (m_watcher)
+            point.findings = m_watcher->withBadSteps(std::move(point.findings));
         for (const ResultPlan &result : m_plan.results)
             point.results.push_back(reduce(result, m_launches.buffers()[result.buffer]));
     });

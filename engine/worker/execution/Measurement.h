@@ -2,6 +2,8 @@
 
 #include "worker/execution/Checks.h"
 #include "worker/execution/PreparedLaunches.h"
+#include "worker/execution/StepWatcher.h"
+#include "worker/execution/TimingSampler.h"
 
 namespace kwb {
 
@@ -18,6 +20,8 @@ public:
     Slice read(const ReadSlice &request);
 
 private:
+    /// Runs a pass in which the outputs are scanned after each time step.
+    void watchSteps(TimingSampler &sampler);
     /// Adds the point's results, the findings about its output, its verdict and its status.
     void checkOutput(Point &point);
     /// Runs the launches that compute the check's expected output, on buffers of their own, and
@@ -29,6 +33,7 @@ private:
     Plan m_plan;
     MeasureOptions m_options;
     PreparedLaunches m_launches;
+    std::optional<StepWatcher> m_watcher; ///< set if there are several time steps
 };
 
 } // namespace kwb

@@ -57,6 +57,16 @@ void Monitor::announce(const GroupSpan &running)
     m_streams.write(toFrame(*m_progress));
 }
 
+void Monitor::announceStep(std::optional<std::int64_t> step, bool isExact)
+{
+    const std::lock_guard lock(m_mutex);
+    const bool isUrgent = isExact || m_progress->stepIsExact || step < m_progress->step;
+    m_progress->step = step;
+    m_progress->stepIsExact = isExact;
+    if (isUrgent)
+        m_streams.write(toFrame(*m_progress));
+}
+
 void Monitor::abandon(const Reply &reply)
 {
     const std::lock_guard lock(m_mutex);

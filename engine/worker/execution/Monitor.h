@@ -29,6 +29,9 @@ public:
     void advance(int pass, double fraction, std::optional<Milliseconds> passTimeLeft);
     /// Tells the engine at once which work-groups are about to run, in case they crash the process.
     void announce(const GroupSpan &running);
+    /// Says which time step is running, or that none is. Unless `isExact`, later steps may start
+    /// unannounced. The engine is told at once if what it knows would otherwise be wrong.
+    void announceStep(std::optional<std::int64_t> step, bool isExact);
     Stage stage() const;
     /// Sends the request's last reply and ends the process. May be called from any thread.
     [[noreturn]] void abandon(const Reply &reply);

@@ -134,6 +134,11 @@ std::vector<Finding> scanForNonFinite(const BufferSet &buffers)
     return findings;
 }
 
+std::int64_t countNonFinite(const Buffer &buffer)
+{
+    return findNonFinite(buffer).value_or(Finding()).count.value_or(0);
+}
+
 NamedResult reduce(const ResultPlan &result, const Buffer &buffer)
 {
     if (needsCheck(result.reduction))

@@ -5,6 +5,7 @@
 #include "worker/execution/Arguments.h"
 #include "worker/execution/DriverCall.h"
 #include "worker/execution/Limits.h"
+#include "worker/execution/StepWatcher.h"
 #include "worker/execution/Variables.h"
 
 #include <fmt/core.h>
@@ -16,8 +17,7 @@ namespace kwb {
 PreparedLaunches::PreparedLaunches(Context &context, Monitor &monitor, const Plan &plan,
                                    const std::vector<LaunchPlan> &launches,
                                    const MeasureOptions &options, Stage stage)
-    : m_monitor(monitor), m_runner(context.device(), options, monitor, stage),
-      m_watchdog(options.watchdog.value_or(Milliseconds::max()))
+    : m_monitor(monitor), m_watchdog(options.watchdog.value_or(Milliseconds::max()))
 {
     const Device &device = context.device();
     monitor.enterBuild(options.buildTimeout);
@@ -41,6 +41,8 @@ PreparedLaunches::PreparedLaunches(Context &context, Monitor &monitor, const Pla
         }
     }
     checkMemory(plan.buffers, device);
+    for (const auto &[first, second] : plan.steps.swaps)
+        buffers[first].isSwapped = buffers[second].isSwapped = true;
 
     monitor.enter(stage);
     for (const LaunchPlan &launch : launches)
@@ -64,6 +66,7 @@ PreparedLaunches::PreparedLaunches(Context &context, Monitor &monitor, const Pla
         m_cacheFlushBuffer = allocator({}, std::min(flushBytes, device.maxBufferBytes / 4));
 
     monitor.enter(stage);
+    m_runner.emplace(context, monitor, plan.steps, buffers, options, stage);
     for (std::size_t i = 0; i < launches.size(); ++i) {
         Kernel &kernel = *m_kernels[i];
         const auto arguments = bindArguments(kernel.signature(), launches[i], buffers);
@@ -71,7 +74,7 @@ PreparedLaunches::PreparedLaunches(Context &context, Monitor &monitor, const Pla
                valueArguments(kernel.signature(), launches[i], arguments, static_cast<int>(i)));
         const auto traits = callDriver(options.traps, [&] { return kernel.bind(arguments); });
         callDriver(options.traps, [&] { bindVariables(kernel, buffers); });
-        m_runner.add(launches[i], kernel, traits);
+        m_runner->add(launches[i], kernel, traits);
         if (options.chunk && !traits.whyNotChunkable.empty())
             m_notes.push_back(
                 {"not-chunked", Severity::Note,
@@ -81,19 +84,26 @@ PreparedLaunches::PreparedLaunches(Context &context, Monitor &monitor, const Pla
     }
 }
 
-Pass PreparedLaunches::runPass()
+void PreparedLaunches::rewind()
 {
-    if (!std::exchange(m_isFirstPass, false)) {
-        m_monitor.enter(Stage::Allocate);
-        m_buffers->restore();
-    }
+    m_monitor.enter(Stage::Allocate);
+    m_runner->rewind();
+    m_buffers->restore();
+}
+
+Pass PreparedLaunches::runPass(StepWatcher *watcher)
+{
+    if (!std::exchange(m_isFirstPass, false))
+        rewind();
+    if (watcher)
+        watcher->rewind();
     if (m_cacheFlushBuffer)
         m_cacheFlushBuffer->clear();
-    Pass pass = m_runner.run();
+    Pass pass = m_runner->runAll(watcher);
     // Some drivers compile during a kernel's first run. Such a pass has inflated times and was
     // allowed to exceed the watchdog's time limit, so it is repeated.
     const bool includesCompiling = pass.compiling > pass.time / 10 || pass.compiling > m_watchdog;
-    return includesCompiling ? runPass() : pass;
+    return includesCompiling ? runPass(watcher) : pass;
 }
 
 } // namespace kwb

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "worker/execution/BufferSet.h"
-#include "worker/execution/PassRunner.h"
+#include "worker/execution/StepRunner.h"
 
 namespace kwb {
 
@@ -17,8 +17,12 @@ public:
                      const std::vector<LaunchPlan> &launches, const MeasureOptions &options,
                      Stage stage);
 
-    /// Restores the buffers' initial contents, and runs every launch once.
-    Pass runPass();
+    /// Restores the buffers' initial contents, and runs every time step. `watcher`, if given, looks
+    /// at the buffers after each step.
+    Pass runPass(StepWatcher *watcher = nullptr);
+    /// Goes back to step 0, with the buffers' initial contents.
+    void rewind();
+    StepRunner &steps() { return *m_runner; }
 
     BufferSet &buffers() { return *m_buffers; }
     const std::vector<Finding> &notes() const { return m_notes; }
@@ -32,7 +36,7 @@ private:
     std::vector<std::unique_ptr<Kernel>> m_kernels;
     /// Clearing this buffer evicts the other buffers from the device's cache.
     std::unique_ptr<DeviceBuffer> m_cacheFlushBuffer;
-    PassRunner m_runner;
+    std::optional<StepRunner> m_runner;
     Milliseconds m_watchdog;
     bool m_isFirstPass = true;
     std::vector<Finding> m_notes;

@@ -7,13 +7,10 @@
 #include <utility>
 
 namespace kwb {
-namespace {
 
-/// Shortens a long list of chunk times (a chunk is a part of a launch) by keeping the slowest of
-/// each run of neighbours, so that a chart of the list hides no spike.
-std::vector<ChunkTime> downsampled(const std::vector<ChunkTime> &chunks)
+std::vector<ChunkTime> TimingSampler::downsampled(const std::vector<ChunkTime> &chunks)
 {
-    const std::int64_t neighbours = ceilDiv(std::ssize(chunks), TimingSampler::maxChunkTimes);
+    const std::int64_t neighbours = ceilDiv(std::ssize(chunks), maxChunkTimes);
     std::vector<ChunkTime> kept;
     for (std::span rest(chunks); !rest.empty();) {
         const auto part = rest.first(std::min(neighbours, std::ssize(rest)));
@@ -22,8 +19,6 @@ std::vector<ChunkTime> downsampled(const std::vector<ChunkTime> &chunks)
     }
     return kept;
 }
-
-} // namespace
 
 void TimingSampler::add(Pass pass, Milliseconds wall)
 {
@@ -43,7 +38,7 @@ Timing TimingSampler::timingOf(Pass pass)
     timing.launches = std::move(pass.launches);
     for (LaunchTime &launch : timing.launches)
         launch.time = wholeNanoseconds(launch.time);
-    timing.chunks = std::ssize(pass.chunks);
+    timing.chunks = pass.chunkCount;
     timing.chunkTimes = downsampled(pass.chunks);
     for (ChunkTime &chunk : timing.chunkTimes) {
         chunk.time = wholeNanoseconds(chunk.time);

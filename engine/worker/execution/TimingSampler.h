@@ -29,6 +29,9 @@ public:
     /// The median time, with the details of the median pass.
     Timing timing() const;
     static Timing timingOf(Pass pass);
+    /// Shortens a long list of chunk times (a chunk is a part of a launch) by keeping the slowest
+    /// of each run of neighbours, so that a chart of the list hides no spike.
+    static std::vector<ChunkTime> downsampled(const std::vector<ChunkTime> &chunks);
 
 private:
     std::optional<int> m_fixedCount;

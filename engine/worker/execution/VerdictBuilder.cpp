@@ -81,8 +81,10 @@ bool VerdictBuilder::provesSomething(const CheckPlan &check, const CheckOutcome 
 bool VerdictBuilder::wasSplit() const
 {
     return m_point.timing->chunks >
-           std::ranges::count_if(
-               m_plan.launches, [](const LaunchPlan &launch) { return volume(launch.groups) > 0; });
+           m_plan.steps.count *
+               std::ranges::count_if(m_plan.launches, [](const LaunchPlan &launch) {
+                   return volume(launch.groups) > 0;
+               });
 }
 
 void VerdictBuilder::add(const CheckPlan &check, const std::vector<CheckOutcome> &outcomes)

@@ -5,6 +5,7 @@
 #include "common/protocol/FrameReader.h"
 #include "worker/diagnosis/Locator.h"
 #include "worker/diagnosis/Patterns.h"
+#include "worker/diagnosis/StepSnapshot.h"
 #include "worker/execution/DriverCall.h"
 #include "worker/execution/Measurement.h"
 #include "worker/execution/WorkError.h"
@@ -110,6 +111,8 @@ private:
         case Instrument::Locator:
             return locate(context(request.device), m_monitor, request);
         case Instrument::Snapshot:
+            if (request.step)
+                return takeStepSnapshot(context(request.device), m_monitor, request);
             return takeSnapshot(context(request.device), m_monitor, request);
         case Instrument::Patterns:
             return comparePatterns(context(request.device), m_monitor, request);

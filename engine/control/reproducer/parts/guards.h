@@ -20,6 +20,8 @@ using Extent = std::array<size_t, 3>;
 using Bytes = std::string;
 
 inline const char *stage = "start"; ///< what the program is doing, for messages
+inline int64_t step = 0;            ///< the time step, in a program that repeats its launches
+inline int64_t stepCount = 0;
 inline double watchdogMs = INFINITY;
 inline int hostTraps = 0; ///< FE_INVALID and the like
 inline bool maskTrapsInDriver = false;
@@ -27,7 +29,8 @@ inline bool maskTrapsInDriver = false;
 /// Prints the status and ends the process at once. An orderly exit would wait for a hung kernel.
 [[noreturn]] inline void finish(const std::string &status, const std::string &why)
 {
-    std::printf("%s%s%s\n", status.c_str(), why.empty() ? "" : ": ", why.c_str());
+    const std::string when = step < stepCount ? ", at step " + std::to_string(step) : "";
+    std::printf("%s%s%s%s\n", status.c_str(), why.empty() ? "" : ": ", why.c_str(), when.c_str());
     std::fflush(stdout);
     std::_Exit(status == "ok" ? 0 : 1);
 }
@@ -135,9 +138,12 @@ struct Layout {
     std::vector<Lane> lanes;
 };
 
+/// Prints a kernel's time. Of several time steps, only the first is reported.
 template <class Kernel>
 void report(const Kernel &kernel, size_t launches, double ms)
 {
+    if (step > 0)
+        return;
     std::printf("%s: %.4f ms in %zu launch%s\n", kernel.name.c_str(), ms, launches,
                 launches == 1 ? "" : "es");
 }

@@ -1,0 +1,1 @@
+#include "heat.h"
