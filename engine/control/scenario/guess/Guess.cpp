@@ -414,8 +414,8 @@ Guess fitLaunch(Scenario &scenario, const SourceSpec &source, LaunchSpec &launch
     Signature flat = flattened(signature);
     if (flat != signature)
         flat = withoutVaryingMembers(
-            flat,
-            usageOf(outline, flat, assumptionsFor(rolesOf(flat, outline), usualGroupSide(1))));
+            flat, usageOf(outline, flat,
+                          assumptionsFor(rolesOf(flat, outline), UsageAssumptions().group)));
     // A scenario that the user wrote says itself which variables are set.
     if (!scenario.path.empty() || signature.variables.empty())
         return LaunchGuesser(scenario, source, launch, flat, outline).run();
