@@ -23,6 +23,7 @@ private slots:
     void formatsAreConverted();
     void samplersHaveTheirSettings();
     void chunksOfALargeImageGiveTheSameBytes();
+    void aFixedSizeSetsTheOtherGuesses();
     void messagesNameThePixel();
     void limitsAreExplained();
     void samplersAndGroupsAreTuned();
@@ -182,6 +183,24 @@ void ImageTest::chunksOfALargeImageGiveTheSameBytes()
     for (const int y : {0, 435, 436, 599})
         QCOMPARE(pixels.at(4 * (601 * y + 100)),
                  static_cast<float>(4 * (601 * (y + 1) + 101)) * static_cast<float>(608 + y / 8));
+}
+
+void ImageTest::aFixedSizeSetsTheOtherGuesses()
+{
+    const QString file =
+        kernel(filter("write_imagef(dst, p, read_imagef(src, edge, p * src_width / dst_width) * "
+                      "read_imagef(weights, (int2)(1, 1)));",
+                      ", read_only image2d_t weights, int src_width, int dst_width"));
+    const auto guessed = [&](const QStringList &options) {
+        return Kwb(QStringList{"init", file, "--device", m_device} + options).out();
+    };
+    const QString same = guessed({"--arg=src=40,24:rgba-unorm8"});
+    QCONTAINS(same, R"(dst = { image = "2d", size = [40, 24], format = "rgba-unorm8")");
+    QCONTAINS(same, "global = [40, 24]");
+    const QString resized = guessed({"--arg=src=40,24", "--arg=dst=20,12"});
+    QCONTAINS(resized, "global = [20, 12]");
+    QCONTAINS(resized, R"("src_width = 40", "dst_width = 20")");
+    QCONTAINS(guessed({"--arg=weights=3,3"}), R"(global = ["n", "n"])");
 }
 
 void ImageTest::messagesNameThePixel()

@@ -7,6 +7,7 @@
 #include "control/scenario/GuessedCount.h"
 #include "control/scenario/IndexLinks.h"
 #include "control/scenario/PixelFit.h"
+#include "control/scenario/SizedImages.h"
 
 #include <algorithm>
 
@@ -15,7 +16,8 @@ namespace {
 
 std::string sizeText(const FileUse &file)
 {
-    return file.picture && file.shape.size() > 1
+    const bool isSizedImage = file.name == "'" + file.buffer + "'"; // see sizedImagesOf()
+    return (file.picture && file.shape.size() > 1) || (isSizedImage && file.shape.size() == 2)
                ? shapeText({file.shape[1], file.shape[0]}) + " pixels"
                : shapeText(file.shape);
 }
@@ -46,7 +48,7 @@ class DataFitter
 public:
     DataFitter(Scenario &scenario, const Outline &outline, std::optional<std::int64_t> largestN)
         : m_scenario(scenario), m_launch(scenario.body.launches.at(0)), m_largestN(largestN),
-          m_links(linksOf(outline))
+          m_links(linksOf(outline)), m_sizedImages(sizedImagesOf(scenario, outline))
     {}
 
     DataFit run()
@@ -67,6 +69,7 @@ public:
                 recordIndexExtents(file);
         }
         auto data = filtered(m_files, [&](const FileUse &file) { return !isTable(file); });
+        append(data, m_sizedImages);
         // The size of a photograph or of an input image takes precedence over that of any array.
         std::ranges::stable_partition(data, [&](const FileUse &file) {
             return file.isInput && needsShape(file) && (file.picture || isPlane(file));
@@ -200,6 +203,10 @@ private:
         const auto axisOf = [&](std::size_t fromLast) {
             return fromLast < main.shape.size() ? main.shape[main.shape.size() - 1 - fromLast] : 1;
         };
+        for (const FileUse &image : m_sizedImages) {
+            if (!image.isInput)
+                fitToOutputImage(image);
+        }
         for (const Binding &argument : m_launch.arguments) {
             if (const auto axis = axisNamed(argument.name); axis && *axis < main.shape.size())
                 m_extents.emplace(m_links.root(argument.name), axisOf(*axis));
@@ -229,6 +236,21 @@ private:
         setLaunch();
         for (BufferSpec &buffer : m_scenario.body.buffers)
             setCount(buffer, main);
+    }
+
+    /// A kernel that resizes an image is launched over its output, and may be told both sizes.
+    void fitToOutputImage(const FileUse &image)
+    {
+        const Shape sides(image.shape.rbegin(), image.shape.rend());
+        for (int d = 0; sides.size() == m_launch.size.size() && d < std::ssize(sides); ++d)
+            m_extents.emplace(m_links.root(IndexLinks::dimension(d)), sides[d]);
+        for (const Binding &argument : m_launch.arguments) {
+            const std::string name = lowered(argument.name);
+            const auto axis = axisNamed(name);
+            if (axis && *axis < sides.size() &&
+                (name.starts_with("dst") || name.starts_with("dest") || name.starts_with("out")))
+                m_extents.emplace(m_links.root(argument.name), sides[*axis]);
+        }
     }
 
     void setArguments()
@@ -362,6 +384,7 @@ private:
     std::optional<std::int64_t> m_largestN;
     std::vector<FileUse> m_files;
     IndexLinks m_links;
+    std::vector<FileUse> m_sizedImages;
     std::map<std::string, std::int64_t> m_extents; ///< see extentOf(); keyed by m_links.root()
     std::int64_t m_channels = 1;
     DataFit m_fit;

@@ -8,6 +8,7 @@
 #include "control/scenario/PointerSyntax.h"
 #include "control/scenario/Resolver.h"
 #include "control/scenario/ScenarioWriter.h"
+#include "control/scenario/SizedImages.h"
 #include "control/scenario/Validator.h"
 #include "control/scenario/guess/FlatSignature.h"
 #include "control/scenario/guess/VariableGuess.h"
@@ -40,6 +41,11 @@ std::vector<std::string> unknownArguments(const Scenario &scenario, const UserRe
         return std::string(trimmed(text.substr(0, text.find('='))));
     });
     return filtered(names, [&](const std::string &name) { return !hasArgument(scenario, name); });
+}
+
+bool hasShapesToFit(const Scenario &scenario)
+{
+    return !scenario.arrays.empty() || std::ranges::any_of(scenario.body.buffers, hasFixedSize);
 }
 
 } // namespace
@@ -77,7 +83,7 @@ bool Preparation::setDevice(const std::optional<Device> &device)
 bool Preparation::setUserRange(const std::optional<Range> &range)
 {
     const Range before = std::exchange(m_userRange, range).value_or(Range());
-    return isGuessed() && !m_scenario.arrays.empty() &&
+    return isGuessed() && hasShapesToFit(m_scenario) &&
            before.values != range.value_or(Range()).values;
 }
 
@@ -136,7 +142,7 @@ bool Preparation::advance(bool corrected)
         overrides->applyAfterGuess(m_scenario);
     validate(m_scenario);
     m_scenario.loadArrays();
-    if (outline && isGuessed() && !m_scenario.arrays.empty())
+    if (outline && isGuessed() && hasShapesToFit(m_scenario))
         fitToDataFiles(*outline);
     // Larger files would stall an editor, so they are converted when a run starts.
     convertDataFiles(m_scenario, source(), std::int64_t{256} << 10);
