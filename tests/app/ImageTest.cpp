@@ -258,7 +258,7 @@ void ImageTest::diagnosisFindsFaults_data()
         "float4 v = read_imagef(src, p + 1);" + write + "p.x < 9 && p.y < 9 ? v : 0);", "");
     row("a launch that a host makes exact", "write_imagef(dst, p, read_imagef(src, p));", "");
     row("an exact launch that compares with the size",
-        "float4 v = 0; if (p.x < get_image_width(src) / 2) v = 1; write_imagef(dst, p, v);", "");
+        "float4 v = 0; if (p.x < get_image_width(src) / 2) v = 1;\nwrite_imagef(dst, p, v);", "");
     row("coordinates from guessed data",
         write + "read_imagef(src, unchecked, 1000 * read_imagef(src, p).xy));",
         "uncertain-guess: ");

@@ -278,6 +278,8 @@ Suspects GuessReview::suspectsOf(const Finding &finding) const
         // A length that is loaded from a buffer decides how far a loop reaches.
         const bool isLength = fault == Fault::OutOfBounds && causes.bounds.contains(name) &&
                               m_usage.has(name, Use::LoopBound);
+        if (m_usage.images.contains(name) && !m_usage.images.at(name).isRead)
+            continue;
         if (const BufferSpec *buffer = bufferOf(name);
             buffer && buffer->fill.guessed && (isOperand || isLength)) {
             suspects.data.push_back(name);

@@ -35,6 +35,12 @@ bool opensTemplate(Tokens tokens, std::size_t at, const Outline &outline)
 {
     if (at == 0 || tokens[at] != "<" || !isIdentifier(tokens[at - 1].text))
         return false;
+    // A built-in template is known by the form of its call, as in tex2D<unsigned char>(...).
+    std::size_t end = at + 1;
+    while (end < tokens.size() && isIdentifier(tokens[end].text))
+        ++end;
+    if (end + 1 < tokens.size() && tokens[end] == ">" && tokens[end + 1] == "(")
+        return true;
     return tokens[at - 1].text.ends_with("_cast") || outline.function(tokens[at - 1].text);
 }
 
