@@ -93,6 +93,8 @@ typedef char Real;
 #endif
 #if LIBRARY_AT_LEAST(3, 4)
 #error
+#elif CUDA_VERSION < 9000
+#error
 #endif
 __global__ void k(Real *p) { *p = 0; })"),
              "8");

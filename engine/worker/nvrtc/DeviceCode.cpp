@@ -13,8 +13,9 @@
 namespace kwb {
 namespace {
 
-/// Macros that nvcc's host compiler would have supplied.
-constexpr const char *hostCompilerMacros = "#define __linux__ 1\n#define __extension__\n";
+/// Macros that nvcc's host compiler and cuda.h would have supplied.
+constexpr const char *hostCompilerMacros = "#define __linux__ 1\n#define __extension__\n"
+                                           "#define CUDA_VERSION CUDART_VERSION\n";
 
 /// A preprocessor directive in a source text.
 struct DirectiveLine {
