@@ -49,6 +49,7 @@ private slots:
     void followsValuesOfEveryType_data();
     void followsValuesOfEveryType();
     void swapsImages();
+    void aStructMemberFollowsTheStep();
     void findsANanThatVanishes();
     void anInfiniteStartValueIsNoBadStep();
     void diagnosesTheFirstBadStep();
@@ -203,6 +204,23 @@ void StepsTest::swapsImages()
     QCOMPARE(kwb->point()["findings"][0]["index"].toInt(), 2 * 16 + 3);
     QCOMPARE(kwb->point()["steps"]["buffers"][0]["max"][9].toDouble(), 1024.0);
     QCOMPARE(kwb->point()["steps"]["buffers"][0]["min"][9].toDouble(), 1.0);
+}
+
+void StepsTest::aStructMemberFollowsTheStep()
+{
+    const char *code = R"(
+        typedef struct { int scale; int count; } Clock;
+        KERNEL k(GLOBAL const int *in, GLOBAL int *out, Clock clock) {
+            out[ID] = in[ID] + clock.scale * clock.count;
+        })";
+    const auto kwb =
+        run(writeScenario(m_box, m_api, code,
+                          QByteArray(addStepBody)
+                              .replace("\"add\"", "'k'")
+                              .replace("k = step", "clock.scale = 2\", \"clock.count = step")),
+            "64");
+    QCOMPARE(kwb->statuses(), "ok");
+    QCOMPARE(kwb->point()["results"]["out"].toInt(), 5 + 1000 * 999);
 }
 
 void StepsTest::findsANanThatVanishes()

@@ -20,14 +20,6 @@ namespace {
 
 using Texts = std::vector<std::string>;
 
-const char *cType(Scalar scalar)
-{
-    static constexpr std::array names = {"int8_t",   "uint8_t",  "int16_t", "uint16_t",
-                                         "int32_t",  "uint32_t", "int64_t", "uint64_t",
-                                         "_Float16", "float",    "double"};
-    return names.at(static_cast<std::size_t>(scalar));
-}
-
 std::string literal(const Number &number)
 {
     const double value = toDouble(number);
@@ -128,6 +120,14 @@ std::string reductionText(const ResultPlan &result, const BufferPlan &buffer)
 }
 
 } // namespace
+
+const char *cType(Scalar scalar)
+{
+    static constexpr std::array names = {"int8_t",   "uint8_t",  "int16_t", "uint16_t",
+                                         "int32_t",  "uint32_t", "int64_t", "uint64_t",
+                                         "_Float16", "float",    "double"};
+    return names.at(static_cast<std::size_t>(scalar));
+}
 
 std::string variableFor(const std::string &buffer)
 {
@@ -308,7 +308,7 @@ std::string HostProgram::argumentText(const Parameter &parameter, const Argument
                               parameter.kind == ParameterKind::Image ? parameter.readOnly
                                                                      : image->sampler.has_value());
     if (auto code = pointerArgumentCode(m_plan, parameter, given, variableFor))
-        return std::move(*code);
+        return withChangingMembers(std::move(*code), parameter.type, given);
     if (given.kind == ArgumentKind::Buffer)
         return variableFor(given.buffer);
     if (given.kind == ArgumentKind::LocalMemory)
@@ -321,41 +321,6 @@ std::string HostProgram::argumentText(const Parameter &parameter, const Argument
         return fmt::format("{}({})", cType(parameter.type.fields[0].scalar), value);
     return fmt::format("pack({}, {}({}))", layoutText(parameter.type),
                        given.values.size() > 1 ? "list" : "constant", value);
-}
-
-void HostProgram::writeSteps()
-{
-    const bool repeats = m_plan.steps.count > 1;
-    if (repeats) {
-        writeLine("");
-        writeLine(
-            fmt::format("for (stepCount = {}; step < stepCount; ++step) {{", m_plan.steps.count));
-        m_indent += "    ";
-        for (const auto &[first, second] : m_plan.steps.swaps) {
-            writeLine("if (step > 0)");
-            writeLine(
-                fmt::format("    std::swap({}, {});", variableFor(first), variableFor(second)));
-        }
-        for (std::size_t index = 0; index < m_plan.launches.size(); ++index)
-            writeLine(fmt::format("kernel{}.arguments = {{}};", index + 1));
-    }
-    for (std::size_t index = 0; index < m_plan.launches.size(); ++index) {
-        writeVariableCopies(index, true);
-        writeLaunch(index);
-        writeVariableCopies(index, false);
-    }
-    if (!repeats)
-        return;
-    const auto bad =
-        std::ranges::find(m_point.findings, nameOf(Status::NonFiniteOutput), &Finding::kind);
-    if (bad != m_point.findings.end() && bad->step) {
-        writeLine("");
-        writeLine(fmt::format("if (step >= {})", *bad->step));
-        writeLine(
-            fmt::format("    expectFinite(\"{}\", {});", bad->buffer, variableFor(bad->buffer)));
-    }
-    m_indent = "    ";
-    writeLine("}");
 }
 
 void HostProgram::writeLaunch(std::size_t index)

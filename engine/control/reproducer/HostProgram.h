@@ -10,6 +10,9 @@ namespace kwb {
 /// clashing with a C++ keyword or a name in parts/.
 std::string variableFor(const std::string &buffer);
 
+/// The C++ type of a scalar.
+const char *cType(Scalar scalar);
+
 /// Generates the main.cpp of a reproducer, a stand-alone program that repeats one measurement. The
 /// generated code calls the functions of the headers under parts/.
 class HostProgram
@@ -33,8 +36,9 @@ private:
     void writeBuilds();
     void writeBuffer(const BufferPlan &buffer);
     void writePointers();
-    /// Writes the launches, in a loop if there are several time steps.
+    /// Writes the launches, in a loop if there are several time steps. See StepCode.cpp.
     void writeSteps();
+    void writeSwaps();
     void writeLaunch(std::size_t index);
     void writeChecks();
     // These three functions are in VariableCode.cpp.

@@ -2,7 +2,10 @@
 
 #include "common/model/CodeText.h"
 #include "common/model/StepFormula.h"
+#include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
+#include "control/reproducer/HostProgram.h"
+#include "control/reproducer/PointerCode.h"
 
 #include <fmt/core.h>
 
@@ -69,6 +72,77 @@ std::string stepFormulaCode(std::string_view formula)
                                  trimmed(code.substr(at + 1, end - at - 1))));
     }
     return scaled.factor ? fmt::format("double({}) * {}", code, toText(*scaled.factor)) : code;
+}
+
+std::string withChangingMembers(std::string code, const DataType &type, const Argument &argument)
+{
+    std::span<const std::string> formulas = argument.stepFormulas;
+    for (const MemberValue &member : argument.members) {
+        const auto own = formulas.first(std::min(formulas.size(), member.values.size()));
+        formulas = formulas.subspan(own.size());
+        const Field &field = memberOf(type, member.name, false);
+        for (std::int64_t lane = 0; lane < field.count; ++lane) {
+            // A single value goes into every lane.
+            const std::int64_t index = member.values.size() == 1 ? 0 : lane;
+            if (index < std::ssize(own) && !own[index].empty())
+                code = fmt::format("withValue({}, {}, {}({}))", code,
+                                   field.offset + lane * sizeOf(field.scalar), cType(field.scalar),
+                                   stepFormulaCode(own[index]));
+        }
+    }
+    return code;
+}
+
+void HostProgram::writeSwaps()
+{
+    writeLine("if (step > 0) {");
+    for (const auto &[first, second] : m_plan.steps.swaps)
+        writeLine(fmt::format("    std::swap({}, {});", variableFor(first), variableFor(second)));
+    // Pointers that lead to a swapped buffer follow its name, so they are stored again.
+    for (const BufferPlan &holder : m_plan.buffers) {
+        const auto moves = [&](const Swap &swap) { return swapMovesPointersIn(holder, swap); };
+        if (std::ranges::none_of(m_plan.steps.swaps, moves))
+            continue;
+        for (const std::string &line :
+             pointerStatements(m_plan, holder, variableFor, [](auto &, auto &) {})) {
+            if (!line.starts_with("setInEach"))
+                writeLine("    " + line);
+        }
+    }
+    writeLine("}");
+}
+
+void HostProgram::writeSteps()
+{
+    const bool repeats = m_plan.steps.count > 1;
+    const std::string outerIndent = m_indent;
+    if (repeats) {
+        writeLine("");
+        writeLine(
+            fmt::format("for (stepCount = {}; step < stepCount; ++step) {{", m_plan.steps.count));
+        m_indent += "    ";
+        if (!m_plan.steps.swaps.empty())
+            writeSwaps();
+        for (std::size_t index = 0; index < m_plan.launches.size(); ++index)
+            writeLine(fmt::format("kernel{}.arguments = {{}};", index + 1));
+    }
+    for (std::size_t index = 0; index < m_plan.launches.size(); ++index) {
+        writeVariableCopies(index, true);
+        writeLaunch(index);
+        writeVariableCopies(index, false);
+    }
+    if (!repeats)
+        return;
+    const auto bad =
+        std::ranges::find(m_point.findings, nameOf(Status::NonFiniteOutput), &Finding::kind);
+    if (bad != m_point.findings.end() && bad->step) {
+        writeLine("");
+        writeLine(fmt::format("if (step >= {})", *bad->step));
+        writeLine(
+            fmt::format("    expectFinite(\"{}\", {});", bad->buffer, variableFor(bad->buffer)));
+    }
+    m_indent = outerIndent;
+    writeLine("}");
 }
 
 } // namespace kwb

@@ -329,8 +329,9 @@ private:
         }
         for (std::size_t i = 0; i < specs.size(); ++i) {
             std::vector<Argument> &arguments = plans[i].arguments;
-            if (auto joined = m_pointers->joinMembers(specs[i].arguments, arguments);
-                m_joinsMembers)
+            auto joined = m_pointers->joinMembers(specs[i].arguments, arguments);
+            joinStepFormulas(specs[i].arguments, arguments, joined);
+            if (m_joinsMembers)
                 arguments = std::move(joined);
         }
         return plans;

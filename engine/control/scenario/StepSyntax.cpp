@@ -5,6 +5,7 @@
 #include "common/model/Pixels.h"
 #include "common/model/StepFormula.h"
 #include "common/model/Text.h"
+#include "control/scenario/PointerSyntax.h"
 #include "control/scenario/Syntax.h"
 
 namespace kwb {
@@ -113,6 +114,26 @@ void applySteps(Plan &plan, std::int64_t count, const std::vector<SwapSpec> &swa
             throw InputError("the bytes or operations of all steps do not fit in 64 bits");
         if (*amount)
             **amount *= count;
+    }
+}
+
+void joinStepFormulas(const std::vector<Binding> &bindings, const std::vector<Argument> &separate,
+                      std::vector<Argument> &joined)
+{
+    const std::vector<std::size_t> positions = parameterPositionsOf(bindings);
+    for (std::size_t i = 0; i < bindings.size(); ++i) {
+        const std::size_t dot = bindings[i].name.find('.');
+        if (dot == std::string::npos || separate[i].stepFormulas.empty())
+            continue;
+        Argument &whole = joined[positions[i]];
+        const MemberValue *member = findNamed(whole.members, bindings[i].name.substr(dot + 1));
+        if (!member)
+            inContext("'" + bindings[i].name + "'", refuseStep);
+        std::size_t earlierValues = 0;
+        for (const MemberValue *each = whole.members.data(); each != member; ++each)
+            earlierValues += each->values.size();
+        whole.stepFormulas.resize(earlierValues);
+        append(whole.stepFormulas, separate[i].stepFormulas);
     }
 }
 

@@ -23,6 +23,11 @@ std::string stepsText(const Scenario &scenario);
 /// padding. Throws if they differ in any other way.
 void applySteps(Plan &plan, std::int64_t count, const std::vector<SwapSpec> &swaps);
 
+/// Hands the step formulas of struct members on to the arguments that the members were joined into.
+/// `separate` has an argument for each binding, and `joined` one for each parameter.
+void joinStepFormulas(const std::vector<Binding> &bindings, const std::vector<Argument> &separate,
+                      std::vector<Argument> &joined);
+
 /// Throws the error for an expression that uses `step` where it has no value.
 [[noreturn]] void refuseStep();
 

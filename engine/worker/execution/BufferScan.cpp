@@ -72,7 +72,8 @@ std::vector<Scalar> BufferScan::scalarsOf(const BufferPlan &plan, Api api)
     const bool hasFloats = std::ranges::any_of(type.fields, isFloating, &Field::scalar);
     std::vector<Scalar> scalars;
     for (const Field &field : type.fields) {
-        if (isFloating(field.scalar) == hasFloats && !contains(scalars, field.scalar))
+        if (isFloating(field.scalar) == hasFloats && field.pointee.empty() &&
+            !contains(scalars, field.scalar))
             scalars.push_back(field.scalar);
     }
     return scalars;
@@ -95,7 +96,7 @@ std::vector<BoundArgument> BufferScan::arguments() const
 {
     const BufferPlan &plan = m_buffer.plan;
     const Extent size = plan.image ? plan.image->size : Extent{1, 1, 1};
-    DeviceBuffer *memory = m_buffer.memory.get();
+    DeviceBuffer *memory = &m_buffer.memory->storage();
     return {plan.image ? BoundArgument(BoundImage{memory, std::nullopt}) : memory,
             bytesOfCount(plan.count * m_itemsPerElement),
             bytesOfCount(size[0]),

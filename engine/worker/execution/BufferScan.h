@@ -26,7 +26,7 @@ public:
                std::int64_t maxWaitingScans);
 
     /// The types whose values are worth following in a buffer: its floating-point types if it has
-    /// any, and otherwise its integer types.
+    /// any, and otherwise its integer types. Pointers are left out.
     static std::vector<Scalar> scalarsOf(const BufferPlan &plan, Api api);
 
     void enqueue(LaunchQueue &queue);

@@ -66,7 +66,7 @@ PreparedLaunches::PreparedLaunches(Context &context, Monitor &monitor, const Pla
         m_cacheFlushBuffer = allocator({}, std::min(flushBytes, device.maxBufferBytes / 4));
 
     monitor.enter(stage);
-    m_runner.emplace(context, monitor, plan.steps, buffers, options, stage);
+    m_runner.emplace(context, monitor, plan, buffers, options, stage);
     for (std::size_t i = 0; i < launches.size(); ++i) {
         Kernel &kernel = *m_kernels[i];
         const auto arguments = bindArguments(kernel.signature(), launches[i], buffers);

@@ -1,6 +1,7 @@
 #include "worker/execution/ScanProgram.h"
 
 #include "common/model/Pixels.h"
+#include "common/model/StoredPointers.h"
 
 #include <fmt/core.h>
 
@@ -128,15 +129,20 @@ std::string cudaPixelValues(const BufferPlan &plan)
                        access.cudaPosition);
 }
 
+bool isPlain(const DataType &type)
+{
+    return type.isDense() && !holdsPointers(type);
+}
+
 std::string bufferValues(const DataType &type, Scalar scalar)
 {
     const std::int64_t size = sizeOf(scalar);
-    if (type.isDense())
+    if (isPlain(type))
         return fmt::format("ALIGNED(i * {}, F)", size);
     std::string text;
     for (const Field &field : type.fields) {
         const bool isAligned = type.size % size == 0 && field.offset % size == 0;
-        if (field.scalar == scalar)
+        if (field.scalar == scalar && field.pointee.empty())
             text += fmt::format("for (int k = 0; k < {}; ++k) {}(i * {} + {} + k * {}, F) ",
                                 field.count, isAligned ? "ALIGNED" : "UNALIGNED", type.size,
                                 field.offset, size);
@@ -169,8 +175,8 @@ DataType scannedType(const BufferPlan &plan, Api api)
 
 std::int64_t itemsPerElement(const BufferPlan &plan)
 {
-    return !plan.image && plan.type.isDense() ? plan.type.size / sizeOf(plan.type.fields[0].scalar)
-                                              : 1;
+    return !plan.image && isPlain(plan.type) ? plan.type.size / sizeOf(plan.type.fields[0].scalar)
+                                             : 1;
 }
 
 Program scanProgram(const BufferPlan &plan, Scalar scalar, Api api, std::int64_t groupSize)

@@ -1,5 +1,6 @@
 #include "worker/execution/StepRunner.h"
 
+#include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
 #include "worker/execution/DriverCall.h"
 #include "worker/execution/StepWatcher.h"
@@ -42,10 +43,11 @@ void extend(Pass &pass, Pass later)
 
 } // namespace
 
-StepRunner::StepRunner(Context &context, Monitor &monitor, const StepPlan &steps,
-                       BufferSet &buffers, const MeasureOptions &options, Stage stage)
-    : m_context(context), m_monitor(monitor), m_stepCount(steps.count), m_options(options),
-      m_stage(stage), m_arguments(steps.swaps, buffers),
+StepRunner::StepRunner(Context &context, Monitor &monitor, const Plan &plan, BufferSet &buffers,
+                       const MeasureOptions &options, Stage stage)
+    : m_context(context), m_monitor(monitor), m_stepCount(plan.steps.count),
+      m_mayBatch(!swapsMoveStoredPointers(plan)), m_options(options), m_stage(stage),
+      m_arguments(plan.steps.swaps, buffers),
       m_earlySteps(context.device(), withoutCaps(options), monitor, stage),
       m_laterSteps(context.device(), options, monitor, stage)
 {}
@@ -96,7 +98,7 @@ Pass StepRunner::runUntil(std::int64_t end, StepWatcher *watcher)
 std::int64_t StepRunner::nextBatchSize(std::int64_t end) const
 {
     // A batch runs each launch whole, which is safe only if the last single step did so too.
-    if (m_kernels.empty() || m_lastSingleStep.chunkCount != std::ssize(m_kernels) ||
+    if (!m_mayBatch || m_kernels.empty() || m_lastSingleStep.chunkCount != std::ssize(m_kernels) ||
         Clock::now() - m_lastSingleStepAt > singleStepInterval)
         return 1;
     end = std::min(end, m_options.singleStepsFrom.value_or(end));

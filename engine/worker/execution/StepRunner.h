@@ -19,8 +19,8 @@ class StepRunner
 public:
     static constexpr std::int64_t maxBatch = 256; ///< steps
 
-    /// The steps and the buffers, which must be allocated, must outlive this object.
-    StepRunner(Context &context, Monitor &monitor, const StepPlan &steps, BufferSet &buffers,
+    /// The plan and the buffers, which must be allocated, must outlive this object.
+    StepRunner(Context &context, Monitor &monitor, const Plan &plan, BufferSet &buffers,
                const MeasureOptions &options, Stage stage);
 
     /// Appends a launch. The kernel's arguments must be bound already.
@@ -48,6 +48,8 @@ private:
     Context &m_context;
     Monitor &m_monitor;
     std::int64_t m_stepCount;
+    /// A swap may have the host rewrite pointers in a buffer, which must not be timed.
+    bool m_mayBatch;
     MeasureOptions m_options;
     Stage m_stage;
     StepArguments m_arguments;

@@ -64,7 +64,9 @@ void OpenClKernel::setArguments(const std::vector<BoundArgument> &arguments)
             } else if (const auto *image = std::get_if<BoundImage>(&arguments[i])) {
                 m_kernel.setArg(i, static_cast<const OpenClImage *>(image->memory)->handle());
             } else if (const auto *sampler = std::get_if<Sampler>(&arguments[i])) {
-                m_kernel.setArg(i, m_samplers[i] = createSampler(m_queue, *sampler));
+                if (!m_samplers.contains(i))
+                    m_samplers[i] = createSampler(m_queue, *sampler);
+                m_kernel.setArg(i, m_samplers[i]);
             } else {
                 const auto *buffer = std::get<DeviceBuffer *>(arguments[i]);
                 m_kernel.setArg(i, static_cast<const OpenClBuffer *>(buffer)->handle());
@@ -77,6 +79,7 @@ Kernel::Traits OpenClKernel::bind(std::vector<BoundArgument> arguments)
 {
     return guarded([&] {
         m_driverProbe.checkIds(m_launch);
+        m_samplers.clear();
         setArguments(arguments);
         m_sharedMemory = declareSharedMemory(m_kernel, m_queue);
         const cl::Device device = m_queue.getInfo<CL_QUEUE_DEVICE>();
