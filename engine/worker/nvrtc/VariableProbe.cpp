@@ -12,7 +12,8 @@ namespace kwb {
 namespace {
 
 /// kwb_shape<T> strips the array bounds and the qualifiers from T. Its kwb_type is a pointer to
-/// what remains, unless that is a pointer itself. The size of kwb_facts is 8 plus the flags below.
+/// what remains, unless that is a pointer itself. The size of kwb_facts is 8 plus the flags below. kwb_at takes the
+/// type of the address, since decltype may not name a __managed__ variable.
 constexpr std::string_view variableTemplates = R"(
 #line 1 "variable probe"
 template <int kwb_F> struct kwb_facts { char kwb_bytes[8 + kwb_F]; };
@@ -23,6 +24,8 @@ template <class kwb_T, int kwb_F> struct kwb_qualified<const kwb_T, kwb_F> : kwb
 template <class kwb_T, int kwb_F> struct kwb_qualified<kwb_T *__restrict__, kwb_F> : kwb_bare<kwb_T *, kwb_F> {};
 template <class kwb_T, int kwb_F = 0> struct kwb_shape : kwb_qualified<kwb_T, kwb_F> {};
 template <class kwb_T, unsigned long kwb_N, int kwb_F> struct kwb_shape<kwb_T[kwb_N], kwb_F> : kwb_shape<kwb_T, kwb_F | 1> {};
+template <class kwb_T> struct kwb_at;
+template <class kwb_T> struct kwb_at<kwb_T *> : kwb_shape<kwb_T> {};
 )";
 constexpr int isArrayFact = 1;
 constexpr int isConstFact = 2;
@@ -35,8 +38,8 @@ void probeVariables(std::span<Variable *const> variables, const KernelProbe &pro
 {
     std::vector<std::string> parameters;
     for (const Variable *variable : variables)
-        parameters.push_back(fmt::format("kwb_shape<decltype(::{0})>::kwb_type, "
-                                         "kwb_shape<decltype(::{0})>::kwb_all",
+        parameters.push_back(fmt::format("kwb_at<decltype(&::{0})>::kwb_type, "
+                                         "kwb_at<decltype(&::{0})>::kwb_all",
                                          variable->name));
     std::vector<Parameter> found;
     try {
