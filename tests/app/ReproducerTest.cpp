@@ -144,13 +144,14 @@ void ReproducerTest::carriesVariablesFromLaunchToLaunch()
                            : "__global int total = 5; __global int gain[2];";
     const QByteArray code = "KERNEL add() { total += gain[1]; }\n"
                             "KERNEL show(GLOBAL int *out) { *out = total * gain[0]; }";
-    const QString file =
-        writeScenario(m_box, m_api, variables + code,
-                      "buffers.out = { type = 'int', count = 1 }\n"
-                      "buffers.g = { type = 'int', fill = [10, 2], variable = 'gain' }\n"
-                      "results.shown = { buffer = 'out' }\n"
-                      "launch = [{ kernel = 'add' }, { kernel = 'show', args = ['out'] }]\n" +
-                          QByteArray(m_api == Api::Cuda ? "" : "options = ['-cl-std=CL2.0']"));
+    const QString file = writeScenario(
+        m_box, m_api, variables + code,
+        "buffers.out = { type = 'int', count = 1 }\n"
+        "buffers.g = { type = 'int', fill = [10, 2], variable = 'gain' }\n"
+        "results.shown = { buffer = 'out' }\n"
+        "launch = [{ kernel = 'add' }, { kernel = 'show', args = ['out'] }]\n" +
+            (m_api == Api::Cuda ? QByteArray()
+                                : "options = ['" + variableStandard(m_driver).toUtf8() + "']"));
     QCONTAINS(reproduce(file, "1"), "shown = 70\n");
 }
 
@@ -224,3 +225,4 @@ int main(int argc, char **argv)
 }
 
 #include "ReproducerTest.moc"
+#include "support/VariableStandard.h"

@@ -84,7 +84,8 @@ QString VariableTest::scenario(const QByteArray &code, const QByteArray &body) c
 
 QStringList VariableTest::standard() const
 {
-    return m_api == Api::OpenCl ? QStringList{"--build-option=-cl-std=CL2.0"} : QStringList();
+    return m_api == Api::OpenCl ? QStringList{"--build-option=" + variableStandard(m_driver)}
+                                : QStringList();
 }
 
 template <class T>
@@ -269,6 +270,8 @@ __constant__ Grid grid;
 __device__ int *bias;
 KERNEL k(int *out) { if (ID < grid.width) out[ID] = grid.cells[ID] * 0 + grid.width + bias[ID]; })");
     QCOMPARE(dump(file, "out", {"--arg", "bias=n:iota"}), "4 5 6 7");
+    QCOMPARE(dump(file, "out", {"--arg", "grid.width=2", "--arg", "bias=out", "--arg", "out=4:10"}),
+             "12 12 10 10");
     const auto diagnosis = study("diagnose", file, "64");
     QVERIFY2(diagnosis->status() == 0, qPrintable(diagnosis->out()));
     QCONTAINS(study("diagnose", file, "64", {"--arg", "bias=n-1"})->out(), "Reads bias[63]");
@@ -280,3 +283,4 @@ int main(int argc, char **argv)
 }
 
 #include "VariableTest.moc"
+#include "support/VariableStandard.h"

@@ -271,12 +271,6 @@ void CudaCompilerTest::compilesTheKernelsOfAWholeProgram()
         firstError({"a.cu", "int f() { return 1; }\n__global__ void k(int *p) { *p = f(); }"}, "k")
             .advice,
         "'f' is host code");
-    QCONTAINS(
-        firstError({"a.cu",
-                    "texture<float, 1> t;\n__global__ void k(float *p) { *p = tex1Dfetch(t, 0); }"},
-                   "k")
-            .message,
-        "texture reference, which is not supported");
 }
 
 QTEST_GUILESS_MAIN(CudaCompilerTest)

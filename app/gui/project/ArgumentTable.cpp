@@ -1,12 +1,14 @@
 #include "gui/project/ArgumentTable.h"
 
 #include "common/model/InputError.h"
+#include "common/model/Lists.h"
 #include "common/model/Pixels.h"
 #include "common/model/Text.h"
 #include "control/scenario/ImageSyntax.h"
 #include "control/scenario/PointerCorrections.h"
 #include "control/scenario/PointerSyntax.h"
 #include "control/scenario/guess/FlatSignature.h"
+#include "control/scenario/guess/VariableGuess.h"
 #include "control/session/Project.h"
 #include "gui/window/Theme.h"
 
@@ -88,12 +90,17 @@ void ArgumentTable::showLaunch(std::size_t launch)
 {
     const QSignalBlocker blocker(this);
     m_launch = launch;
-    const ScenarioBody body = m_project.scenario().bodyFor(m_project.source());
-    const LaunchSpec spec = launch < body.launches.size() ? body.launches[launch] : LaunchSpec();
+    ScenarioBody body = m_project.scenario().bodyFor(m_project.source());
+    LaunchSpec spec = launch < body.launches.size() ? body.launches[launch] : LaunchSpec();
     const Signature *signature = m_project.preparation().describer().signature(spec.kernel.text);
     if (signature && signature->parameters.size() != parameterCountOf(spec.arguments))
         signature = nullptr;
-    const std::vector<Parameter> parameters = parametersFor(signature, spec.arguments);
+    std::vector<Parameter> parameters = parametersFor(signature, spec.arguments);
+    m_argumentRows = static_cast<int>(spec.arguments.size());
+    if (signature)
+        body = withAllVariables(body, *signature);
+    append(spec.arguments, variableBindings(body));
+    parameters.resize(spec.arguments.size());
 
     setColumnHidden(Sampling, true);
     setRowCount(static_cast<int>(spec.arguments.size()));
@@ -108,7 +115,7 @@ void ArgumentTable::showLaunch(std::size_t launch)
         setCell(row, Type, shown.type.text, isBuffer,
                 "The type of an element, like float or uint4");
         setCell(
-            row, Value, value.text, true,
+            row, Value, value.text, row < m_argumentRows,
             isBuffer
                 ? "The buffer's name. Arguments with the same name share one buffer, also across "
                   "launches. Also null, NAME + FIRST, or sub(NAME, FIRST, COUNT)."
@@ -125,6 +132,9 @@ void ArgumentTable::showLaunch(std::size_t launch)
         item(row, NonFinite)
             ->setFlags(item(row, NonFinite)->flags().setFlag(Qt::ItemIsUserCheckable, isBuffer));
         showImage(row, buffer);
+        if (row >= m_argumentRows)
+            item(row, Name)->setToolTip("A variable of the program. The fill 'initial' keeps the "
+                                        "value that the source gives it.");
         if (parameter.kind == ParameterKind::Sampler)
             item(row, Value)->setToolTip(QString("sampler(SETTINGS), with ") + samplerTip);
     }
@@ -158,7 +168,15 @@ void ArgumentTable::apply(const QTableWidgetItem *changed)
     const UserText typed{changed->text().trimmed().toStdString()};
     std::string refusal;
     m_project.edit([&](Scenario &scenario, std::vector<LaunchSpec> &launches) {
-        UserText &value = launches.at(m_launch).arguments.at(changed->row()).value;
+        UserText variable{item(changed->row(), Value)->text().toStdString()};
+        const bool isArgument = changed->row() < m_argumentRows;
+        const std::string &kernel = launches.at(m_launch).kernel.text;
+        // A variable that the scenario does not list yet is added by its first edit.
+        if (const Signature *signature = m_project.preparation().describer().signature(kernel);
+            signature && !isArgument)
+            listVariables(scenario, *signature, {item(changed->row(), Name)->text().toStdString()});
+        UserText &value =
+            isArgument ? launches[m_launch].arguments.at(changed->row()).value : variable;
         const std::vector<BufferSpec *> buffers = scenario.buffersNamed(bufferNameIn(value.text));
         if (changed->column() == Value) {
             if (const std::string label = launches[m_launch].arguments[changed->row()].name;

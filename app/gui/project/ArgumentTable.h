@@ -9,8 +9,8 @@ namespace kwb {
 class Project;
 struct BufferSpec;
 
-/// A table with a row for each argument of one launch. Arguments that name the same buffer share
-/// it.
+/// A table with a row for each argument of one launch, and then for each variable. Arguments that
+/// name the same buffer share it.
 class ArgumentTable : public QTableWidget
 {
 public:
@@ -33,6 +33,7 @@ private:
 
     Project &m_project;
     std::size_t m_launch = 0;
+    int m_argumentRows = 0;
 };
 
 } // namespace kwb

@@ -11,6 +11,9 @@
 namespace kwb {
 
 inline constexpr int portableOffsetBits = 48;
+/// A CUDA texture object in a struct counts as a const pointer to this type, and a surface object
+/// as a plain one.
+inline constexpr std::string_view imagePointee = "cuda_image";
 
 constexpr std::uint64_t portableAddress(int bufferNumber, std::int64_t offset)
 {

@@ -98,8 +98,9 @@ public:
         if (const auto builtIn = DataType::builtIn(name, m_outline.api()))
             return {name, builtIn->size, builtIn->size & -builtIn->size};
         // The entry is made first, so that a type which names itself ends the recursion.
-        const auto [known, isNew] = m_types.try_emplace(
-            name, SourceType{.typeName = name, .holdsTextures = namesTexture(type)});
+        const auto [known, isNew] = m_types.try_emplace(name, SourceType{.typeName = name});
+        if (namesTexture(type))
+            known->second.isTexture = imageParameter("", type).readOnly;
         for (const Declaration &each : m_outline.declarations()) {
             if (isNew && !each.isFunction && contains(each.names, name))
                 readVariables(each.tokens);
@@ -157,7 +158,6 @@ private:
             body = body.subspan(declaration.tokens.size());
             for (SourceType &member :
                  readVariables(declaration.isFunction ? Tokens() : declaration.tokens)) {
-                type.holdsTextures = type.holdsTextures || member.holdsTextures;
                 const std::int64_t step = std::max(type.guessedAlignment, member.guessedAlignment);
                 type.guessedSize = ceilDiv(type.guessedSize + member.guessedSize, step) * step;
                 type.guessedAlignment = step;
@@ -188,7 +188,7 @@ std::optional<DataType> guessType(Tokens type, const Outline &outline)
     const SourceType source = readType(type, outline);
     if (source.members.empty() && source.arrayDimensions == 0)
         return DataType::builtIn(
-            source.pointerName.empty() && !source.holdsTextures ? source.typeName : "ulong",
+            source.pointerName.empty() && !source.isTexture.has_value() ? source.typeName : "ulong",
             outline.api());
     return source.guessedSize > 0 ? std::optional(DataType{"", source.guessedSize}) : std::nullopt;
 }

@@ -14,7 +14,7 @@ struct SourceType {
     std::vector<SourceType> members; ///< empty unless the source defines the type as a struct
     std::string memberName;
     int arrayDimensions = 0;
-    bool holdsTextures = false; ///< the type, or a member at any depth, is a texture or a surface
+    std::optional<bool> isTexture; ///< true for a CUDA texture object, false for a surface object
     std::size_t nestedMembers = 0; ///< the number of members at all depths
     std::string pointerName;       ///< for a pointer, its type as written, as in "const real *"
 };

@@ -60,6 +60,8 @@ TypeAnswer joinAnswers(const SourceType &source, const TypeAnswer *&next)
     // Only the source names what an OpenCL pointer leads to. The compiler measures that type later.
     if (answer.element.fields.empty() && answer.element.size == pointerBytes)
         answer.element = pointerTypeNamed(source.pointerName).value_or(answer.element);
+    if (source.isTexture.has_value() && answer.element.size == pointerBytes)
+        answer.element = pointerTo(std::string(imagePointee), *source.isTexture);
     std::vector<Field> &fields = answer.element.fields;
     bool hasUsableLayout = answer.element.size <= maxStructBytes;
     std::int64_t end = 0;
@@ -124,7 +126,7 @@ public:
     void resolve(DataType &type)
     {
         for (Field &field : type.fields) {
-            if (!field.pointee.empty())
+            if (!field.pointee.empty() && field.pointee != imagePointee)
                 field.pointee = listedName(field.pointee);
         }
         if (isPointer(type))
@@ -174,14 +176,8 @@ void resolveTypes(Signature &signature, const Outline &outline, const TypeProbe 
         DataType &type = parameter.type;
         if (parameter.kind >= ParameterKind::Unsupported)
             continue;
-        if (type.fields.empty()) {
-            const SourceType source = readTypeNamed(type.name, outline);
-            if (source.holdsTextures)
-                parameter = {
-                    parameter.name, ParameterKind::Unsupported, {"a struct that holds textures"}};
-            else
-                type = measureAsFarAsPossible(type, source, probe);
-        }
+        if (type.fields.empty())
+            type = measureAsFarAsPossible(type, readTypeNamed(type.name, outline), probe);
         pointees.resolve(type);
     }
 }

@@ -3,6 +3,7 @@
 #include "common/model/Lists.h"
 #include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
+#include "control/reproducer/CudaImageCode.h"
 
 #include <fmt/core.h>
 
@@ -19,10 +20,12 @@ std::string hexCode(std::string_view bytes)
     return "hex(\"" + digits + "\")";
 }
 
-std::string addressCode(const Relocation &pointer, VariableNamer variableFor)
+std::string addressCode(const Plan &plan, const Relocation &pointer, VariableNamer variableFor)
 {
     if (pointer.buffer.empty())
         return "0";
+    if (const BufferPlan &target = *findNamed(plan.buffers, pointer.buffer); target.image)
+        return cudaObjectCode(target, variableFor(target.name), target.sampler.has_value());
     const std::int64_t offset = byteOffsetIn(pointer.address);
     return fmt::format("addressOf({}){}", variableFor(pointer.buffer),
                        offset > 0 ? fmt::format(" + {}", offset) : "");
@@ -71,7 +74,7 @@ pointerStatements(const Plan &plan, const BufferPlan &buffer, VariableNamer vari
         for (const Relocation &each : buffer.pointers)
             lines.push_back(fmt::format(
                 "setPointers({}, /* at byte */ {}, {}{});", variable, each.at,
-                addressCode(each, variableFor),
+                addressCode(plan, each, variableFor),
                 each.count == 1 ? ""
                                 : fmt::format(", /* count */ {}, /* stride */ {}, /* step */ {}",
                                               each.count, each.stride, each.step)));
@@ -83,7 +86,7 @@ pointerStatements(const Plan &plan, const BufferPlan &buffer, VariableNamer vari
                              byteOffsetIn(each.address), each.count, each.stride, each.step);
     addFile(buffer.name + ".pointers.txt", table);
     const auto addressOf = [&](const BufferPlan &each) {
-        return addressCode({0, each.image ? "" : each.name}, variableFor);
+        return addressCode(plan, {0, each.image ? "" : each.name}, variableFor);
     };
     lines.push_back(fmt::format("loadPointers({}, readFile(\"{}.pointers.txt\"), {{0, {}}});",
                                 variable, buffer.name,
@@ -114,7 +117,7 @@ std::optional<std::string> pointerArgumentCode(const Plan &plan, const Parameter
                                           ? argument.bytes
                                           : encodeMembers(parameter.type, argument.members));
     const auto pointers = mapped(placedPointers(parameter.type, argument), [&](auto &each) {
-        return fmt::format("{{{}, {}}}", each.at, addressCode(each, variableFor));
+        return fmt::format("{{{}, {}}}", each.at, addressCode(plan, each, variableFor));
     });
     return pointers.empty()
                ? bytes

@@ -102,8 +102,6 @@ Relocation PointerResolver::pointerAt(std::int64_t at, const Argument &target) c
     if (target.kind == ArgumentKind::Null)
         return {at};
     const BufferPlan *buffer = findNamed(m_buffers, target.buffer);
-    if (buffer->image)
-        throw InputError("'{}' is an image, which has no address", buffer->name);
     if (target.partBytes)
         throw InputError("a stored pointer has no size, so write BUFFER + FIRST for sub()");
     return {at, buffer->name,

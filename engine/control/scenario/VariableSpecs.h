@@ -24,8 +24,16 @@ std::optional<VariableLink> variableLinkOf(const BufferSpec &buffer);
 /// out of the name.
 const BufferSpec *findVariable(const std::vector<BufferSpec> &buffers, std::string_view name);
 
+/// The name of the buffer that a pointer variable, or the member of a struct variable at byte `at`,
+/// points to. Empty if there is none.
+std::string pointerTargetOf(const BufferSpec &variable, std::int64_t at = 0);
+/// The name of the buffer that holds a variable's data: its own, or for a pointer the one that it
+/// points to.
+std::string dataBufferOf(const BufferSpec &variable);
+
 /// Rewrites the SPEC of --arg NAME=SPEC for a variable in the form that a buffer takes, COUNT:FILL,
-/// and returns the name of that buffer. Returns nothing if the scenario has no such variable.
+/// and returns the name of that buffer. NAME may be a member of a struct. Returns nothing if the
+/// scenario has no such variable.
 std::optional<std::string> specForVariable(Scenario &scenario, std::string_view name,
                                            std::string &spec);
 

@@ -40,7 +40,9 @@ std::vector<std::string> unknownArguments(const Scenario &scenario, const UserRe
     const auto names = mapped(request.values("arg"), [](const std::string &text) {
         return std::string(trimmed(text.substr(0, text.find('='))));
     });
-    return filtered(names, [&](const std::string &name) { return !hasArgument(scenario, name); });
+    return mapped(
+        filtered(names, [&](const std::string &name) { return !hasArgument(scenario, name); }),
+        [](const std::string &name) { return name.substr(0, name.find('.')); });
 }
 
 bool hasShapesToFit(const Scenario &scenario)

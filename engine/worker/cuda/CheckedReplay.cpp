@@ -26,6 +26,23 @@ std::span<char> bytesOf(std::span<T> items)
     return {reinterpret_cast<char *>(items.data()), items.size_bytes()};
 }
 
+/// Only optimised code shows that a plain integer is used as a texture or a surface.
+void takeImagesFrom(const Signature &optimised, Signature &debug)
+{
+    for (std::size_t i = 0; i < debug.parameters.size(); ++i) {
+        if (optimised.parameters.at(i).kind == ParameterKind::Image)
+            debug.parameters[i] = optimised.parameters[i];
+    }
+    for (Variable &variable : debug.variables) {
+        const Variable *known = findNamed(optimised.variables, variable.name);
+        // A debug build hands addresses to library functions, and so seems to write more.
+        if (known) {
+            variable.element = known->element;
+            variable.readOnly = known->readOnly;
+        }
+    }
+}
+
 /// Runs one launch again, with a build of its kernel that has fault checks inserted in the PTX.
 /// Owns the device memory in which those checks record what they find.
 class CheckedReplay
@@ -39,6 +56,7 @@ public:
         monitor.enterBuild(request.options.buildTimeout);
         m_build = CheckedBuild::of(SourceFiles(request.plan.program), m_launch, request.hangs,
                                    architecture);
+        takeImagesFrom(m_runner.signature(request.launch), m_build.kernel.signature);
         const auto module = std::make_shared<LoadedModule>(
             LoadedModule{loadModule(m_build.cubin), {m_build.kernel}, true});
         module->chunkConstant = globalAddress(module->handle, chunkConstantName);

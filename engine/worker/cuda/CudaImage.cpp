@@ -225,6 +225,12 @@ std::uint64_t CudaImage::object(const std::optional<Sampler> &sampler) const
         .second;
 }
 
+std::uint64_t CudaImage::deviceAddress() const
+{
+    const bool canBeSurface = m_array && fitsInside(m_layout.size, m_largestSurface);
+    return m_plannedSampler || canBeSurface ? object(m_plannedSampler) : 0;
+}
+
 void CudaImage::checkReadType(bool readsFloats) const
 {
     // Programs do read the bits of a 32-bit channel as the other type.

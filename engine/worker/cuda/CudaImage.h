@@ -26,8 +26,9 @@ public:
     void clear() override;
     void copyFrom(const DeviceBuffer &sameSize) override;
     std::unique_ptr<DeviceBuffer> part(std::int64_t offset, std::int64_t bytes) override;
-    /// A stored pointer to an image is the image's object.
-    std::uint64_t deviceAddress() const override { return object(m_plannedSampler); }
+    /// A stored pointer to an image is its object, or null if it has no sampler and cannot be a
+    /// surface.
+    std::uint64_t deviceAddress() const override;
 
 private:
     /// The copies between the array and host memory that together move a run of pixels. Their host

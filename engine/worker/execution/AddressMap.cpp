@@ -96,13 +96,13 @@ private:
 void AddressMap::add(const BufferPlan &plan, std::int64_t bytes,
                      std::unique_ptr<DeviceBuffer> &memory)
 {
-    if (plan.number == 0 || plan.image)
+    if (plan.number == 0)
         return;
     const std::uint64_t portable = portableAddress(plan.number, 0);
     if (const std::uint64_t address = memory->deviceAddress(); address != 0) {
         // A diagnosis removes padding, and a pointer to the padding then leads past the end.
         m_toDevice[portable] = {address, portableAddress(1, 0) - 1};
-        m_toPortable[address] = {portable, static_cast<std::uint64_t>(bytes)};
+        m_toPortable[address] = {portable, plan.image ? 0 : static_cast<std::uint64_t>(bytes)};
     }
     if (holdsPointers(plan))
         memory = std::make_unique<TranslatingBuffer>(std::move(memory), bytes, plan, *this);

@@ -30,15 +30,34 @@ bool mayHoldAddress(const Parameter &parameter)
            (parameter.isInferred || type.isStruct() || type.fields[0].scalar == Scalar::ULong);
 }
 
+/// A stored pointer to an image is its texture object if it has a sampler, and else its surface
+/// object.
+void checkImageMember(const DataType &type, const Relocation &pointer, const BufferPlan &target)
+{
+    const auto field = std::ranges::find(type.fields, pointer.at, &Field::offset);
+    if (field == type.fields.end() || field->pointee.empty())
+        return;
+    if (field->pointee != imagePointee && target.image)
+        throw pointerMismatch(fmt::format("'{}' is an image, which has no address.", target.name));
+    if (field->pointee == imagePointee &&
+        (!target.image || field->pointsToConst != target.sampler.has_value()))
+        throw pointerMismatch(
+            fmt::format("The member '{}' needs an image {} a sampler, which '{}' is not.",
+                        field->name, field->pointsToConst ? "with" : "without", target.name));
+}
+
 std::string withDevicePointers(std::string bytes, const DataType &type, const Argument &argument,
                                BufferSet &buffers)
 {
     for (const std::string &name : writableThrough(type, argument))
         buffers[name].writable = true;
     const AddressMap *addresses = buffers.addresses();
-    for (const Relocation &pointer : placedPointers(type, argument))
+    for (const Relocation &pointer : placedPointers(type, argument)) {
+        if (!pointer.buffer.empty())
+            checkImageMember(type, pointer, buffers[pointer.buffer].plan);
         bytes.replace(pointer.at, pointerBytes,
                       bytesOfAddress(addresses ? addresses->toDevice(pointer.address) : 0));
+    }
     return bytes;
 }
 
@@ -87,9 +106,16 @@ std::optional<BoundArgument> bindStoredPointers(const Parameter &parameter,
                                                 const Argument &argument, BufferSet &buffers,
                                                 const std::string &subject)
 {
-    if (parameter.kind == ParameterKind::Unsupported ||
-        (argument.kind == ArgumentKind::Buffer && buffers[argument.buffer].plan.image))
+    if (parameter.kind == ParameterKind::Unsupported)
         return std::nullopt;
+    if (argument.kind == ArgumentKind::Buffer && buffers[argument.buffer].plan.image) {
+        // A binary may not show that a value is a texture or surface object.
+        if (!mayHoldAddress(parameter))
+            return std::nullopt;
+        BufferSet::Buffer &image = buffers[argument.buffer];
+        image.writable = image.writable || !image.plan.sampler;
+        return BoundImage{image.memory.get(), image.plan.sampler};
+    }
     if (argument.kind == ArgumentKind::Bytes)
         return bindRawBytes(parameter, argument, buffers, subject);
     if (argument.kind == ArgumentKind::Buffer && mayHoldAddress(parameter))

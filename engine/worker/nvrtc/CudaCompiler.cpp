@@ -288,7 +288,7 @@ CompiledPtx compileToPtx(const Program &program, const std::vector<std::string> 
         completeSignature(kernel.signature, outline);
         const TypeProbe probeType = std::bind_front(probeMembers, compiled.accepted, architecture);
         resolveTypes(kernel.signature, outline, probeType);
-        describeVariables(kernel.signature.variables, outline,
+        describeVariables(kernel.signature, outline,
                           std::bind_front(probeKernel, compiled.accepted, architecture), probeType);
         markImages(kernel.signature, kernel.textureUses);
     }

@@ -12,8 +12,8 @@ namespace kwb {
 namespace {
 
 /// kwb_shape<T> strips the array bounds and the qualifiers from T. Its kwb_type is a pointer to
-/// what remains, unless that is a pointer itself. The size of kwb_facts is 8 plus the flags below. kwb_at takes the
-/// type of the address, since decltype may not name a __managed__ variable.
+/// what remains, unless that is a pointer itself. The size of kwb_facts is 8 plus the flags below.
+/// kwb_at takes the type of the address, since decltype may not name a __managed__ variable.
 constexpr std::string_view variableTemplates = R"(
 #line 1 "variable probe"
 template <int kwb_F> struct kwb_facts { char kwb_bytes[8 + kwb_F]; };
@@ -70,9 +70,10 @@ void probeVariables(std::span<Variable *const> variables, const KernelProbe &pro
 
 } // namespace
 
-void describeVariables(std::vector<Variable> &variables, const Outline &outline,
-                       const KernelProbe &probeKernel, const TypeProbe &probeType)
+void describeVariables(Signature &signature, const Outline &outline, const KernelProbe &probeKernel,
+                       const TypeProbe &probeType)
 {
+    std::vector<Variable> &variables = signature.variables;
     if (variables.empty())
         return;
     const std::vector<VariableDeclaration> declarations = variableDeclarations(outline);
@@ -104,10 +105,11 @@ void describeVariables(std::vector<Variable> &variables, const Outline &outline,
     }
     std::erase_if(variables, [&](const Variable &each) { return constants.contains(each.symbol); });
 
-    Signature elements;
+    Signature elements{.pointees = signature.pointees};
     for (const Variable &variable : variables)
         elements.parameters.push_back(variable.element);
     resolveTypes(elements, outline, probeType);
+    signature.pointees = elements.pointees;
     for (std::size_t i = 0; i < variables.size(); ++i)
         variables[i].element = elements.parameters[i];
 }

@@ -14,7 +14,7 @@ using KernelProbe =
 /// Gives their types to the untyped variables that the source declares outside its functions.
 /// Removes those that no program can change: the const ones, whose values the compiler may have
 /// copied into the code, and the tables of library headers.
-void describeVariables(std::vector<Variable> &variables, const Outline &outline,
-                       const KernelProbe &probeKernel, const TypeProbe &probeType);
+void describeVariables(Signature &signature, const Outline &outline, const KernelProbe &probeKernel,
+                       const TypeProbe &probeType);
 
 } // namespace kwb

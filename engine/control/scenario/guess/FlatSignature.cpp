@@ -49,6 +49,10 @@ void addMembers(Signature &flat, const std::string &name, std::vector<DataType> 
             flat.parameters.push_back({member, ParameterKind::Value, typeOfField(field)});
             continue;
         }
+        if (field.pointee == imagePointee) {
+            flat.parameters.push_back({member, ParameterKind::Image, {}, field.pointsToConst});
+            continue;
+        }
         flat.parameters.push_back({member, ParameterKind::Buffer, pointee, field.pointsToConst});
         if (holdsPointers(pointee)) {
             std::vector<DataType> longer = path;

@@ -6,7 +6,6 @@
 #include "common/model/Text.h"
 #include "control/scenario/ImageSyntax.h"
 #include "control/scenario/PointerSyntax.h"
-#include "control/scenario/VariableSpecs.h"
 #include "control/scenario/guess/ImageGuess.h"
 #include "control/scenario/guess/LaunchShape.h"
 #include "control/scenario/guess/MemberGuess.h"
@@ -411,18 +410,17 @@ Guess fitLaunch(Scenario &scenario, const SourceSpec &source, LaunchSpec &launch
                 const Signature &signature, const Outline &outline)
 {
     launch.kernel.text = signature.kernel;
-    Signature flat = flattened(signature);
-    if (flat != signature)
+    // A scenario that the user wrote says itself which variables are set.
+    const bool guessesVariables = scenario.path.empty();
+    Signature flat = flattened(guessesVariables ? withVariablesAsParameters(signature) : signature);
+    if (flat.parameters != signature.parameters)
         flat = withoutVaryingMembers(
             flat, usageOf(outline, flat,
                           assumptionsFor(rolesOf(flat, outline), UsageAssumptions().group)));
-    // A scenario that the user wrote says itself which variables are set.
-    if (!scenario.path.empty() || signature.variables.empty())
-        return LaunchGuesser(scenario, source, launch, flat, outline).run();
     const std::vector<BufferSpec> before = scenario.body.buffers;
-    const Signature extended = withVariablesAsParameters(flat);
-    Guess guess = LaunchGuesser(scenario, source, launch, extended, outline).run();
-    append(guess.remarks, adoptGuessedVariables(scenario, launch, flat, outline, before));
+    Guess guess = LaunchGuesser(scenario, source, launch, flat, outline).run();
+    if (guessesVariables)
+        append(guess.remarks, adoptGuessedVariables(scenario, launch, signature, outline, before));
     return guess;
 }
 
@@ -504,9 +502,7 @@ std::vector<std::string> launchSummary(const ScenarioBody &body, const LaunchSpe
                                              buffer->count.text, buffer->fill.text)
                                : fmt::format("{} = {}", name, value.text));
     }
-    for (const BufferSpec &buffer : filtered(body.buffers, isVariable))
-        lines.push_back(
-            variableSummary(buffer, launch.guessedFrom ? &*launch.guessedFrom : nullptr));
+    append(lines, variableSummaries(body, launch.guessedFrom ? &*launch.guessedFrom : nullptr));
     return lines;
 }
 

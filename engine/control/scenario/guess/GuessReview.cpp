@@ -5,6 +5,7 @@
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "control/scenario/Resolver.h"
+#include "control/scenario/VariableSpecs.h"
 #include "control/scenario/guess/Estimate.h"
 #include "control/scenario/guess/FlatSignature.h"
 #include "control/scenario/guess/Roles.h"
@@ -36,8 +37,11 @@ bool usesGuesses(const Scenario &scenario)
 }
 
 GuessReview::GuessReview(const Scenario &scenario, const Device &device, std::int64_t n)
-    : m_scenario(scenario), m_device(device), m_plan(resolve(scenario, device, n, Members::Apart))
+    : m_scenario(scenario), m_device(device), m_plan(resolve(scenario, device, n, Members::Apart)),
+      m_signature(*launch().guessedFrom), m_argumentTexts(launch().arguments),
+      m_arguments(m_plan.launches[0].arguments)
 {
+    addVariablesAsArguments();
     UsageAssumptions assumptions{.group = m_plan.launches[0].local};
     for (const Parameter &each : parameters()) {
         const std::string &text = argumentText(each.name).text;
@@ -48,7 +52,7 @@ GuessReview::GuessReview(const Scenario &scenario, const Device &device, std::in
                                                 : Magnitude{0, std::abs(toDouble(values[0]))};
     }
     const Outline outline(m_plan.program, device.api, device.computeCapability);
-    m_usage = usageOf(outline, *launch().guessedFrom, assumptions);
+    m_usage = usageOf(outline, m_signature, assumptions);
 
     const std::string &text = m_plan.program.text;
     std::pair<std::string, std::int64_t> place{m_plan.program.fileName, 1};
@@ -65,13 +69,12 @@ GuessReview::GuessReview(const Scenario &scenario, const Device &device, std::in
 
 const UserText &GuessReview::argumentText(const std::string &parameter) const
 {
-    return findNamed(launch().arguments, parameter)->value;
+    return findNamed(m_argumentTexts, parameter)->value;
 }
 
 const Argument &GuessReview::argumentOf(const std::string &parameter) const
 {
-    return m_plan.launches[0].arguments.at(findNamed(parameters(), parameter) -
-                                           parameters().data());
+    return m_arguments.at(findNamed(parameters(), parameter) - parameters().data());
 }
 
 const BufferSpec *GuessReview::bufferOf(const std::string &parameter) const
@@ -85,7 +88,9 @@ const Parameter *GuessReview::parameterFor(const Finding &finding) const
 {
     for (const Parameter &each : parameters()) {
         const BufferSpec *buffer = bufferOf(each.name);
+        // An array variable's size is no guess.
         if (each.kind != ParameterKind::Value &&
+            !(buffer && isVariable(*buffer) && !buffer->image) &&
             (buffer ? buffer->name : each.name) == finding.buffer)
             return &each;
     }
@@ -304,6 +309,8 @@ std::vector<std::string> GuessReview::uncertainArguments(const Finding &finding)
         return {};
     if (std::vector<std::string> links = doubtfulPointers(finding); !links.empty())
         return links;
+    if (const std::optional<std::string> name = doubtfulVariable(finding))
+        return {*name};
     if (mayNeedGlobalOffset(finding) || mayNeedLargerImage(finding))
         return {parameterFor(finding)->name};
 

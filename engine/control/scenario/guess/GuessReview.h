@@ -31,7 +31,8 @@ public:
     const Plan &plan() const { return m_plan; }
     const KernelUsage &usage() const { return m_usage; }
     const LaunchSpec &launch() const { return m_scenario.body.launches[0]; }
-    const std::vector<Parameter> &parameters() const { return launch().guessedFrom->parameters; }
+    /// The kernel's parameters, followed by those that stand for guessed variables.
+    const std::vector<Parameter> &parameters() const { return m_signature.parameters; }
 
     /// The parameter's argument as an expression.
     const UserText &argumentText(const std::string &parameter) const;
@@ -68,6 +69,9 @@ private:
     /// that was set to n only because of its name.
     enum class Confidence { Arbitrary, NamedSize, Certain };
 
+    void addVariablesAsArguments();
+    /// The variable or buffer to set, if the finding may come from a pointer in a variable.
+    std::optional<std::string> doubtfulVariable(const Finding &finding) const;
     bool mayNeedGlobalOffset(const Finding &finding) const;
     bool mayNeedLargerImage(const Finding &finding) const;
     std::vector<std::string> doubtfulPointers(const Finding &finding) const;
@@ -80,6 +84,9 @@ private:
     const Scenario &m_scenario;
     Device m_device;
     Plan m_plan;
+    Signature m_signature;
+    std::vector<Binding> m_argumentTexts; ///< for each of parameters()
+    std::vector<Argument> m_arguments;    ///< for each of parameters()
     KernelUsage m_usage;
     /// Maps a file name and line number to the offsets at which that line begins and ends in the
     /// program's text.

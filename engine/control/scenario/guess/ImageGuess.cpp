@@ -94,6 +94,7 @@ std::string addGuessedImage(Scenario &scenario, const SourceSpec &source,
 {
     const ScenarioBody body = scenario.bodyFor(source);
     BufferSpec image = guessImage(parameter, usage, source.api);
+    std::ranges::replace_if(image.name, std::not_fn(isWordCharacter), '_'); // as in a member's name
     for (;; image.name += '_') {
         const BufferSpec *other = findNamed(body.buffers, image.name);
         if (other && suitsImage(*other, parameter))

@@ -52,7 +52,7 @@ KernelUsage KernelWalker::walk(const Declaration &kernel)
     // The signature may have a parameter that stands for a variable, which every function sees.
     for (const Variable &variable : m_signature.variables) {
         const std::string plainName = unqualifiedName(variable.name);
-        if (findNamed(m_signature.parameters, plainName))
+        if (m_variables.contains(plainName))
             m_globals[plainName] = m_variables[plainName];
     }
     m_kernelBody = *kernel.body;

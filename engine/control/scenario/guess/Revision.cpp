@@ -4,6 +4,7 @@
 #include "common/model/Text.h"
 #include "control/scenario/Corrections.h"
 #include "control/scenario/PointerSyntax.h"
+#include "control/scenario/VariableSpecs.h"
 
 namespace kwb {
 namespace {
@@ -26,6 +27,11 @@ UserText &textFor(Scenario &scenario, const GuessChange &change)
     LaunchSpec &launch = scenario.body.launches.at(0);
     if (change.part == Part::Shared)
         return launch.shared;
+    if (!findNamed(launch.arguments, change.name)) {
+        std::vector<BufferSpec> &buffers = scenario.body.buffers;
+        BufferSpec &data = *findNamed(buffers, dataBufferOf(*findVariable(buffers, change.name)));
+        return change.part == Part::Count ? data.count : data.fill;
+    }
     UserText &value = findNamed(launch.arguments, change.name)->value;
     if (change.part == Part::Value)
         return value;

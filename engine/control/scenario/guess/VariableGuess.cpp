@@ -1,10 +1,12 @@
 #include "control/scenario/guess/VariableGuess.h"
 
 #include "common/model/Lists.h"
+#include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
 #include "common/source/SourceType.h"
 #include "common/source/VariableDeclarations.h"
 #include "control/scenario/ImageSyntax.h"
+#include "control/scenario/PointerSyntax.h"
 #include "control/scenario/VariableSpecs.h"
 #include "control/scenario/guess/Guess.h"
 
@@ -29,8 +31,11 @@ bool isSetByHost(const Variable &variable)
 bool canBeGuessed(const Variable &variable)
 {
     const Parameter &element = variable.element;
+    if (element.kind == ParameterKind::Buffer)
+        return !variable.isArray && !holdsPointers(element.type);
     return element.kind == ParameterKind::Image ||
-           (element.kind == ParameterKind::Value && !element.isInferred);
+           (element.kind == ParameterKind::Value && !element.isInferred &&
+            !(variable.isArray && holdsPointers(element.type)));
 }
 
 bool isListed(const Scenario &scenario, const Variable &variable)
@@ -51,12 +56,34 @@ BufferSpec &addInitialBuffer(Scenario &scenario, const Variable &variable)
     while (name == "n" || name == "group_size" || !scenario.buffersNamed(name).empty() ||
            findNamed(scenario.body.let, name))
         name += '_';
-    const bool isPlain = variable.element.kind == ParameterKind::Value;
-    BufferSpec buffer{name, {isPlain ? typeNameFor(scenario, variable.element.type) : "uchar"}};
-    buffer.count = {isPlain && !variable.isArray ? "1" : ""};
+    const Parameter &element = variable.element;
+    std::string type =
+        element.kind < ParameterKind::Unsupported ? typeNameFor(scenario, element.type) : "ulong";
+    if (element.kind == ParameterKind::Buffer)
+        type = pointerTo(type, element.readOnly).name;
+    BufferSpec buffer{name, {type}, {variable.isArray ? "" : "1"}};
     buffer.fill = {std::string(initialFill)};
     buffer.variable = {variable.name};
     return scenario.body.buffers.emplace_back(std::move(buffer));
+}
+
+/// A fill cannot refer to the launch, as a guessed argument may.
+std::string asFill(const std::string &argument)
+{
+    return argument == "group_size" ? std::to_string(usualGroupSide(1)) : argument;
+}
+
+/// The variable that a parameter of withVariablesAsParameters(), or a member of one, stands for.
+/// Null if the parameter is the kernel's own.
+const Variable *variableBehind(const Signature &signature, std::string_view parameter)
+{
+    parameter = parameter.substr(0, parameter.find('.'));
+    const auto found = std::ranges::find_if(signature.variables, [&](const Variable &each) {
+        return unqualifiedName(each.name) == parameter && isSetByHost(each) && canBeGuessed(each);
+    });
+    return found != signature.variables.end() && !findNamed(signature.parameters, parameter)
+               ? &*found
+               : nullptr;
 }
 
 /// An old texture reference states the format of its pixels, as in
@@ -82,16 +109,36 @@ void takeFormatFromReference(BufferSpec &image, const Variable &variable, const 
     }
 }
 
+/// Gives a struct variable that holds pointers the arguments that were guessed for its members.
+void adoptMembers(Scenario &scenario, const Variable &variable,
+                  const std::vector<Binding> &arguments)
+{
+    BufferSpec &buffer = addInitialBuffer(scenario, variable);
+    std::vector<std::string> values;
+    for (const Field &field : variable.element.type.fields) {
+        const Binding *guessed =
+            findNamed(arguments, unqualifiedName(variable.name) + '.' + field.name);
+        const bool isValue = guessed && field.pointee.empty();
+        values.insert(values.end(), field.count, isValue ? asFill(guessed->value.text) : "0");
+        if (guessed && !isValue && findNamed(scenario.body.buffers, guessed->value.text))
+            buffer.pointers.push_back({fmt::format("{}: {}", field.offset, guessed->value.text)});
+    }
+    buffer.fill = {'{' + joined(values, ", ") + '}', 0, true};
+}
+
 /// `guessed` is the argument that a parameter of the variable's type was given.
 void adoptGuess(Scenario &scenario, const Variable &variable, const UserText &guessed,
                 const Outline &outline)
 {
     BufferSpec *buffer = findNamed(scenario.body.buffers, guessed.text);
     if (!variable.isArray && variable.element.kind == ParameterKind::Value) {
-        // A fill cannot refer to the launch.
-        const bool isGroupSize = guessed.text == "group_size";
-        addInitialBuffer(scenario, variable).fill = {
-            isGroupSize ? std::to_string(usualGroupSide(1)) : guessed.text, 0, true};
+        addInitialBuffer(scenario, variable).fill = {asFill(guessed.text), 0, true};
+        return;
+    }
+    if (variable.element.kind == ParameterKind::Buffer) {
+        BufferSpec &pointer = addInitialBuffer(scenario, variable);
+        pointer.fill = {"zero"};
+        pointer.pointers = {{"0: " + guessed.text}};
         return;
     }
     buffer->variable = {variable.name};
@@ -121,29 +168,24 @@ Signature withVariablesAsParameters(Signature signature)
     return signature;
 }
 
-const Variable *variableBehind(const Signature &signature, std::string_view parameter)
-{
-    const auto found = std::ranges::find_if(signature.variables, [&](const Variable &each) {
-        return unqualifiedName(each.name) == parameter && isSetByHost(each) && canBeGuessed(each);
-    });
-    return found != signature.variables.end() && !findNamed(signature.parameters, parameter)
-               ? &*found
-               : nullptr;
-}
-
 std::vector<std::string> adoptGuessedVariables(Scenario &scenario, LaunchSpec &launch,
                                                const Signature &signature, const Outline &outline,
                                                const std::vector<BufferSpec> &before)
 {
     for (const Binding &argument : launch.arguments) {
         const Variable *variable = variableBehind(signature, argument.name);
-        // A buffer of that name from an earlier launch belongs to a parameter.
-        if (variable && !isListed(scenario, *variable) && !findNamed(before, argument.value.text))
+        if (!variable || isListed(scenario, *variable))
+            continue;
+        if (holdsPointers(variable->element.type))
+            adoptMembers(scenario, *variable, launch.arguments);
+        else if (!findNamed(before, argument.value.text)) // else it is an earlier launch's argument
             adoptGuess(scenario, *variable, argument.value, outline);
     }
-    std::erase_if(launch.arguments,
-                  [&](const Binding &each) { return variableBehind(signature, each.name); });
-    launch.guessedFrom = signature;
+    const auto isForVariable = [&](const auto &each) {
+        return variableBehind(signature, each.name);
+    };
+    std::erase_if(launch.arguments, isForVariable);
+    std::erase_if(launch.guessedFrom->parameters, isForVariable);
 
     std::vector<std::string> remarks;
     for (const Variable &variable : signature.variables) {
@@ -174,6 +216,16 @@ void listVariables(Scenario &scenario, const Signature &signature,
     }
 }
 
+ScenarioBody withAllVariables(const ScenarioBody &body, const Signature &signature)
+{
+    Scenario scenario{.body = body};
+    const auto canBeSet = [](const Variable &each) {
+        return each.whyUnreachable.empty() && isOutsideFunctions(each);
+    };
+    listVariables(scenario, signature, namesOf(filtered(signature.variables, canBeSet)));
+    return scenario.body;
+}
+
 bool isVariableInUse(Scenario &scenario, const BufferSpec &buffer)
 {
     const auto mayUseIt = [&](const LaunchSpec *launch) {
@@ -185,22 +237,38 @@ bool isVariableInUse(Scenario &scenario, const BufferSpec &buffer)
             contains(scenario.checks, Reference::Kernel, &CheckSpec::reference));
 }
 
-std::string variableCountText(const BufferSpec &buffer, const Signature *signature)
+std::vector<Binding> variableBindings(const ScenarioBody &body)
 {
-    const Variable *variable =
-        signature ? findNamed(signature->variables, buffer.variable.text) : nullptr;
-    if (!buffer.count.text.empty() || !variable || buffer.file())
-        return buffer.count.text;
-    return std::to_string(buffer.type.text == "uchar" ? variable->bytes : variable->count);
+    std::vector<Binding> bindings;
+    for (const BufferSpec &buffer : filtered(body.buffers, isVariable)) {
+        bindings.push_back({buffer.variable.text, {dataBufferOf(buffer)}});
+        for (const UserText &entry : buffer.pointers) {
+            const std::string target =
+                bufferNameIn(trimmed(entry.text.substr(entry.text.find(':') + 1)));
+            if (findNamed(body.buffers, target) && target != dataBufferOf(buffer))
+                bindings.push_back({target, {target}});
+        }
+    }
+    return bindings;
 }
 
-std::string variableSummary(const BufferSpec &buffer, const Signature *signature)
+std::vector<std::string> variableSummaries(const ScenarioBody &body, const Signature *signature)
 {
-    std::string value = buffer.image ? imageSummary(buffer) : buffer.fill.text;
-    if (!buffer.image && !isSingleValue(buffer))
-        value = fmt::format("{}[{}], {}", buffer.type.text, variableCountText(buffer, signature),
-                            value);
-    return fmt::format("{} = {} (variable)", buffer.variable.text, value);
+    return mapped(variableBindings(body), [&](const Binding &binding) {
+        const BufferSpec &buffer = *findNamed(body.buffers, binding.value.text);
+        const Variable *variable =
+            signature ? findNamed(signature->variables, binding.name) : nullptr;
+        const std::string count = variable && takesVariableSize(buffer)
+                                      ? std::to_string(variable->count)
+                                      : buffer.count.text;
+        const std::string value =
+            buffer.image ? imageSummary(buffer)
+            : isSingleValue(buffer)
+                ? buffer.fill.text
+                : fmt::format("{}[{}], {}", buffer.type.text, count, buffer.fill.text);
+        return fmt::format("{} = {} ({})", binding.name, value,
+                           isVariable(buffer) ? "variable" : "behind a variable");
+    });
 }
 
 } // namespace kwb

@@ -13,10 +13,6 @@ namespace kwb {
 /// name.
 Signature withVariablesAsParameters(Signature signature);
 
-/// The variable that a parameter of withVariablesAsParameters() stands for, or null if the
-/// parameter is the kernel's own.
-const Variable *variableBehind(const Signature &signature, std::string_view parameter);
-
 /// Turns the arguments that were guessed for withVariablesAsParameters() into buffers that stand
 /// for the variables, and adds a buffer for each other variable. `before` are the buffers from
 /// before that guess. Returns remarks for the user.
@@ -29,13 +25,17 @@ std::vector<std::string> adoptGuessedVariables(Scenario &scenario, LaunchSpec &l
 void listVariables(Scenario &scenario, const Signature &signature,
                    const std::vector<std::string> &names);
 
+/// The body with a buffer for each variable of the kernel that the user can set.
+ScenarioBody withAllVariables(const ScenarioBody &body, const Signature &signature);
+
 /// Whether a launch may still use the variable that the buffer stands for.
 bool isVariableInUse(Scenario &scenario, const BufferSpec &buffer);
 
-/// The number of elements of the variable, as text for the user. Empty if it is not known.
-std::string variableCountText(const BufferSpec &buffer, const Signature *signature);
+/// A variable's buffers as if they were arguments: the variable's name with its own buffer, and
+/// then each buffer that it points to.
+std::vector<Binding> variableBindings(const ScenarioBody &body);
 
-/// Describes a variable's buffer, as in "weights = float[9], random (variable)".
-std::string variableSummary(const BufferSpec &buffer, const Signature *signature);
+/// Describes variableBindings(), as in "weights = float[9], random (variable)".
+std::vector<std::string> variableSummaries(const ScenarioBody &body, const Signature *signature);
 
 } // namespace kwb
