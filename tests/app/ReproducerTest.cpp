@@ -1,5 +1,6 @@
 #include "common/data/Npy.h"
 #include "support/DeviceFixture.h"
+#include "support/VariableStandard.h"
 
 #include <QProcess>
 
@@ -225,4 +226,3 @@ int main(int argc, char **argv)
 }
 
 #include "ReproducerTest.moc"
-#include "support/VariableStandard.h"

@@ -1,6 +1,7 @@
 #include "support/DeviceFixture.h"
 #include "support/NpyFile.h"
 #include "support/ValuesText.h"
+#include "support/VariableStandard.h"
 
 using namespace kwb;
 using namespace kwb::test;
@@ -283,4 +284,3 @@ int main(int argc, char **argv)
 }
 
 #include "VariableTest.moc"
-#include "support/VariableStandard.h"

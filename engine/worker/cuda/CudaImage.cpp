@@ -104,7 +104,7 @@ bool fitsInside(const Extent &size, const Extent &largest)
 WorkError imageTooLarge(const std::string &name, const ImageLayout &layout, const Extent &largest,
                         std::string_view use)
 {
-    return {Status::LaunchError,
+    return {Status::OutOfMemory,
             fmt::format("'{}' is a {}, but the GPU's largest {} of that kind has {} pixels.", name,
                         toText(layout), use, extentText(largest, dimensionsOf(layout.kind))),
             "Use a smaller n, or a smaller image."};
