@@ -62,7 +62,7 @@ private slots:
     void examplesRun_data()
     {
         QTest::addColumn<QString>("page");
-        for (const char *page : {"getting-started.md", "images.md", "own-kernels.md",
+        for (const char *page : {"binaries.md", "getting-started.md", "images.md", "own-kernels.md",
                                  "scenario-format.md", "history.md", "tuning.md", "time-steps.md"})
             QTest::newRow(page) << page;
     }

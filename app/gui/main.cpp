@@ -71,7 +71,8 @@ int main(int argc, char **argv)
     parser.addHelpOption();
     parser.addVersionOption();
     parser.addPositionalArgument(
-        "target", "A built-in id, or a kernel, a scenario or a run's JSON.", "[TARGET]");
+        "target", "A built-in id, kernel files, a scenario or its folder, or a run's JSON.",
+        "[TARGET...]");
     parser.addOptions({{"plot", "Save a chart of the run as PNG or PDF, with no window.", "FILE"},
                        {"chart", "Which chart, as for kwb.", "KIND", "time"},
                        {"baseline", "A run to draw it against.", "JSON"}});
@@ -84,8 +85,7 @@ int main(int argc, char **argv)
                              kwb::History::defaultFile());
     QSettings settings;
     kwb::MainWindow window(workspace, settings);
-    if (!parser.positionalArguments().isEmpty())
-        workspace.openAndTry(parser.positionalArguments().first().toStdString());
+    workspace.openAndTry(parser.positionalArguments());
     window.show();
     return QApplication::exec();
 }

@@ -5,7 +5,7 @@ kwb_library(kwb_formats FOLDERS formats
     PRIVATE Qt6::Gui)
 
 kwb_library(kwb_scenario FOLDERS scenario scenario/guess
-    PUBLIC kwb_formats kwb_source kwb_platform
+    PUBLIC kwb_binary kwb_formats kwb_source kwb_platform
     PRIVATE Qt6::Core tomlplusplus::tomlplusplus)
 
 kwb_library(kwb_studies FOLDERS studies

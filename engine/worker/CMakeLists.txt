@@ -3,7 +3,7 @@ kwb_library(kwb_references FOLDERS references
     PRIVATE PkgConfig::primes)
 
 kwb_library(kwb_execution FOLDERS execution
-    PUBLIC kwb_platform kwb_protocol kwb_references kwb_source Threads::Threads)
+    PUBLIC kwb_binary kwb_platform kwb_protocol kwb_references kwb_source Threads::Threads)
 
 kwb_library(kwb_faults FOLDERS faults
     PUBLIC kwb_platform)
@@ -14,7 +14,7 @@ kwb_library(kwb_diagnosis FOLDERS diagnosis
 kwb_library(kwb_server FOLDERS server PUBLIC kwb_diagnosis)
 
 kwb_library(kwb_opencl FOLDERS opencl
-    PUBLIC kwb_diagnosis OpenCL::OpenCL
+    PUBLIC kwb_diagnosis kwb_ptx OpenCL::OpenCL
     PRIVATE Qt6::Core)
 target_compile_definitions(kwb_opencl PRIVATE KWB_OCLGRIND_ICD="${KWB_OCLGRIND_ICD}")
 
@@ -31,7 +31,7 @@ if(KWB_HAVE_OCLGRIND)
 endif()
 
 kwb_library(kwb_ptx FOLDERS ptx
-    PUBLIC kwb_faults)
+    PUBLIC kwb_binary kwb_faults)
 
 if(KWB_HAVE_CUDA)
     # The compiler needs no driver, so it is tested on machines without a GPU.
@@ -40,7 +40,8 @@ if(KWB_HAVE_CUDA)
         PRIVATE CUDA::nvrtc ${KWB_NVJITLINK} Qt6::Core)
     target_link_options(kwb_cuda_compiler INTERFACE LINKER:--as-needed) # NVRTC's target brings libcuda
     qt_add_resources(kwb_cuda_compiler checks PREFIX /checks
-                     FILES faults/FloatRules.h ptx/CheckRuntime.cu ptx/CheckState.h)
+                     FILES faults/FloatRules.h ptx/CheckRuntime.cu ptx/CheckState.h
+                           ptx/OriginRuntime.cu)
     kwb_library(kwb_cuda FOLDERS cuda
         PUBLIC kwb_cuda_compiler kwb_diagnosis CUDA::cuda_driver
         PRIVATE Qt6::Core)

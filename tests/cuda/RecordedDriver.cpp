@@ -414,6 +414,11 @@ CUresult cuLaunchCooperativeKernel(CUfunction, unsigned, unsigned, unsigned, uns
     abandonRecording("cooperative launches are not supported");
 }
 
+CUresult cuLaunchKernelEx(const CUlaunchConfig *, CUfunction, void **, void **)
+{
+    abandonRecording("launches with clusters are not supported");
+}
+
 CUresult cuEventSynchronize(CUevent)
 {
     return finishLaunch();

@@ -209,8 +209,23 @@ QWidget *ArgumentsPage::makeLaunchGroup()
         [](auto &, auto &launch) { return joined(textsOf(launch.local), ", "); },
         [](auto &, auto &launch, auto &text) { launch.local = parseSizes(text); });
     QLineEdit *shared = field(
-        "shared", "bytes, for CUDA", [](auto &, auto &launch) { return launch.shared.text; },
+        "shared", "bytes", [](auto &, auto &launch) { return launch.shared.text; },
         [](auto &, auto &launch, auto &text) { launch.shared = {text}; });
+
+    QLineEdit *cluster = field(
+        "cluster", "groups",
+        [](auto &, auto &launch) { return joined(textsOf(launch.cluster), ", "); },
+        [](auto &, auto &launch, auto &text) { launch.cluster = parseSizes(text); });
+    auto *cooperative = new QCheckBox("Cooperative");
+    cooperative->setObjectName("cooperative");
+    cooperative->setToolTip(
+        "For a CUDA binary without PTX whose kernel synchronises the whole grid");
+    connect(cooperative, &QCheckBox::clicked, this, [this](bool on) {
+        m_project.edit([&](auto &, auto &launches) {
+            if (launchIndex() < launches.size())
+                launches[launchIndex()].cooperative = on;
+        });
+    });
 
     QPushButton *fromFile = button(
         "fillFromFile", "Fill from File…",
@@ -240,6 +255,7 @@ QWidget *ArgumentsPage::makeLaunchGroup()
     connect(m_table, &QTableWidget::currentCellChanged, this, enableButtons);
     m_fieldUpdaters.emplace_back([=, this](auto &, const LaunchSpec &launch) {
         unit->setCurrentIndex(launch.sizeInGroups ? 1 : 0);
+        cooperative->setChecked(launch.cooperative);
         remove->setEnabled(m_launches->count() > 1);
         enableButtons();
     });
@@ -247,8 +263,15 @@ QWidget *ArgumentsPage::makeLaunchGroup()
     auto *box = new QGroupBox("Launch");
     auto *form = new QFormLayout(box);
     form->addRow("Kernel", row({m_launches, m_kernel, add, remove}));
-    form->addRow("Size", row({size, unit, new QLabel("in groups of"), local,
-                              new QLabel("Shared memory"), shared}));
+    form->addRow("Size", row({size, unit, new QLabel("in groups of"), local}));
+    auto *cudaRow = new QWidget;
+    cudaRow->setLayout(row(
+        {new QLabel("Shared memory"), shared, new QLabel("Clusters of"), cluster, cooperative}));
+    cudaRow->layout()->setContentsMargins({});
+    form->addRow("CUDA", cudaRow);
+    m_fieldUpdaters.emplace_back([=](const Scenario &scenario, auto &) {
+        form->setRowVisible(cudaRow, contains(scenario.apis(), Api::Cuda));
+    });
     form->addRow("Time steps", makeStepsRow());
     form->addRow(m_table);
     auto *hint = new QLabel("Sizes, counts and values are expressions in n.");

@@ -166,7 +166,11 @@ void SourcePage::updateEditors()
                                     (document.isModified() ? " •" : ""));
         if (document.inConflict)
             m_conflict = document.path;
+        editor(tab)->setReadOnly(false);
         editor(tab)->setContents(document.bytes);
+        // Editing the source of a binary would not change what runs.
+        editor(tab)->setReadOnly(
+            document.binary || !contains(scenario.sources, ProgramForm::Source, &SourceSpec::form));
         // The error marks are replaced only once the source has been compiled. Until then, the
         // editor moves the old marks along with their lines.
         if (!m_project.isBusy()) {
@@ -200,7 +204,10 @@ void SourcePage::showState()
         m_state->setText(
             QString("<span style='color:%1'>⚠ %2</span>").arg(red, html(m_project.problem())));
     } else {
-        m_state->setText("✓ Ready to run.");
+        m_state->setText(m_project.source().form == ProgramForm::Source
+                             ? "✓ Ready to run."
+                             : "✓ Ready to run. A binary cannot be edited here, and is read again "
+                               "when it changes.");
     }
 }
 

@@ -27,6 +27,16 @@ void chooseFileToRead(QWidget *parent, const QString &title, const QString &filt
     dialog->open();
 }
 
+void chooseFilesToRead(QWidget *parent, const QString &title, const QString &filter,
+                       const std::filesystem::path &folder,
+                       const std::function<void(const QStringList &)> &chosen)
+{
+    QFileDialog *dialog = makeDialog(parent, title, filter, folder, [](const auto &) {});
+    QObject::connect(dialog, &QFileDialog::filesSelected, parent, chosen, Qt::QueuedConnection);
+    dialog->setFileMode(QFileDialog::ExistingFiles);
+    dialog->open();
+}
+
 void chooseFileToWrite(QWidget *parent, const QString &title, const QString &filter,
                        const std::filesystem::path &suggestion, const FileChosen &chosen)
 {

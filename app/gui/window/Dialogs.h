@@ -1,6 +1,6 @@
 #pragma once
 
-#include <QString>
+#include <QStringList>
 
 #include <filesystem>
 #include <functional>
@@ -27,6 +27,9 @@ using FileChosen = std::function<void(const std::filesystem::path &)>;
 
 void chooseFileToRead(QWidget *parent, const QString &title, const QString &filter,
                       const std::filesystem::path &folder, const FileChosen &chosen);
+void chooseFilesToRead(QWidget *parent, const QString &title, const QString &filter,
+                       const std::filesystem::path &folder,
+                       const std::function<void(const QStringList &)> &chosen);
 /// A name typed without an extension gets the extension of `suggestion`. If the parent's window is
 /// an OverwriteGuard, `chosen` is called only for a file that the guard allows.
 void chooseFileToWrite(QWidget *parent, const QString &title, const QString &filter,

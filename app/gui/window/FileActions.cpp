@@ -34,8 +34,9 @@ FileActions::FileActions(QWidget *window, Workspace &workspace, QSettings &setti
 fs::path FileActions::startFolder() const
 {
     const QStringList recent = m_settings.value("recent").toStringList();
-    return recent.isEmpty() ? fs::current_path()
-                            : fs::path(recent.first().toStdString()).parent_path();
+    return recent.isEmpty()
+               ? fs::current_path()
+               : fs::path(recent.first().section('\n', 0, 0).toStdString()).parent_path();
 }
 
 void FileActions::addToRecentFiles()
@@ -54,7 +55,7 @@ void FileActions::listRecent(QMenu *menu)
 {
     menu->clear();
     for (const QString &path : m_settings.value("recent").toStringList())
-        menu->addAction(QString(path).replace('&', "&&"), this,
+        menu->addAction(QString(path).replace('&', "&&").replace('\n', " + "), this,
                         [this, path] { m_workspace.openAndTry(path.toStdString()); });
     if (menu->isEmpty())
         menu->addAction("No files yet")->setEnabled(false);
@@ -62,10 +63,11 @@ void FileActions::listRecent(QMenu *menu)
 
 void FileActions::chooseFileToOpen()
 {
-    chooseFileToRead(
+    chooseFilesToRead(
         m_window, "Open",
-        "Kernels, scenarios and runs (*.cl *.cu *.ocl *.opencl *.clc *.cuh *.toml *.json)",
-        startFolder(), [this](const fs::path &file) { m_workspace.openAndTry(file.string()); });
+        "Kernels, scenarios and runs (*.cl *.cu *.ocl *.opencl *.clc *.cuh *.ptx *.cubin *.fatbin "
+        "*.spv *.toml *.json);;All files (*)",
+        startFolder(), [this](const QStringList &files) { m_workspace.openAndTry(files); });
 }
 
 bool FileActions::trySaving(const std::function<void()> &action)

@@ -335,7 +335,10 @@ void MainWindow::dragEnterEvent(QDragEnterEvent *event)
 void MainWindow::dropEvent(QDropEvent *event)
 {
     event->acceptProposedAction();
-    m_workspace.openAndTry(event->mimeData()->urls().value(0).toLocalFile().toStdString());
+    QStringList files;
+    for (const QUrl &url : event->mimeData()->urls())
+        files << url.toLocalFile();
+    m_workspace.openAndTry(files);
 }
 
 void MainWindow::restoreSettings()

@@ -71,7 +71,9 @@ bool Workspace::attempt(const std::function<void()> &action, const QString &pref
 
 void Workspace::open(const std::string &target)
 {
-    m_confirm([this, target] { attempt([&] { project().open({.operands = {target}}); }); });
+    m_confirm([this, target] {
+        attempt([&] { project().open({.operands = Project::operandsOf(target)}); });
+    });
 }
 
 void Workspace::openAndTry(const std::string &target)
@@ -82,10 +84,16 @@ void Workspace::openAndTry(const std::string &target)
         return;
     }
     m_confirm([this, target] {
-        if (attempt([&] { project().open({.operands = {target}}); }) &&
+        if (attempt([&] { project().open({.operands = Project::operandsOf(target)}); }) &&
             project().origin() == Project::Origin::KernelFile)
             start();
     });
+}
+
+void Workspace::openAndTry(const QStringList &files)
+{
+    if (!files.isEmpty())
+        openAndTry(files.join('\n').toStdString());
 }
 
 void Workspace::create()

@@ -39,6 +39,8 @@ public:
     void open(const std::string &target);
     /// Like open(), but a kernel file is also run at once, and a JSON file is shown as a saved run.
     void openAndTry(const std::string &target);
+    /// Like the above, for one target or for several files that make one source.
+    void openAndTry(const QStringList &files);
     /// Replaces the project with a new, unsaved kernel.
     void create();
 

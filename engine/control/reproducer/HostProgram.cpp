@@ -1,6 +1,7 @@
 #include "control/reproducer/HostProgram.h"
 
 #include "common/data/Blobs.h"
+#include "common/model/InferredParameter.h"
 #include "common/model/Lists.h"
 #include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
@@ -139,7 +140,10 @@ HostProgram::HostProgram(const Plan &plan, const BuildRecipe &recipe, const Meas
     : m_plan(plan), m_recipe(recipe), m_options(options), m_device(device), m_point(point)
 {
     writeStart();
-    writeBuilds();
+    if (recipe.program.isBinary())
+        writeLoads();
+    else
+        writeBuilds();
     if (!recipe.launches.empty()) {
         writeLine("");
         // Buffers whose fill decides their length, such as a list of primes, come first, since
@@ -157,6 +161,14 @@ HostProgram::HostProgram(const Plan &plan, const BuildRecipe &recipe, const Meas
     }
     writeLine(R"(finish("ok", "");)");
     m_text += "}\n";
+}
+
+std::string HostProgram::kernelFile() const
+{
+    static constexpr std::array extensions = {"", "ptx", "cubin", "fatbin", "spv", "binary"};
+    if (const Program &program = m_recipe.program; program.isBinary())
+        return std::string("kernel.") + extensions.at(static_cast<std::size_t>(program.form));
+    return m_device.api == Api::Cuda ? "kernel.cu" : "kernel.cl";
 }
 
 void HostProgram::writeLine(const std::string &code)
@@ -248,6 +260,34 @@ void HostProgram::writeBuilds()
     }
 }
 
+void HostProgram::writeLoads()
+{
+    const Program &program = m_recipe.program;
+    writeLine("");
+    for (std::size_t i = 0; i < m_plan.launches.size(); ++i) {
+        const bool hasSymbol = i < m_recipe.launches.size() && !m_recipe.launches[i].symbol.empty();
+        std::string file = kernelFile();
+        std::string rest;
+        if (isChunked(i)) {
+            // Kernels that share a module share its variables, so equal PTX goes into one file.
+            const std::string &ptx = m_recipe.launches[i].chunkPrelude;
+            file = fmt::format("chunked{}.ptx", std::ranges::find(m_recipe.launches, ptx,
+                                                                  &LaunchRecipe::chunkPrelude) -
+                                                    m_recipe.launches.begin() + 1);
+            m_files[file] = blobOf(ptx);
+            rest = ", /* chunked */ true";
+        } else if (m_device.api == Api::OpenCl) {
+            rest = fmt::format(", {}, /* SPIR-V */ {}", stringLiteral(joined(program.options, " ")),
+                               program.form == ProgramForm::SpirV);
+        }
+        writeLine(fmt::format(
+            "{}Kernel kernel{} = device.load({}, {}{});",
+            m_recipe.launches.empty() ? "[[maybe_unused]] " : "", i + 1, stringLiteral(file),
+            stringLiteral(hasSymbol ? m_recipe.launches[i].symbol : m_plan.launches[i].kernel),
+            rest));
+    }
+}
+
 void HostProgram::writeBuffer(const BufferPlan &buffer)
 {
     const std::string name = variableFor(buffer.name);
@@ -331,7 +371,9 @@ void HostProgram::writeLaunch(std::size_t index)
     writeLine("");
     for (std::size_t i = 0;
          i < std::min(launch.arguments.size(), built.signature.parameters.size()); ++i) {
-        const Parameter &parameter = built.signature.parameters[i];
+        const Parameter parameter =
+            adaptedTo(launch.arguments[i], findNamed(m_plan.buffers, launch.arguments[i].buffer),
+                      built.signature.parameters[i]);
         writeLine(fmt::format("{}.add({}); // {}", kernel,
                               argumentText(parameter, launch.arguments[i]), parameter.name));
     }
@@ -341,10 +383,12 @@ void HostProgram::writeLaunch(std::size_t index)
         writeLine(fmt::format("{}.dimensions = {};", kernel, launch.dimensions));
     if (launch.sharedBytes > 0 && m_device.api == Api::Cuda)
         writeLine(fmt::format("{}.sharedBytes = {};", kernel, launch.sharedBytes));
-    if (built.cooperative)
+    if (built.cooperative || launch.cooperative)
         writeLine(kernel + ".cooperative = true;");
+    if (launch.cluster)
+        writeLine(fmt::format("{}.cluster = {};", kernel, extentText(*launch.cluster)));
     if (m_options.chunk && built.chunkPrelude.empty())
-        writeLine("// This kernel would give wrong results in chunks, so it runs as one launch.");
+        writeLine("// This kernel cannot be split into chunks, so it runs as one launch.");
     if (!isChunked(index))
         return writeLine(
             fmt::format("report({0}, 1, {0}.launch({{0, 0, 0}}, {0}.groups));", kernel));

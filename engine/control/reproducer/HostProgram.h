@@ -22,7 +22,7 @@ public:
                 const Device &device, const Point &point);
 
     const std::string &text() const { return m_text; }
-    std::string kernelFile() const { return m_device.api == Api::Cuda ? "kernel.cu" : "kernel.cl"; }
+    std::string kernelFile() const;
     /// The headers under parts/ that the program needs.
     const std::vector<std::string> &headers() const { return m_headers; }
     /// The contents of the files that the program reads besides the kernel, by file name.
@@ -34,6 +34,7 @@ private:
     bool mayBeWritten(const BufferPlan &buffer) const;
     void writeStart();
     void writeBuilds();
+    void writeLoads();
     void writeBuffer(const BufferPlan &buffer);
     void writePointers();
     /// Writes the launches, in a loop if there are several time steps. See StepCode.cpp.

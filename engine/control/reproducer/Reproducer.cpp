@@ -95,7 +95,10 @@ void Reproducer::write(const fs::path &folder, const Reply &answer,
     const Plan plan = withVariableBuffers(m_plan, recipe);
     const HostProgram host(plan, recipe, m_setup.options, m_device, m_point);
     OutputFile::save(folder / "main.cpp", host.text());
-    OutputFile::save(folder / host.kernelFile(), recipe.program.text);
+    if (recipe.program.isBinary())
+        OutputFile::save(folder / host.kernelFile(), recipe.program.binary);
+    else
+        OutputFile::save(folder / host.kernelFile(), recipe.program.text);
     for (const auto &[name, blob] : host.dataFiles())
         OutputFile::save(folder / name, blob, watcher);
     for (const std::string &name : host.headers())
@@ -130,7 +133,7 @@ prints starts with its status, and the exit code is 0 only for `ok`. {}
 {}
 ## Files
 
-`main.cpp` has the buffers, the arguments and the launches, and `{}` has the kernel with its includes.
+`main.cpp` has the buffers, the arguments and the launches, and `{}` has the kernel{}.
 )",
         m_setup.scenario.id, digitGrouped(m_point.n), nameOf(m_point.status),
         m_device.api == Api::Cuda ? "the CUDA Toolkit" : "the OpenCL headers and loader",
@@ -138,10 +141,14 @@ prints starts with its status, and the exit code is 0 only for `ok`. {}
                                   : "To use another device, pass part of its name.",
         m_device.name, m_device.driver, options.watchdog ? timeText(*options.watchdog) : "off",
         chunked ? timeText(*options.chunk) : "off", options.traps.text(), options.seed,
-        findingsText(m_point), kernelFile);
+        findingsText(m_point), kernelFile, m_plan.program.isBinary() ? "" : " with its includes");
     if (!m_point.mismatches.empty())
         text += "The program checks only the first values that were wrong, not the whole output.\n";
-    if (chunked)
+    if (chunked && m_plan.program.isBinary())
+        text +=
+            "\nThe launches in chunks use `chunked1.ptx` and its like, in which a last parameter "
+            "gives the kernel\nthe chunk's place in the whole grid.\n";
+    else if (chunked)
         text += fmt::format(
             "\nTo use chunking in your own program, copy the loop in `chunk_loop.h`, and put the "
             "prelude (`prelude1.h`\nfor the first launch) before the kernel's source. {}\n",

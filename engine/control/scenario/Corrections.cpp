@@ -4,6 +4,7 @@
 #include "common/model/Lists.h"
 #include "common/model/Numbers.h"
 #include "common/model/Text.h"
+#include "control/scenario/BinarySource.h"
 #include "control/scenario/ImageSyntax.h"
 #include "control/scenario/PointerCorrections.h"
 #include "control/scenario/PointerSyntax.h"
@@ -185,7 +186,7 @@ bool hasArgument(const Scenario &scenario, const std::string &name)
 
 void setArgument(Scenario &scenario, const std::string &text)
 {
-    auto [name, spec] = nameAndValue(text, "NAME=SPEC");
+    auto [name, spec] = nameAndValue(withPositionNamed(scenario, text), "NAME=SPEC");
     addArgumentForMember(scenario, name);
     if (setPointerArgument(scenario, name, spec))
         return;

@@ -87,6 +87,10 @@ std::vector<Device> chooseDevices(const std::vector<std::string> &selectors,
             throwNoDevice(selector, inventory, scenario);
         if (jobs > 1 || (selector != "all" && !selector.starts_with("all@"))) {
             std::ranges::stable_sort(fitting, std::greater(), preference);
+            std::ranges::stable_partition(fitting, [&](const Device &device) {
+                return device.acceptsSpirV ||
+                       scenario.sourceFor(device)->form != ProgramForm::SpirV;
+            });
             std::erase_if(fitting,
                           [api = fitting[0].api, type = fitting[0].type](const Device &device) {
                               return device.api != api || device.type != type;

@@ -73,7 +73,13 @@ public:
 
     Program program()
     {
-        Program program{m_source.file.text, m_source.text, {}, m_body.options};
+        Program program{m_source.file.text, m_source.text, {}, m_body.options, m_source.form};
+        if (program.isBinary()) {
+            if (!m_scenario.inputs.contains(program.fileName))
+                throw InputError("{} has not been read", program.fileName);
+            program.binary = m_scenario.inputs.at(program.fileName)->blob();
+            return program;
+        }
         for (const Binding &define : m_body.defines)
             program.defines.push_back({define.name, inContext("define '" + define.name + "'",
                                                               [&] { return defineText(define); })});
@@ -310,6 +316,11 @@ private:
                 plan.local[d] = spec.sizeInGroups ? usualSide : std::clamp<Int>(size, 1, usualSide);
             plan.groups[d] = spec.sizeInGroups ? size : ceilDiv(size, plan.local[d]);
             plan.requested[d] = spec.sizeInGroups ? saturatingProduct(size, plan.local[d]) : size;
+        }
+        plan.cooperative = spec.cooperative;
+        for (std::size_t d = 0; d < spec.cluster.size(); ++d) {
+            plan.cluster = plan.cluster.value_or(Extent{1, 1, 1});
+            plan.cluster->at(d) = atLeast(1, spec.cluster[d], "cluster size");
         }
         m_values["group_size"] = volume(plan.local);
         if (!spec.shared.text.empty())

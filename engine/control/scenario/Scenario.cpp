@@ -4,6 +4,7 @@
 #include "common/model/Lists.h"
 #include "common/model/Pixels.h"
 #include "common/model/Text.h"
+#include "control/scenario/BinarySource.h"
 #include "control/scenario/Configurations.h"
 #include "control/scenario/DataFormats.h"
 #include "control/scenario/Includes.h"
@@ -132,9 +133,11 @@ void Scenario::loadSources(const TextReader &read)
 {
     for (SourceSpec &source : sources) {
         readAt(*this, source.file, [&] {
+            if (source.form != ProgramForm::Source)
+                return loadBinarySource(*this, source, read);
             std::vector<SourceText> texts;
             for (const std::string &file : source.files())
-                texts.push_back({file, read(base / file)});
+                texts.push_back({file, readSourceText(base / file, read)});
             source.text =
                 spliceIncludes(texts, base, {includeFolders.begin(), includeFolders.end()}, read);
         });
@@ -161,6 +164,10 @@ void Scenario::loadArrays()
             if (const auto file = buffer.file())
                 loadOne(*file, buffer.fill);
         }
+    }
+    for (const SourceSpec &source : sources) {
+        if (source.form != ProgramForm::Source)
+            readAt(*this, source.file, [&] { openInput(source.file.text); });
     }
     for (const CheckSpec &check : checks) {
         if (check.reference == Reference::File)

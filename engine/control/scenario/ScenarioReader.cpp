@@ -2,6 +2,7 @@
 
 #include "common/model/Lists.h"
 #include "common/model/StoredPointers.h"
+#include "control/scenario/BinarySource.h"
 #include "control/scenario/Corrections.h"
 #include "control/scenario/ImageTable.h"
 #include "control/scenario/PointerSyntax.h"
@@ -86,8 +87,9 @@ std::vector<UserText> readSizes(const TomlTable &table, std::string_view key)
 
 LaunchSpec readLaunch(const toml::node *node)
 {
-    const TomlTable table(*node, "[[launch]]",
-                          {"kernel", "global", "groups", "local", "shared", "args"});
+    const TomlTable table(
+        *node, "[[launch]]",
+        {"kernel", "global", "groups", "local", "shared", "cooperative", "cluster", "args"});
     if (table.find("global") && table.find("groups"))
         table.fail("a launch takes 'global' or 'groups', not both");
     LaunchSpec launch{table.required("kernel")};
@@ -97,6 +99,8 @@ LaunchSpec readLaunch(const toml::node *node)
         launch.size = {{"n", launch.kernel.line}};
     launch.local = readSizes(table, "local");
     launch.shared = table.entry("shared");
+    launch.cooperative = table.flag("cooperative");
+    launch.cluster = readSizes(table, "cluster");
     launch.arguments = mapped(table.entries("args"), readArgument);
     return launch;
 }
@@ -111,16 +115,18 @@ SourceSpec readSource(const toml::node *node)
 {
     SourceSpec source;
     std::optional<Api> api;
+    std::optional<ProgramForm> form;
     if (node->is_string()) {
         source.file = TomlTable::entryOf(*node, "source");
     } else {
-        const TomlTable table(*node, "[[source]]", withBodyKeys({"file", "when"}));
+        const TomlTable table(*node, "[[source]]", withBodyKeys({"file", "form", "when"}));
         table.required("file");
         const std::vector<UserText> files = table.entries("file");
         if (files.empty())
             table.fail("the list of files is empty");
         source.file = files.back();
         source.leadingFiles = textsOf({files.begin(), files.end() - 1});
+        form = table.choice<ProgramForm>("form");
         source.overrides = readBody(table);
         if (const toml::node *condition = table.find("when")) {
             const TomlTable when(*condition, "'when'", {"api", "type"});
@@ -131,14 +137,12 @@ SourceSpec readSource(const toml::node *node)
     std::ranges::replace(source.file.text, '\\', '/');
     for (std::string &file : source.leadingFiles)
         std::ranges::replace(file, '\\', '/');
-    const std::optional<Api> byExtension =
-        inContext(std::to_string(source.file.line), [&] { return apiOfFiles(source.files()); });
-    api = api ? api : byExtension;
-    if (!api)
-        TomlTable::fail(*node, fmt::format("'{}' does not end in .cl or .cu, so say which it is: "
-                                           "when = {{ api = \"opencl\" }}",
-                                           source.file.text));
-    source.api = *api;
+    if (!inContext(std::to_string(source.file.line),
+                   [&] { return classifySource(source, api, form); }))
+        TomlTable::fail(*node,
+                        fmt::format("'{}' does not end in .cl or .cu, so say which it is: "
+                                    "when = {{ api = \"opencl\" }}, or for a binary its 'form'",
+                                    source.file.text));
     return source;
 }
 

@@ -1,5 +1,6 @@
 #include "control/scenario/ScenarioWriter.h"
 
+#include "common/binary/Binary.h"
 #include "common/model/Lists.h"
 #include "common/model/Pixels.h"
 #include "common/model/StoredPointers.h"
@@ -143,7 +144,10 @@ private:
             setText("file", files[0]);
         const std::string type =
             source.deviceType ? fmt::format(", type = \"{}\"", nameOf(*source.deviceType)) : "";
-        if (source.deviceType || apiOfFiles(files) != source.api)
+        if (source.form != formOfFile(files.back()))
+            setText("form", std::string(nameOf(source.form)));
+        if (source.deviceType ||
+            (source.form == ProgramForm::Source && apiOfFiles(files) != source.api))
             set("when", fmt::format("{{ api = \"{}\"{} }}", nameOf(source.api), type));
         setList("options", source.overrides.options);
         writeBody("source.", source.overrides);
@@ -211,6 +215,9 @@ private:
         setList(launch.sizeInGroups ? "groups" : "global", textsOf(launch.size));
         setList("local", textsOf(launch.local));
         setText("shared", launch.shared.text);
+        if (launch.cooperative)
+            set("cooperative", "true");
+        setList("cluster", textsOf(launch.cluster));
         Texts arguments;
         for (const auto &[label, entry] : launch.arguments)
             arguments.push_back(label.empty() || label == entry.text ? entry.text

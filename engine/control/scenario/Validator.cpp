@@ -6,6 +6,7 @@
 #include "common/model/Numbers.h"
 #include "common/model/StepFormula.h"
 #include "common/model/Text.h"
+#include "control/scenario/BinarySource.h"
 #include "control/scenario/Configurations.h"
 #include "control/scenario/ImageSyntax.h"
 #include "control/scenario/PointerSyntax.h"
@@ -220,6 +221,13 @@ private:
         for (const UserText &size : launch.local)
             checkExpression(size, "group size" + ofKernel);
         m_names.emplace_back("group_size");
+        for (const UserText &side : launch.cluster) {
+            checkAt(side, "cluster" + ofKernel, [&] {
+                if (launch.cluster.size() > 3)
+                    throw InputError("a cluster has 1 to 3 dimensions");
+                checkNames(side.text);
+            });
+        }
         checkIfGiven(launch.shared, "shared memory" + ofKernel);
         m_names.emplace_back(stepName);
 
@@ -349,6 +357,7 @@ private:
 
 void validate(const Scenario &scenario)
 {
+    checkDefinesApply(scenario);
     // The scenario is copied for each value of a tuning axis (a list of values to try), and the
     // source text is not needed.
     Scenario withoutText = scenario;

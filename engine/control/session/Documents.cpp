@@ -59,9 +59,25 @@ std::string Documents::read(const std::filesystem::path &path)
     return inContext(path.filename().string(), [&] { return decodeText(find(path)->bytes); });
 }
 
+void Documents::showBinary(const std::filesystem::path &path, const FileView &file,
+                           const std::function<std::string()> &describe)
+{
+    if (find(path) && find(path)->binary == file.blob())
+        return;
+    const std::string text = describe();
+    std::error_code ignored;
+    Document &document = find(path) ? *find(path) : m_documents.emplace_back();
+    document = {.path = path.lexically_normal(),
+                .bytes = text,
+                .saved = text,
+                .binary = file.blob(),
+                .binaryTime = last_write_time(path, ignored)};
+    watch(document);
+}
+
 void Documents::edit(const std::filesystem::path &path, std::string bytes)
 {
-    if (Document *document = find(path))
+    if (Document *document = find(path); document && !document->binary)
         document->bytes = std::move(bytes);
 }
 
@@ -95,6 +111,14 @@ void Documents::compareWithDisk()
     for (Document &document : m_documents) {
         if (!document.watched)
             continue;
+        if (document.binary) {
+            watch(document);
+            std::error_code ignored;
+            if (const auto time = last_write_time(document.path, ignored);
+                std::exchange(document.binaryTime, time) != time)
+                changed.push_back(document.path);
+            continue;
+        }
         std::string onDisk;
         try {
             onDisk = readBytes(document.path, maxTextBytes);

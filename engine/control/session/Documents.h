@@ -1,5 +1,7 @@
 #pragma once
 
+#include "common/data/FileView.h"
+
 #include <QFileSystemWatcher>
 #include <QTimer>
 
@@ -11,9 +13,11 @@ namespace kwb {
 struct Document {
     std::filesystem::path path;
     std::string bytes;
-    std::string saved;       ///< the bytes as they were last read from or written to disk
-    bool watched = true;     ///< false for a new kernel or a built-in, which has no file yet
-    bool inConflict = false; ///< the file has unsaved edits, and has also changed on disk
+    std::string saved;          ///< the bytes as they were last read from or written to disk
+    bool watched = true;        ///< false for a new kernel or a built-in, which has no file yet
+    bool inConflict = false;    ///< the file has unsaved edits, and has also changed on disk
+    std::optional<Blob> binary; ///< if set, the file is a binary, and `bytes` only describe it
+    std::filesystem::file_time_type binaryTime; ///< when the binary was written
 
     bool isModified() const { return bytes != saved; }
 };
@@ -32,6 +36,9 @@ public:
 
     /// Returns a file's text with its edits, and opens the file if needed. Throws InputError.
     std::string read(const std::filesystem::path &path);
+    /// Adds or renews the document for a binary. `describe` is called only if the contents are new.
+    void showBinary(const std::filesystem::path &path, const FileView &file,
+                    const std::function<std::string()> &describe);
     void edit(const std::filesystem::path &path, std::string bytes);
     /// Writes the modified documents to their files. Throws InputError.
     void save();

@@ -108,6 +108,13 @@ const std::vector<Option> table = {
     // How the kernel is built and launched. setLaunchSizes() reads the options for sizes together.
     {.name = "kernel", .valueName = "NAME", .commands = kernelCommands,
      .help = "The kernel to run; write matmul<16> for a template", .whenAbsent = "the only one"},
+    {.name = "api", .valueName = "API", .commands = kernelCommands,
+     .help = "The API of kernel files, whatever their names: opencl or cuda",
+     .whenAbsent = "by the extension", .choices = allNames<Api>()},
+    {.name = "form", .valueName = "FORM", .commands = kernelCommands,
+     .help = "What a kernel file holds: source, ptx, cubin, fatbin, spir-v, or\n"
+             "device-binary for a binary of an OpenCL driver",
+     .whenAbsent = "by the extension", .choices = allNames<ProgramForm>()},
     {.name = "build-option", .valueName = "OPT", .commands = kernelCommands + " accuracy",
      .help = "An option for the device's compiler", .isRepeatable = true,
      .beforeGuess = [](Scenario &scenario, Text text) { addBuildOptions(scenario, text); }},
@@ -127,6 +134,10 @@ const std::vector<Option> table = {
      .whenAbsent = "the required size; else 64, 8x8 or 4x4x4"},
     {.name = "shared", .valueName = "E", .commands = kernelCommands,
      .help = "Bytes of dynamic shared memory"},
+    {.name = "cluster", .valueName = "E[,E[,E]]", .commands = kernelCommands,
+     .help = "The size of a CUDA cluster, in groups"},
+    {.name = "cooperative", .commands = kernelCommands,
+     .help = "Launch cooperatively, for a CUDA binary without PTX that synchronises its grid"},
     {.name = "arg", .valueName = "NAME=SPEC", .commands = kernelCommands,
      .help = "Set an argument: a scalar's expression; or a buffer's COUNT[:FILL], where FILL is\n"
              "zero, iota, random, random(LO,HI), a number or {1,0}; or @FILE, which is\n"

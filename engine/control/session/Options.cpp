@@ -30,7 +30,8 @@ const std::vector<Command> &commandTable()
 {
     static const CommandOperand target{
         "target",
-        "A .cl or .cu file, or several that make one source; a .toml scenario; or a built-in id",
+        "A .cl or .cu file, or several that make one source; a .ptx, .cubin, .fatbin or .spv\n"
+        "file; a .toml scenario, or a folder that holds scenario.toml; or a built-in id",
         true, true};
     static const CommandOperand run{"run", "A run's id or name, 'last', or a JSON file"};
     static const std::vector<Command> table = {

@@ -1,5 +1,7 @@
 #include "control/session/Preparation.h"
 
+#include "common/binary/Binary.h"
+#include "common/binary/KernelSymbols.h"
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
@@ -9,6 +11,7 @@
 #include "control/scenario/Resolver.h"
 #include "control/scenario/ScenarioWriter.h"
 #include "control/scenario/SizedImages.h"
+#include "control/scenario/Syntax.h"
 #include "control/scenario/Validator.h"
 #include "control/scenario/guess/FlatSignature.h"
 #include "control/scenario/guess/VariableGuess.h"
@@ -127,6 +130,8 @@ bool Preparation::advance(bool corrected)
         const Program &program = m_describer.select(
             device, candidatePrograms(m_scenario, source(), device, range.values[0]));
         outline.emplace(program, source().api, device.computeCapability);
+        if (!listBinaryKernels(program))
+            return false;
         const std::vector<std::string> kernels = chooseKernels(*outline, program.fileName);
         if (m_device && m_device->api == source().api) {
             if (!m_describer.require(kernels))
@@ -151,6 +156,39 @@ bool Preparation::advance(bool corrected)
     return true;
 }
 
+/// Returns false while the driver's list of kernels is awaited.
+bool Preparation::listBinaryKernels(const Program &program)
+{
+    if (!program.isBinary() || program.binary == m_listedBinary)
+        return true;
+    auto symbols = inContext(program.fileName,
+                             [&] { return kernelSymbols(program.form, *program.binary.content); });
+    if (!symbols) {
+        if (!m_device || m_device->api != source().api)
+            throw InputError("Reading a device binary needs its OpenCL device");
+        if (!m_describer.require({""}))
+            return false;
+        checkBuild();
+        symbols = splitList(m_describer.signature("")->kernel, ';');
+    }
+    m_symbols = std::move(*symbols);
+    m_kernels = mapped(plainKernelNames(m_symbols),
+                       [](const std::string &name) { return KernelName{name}; });
+    m_listedBinary = program.binary;
+    return true;
+}
+
+/// The full name of the kernel that `wanted` stands for. A scenario file keeps its own spelling of
+/// a binary's kernel.
+std::string Preparation::kernelNamed(const Outline &outline, const std::string &wanted,
+                                     const std::string &fileName) const
+{
+    if (source().form == ProgramForm::Source)
+        return chooseKernel(outline, wanted, fileName);
+    const std::string &name = m_kernels[findKernel(m_symbols, wanted, fileName)].name;
+    return isGuessed() || wanted.empty() ? name : wanted;
+}
+
 /// The kernel for a launch that names none; empty if the user has to choose.
 std::string Preparation::defaultKernel() const
 {
@@ -166,12 +204,19 @@ std::string Preparation::defaultKernel() const
 std::vector<std::string> Preparation::chooseKernels(const Outline &outline,
                                                     const std::string &fileName)
 {
-    m_kernels = outline.kernels();
+    const bool isBinary = source().form != ProgramForm::Source;
+    if (!isBinary) {
+        m_kernels = outline.kernels();
+        m_listedBinary = {};
+    }
     std::vector<LaunchSpec> &all = launches();
     if (all.empty())
         all.emplace_back();
     // An edit may have renamed the kernel.
-    if (isInteractive() && isGuessed() && all.size() == 1 && !outline.function(all[0].kernel.text))
+    if (isInteractive() && isGuessed() && all.size() == 1 &&
+        !(isBinary
+              ? findNamed(m_kernels, all[0].kernel.text) || contains(m_symbols, all[0].kernel.text)
+              : outline.function(all[0].kernel.text) != nullptr))
         all[0].kernel.text.clear();
     // The kernel that was chosen for a program that did not build may be absent from the next one.
     if (!isInteractive() && isGuessed() && m_pendingOverrides)
@@ -180,12 +225,12 @@ std::vector<std::string> Preparation::chooseKernels(const Outline &outline,
     for (LaunchSpec &launch : all) {
         std::string &name = launch.kernel.text;
         if (isInteractive() || isGuessed())
-            name = chooseKernel(outline, name.empty() ? defaultKernel() : name, fileName);
+            name = kernelNamed(outline, name.empty() ? defaultKernel() : name, fileName);
         names.push_back(name);
     }
     if (!m_pendingReference.empty()) {
         m_pendingReference = inContext(isInteractive() ? "Reference kernel" : "--reference", [&] {
-            return chooseKernel(outline, m_pendingReference, fileName);
+            return kernelNamed(outline, m_pendingReference, fileName);
         });
         names.push_back(m_pendingReference);
     }

@@ -65,6 +65,9 @@ private:
     };
 
     bool isInteractive() const { return m_mode == SessionMode::Interactive; }
+    bool listBinaryKernels(const Program &program);
+    std::string kernelNamed(const Outline &outline, const std::string &wanted,
+                            const std::string &fileName) const;
     std::string defaultKernel() const;
     std::vector<std::string> chooseKernels(const Outline &outline, const std::string &fileName);
     void checkBuild() const;
@@ -81,6 +84,9 @@ private:
     bool m_needsSignatures = false;
     bool m_differsFromFile = false;
     std::vector<KernelName> m_kernels;
+    /// If the source is a binary, its kernels' symbols, in the order of `m_kernels`.
+    std::vector<std::string> m_symbols;
+    Blob m_listedBinary; ///< the binary that `m_symbols` belongs to, if any
     /// Each kernel's signature at the time when its launch's arguments were last matched to it.
     std::map<std::string, Signature> m_fittedSignatures;
     std::vector<std::string> m_guessRemarks;

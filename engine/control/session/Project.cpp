@@ -2,11 +2,14 @@
 
 #include "common/model/CodeText.h"
 #include "common/model/InputError.h"
+#include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "control/results/OutputFile.h"
 #include "control/scenario/ReferenceOptions.h"
 #include "control/scenario/Validator.h"
+#include "control/session/BinaryView.h"
 #include "control/session/Saving.h"
+#include "control/session/Targets.h"
 
 namespace kwb {
 namespace {
@@ -24,18 +27,19 @@ __kernel void scale(__global const float *in, __global float *out, float factor,
 }
 )";
 
-/// A scenario for kernel files that are compiled together as one source. It has one launch, whose
-/// size and arguments are guessed later. The files' paths are relative to `base`.
-Scenario scenarioForFiles(const fs::path &base, const std::vector<std::string> &files,
-                          const std::string &kernel)
+/// Reads the scenario's sources through the documents, and adds a view of each binary to them.
+void loadIntoEditor(Scenario &scenario, Documents &documents)
 {
-    Scenario scenario = scenarioForKernelFile(
-        base, *std::ranges::find_if(files, [](auto &file) { return apiOfFile(file).has_value(); }));
-    scenario.id = joined(files, " + ");
-    scenario.sources[0].file = {files.back()};
-    scenario.sources[0].leadingFiles.assign(files.begin(), files.end() - 1);
-    scenario.body.launches = {{{kernel}}};
-    return scenario;
+    scenario.loadSources([&](const fs::path &file) { return documents.read(file); });
+    for (const SourceSpec &source : scenario.sources) {
+        const std::string &name = source.file.text;
+        if (source.form == ProgramForm::Source)
+            continue;
+        const FileView &file = *scenario.openInput(name);
+        documents.showBinary(scenario.base / name, file, [&] {
+            return inContext(name, [&] { return binaryViewOf(source.form, file, name); });
+        });
+    }
 }
 
 } // namespace
@@ -57,27 +61,20 @@ void Project::open(const UserRequest &request)
 {
     // A batch run reports paths as they were typed. An editor shows a file's name alone.
     const bool interactive = m_mode == SessionMode::Interactive;
-    const std::vector<std::string> &targets = request.operands;
-    const fs::path path = (fs::current_path() / targets.at(0)).lexically_normal();
-    Scenario scenario;
-    Origin origin = Origin::KernelFile;
-    if (apiOfFiles(targets)) {
-        scenario = scenarioForFiles(interactive ? path.parent_path() : fs::current_path(),
-                                    interactive ? std::vector{path.filename().string()} : targets,
-                                    request.value("kernel"));
-    } else if (targets.size() == 1) {
-        scenario = m_catalog.open(targets[0]);
-        origin = scenario.id == scenario.path ? Origin::ScenarioFile : Origin::BuiltIn;
-    } else {
-        throw InputError("several files make one source only if one ends in .cl or .cu");
-    }
+    const std::string target = scenarioIn(request.operands.at(0));
+    const fs::path path = (fs::current_path() / target).lexically_normal();
+    const std::optional<Scenario> ofFiles = scenarioForKernelFiles(request, interactive);
+    Scenario scenario = ofFiles ? *ofFiles : m_catalog.open(target);
+    const Origin origin = ofFiles                        ? Origin::KernelFile
+                          : scenario.id == scenario.path ? Origin::ScenarioFile
+                                                         : Origin::BuiltIn;
     Setup trial{scenario};
     request.applySettings(trial); // refuses a mistyped setting before any driver is started
     request.applyBeforeGuess(scenario);
 
     if (interactive) {
         Documents loaded;
-        scenario.loadSources([&](const fs::path &file) { return loaded.read(file); });
+        loadIntoEditor(scenario, loaded);
         if (origin == Origin::ScenarioFile) {
             loaded.read(scenario.path = path);
             scenario.id = path.filename().string();
@@ -89,8 +86,17 @@ void Project::open(const UserRequest &request)
     } else {
         scenario.loadSources();
     }
-    m_target = origin == Origin::BuiltIn ? targets[0] : path.string();
+    m_target = origin == Origin::BuiltIn ? target : path.string();
+    for (std::size_t i = 1; i < request.operands.size(); ++i)
+        m_target += '\n' + (fs::current_path() / request.operands[i]).lexically_normal().string();
     adopt(std::move(scenario), origin, request);
+}
+
+std::vector<std::string> Project::operandsOf(const std::string &target)
+{
+    return target.empty()
+               ? std::vector{target}
+               : mapped(linesOf(target), [](std::string_view line) { return std::string(line); });
 }
 
 void Project::create()
@@ -280,7 +286,7 @@ void Project::refresh()
         if (m_preparation.isGuessed() && m_origin == Origin::Unsaved)
             detectLanguage();
         if (m_mode == SessionMode::Interactive)
-            m_scenario.loadSources([this](const fs::path &file) { return m_documents.read(file); });
+            loadIntoEditor(m_scenario, m_documents);
         m_busy = !m_preparation.advance(m_corrected);
     } catch (const InputError &error) {
         m_busy = false;

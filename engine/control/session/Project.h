@@ -33,8 +33,10 @@ public:
     void saveAs(const std::filesystem::path &file, const std::string &range);
 
     Origin origin() const { return m_origin; }
-    /// The built-in id or the path that opens this project again; empty if it is unsaved.
+    /// The built-in id or the path that opens this project again; empty if it is unsaved. Several
+    /// files that make one source stand on a line each.
     const std::string &target() const { return m_target; }
+    static std::vector<std::string> operandsOf(const std::string &target);
     /// Whether closing the project would lose something that the user did.
     bool hasUnsavedWork() const { return m_corrected || m_documents.isModified(); }
     /// Whether opening target() would give another scenario than the one here.

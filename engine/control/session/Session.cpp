@@ -7,6 +7,7 @@
 #include "control/scenario/ReferenceOptions.h"
 #include "control/scenario/SettingParsers.h"
 #include "control/session/RunInputs.h"
+#include "control/session/Targets.h"
 #include "control/studies/Studies.h"
 
 namespace kwb {
@@ -100,8 +101,10 @@ std::string Session::commandLine() const
         throw InputError("kwb reads files, so save your changes first");
     UserRequest request = m_request;
     request.operands = {m_project.target()};
-    if (m_project.origin() == Project::Origin::KernelFile)
+    if (m_project.origin() == Project::Origin::KernelFile) {
+        nameSourceIn(request, m_project.scenario());
         request.set("kernel", m_project.scenario().body.launches.at(0).kernel.text);
+    }
     if (const ReferenceCommand *command = referenceCommandOf(m_project.scenario());
         command && command->isAllowed)
         request.set("allow-command", "");

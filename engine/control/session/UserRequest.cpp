@@ -37,13 +37,14 @@ void applyStep(const UserRequest &request, Step step, Target &target)
     }
 }
 
-/// Applies --global, --groups, --local and --shared to a kernel file's launch. In a scenario, they
-/// apply to the launches of --kernel, or else to the only launch.
+/// Applies --global, --local and the other options of a launch to a kernel file's launch. In a
+/// scenario, they apply to the launches of --kernel, or else to the only launch.
 void setLaunchSizes(const UserRequest &request, Scenario &scenario)
 {
     const std::string kernel = request.value("kernel");
     const std::string size = request.value(request.has("groups") ? "groups" : "global");
-    if (size.empty() && kernel.empty() && !request.has("local") && !request.has("shared"))
+    if (size.empty() && kernel.empty() && !request.has("local") && !request.has("shared") &&
+        !request.has("cluster") && !request.has("cooperative"))
         return;
     if (request.has("shared") && scenario.apis() == std::vector{Api::OpenCl})
         throw InputError("--shared is for CUDA; give an OpenCL local pointer its count with "
@@ -64,6 +65,9 @@ void setLaunchSizes(const UserRequest &request, Scenario &scenario)
                 launch.local = parseSizes(request.value("local"));
             if (request.has("shared"))
                 launch.shared = {request.value("shared")};
+            if (request.has("cluster"))
+                launch.cluster = parseSizes(request.value("cluster"));
+            launch.cooperative = launch.cooperative || request.has("cooperative");
         }
     }
     if (!applied)

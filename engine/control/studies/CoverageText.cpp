@@ -81,6 +81,12 @@ std::vector<Finding> coverageNotes(const std::vector<Coverage> &coverage)
         const std::string ofKernel = each.kernel.empty() ? "" : " of '" + each.kernel + "'";
         const std::string atStep = each.step ? " at step " + digitGrouped(*each.step) : "";
         const std::string remark = each.remark.empty() ? "" : ' ' + each.remark;
+        // An instrument may have run for some of its checks only.
+        const bool ranInPart = std::ranges::any_of(coverage, [&](const Coverage &other) {
+            return other.ran && other.instrument == each.instrument &&
+                   other.kernel == each.kernel && other.checks != each.checks &&
+                   each.instrument == Instrument::PtxChecks;
+        });
         if (each.ran)
             ran.push_back(fmt::format("{} looked for {} in {}{}.{}",
                                       wordsFor(each.instrument).title, checksText(each.checks),
@@ -88,8 +94,8 @@ std::vector<Finding> coverageNotes(const std::vector<Coverage> &coverage)
         else
             notes.push_back(
                 {"not-run", Severity::Note,
-                 fmt::format("{} did not run, and so did not look for {}{}.{}",
-                             wordsFor(each.instrument).title, checksText(each.checks),
+                 fmt::format("{} {}did not look for {}{}.{}", wordsFor(each.instrument).title,
+                             ranInPart ? "" : "did not run, and so ", checksText(each.checks),
                              (each.kernel.empty() ? "" : " in '" + each.kernel + "'") + atStep,
                              remark)});
     }

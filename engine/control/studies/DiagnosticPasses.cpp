@@ -97,7 +97,7 @@ void DiagnosticPasses::addPasses(std::optional<std::int64_t> step)
         m_pending.push_back({Instrument::Locator});
     m_pending.push_back({Instrument::Patterns});
     for (int launch = 0; launch < std::ssize(m_request.plan.launches); ++launch) {
-        if (!cuda && launch > 0)
+        if (!cuda && launch > 0 && !m_request.plan.program.isBinary())
             m_pending.push_back({Instrument::Snapshot, launch});
         m_pending.push_back({cuda ? Instrument::PtxChecks : Instrument::Oclgrind, launch});
     }
@@ -154,7 +154,9 @@ std::optional<Task> DiagnosticPasses::next()
             pass.instrument == Instrument::Patterns ||
             (pass.instrument == Instrument::Sanitizer && m_point.status != Status::Crash);
         std::string whyNot;
-        if (m_spent >= m_request.budget.time)
+        if (pass.instrument == Instrument::Oclgrind && m_request.plan.program.isBinary())
+            whyNot = "It needs the OpenCL C source.";
+        else if (m_spent >= m_request.budget.time)
             whyNot = "The time budget was spent.";
         else if (needsWholeRun && !m_point.timing)
             whyNot = "It needs a plain run that finishes.";

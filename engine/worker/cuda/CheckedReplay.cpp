@@ -1,6 +1,7 @@
 #include "worker/cuda/CheckedReplay.h"
 
 #include "common/model/CodeText.h"
+#include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "worker/cuda/CudaImage.h"
 #include "worker/cuda/CudaKernel.h"
@@ -54,8 +55,9 @@ public:
           m_launch(m_runner.plan().launches.at(request.launch))
     {
         monitor.enterBuild(request.options.buildTimeout);
-        m_build = CheckedBuild::of(SourceFiles(request.plan.program), m_launch, request.hangs,
-                                   architecture);
+        m_build = CheckedBuild::of(
+            SourceFiles(request.plan.program), m_launch, request.hangs, architecture,
+            contains(request.symptoms, nameOf(Status::NonFiniteOutput), &Finding::kind));
         takeImagesFrom(m_runner.signature(request.launch), m_build.kernel.signature);
         const auto module = std::make_shared<LoadedModule>(
             LoadedModule{loadModule(m_build.cubin), {m_build.kernel}, true});
@@ -83,29 +85,70 @@ public:
         std::vector<Fault> deviceChecks = allPtxChecks(m_request.hangs);
         std::erase(deviceChecks, Fault::Race);
         std::erase(deviceChecks, Fault::BarrierDivergence);
+        const std::vector<Fault> ruledOut = checksRuledOut();
+        std::erase_if(deviceChecks, [&](Fault each) { return contains(ruledOut, each); });
         Coverage checks = runPass({Instrument::PtxChecks, deviceChecks}, m_budget.left() / 2);
-        if (mentionsUnsigned(blankComments(m_request.plan.program.text)))
-            checks.remark += std::string(checks.remark.empty() ? "" : " ") +
-                             "PTX does not say which sums and products are signed, so "
-                             "integer-overflow covers only those that are later used as signed.";
+        const auto addRemark = [&](const char *text) {
+            checks.remark += std::string(checks.remark.empty() ? "" : " ") + text;
+        };
+        if (m_build.isOptimised)
+            addRemark(
+                "The PTX is optimised, so a NaN or an infinity is traced only if it reaches "
+                "global memory, and not into a matrix instruction. Private arrays, surfaces and "
+                "asynchronous copies are not checked.");
+        else if (!m_request.plan.program.isBinary() &&
+                 mentionsUnsigned(blankComments(m_request.plan.program.text)))
+            addRemark("PTX does not say which sums and products are signed, so "
+                      "integer-overflow covers only those that are later used as signed.");
+        std::vector<Coverage> coverage{checks};
+        if (!ruledOut.empty())
+            coverage.push_back({.instrument = Instrument::PtxChecks,
+                                .checks = ruledOut,
+                                .kernel = m_launch.kernel,
+                                .ran = false,
+                                .remark = "These checks need the kernel's source."});
+        Coverage trace{
+            Instrument::PtxTrace, {Fault::BarrierDivergence, Fault::Race}, m_launch.kernel};
+        if (m_build.isFromTriton) {
+            trace.ran = false;
+            trace.remark =
+                "Triton lets several threads repeat one access, which would look like a race.";
+            coverage.push_back(trace);
+            return diagnosisWith(coverage);
+        }
 
         const std::int64_t traceBytes = std::min(
             {maxTraceBytes, m_request.budget.memoryBytes / 4, m_context.device().memoryBytes / 16});
         m_traceMemory = m_context.allocate(traceBytes);
         m_initialState.trace = m_traceMemory->deviceAddress();
         m_initialState.traceCapacity = traceBytes / sizeof(TraceRecord);
-        Coverage trace = runPass({Instrument::PtxTrace, {Fault::BarrierDivergence, Fault::Race}},
-                                 m_budget.left());
-        for (Coverage *each : {&checks, &trace}) {
-            if (m_uncheckedBuffers > 0)
-                each->remark += fmt::format(
-                    "{}Accesses to the last {} behind stored pointers were not checked.",
-                    each->remark.empty() ? "" : " ", countText(m_uncheckedBuffers, "buffer"));
-        }
-        return {m_log.findings(), {checks, trace}};
+        coverage.push_back(runPass(trace, m_budget.left()));
+        return diagnosisWith(coverage);
     }
 
 private:
+    Diagnosis diagnosisWith(std::vector<Coverage> coverage) const
+    {
+        for (Coverage &each : coverage) {
+            if (each.ran && m_uncheckedBuffers > 0)
+                each.remark += fmt::format(
+                    "{}Accesses to the last {} behind stored pointers were not checked.",
+                    each.remark.empty() ? "" : " ", countText(m_uncheckedBuffers, "buffer"));
+        }
+        return {m_log.findings(), coverage};
+    }
+
+    /// The faults that cannot be told from correct code in a binary. An optimising compiler wraps
+    /// sums, and computes with values that it later discards.
+    std::vector<Fault> checksRuledOut() const
+    {
+        if (m_build.isOptimised)
+            return {Fault::Uninitialised, Fault::IntegerOverflow, Fault::IntegerDivByZero,
+                    Fault::FpUnderflow};
+        return m_request.plan.program.isBinary() ? std::vector{Fault::IntegerOverflow}
+                                                 : std::vector<Fault>();
+    }
+
     /// Tells the checks where a region lies.
     Region registerRegion(std::size_t number, const PlacedRegion &placed)
     {

@@ -1,5 +1,7 @@
 #include "worker/cuda/CudaBackend.h"
 
+#include "common/data/Blobs.h"
+#include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "worker/cuda/CheckedReplay.h"
 #include "worker/cuda/CudaImage.h"
@@ -8,6 +10,7 @@
 #include "worker/cuda/Sanitizer.h"
 #include "worker/execution/RecentCache.h"
 #include "worker/execution/WorkError.h"
+#include "worker/nvrtc/CudaBinary.h"
 #include "worker/nvrtc/SourcePrelude.h"
 
 #include <QByteArray>
@@ -24,6 +27,18 @@ std::vector<std::string> kernelNames(std::span<const LaunchPlan> launches)
     for (const LaunchPlan &launch : launches)
         names.push_back(launch.kernel);
     return names;
+}
+
+/// The kernel of a launch in a CompiledPtx or a LoadedModule.
+const CompiledKernel &kernelIn(const auto &module, const LaunchPlan &launch)
+{
+    return *std::ranges::find(module.kernels, launch.kernel,
+                              [](const CompiledKernel &each) { return each.signature.kernel; });
+}
+
+bool isSplittable(const LaunchPlan &launch, const CompiledKernel &kernel)
+{
+    return kernel.coupling == Coupling::None && !launch.cooperative && !launch.cluster;
 }
 
 CUdevice handleOf(int index)
@@ -107,14 +122,23 @@ public:
     build(const Program &program, std::span<const LaunchPlan> launches, bool chunked) override
     {
         makeCurrent();
-        const std::vector<std::string> names = kernelNames(launches);
-        const auto module = withOwnVariables(m_moduleCache.get(
-            {program, names, chunked}, [&] { return load(program, names, chunked); }));
-
+        std::map<std::vector<std::string>, std::shared_ptr<const LoadedModule>> modules;
         std::vector<std::unique_ptr<Kernel>> kernels;
-        for (std::size_t i = 0; i < launches.size(); ++i)
+        for (const LaunchPlan &launch : launches) {
+            const std::vector<std::string> names = kernelsOfModule(program, launch, launches);
+            // A binary whose launches all run whole keeps its own machine code.
+            const bool rewrites =
+                chunked && (!program.isBinary() || std::ranges::any_of(launches, [&](auto &each) {
+                    return contains(names, each.kernel) &&
+                           isSplittable(each, kernelIn(*compile(program, names), each));
+                }));
+            auto &module = modules[names];
+            if (!module)
+                module = withOwnVariables(m_moduleCache.get(
+                    {program, names, rewrites}, [&] { return load(program, names, rewrites); }));
             kernels.push_back(
-                std::make_unique<CudaKernel>(m_device, module, module->kernels[i], launches[i]));
+                std::make_unique<CudaKernel>(m_device, module, kernelIn(*module, launch), launch));
+        }
         return kernels;
     }
 
@@ -126,11 +150,13 @@ public:
 
     BuildRecipe describeBuild(const Program &program, std::span<const LaunchPlan> launches) override
     {
+        if (program.isBinary())
+            return describeBinaryBuild(program, launches);
         const auto compiled = compile(program, kernelNames(launches));
         BuildRecipe recipe{compiled->accepted, {}, compiled->ptx};
         for (const CompiledKernel &kernel : compiled->kernels) {
             const std::string prelude =
-                kernel.coupling == Coupling::None
+                isSplittable(launches[recipe.launches.size()], kernel)
                     ? sourcePrelude(compiled->accepted, kernel.signature.kernel, m_architecture)
                     : "";
             recipe.launches.push_back(
@@ -148,12 +174,49 @@ private:
         check(cuCtxSetCurrent(m_context), "Opening the GPU");
     }
 
+    CudaBinary &binaryOf(const Program &program)
+    {
+        return *m_binaryCache.get(program, [&] {
+            return std::make_shared<CudaBinary>(program, m_device.computeCapability);
+        });
+    }
+
+    /// The launched kernels that share a module with that of `launch`. Only a fatbin has several.
+    std::vector<std::string> kernelsOfModule(const Program &program, const LaunchPlan &launch,
+                                             std::span<const LaunchPlan> launches)
+    {
+        const std::vector<std::string> all = kernelNames(launches);
+        return program.isBinary() && all.size() > 1
+                   ? binaryOf(program).sameModule(launch.kernel, all)
+                   : all;
+    }
+
+    /// For a launch that can be chunked, the rewritten PTX takes the place of the prelude.
+    BuildRecipe describeBinaryBuild(const Program &program, std::span<const LaunchPlan> launches)
+    {
+        BuildRecipe recipe{program};
+        for (const LaunchPlan &launch : launches) {
+            const auto compiled = compile(program, kernelsOfModule(program, launch, launches));
+            const CompiledKernel &kernel = kernelIn(*compiled, launch);
+            const bool chunked =
+                isSplittable(launch, kernel) && machineCodeOf(*compiled, true).isChunked;
+            recipe.launches.push_back({kernel.signature,
+                                       chunked ? rewriteForChunks(compiled->ptx).text : "", false,
+                                       kernel.coupling == Coupling::GridSync, kernel.loweredName});
+            recipe.ptx = recipe.ptx.empty() ? compiled->binary->originalPtx : recipe.ptx;
+            if (program.form == ProgramForm::Ptx && compiled->binary->isTooNew)
+                recipe.program.binary = blobOf(compiled->ptx);
+        }
+        return recipe;
+    }
+
     std::shared_ptr<const CompiledPtx> compile(const Program &program,
                                                const std::vector<std::string> &names)
     {
         return m_ptxCache.get({program, names}, [&] {
             return std::make_shared<const CompiledPtx>(
-                compileToPtx(program, names, m_architecture));
+                program.isBinary() ? binaryOf(program).read(names)
+                                   : compileToPtx(program, names, m_architecture));
         });
     }
 
@@ -161,14 +224,13 @@ private:
                                              const std::vector<std::string> &names, bool chunked)
     {
         const auto compiled = compile(program, names);
-        const RewrittenPtx ptx =
-            chunked ? rewriteForChunks(compiled->ptx) : RewrittenPtx{compiled->ptx};
-        const std::string cubin = assemble(ptx.text, program);
+        const MachineCode code = machineCodeOf(*compiled, chunked);
         auto module = std::make_shared<LoadedModule>(
-            LoadedModule{loadModule(cubin), compiled->kernels, chunked});
-        if (ptx.usesConstant)
+            LoadedModule{loadModule(code.cubin), compiled->kernels, code.isChunked});
+        module->whyWhole = code.whyWhole;
+        if (code.usesConstant)
             module->chunkConstant = globalAddress(module->handle, chunkConstantName);
-        module->keepCodeIfStateful(cubin);
+        module->keepCodeIfStateful(code.cubin);
         return module;
     }
 
@@ -180,6 +242,7 @@ private:
     RecentCache<std::tuple<Program, std::vector<std::string>, bool>,
                 std::shared_ptr<const LoadedModule>>
         m_moduleCache;
+    RecentCache<Program, std::shared_ptr<CudaBinary>> m_binaryCache;
 };
 
 } // namespace

@@ -129,16 +129,25 @@ Kernel::Traits CudaKernel::bind(std::vector<BoundArgument> arguments)
     // __constant__ variable, two chunks would have to share that variable.
     if (m_device.hasWatchdog == false && m_module->chunkConstant == 0)
         traits.chunksInFlight = static_cast<int>(m_streams.size());
-    if (m_compiled.coupling == Coupling::GridSync) {
+    if (m_compiled.coupling == Coupling::GridSync || m_launch.cooperative) {
         traits.whyNotChunkable = "synchronises the whole grid";
         traits.howToMakeChunkable =
             "To keep launches short, split the kernel at each grid-wide barrier.";
-    } else if (m_compiled.coupling != Coupling::None) {
-        traits.whyNotChunkable = m_compiled.coupling == Coupling::Clusters
+    } else if (m_compiled.coupling != Coupling::None || m_launch.cluster) {
+        traits.whyNotChunkable = m_compiled.coupling != Coupling::WorkStealing
                                      ? "uses thread block clusters"
                                      : "takes over other blocks' work with clusterlaunchcontrol";
         traits.howToMakeChunkable = "To keep launches short, give each launch a part of the data.";
+    } else if (!m_module->whyWhole.empty()) {
+        traits.whyNotChunkable = m_module->whyWhole;
+        traits.howToMakeChunkable = "To keep launches short, give the source, or compile it with "
+                                    "-lineinfo, which keeps the PTX.";
     }
+    if (constexpr std::int64_t portableSize = 8;
+        m_launch.cluster && volume(*m_launch.cluster) > portableSize)
+        check(
+            cuFuncSetAttribute(m_function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1),
+            m_errorContext);
     traits.resources = {attribute(CU_FUNC_ATTRIBUTE_NUM_REGS),
                         shared + attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
                         attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)};
@@ -158,11 +167,23 @@ void CudaKernel::launch(const Extent &groups, CUstream stream)
     const auto [gx, gy, gz] = toDim3(groups);
     const auto [bx, by, bz] = toDim3(m_launch.local);
     const auto shared = static_cast<unsigned>(m_launch.sharedBytes);
-    check(m_compiled.coupling == Coupling::GridSync
-              ? cuLaunchCooperativeKernel(m_function, gx, gy, gz, bx, by, bz, shared, stream,
-                                          m_argumentPointers.data())
-              : cuLaunchKernel(m_function, gx, gy, gz, bx, by, bz, shared, stream,
-                               m_argumentPointers.data(), nullptr),
+    const bool cooperative = m_compiled.coupling == Coupling::GridSync || m_launch.cooperative;
+    if (m_launch.cluster) {
+        const auto [cx, cy, cz] = toDim3(*m_launch.cluster);
+        std::array<CUlaunchAttribute, 2> attributes{};
+        attributes[0].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+        attributes[0].value.clusterDim = {cx, cy, cz};
+        attributes[1].id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+        attributes[1].value.cooperative = 1;
+        const CUlaunchConfig config{
+            gx, gy, gz, bx, by, bz, shared, stream, attributes.data(), cooperative ? 2U : 1U};
+        return check(cuLaunchKernelEx(&config, m_function, m_argumentPointers.data(), nullptr),
+                     m_errorContext);
+    }
+    check(cooperative ? cuLaunchCooperativeKernel(m_function, gx, gy, gz, bx, by, bz, shared,
+                                                  stream, m_argumentPointers.data())
+                      : cuLaunchKernel(m_function, gx, gy, gz, bx, by, bz, shared, stream,
+                                       m_argumentPointers.data(), nullptr),
           m_errorContext);
 }
 

@@ -17,6 +17,7 @@ struct LoadedModule {
     /// a launch lies in the whole grid, or 0 if the code has no such variable.
     CUdeviceptr chunkConstant = 0;
     std::string cubin;
+    std::string whyWhole; ///< see MachineCode
 
     /// If the kernels use variables, keeps the code for withOwnVariables(), and unloads it.
     void keepCodeIfStateful(const std::string &code);

@@ -6,6 +6,8 @@
 #include "worker/execution/OutputScan.h"
 #include "worker/execution/WorkError.h"
 
+#include <fmt/core.h>
+
 namespace kwb {
 namespace {
 
@@ -35,18 +37,41 @@ std::optional<GroupSpan> findFirstPiece(GroupRunner &runner, const std::optional
     return std::nullopt;
 }
 
+Finding firstWriterNote(const Plan &plan, int launch, const Finding &symptom)
+{
+    return {.kind = "first-writer",
+            .severity = Severity::Note,
+            .message = fmt::format(
+                "Launch {} of {}, '{}', is the first to write a NaN or an infinity: to {}[{}].",
+                launch + 1, plan.launches.size(), plan.launches[launch].kernel, symptom.buffer,
+                *symptom.index),
+            .stage = Stage::Launch,
+            .buffer = symptom.buffer,
+            .index = symptom.index};
+}
+
 /// A NaN spreads to later launches, so the launch that matters is the first to write a NaN.
-std::optional<GroupSpan> locateNonFinite(GroupRunner &runner, const TimeBudget &budget)
+Diagnosis locateNonFinite(GroupRunner &runner, const TimeBudget &budget)
 {
     for (int launch = 0; launch < std::ssize(runner.plan().launches) && !budget.isSpent();
          ++launch) {
         runner.run(runner.whole(launch));
-        if (const std::vector<Finding> found = scanForNonFinite(runner.buffers()); !found.empty())
-            return findWriter(runner,
-                              DeviceRange::of(runner.buffers()[found[0].buffer], *found[0].index),
-                              launch, 0, budget);
+        const std::vector<Finding> found = scanForNonFinite(runner.buffers());
+        if (found.empty())
+            continue;
+        const auto writer =
+            findWriter(runner, DeviceRange::of(runner.buffers()[found[0].buffer], *found[0].index),
+                       launch, 0, budget);
+        if (!writer)
+            break;
+        // The checks of a binary may find no line, and then this is all that is known.
+        return {runner.plan().program.isBinary()
+                    ? std::vector{firstWriterNote(runner.plan(), writer->launch, found[0])}
+                    : std::vector<Finding>(),
+                {},
+                {*writer}};
     }
-    return std::nullopt;
+    return {};
 }
 
 } // namespace
@@ -101,7 +126,7 @@ Diagnosis locate(Context &context, Monitor &monitor, const Diagnose &request)
                            return false;
                        });
     } else if (symptom.kind == nameOf(Status::NonFiniteOutput)) {
-        writer = locateNonFinite(runner, budget);
+        return locateNonFinite(runner, budget);
     } else {
         runner.runBefore(lastLaunch + 1);
         const DeviceRange watched =

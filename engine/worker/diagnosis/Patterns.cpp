@@ -130,7 +130,8 @@ public:
     {
         checkGuards();
         const std::string &text = m_runner.plan().program.text;
-        if (text.find("local") != text.npos || text.find("__shared__") != text.npos) {
+        if (m_runner.plan().program.isBinary() || text.find("local") != text.npos ||
+            text.find("__shared__") != text.npos) {
             LocalMemoryPoisoner poisoner(m_context, m_monitor);
             for (int launch = 0; launch < m_launchCount; ++launch)
                 m_diagnosis.coverage.push_back(checkLocalMemory(launch, poisoner));

@@ -1,5 +1,6 @@
 #include "worker/execution/Arguments.h"
 
+#include "common/model/InferredParameter.h"
 #include "common/model/Text.h"
 #include "worker/execution/PointerArguments.h"
 #include "worker/execution/WorkError.h"
@@ -150,7 +151,11 @@ std::vector<BoundArgument> bindArguments(const Signature &signature, const Launc
         const std::string subject =
             fmt::format("Parameter {} of '{}'",
                         name.empty() ? std::to_string(i + 1) : "'" + name + "'", launch.kernel);
-        bound.push_back(bindArgument(parameters[i], launch.arguments[i], buffers, subject));
+        const Argument &argument = launch.arguments[i];
+        const BufferPlan *buffer =
+            argument.kind == ArgumentKind::Buffer ? &buffers[argument.buffer].plan : nullptr;
+        bound.push_back(
+            bindArgument(adaptedTo(argument, buffer, parameters[i]), argument, buffers, subject));
     }
     return bound;
 }

@@ -49,11 +49,12 @@ std::string adviceFor(std::string_view message, const std::vector<std::string> &
 Failure buildFailure(std::string_view log, const std::string &fileName, std::string_view source)
 {
     // The formats are "error: a.cl:9:18: text" (PoCL), "a.cl:9:18: error: text" (Clang) and
-    // "a.cu(9): error: text" (NVRTC).
+    // "a.cu(9): error: text" (NVRTC). The PTX assembler has a format of its own, without the file.
     static const std::array patterns = {
         std::regex(R"(^(?:fatal )?error: (.+?):(\d+):\d+(?: <[^>]*>+)?: (.*))"),
         std::regex(R"(^(.+?):(\d+):\d+: (?:fatal )?error: (.*))"),
-        std::regex(R"(^(.+?)\((\d+)\): (?:catastrophic )?error(?: #[-\w]+)?: (.*))")};
+        std::regex(R"(^(.+?)\((\d+)\): (?:catastrophic )?error(?: #[-\w]+)?: (.*))"),
+        std::regex(R"(^ptxas (application ptx input), line (\d+); (?:error|fatal) *: (.*))")};
 
     const std::vector<std::string> extensions = missingExtensions(log);
     Failure failure{Status::BuildError};
@@ -70,6 +71,10 @@ Failure buildFailure(std::string_view log, const std::string &fileName, std::str
                                              adviceFor(message, extensions));
         finding.file = parts[1];
         finding.line = std::stoll(parts[2].str().substr(0, 18));
+        if (finding.file == "application ptx input" && !fileName.ends_with(".ptx"))
+            continue;
+        if (finding.file == "application ptx input")
+            finding.file = fileName;
         if (finding.file == "<kernel>")
             std::tie(finding.file, finding.line) = originalLocation(source, *finding.line);
         if (std::ranges::count(failure.findings, finding) == 0)

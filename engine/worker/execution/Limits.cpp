@@ -26,6 +26,21 @@ void checkLaunch(const LaunchPlan &launch, const Device &device)
         check(launch.groups[d], device.maxGroups[d], "work-groups", gridAdvice);
         check(launch.global()[d], device.maxGlobal, "work-items", gridAdvice);
     }
+    if (device.api == Api::OpenCl && (launch.cooperative || launch.cluster))
+        throw WorkError(
+            Status::LaunchError,
+            fmt::format("The launch of '{}' is cooperative or has clusters, which only CUDA has.",
+                        launch.kernel),
+            "Choose a CUDA device, or remove that setting.");
+    for (int d = 0; launch.cluster && d < 3; ++d) {
+        if (launch.groups[d] % (*launch.cluster)[d] != 0)
+            throw WorkError(
+                Status::LaunchError,
+                fmt::format("'{}' has {} groups, which do not make whole clusters of {}.",
+                            launch.kernel, extentText(launch.groups, 3),
+                            extentText(*launch.cluster, 3)),
+                "Make the number of groups a multiple of the cluster size.");
+    }
     if (volume(launch.global()) == std::numeric_limits<std::int64_t>::max())
         throw WorkError(Status::LaunchError,
                         fmt::format("'{}' needs more than 2^63 work-items.", launch.kernel),

@@ -1,6 +1,8 @@
 #include "worker/faults/SourceFiles.h"
 
 #include "common/model/CodeText.h"
+#include "common/model/Lists.h"
+#include "common/model/RecordedPaths.h"
 #include "common/model/Text.h"
 
 #include <algorithm>
@@ -13,6 +15,15 @@ namespace {
 
 constexpr std::string_view numberedNamePrefix = "kwb-source-";
 
+/// The name under which a source file of a binary was found, or else the recorded path.
+std::string foundNameOf(const std::vector<std::string> &found, std::string_view path)
+{
+    if (contains(found, path))
+        return std::string(path);
+    const auto moved = std::ranges::find(found, baseNameOf(path), baseNameOf);
+    return moved != found.end() ? *moved : std::string(path);
+}
+
 } // namespace
 
 SourceFiles::SourceFiles(const Program &program) : m_program(program)
@@ -23,6 +34,13 @@ SourceFiles::SourceFiles(const Program &program) : m_program(program)
             known = m_names.insert(known, name);
         return std::string(numberedNamePrefix) + std::to_string(known - m_names.begin());
     };
+    if (program.isBinary()) {
+        for (const std::string_view line : linesOf(program.text)) {
+            if (line.starts_with("#line "))
+                m_names.push_back(originalLocation(line, 2).first);
+        }
+        return;
+    }
     m_program.fileName = numberedName(program.fileName);
     m_program.text.clear();
 
@@ -44,6 +62,9 @@ SourceFiles::SourceFiles(const Program &program) : m_program(program)
 
 SourceLocation SourceFiles::locationOf(std::string_view path, std::int64_t line) const
 {
+    if (m_program.isBinary())
+        return isLibraryPath(path) ? SourceLocation()
+                                   : SourceLocation{foundNameOf(m_names, path), line};
     const std::size_t at = path.rfind(numberedNamePrefix);
     std::size_t number = m_names.size();
     if (at != path.npos)

@@ -8,7 +8,8 @@
 namespace kwb {
 
 /// Maps locations in debug information back to the user's files. Compilers rewrite the paths that
-/// they are given, so the program is built with a numbered name in place of each file's name.
+/// they are given, so the program is built with a numbered name in place of each file's name. A
+/// binary keeps the paths that it recorded.
 class SourceFiles
 {
 public:

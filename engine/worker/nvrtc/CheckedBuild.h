@@ -11,16 +11,18 @@ namespace kwb {
 struct CheckedBuild {
     InsertedChecks code; ///< describes each inserted check, so that the host can read its reports
     CompiledKernel kernel;
-    std::string cubin; ///< the machine code
+    std::string cubin;        ///< the machine code
+    bool isOptimised = false; ///< see CheckRequest, which also explains `tracesConstants`
+    bool isFromTriton = false;
 
     /// Builds the kernel of `launch`. `architecture` is 90 for sm_90. With `looksForHang`, loops
     /// read the clock in every iteration, to find one that hangs. Throws WorkError if the kernel
     /// does not compile, or if the checks cannot be inserted safely.
     static CheckedBuild of(const SourceFiles &sources, const LaunchPlan &launch, bool looksForHang,
-                           int architecture);
+                           int architecture, bool tracesConstants = false);
 };
 
 /// Compiles CheckRuntime.cu, whose functions the inserted checks call.
-std::string checkRuntimePtx(int architecture);
+std::string checkRuntimePtx(int architecture, bool forOptimisedCode = false);
 
 } // namespace kwb

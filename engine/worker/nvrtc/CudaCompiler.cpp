@@ -1,5 +1,6 @@
 #include "worker/nvrtc/CudaCompiler.h"
 
+#include "common/binary/CodeImages.h"
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "common/platform/System.h"
@@ -295,11 +296,11 @@ CompiledPtx compileToPtx(const Program &program, const std::vector<std::string> 
     return compiled;
 }
 
-std::string assemble(const std::string &ptx, const Program &program)
+std::string assemble(const std::string &ptx, const Program &program, int architecture)
 {
-    const std::size_t target = ptx.find("sm_", ptx.find(".target"));
+    const CodeImage image = targetOfPtx(ptx);
     std::vector<std::string> options{
-        "-arch=" + ptx.substr(target, ptx.find_first_of(", \r\n", target) - target)};
+        fmt::format("-arch=sm_{}{}", std::max(image.architecture, architecture), image.suffix)};
     for (const std::string &option : program.options) {
         if (const std::size_t at = option.find("-maxrregcount="); at <= 1)
             options.push_back(option.substr(at));

@@ -21,11 +21,22 @@ struct CompiledKernel {
     std::vector<TextureUse> textureUses;
 };
 
+/// What a binary has besides the PTX that runBinaryPass() has prepared.
+struct BinaryCode {
+    std::string cubin;       ///< its own machine code for the GPU, if it has any
+    std::string originalPtx; ///< empty if it has no PTX for the GPU
+    std::string ptxVersion;
+    int architecture = 0;  ///< to assemble for, since the PTX may name an older one
+    bool isTooNew = false; ///< the version of the PTX is newer than the toolkit
+    bool isDebugBuild = false;
+};
+
 /// The PTX of a program, and the kernels that were asked for, in that order.
 struct CompiledPtx {
     std::string ptx;
     std::vector<CompiledKernel> kernels;
     Program accepted; ///< the source that NVRTC compiled: the program, or its device code alone
+    std::optional<BinaryCode> binary;
 };
 
 /// `kernels` are C++ names, such as "ns::matmul<16>". `architecture` is 90 for sm_90. If the
@@ -41,8 +52,8 @@ int architectureFor(int computeCapability);
 /// The include folders of the CUDA Toolkit that NVRTC was loaded from.
 std::vector<std::filesystem::path> toolkitIncludes();
 
-/// Returns a CUBIN for the architecture that the PTX names. Only the program's options and file
-/// name are used.
-std::string assemble(const std::string &ptx, const Program &program);
+/// Returns a CUBIN for the architecture that the PTX names, or for `architecture` if that is newer.
+/// Only the program's options and file name are used.
+std::string assemble(const std::string &ptx, const Program &program, int architecture = 0);
 
 } // namespace kwb

@@ -62,24 +62,12 @@ std::vector<std::string> templateArguments(std::string_view text)
 /// The built-in type with this C++ name, or else a type with no fields.
 DataType typeNamed(const std::string &name, std::int64_t size)
 {
-    static const std::map<std::string, std::string> spellings = {
-        {"bool", "uchar"},          {"signed char", "char"},
-        {"unsigned char", "uchar"}, {"unsigned short", "ushort"},
-        {"unsigned int", "uint"},   {"unsigned long", "ulong"},
-        {"long long", "long"},      {"unsigned long long", "ulong"},
-        {"__half", "half"},         {"__half2", "half2"},
-        {"longlong2", "long2"},     {"longlong4", "long4"},
-        {"ulonglong2", "ulong2"},   {"ulonglong4", "ulong4"},
-        {"double4_16a", "double4"}, {"double4_32a", "double4"},
-        {"dim3", "uint3"}};
     if (const std::optional<DataType> pointer = pointerTypeNamed(name)) {
         const Field &field = pointer->fields[0];
-        const auto inner = spellings.find(field.pointee);
-        return inner != spellings.end() ? pointerTo(inner->second, field.pointsToConst) : *pointer;
+        const auto inner = builtInCudaType(field.pointee);
+        return inner ? pointerTo(inner->name, field.pointsToConst) : *pointer;
     }
-    const auto spelling = spellings.find(name);
-    const auto type =
-        DataType::builtIn(spelling != spellings.end() ? spelling->second : name, Api::Cuda);
+    const auto type = builtInCudaType(name);
     return type && type->size == size ? *type : DataType{name, size, {}};
 }
 
@@ -103,6 +91,22 @@ Parameter parameterFrom(std::string_view text)
 }
 
 } // namespace
+
+std::optional<DataType> builtInCudaType(const std::string &name)
+{
+    static const std::map<std::string, std::string> spellings = {
+        {"bool", "uchar"},          {"signed char", "char"},
+        {"unsigned char", "uchar"}, {"unsigned short", "ushort"},
+        {"unsigned int", "uint"},   {"unsigned long", "ulong"},
+        {"long long", "long"},      {"unsigned long long", "ulong"},
+        {"__half", "half"},         {"__half2", "half2"},
+        {"longlong2", "long2"},     {"longlong4", "long4"},
+        {"ulonglong2", "ulong2"},   {"ulonglong4", "ulong4"},
+        {"double4_16a", "double4"}, {"double4_32a", "double4"},
+        {"dim3", "uint3"}};
+    const auto spelling = spellings.find(name);
+    return DataType::builtIn(spelling != spellings.end() ? spelling->second : name, Api::Cuda);
+}
 
 std::string probeExpression(std::string_view kernel)
 {

@@ -17,6 +17,9 @@ std::string probeExpression(std::string_view kernel);
 /// no names, since a function's type does not hold them.
 std::vector<Parameter> parametersFromProbe(const std::string &loweredName);
 
+/// The scalar or vector type that has this name in C++, such as "unsigned int".
+std::optional<DataType> builtInCudaType(const std::string &name);
+
 /// CUDA C++ for a kernel whose parameter types reveal the layout of struct members. Each question
 /// asks about one member, and gets three pointer parameters, which point to:
 /// 1. a type whose size is the member's offset plus 1, since no type has the size 0;

@@ -1,6 +1,7 @@
 #include "worker/opencl/OpenClBackend.h"
 
 #include "common/model/Lists.h"
+#include "common/model/Text.h"
 #include "worker/opencl/AddressableMemory.h"
 #include "worker/opencl/ChunkPrelude.h"
 #include "worker/opencl/DriverProbe.h"
@@ -54,6 +55,8 @@ public:
         // The program is built with the macros that let a launch run in parts (chunks), so that a
         // later run finds this build in the cache.
         return guarded([&] {
+            if (given.isBinary() && kernel.empty())
+                return Signature{joined(m_compiler.kernelNames(given, {}), ";")};
             const auto analysis = m_variables.analyse(given);
             const Program &program = analysis->program;
             constexpr OffsetUnit unit = OffsetUnit::WorkItems;
@@ -76,13 +79,14 @@ public:
             for (const LaunchPlan &launch : launches) {
                 const OffsetUnit unit = offsetUnit(launch, m_device);
                 const std::optional<Wrapping> wrapping =
-                    chunked ? chunkWrapping(program, unit, {chunkPrelude(launch, unit)})
-                            : Wrapping();
+                    chunked || program.isBinary()
+                        ? chunkWrapping(program, unit, {chunkPrelude(launch, unit)})
+                        : Wrapping();
                 const cl::Kernel kernel =
                     m_compiler.kernel(program, wrapping.value_or(Wrapping()), launch.kernel);
                 kernels.push_back(std::make_unique<OpenClKernel>(
                     m_device, m_driverProbe, m_queue, kernel, m_compiler.signature(program, kernel),
-                    launch, wrapping.has_value()));
+                    launch, wrapping.has_value(), program.form));
                 static_cast<OpenClKernel &>(*kernels.back()).setVariables(analysis);
             }
             return kernels;
@@ -97,8 +101,9 @@ public:
     BuildRecipe describeBuild(const Program &program, std::span<const LaunchPlan> launches) override
     {
         return guarded([&] {
-            BuildRecipe recipe{
-                withPreprocessorOptionsAsText(m_variables.analyse(program)->program)};
+            BuildRecipe recipe{program.isBinary() ? program
+                                                  : withPreprocessorOptionsAsText(
+                                                        m_variables.analyse(program)->program)};
             for (const LaunchPlan &launch : launches) {
                 const OffsetUnit unit = offsetUnit(launch, m_device);
                 const bool chunkable = chunkWrapping(program, unit, {}).has_value();
@@ -131,6 +136,8 @@ private:
     std::optional<Wrapping> chunkWrapping(const Program &program, OffsetUnit unit,
                                           const Wrapping &withSizes)
     {
+        if (program.isBinary())
+            return std::nullopt;
         try {
             const std::vector<std::string> names =
                 m_compiler.kernelNames(program, probeWrapping(unit));

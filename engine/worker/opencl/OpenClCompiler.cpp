@@ -3,6 +3,7 @@
 #include "common/model/CodeText.h"
 #include "common/model/Text.h"
 #include "worker/execution/BuildLog.h"
+#include "worker/opencl/OpenClBinary.h"
 #include "worker/opencl/OpenClImage.h"
 
 #include <fmt/core.h>
@@ -133,6 +134,9 @@ std::optional<std::string> unsupportedKind(const std::string &typeName,
 
 cl::Program OpenClCompiler::build(const Program &given, const Wrapping &wrapping)
 {
+    if (given.isBinary())
+        return m_programs.get(joined(given.options, " ") + '\n' + given.binary.name,
+                              [&] { return buildBinary(m_context, m_device, given); });
     const Program program = withPreprocessorOptionsAsText(given);
     // Each driver splits its option string at spaces in its own way, so defines go in as source.
     std::string source = wrapping.before + lineDirective(1, "(defines)");
@@ -188,12 +192,19 @@ cl::Kernel OpenClCompiler::kernel(const Program &program, const Wrapping &wrappi
 Signature OpenClCompiler::signature(const Program &program, const cl::Kernel &kernel)
 {
     Signature signature{nameInSource(kernel.getInfo<CL_KERNEL_FUNCTION_NAME>())};
+    if (auto stated =
+            program.isBinary() ? signatureInBinary(program, signature.kernel) : std::nullopt)
+        return std::move(*stated);
     const auto required = kernel.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(m_device);
     if (required[0] != 0)
         std::ranges::copy(required, signature.requiredLocal.emplace().begin());
 
     for (cl_uint i = 0; i < kernel.getInfo<CL_KERNEL_NUM_ARGS>(); ++i) {
         Parameter &parameter = signature.parameters.emplace_back();
+        if (program.isBinary() && !describesArgument(kernel, i)) {
+            parameter = {.name = fmt::format("arg{}", i + 1), .isInferred = true};
+            continue;
+        }
         parameter.name = nameInSource(kernel.getArgInfo<CL_KERNEL_ARG_NAME>(i));
         std::string typeName = kernel.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(i);
         const auto space = kernel.getArgInfo<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(i);
@@ -214,6 +225,8 @@ Signature OpenClCompiler::signature(const Program &program, const cl::Kernel &ke
         typeName = trimmed(typeName.substr(0, typeName.rfind('*')));
         parameter.type = builtInType(typeName).value_or(DataType{typeName});
     }
+    if (program.isBinary())
+        return withUnknownTypesInferred(std::move(signature));
     // Drivers report the name of a typedef or a struct, and nothing of its contents.
     if (std::ranges::any_of(signature.parameters, [](auto &each) { return each.type.size == 0; }))
         resolveTypes(signature, Outline(program, Api::OpenCl),

@@ -3,6 +3,7 @@
 #include "common/model/Text.h"
 #include "worker/opencl/OpenCl.h"
 #include "worker/opencl/OpenClBackend.h"
+#include "worker/opencl/OpenClBinary.h"
 
 #include <fmt/core.h>
 
@@ -77,6 +78,7 @@ Device describeDevice(const cl::Device &handle, int index)
     device.maxGlobal = handle.getInfo<CL_DEVICE_ADDRESS_BITS>() == 32 ? 0xffff'ffff : unlimited;
     device.maxGroups = {nvidia ? INT32_MAX : unlimited, unlimited, unlimited};
     device.cacheBytes = size(handle.getInfo<CL_DEVICE_GLOBAL_MEM_CACHE_SIZE>());
+    device.acceptsSpirV = !spirVVersions(handle).empty();
     device.hasDouble = extensions.find("cl_khr_fp64") != std::string::npos;
     device.hasDenormals = (handle.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_DENORM) != 0;
     std::array<std::byte, CL_UUID_SIZE_KHR> uuid{};

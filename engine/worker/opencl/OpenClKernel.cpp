@@ -1,5 +1,6 @@
 #include "worker/opencl/OpenClKernel.h"
 
+#include "common/binary/Binary.h"
 #include "common/platform/CrashDelay.h"
 #include "worker/execution/Limits.h"
 #include "worker/opencl/AddressableMemory.h"
@@ -43,10 +44,10 @@ void CL_CALLBACK reportStart(cl_event /*event*/, cl_int /*status*/, void * /*dat
 
 OpenClKernel::OpenClKernel(const Device &device, DriverProbe &probe, cl::CommandQueue queue,
                            cl::Kernel kernel, Signature signature, LaunchPlan launch,
-                           bool chunkable)
+                           bool chunkable, ProgramForm form)
     : m_device(device), m_driverProbe(probe), m_queue(std::move(queue)),
       m_kernel(std::move(kernel)), m_signature(std::move(signature)), m_launch(std::move(launch)),
-      m_chunkable(chunkable),
+      m_chunkable(chunkable), m_form(form),
       m_deviceHasTimer(
           m_queue.getInfo<CL_QUEUE_DEVICE>().getInfo<CL_DEVICE_PROFILING_TIMER_RESOLUTION>() != 0)
 {}
@@ -92,7 +93,11 @@ Kernel::Traits OpenClKernel::bind(std::vector<BoundArgument> arguments)
                 std::clamp<std::int64_t>(residentItems / volume(m_launch.local), 1, residentGroups);
         traits.compilesAtEnqueue = m_device.driver.starts_with("Portable Computing Language");
         traits.compilesInFirstChunk = m_device.name.starts_with("llvmpipe");
-        if (!m_chunkable) {
+        if (m_form != ProgramForm::Source) {
+            traits.whyNotChunkable =
+                fmt::format("comes from {}, without its source", titleOf(m_form));
+            traits.howToMakeChunkable = "To keep launches short, give the OpenCL C source.";
+        } else if (!m_chunkable) {
             traits.whyNotChunkable = "is in a program that redefines or undefines a work-item "
                                      "function, such as get_group_id";
             traits.howToMakeChunkable = "To keep launches short, remove that definition or #undef.";

@@ -15,7 +15,8 @@ class OpenClKernel : public Kernel
 {
 public:
     OpenClKernel(const Device &device, DriverProbe &probe, cl::CommandQueue queue,
-                 cl::Kernel kernel, Signature signature, LaunchPlan launch, bool chunkable);
+                 cl::Kernel kernel, Signature signature, LaunchPlan launch, bool chunkable,
+                 ProgramForm form);
 
     const Signature &signature() const override { return m_signature; }
     Traits bind(std::vector<BoundArgument> arguments) override;
@@ -45,6 +46,7 @@ private:
     std::shared_ptr<const OpenClVariables::Analysis> m_variables;
     std::map<std::string, VariableCopier> m_variableCopiers;
     std::vector<std::shared_ptr<void>> m_sharedMemory; ///< the SVM that the kernel may reach
+    ProgramForm m_form;
     bool m_deviceHasTimer;
     cl::Event m_event; ///< of the latest chunk
     Clock::time_point m_enqueuedAt;

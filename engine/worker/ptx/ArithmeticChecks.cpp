@@ -71,7 +71,8 @@ void checkFloat(CheckWriter &out, const Operation &operation, const PtxNames &op
         return;
     // An infinity that is computed from literals alone is intended.
     const bool isConstant = std::ranges::all_of(operands, [&](const std::string &operand) {
-        return out.function.typeOf(operand).empty() || out.constants.contains(operand);
+        return out.function.typeOf(operand).empty() ||
+               (out.constants.contains(operand) && out.constants.at(operand).starts_with('0'));
     });
     const std::size_t site = out.addSite(CheckSite::Kind::Float, true);
     out.site(site).operation = operation;

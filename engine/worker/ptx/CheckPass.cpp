@@ -16,7 +16,10 @@ void putPrologue(CheckWriter &out)
     out.put(".reg .f64 %kwb_f<4>");
     for (std::size_t loop = 0; loop < out.loops.size(); ++loop)
         out.put("mov.b64 %kwb_iterations{}, 0", loop);
-    putTaintPrologue(out);
+    if (out.context.request.isOptimised)
+        putOriginPrologue(out);
+    else
+        putTaintPrologue(out);
     if (!out.function.isKernel)
         return;
     // The kernel tells CheckRuntime.cu where its variables are. That code fills the shared
@@ -39,6 +42,8 @@ void putPrologue(CheckWriter &out)
 void putCheckedStatement(CheckWriter &out)
 {
     const PtxStatement &statement = out.statement();
+    if (out.context.request.isOptimised)
+        return putOptimisedStatement(out);
     // In a debug build, only inline assembly predicates an instruction that is not a branch.
     if (statement.opcode.empty() || (!statement.guard.empty() && !statement.isBranch())) {
         propagateTaints(out, true);
@@ -76,8 +81,9 @@ void putCheckedStatement(CheckWriter &out)
 PtxFunction withChecks(CheckContext &context, const PtxFunction &function, int callOrder)
 {
     PtxFunction numberedOnly = function;
-    std::erase_if(numberedOnly.registers, [](const auto &each) {
-        return each.second.count == 0 || each.second.scopeDepth > 0;
+    std::erase_if(numberedOnly.registers, [&](const auto &each) {
+        return !context.request.isOptimised &&
+               (each.second.count == 0 || each.second.scopeDepth > 0);
     });
     CheckWriter out{context, std::move(numberedOnly), function, callOrder};
     out.output.statements.clear();
@@ -122,6 +128,11 @@ InsertedChecks runCheckPass(PtxModule &module, const PtxModule &runtime,
                             const CheckRequest &request, const SourceFiles &sources)
 {
     prepareForChecks(module, sources);
+    if (request.isOptimised)
+        std::ranges::for_each(module.functions, [](PtxFunction &each) {
+            if (each.hasBody)
+                reshapeOptimised(each);
+        });
     CheckContext context{module, request, sources};
     // Unknown instructions are refused even in library code, which gets no checks. One of them
     // could be a barrier, and overlooking a barrier would lead to a false report of a race.

@@ -9,6 +9,8 @@
 // their insides. And the compiler does not move arithmetic ahead of the conditions that guard it in
 // the source.
 //
+// The PTX of a binary is usually optimised, and gets fewer checks: see OriginChecks.cpp.
+//
 // Checks.h lists the checks. They call the functions of CheckRuntime.cu, which record faults for
 // CheckReader.
 
@@ -20,7 +22,9 @@ struct PtxModule;
 struct CheckRequest {
     std::string kernel; ///< the mangled name
     Signature signature;
-    bool looksForHang = false; ///< read the clock in every iteration, to find a loop that hangs
+    bool looksForHang = false;    ///< read the clock in every iteration, to find a loop that hangs
+    bool isOptimised = false;     ///< the PTX is a binary's, and is no debug build
+    bool tracesConstants = false; ///< in optimised code, NaN and infinite constants are faults too
 };
 
 /// Instruments the kernel and the user's functions that it may call, and adds `runtime`, the PTX of

@@ -4,6 +4,7 @@
 #include "common/platform/System.h"
 #include "worker/ptx/CheckState.h"
 #include "worker/ptx/Checks.h"
+#include "worker/ptx/ParameterUses.h"
 
 #include <regex>
 #include <utility>
@@ -77,8 +78,8 @@ void prepareForChecks(PtxModule &module, const SourceFiles &sources)
 void findRegions(CheckContext &context)
 {
     for (const Parameter &parameter : context.request.signature.parameters) {
-        context.regions.push_back(
-            fmt::format("{}_param_{}", context.request.kernel, context.regions.size()));
+        context.regions.push_back(parameterSymbol(context.module.definition(context.request.kernel)
+                                                      ->parameters.at(context.regions.size())));
         if (parameter.kind == ParameterKind::Buffer)
             context.pointerParameters.insert(context.regions.back());
     }

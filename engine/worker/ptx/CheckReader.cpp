@@ -17,6 +17,45 @@ U64 detailOf(const SiteRecord &record, std::size_t index)
     return record.halves[2 * index + 1] << 32 | static_cast<U32>(record.halves[2 * index]);
 }
 
+/// Describes the operation in optimised code that made a NaN or an infinity.
+std::pair<Fault, FaultMessage> describeOrigin(const CheckSite &site, FloatFault fault,
+                                              const std::array<double, 3> &values)
+{
+    constexpr unsigned lastTwo = 0b110;
+    // NVIDIA's logarithms compute x * inf + inf to get their special results.
+    if (fault == FloatFault::Invalid && site.constantOperands == lastTwo)
+        return {Fault::FpInvalid,
+                {"The logarithm of a negative number gave NaN.",
+                 site.operation.describe(fault, {}).advice}};
+    if (site.constantOperands == 0 ||
+        (fault == FloatFault::Invalid && !site.operation.name.empty())) {
+        FaultMessage message = site.operation.describe(fault, values);
+        message.advice +=
+            " The code is optimised, so the operation may be a step of a math function.";
+        return {toFault(fault), message};
+    }
+    if (fault == FloatFault::Invalid)
+        return {Fault::FpInvalid,
+                {"This line gave NaN as a constant, as pow() does for a negative base.",
+                 "Keep the arguments inside the function's domain."}};
+    const bool isNegative = site.operation.name.empty() && values[0] < 0;
+    return {isNegative ? Fault::FpDivByZero : Fault::FpOverflow,
+            {std::string("This line gave infinity as a constant, as ") +
+                 (isNegative ? "log() does for zero." : "exp() does for a large argument."),
+             "Keep the arguments inside the function's range. If the infinity is meant, allow it "
+             "(--allow-non-finite).",
+             Severity::Warning}};
+}
+
+/// Whether a record of an Origin site has a fault whose result the kernel stored. An infinite
+/// constant is not blamed if it only went into a NaN.
+bool isStoredOrigin(const CheckSite &site, std::span<const SiteRecord> records, std::size_t index)
+{
+    const SiteRecord &stores = records[index - index % recordsPerSite];
+    return index % recordsPerSite != 0 && stores.count > 0 &&
+           (site.constantOperands == 0 || detailOf(stores, 0) == 0);
+}
+
 } // namespace
 
 CheckReader::CheckReader(const InsertedChecks &checks, const LaunchPlan &launch,
@@ -56,12 +95,14 @@ void CheckReader::logFault(const CheckState &state, const CheckSite &site, const
             : std::nullopt;
     Fault fault = Fault::Uninitialised;
     FaultMessage message;
+    const auto floatFault = static_cast<FloatFault>(recordIndex + 1);
+    const std::array floats{std::bit_cast<double>(first), std::bit_cast<double>(second),
+                            std::bit_cast<double>(detailOf(record, 2))};
     if (site.kind == Kind::Float) {
-        const auto floatFault = static_cast<FloatFault>(recordIndex + 1);
         fault = toFault(floatFault);
-        message = site.operation.describe(floatFault, {std::bit_cast<double>(first),
-                                                       std::bit_cast<double>(second),
-                                                       std::bit_cast<double>(detailOf(record, 2))});
+        message = site.operation.describe(floatFault, floats);
+    } else if (site.kind == Kind::Origin) {
+        std::tie(fault, message) = describeOrigin(site, floatFault, floats);
     } else if (site.kind == Kind::Integer) {
         fault = second == 0 ? Fault::IntegerDivByZero : Fault::IntegerOverflow;
         message = site.operation.describe(first, static_cast<std::int64_t>(second));
@@ -108,6 +149,8 @@ void CheckReader::readRecords(const CheckState &state, std::span<const SiteRecor
         return m_checks.sites.at(i / recordsPerSite);
     };
     for (const std::size_t i : used) {
+        if (siteOf(i).kind == Kind::Origin && !isStoredOrigin(siteOf(i), records, i))
+            continue;
         if (siteOf(i).kind != Kind::Loop)
             logFault(state, siteOf(i), records[i], static_cast<int>(i % recordsPerSite));
         else if (!stuck || siteOf(i).nesting < siteOf(*stuck).nesting)

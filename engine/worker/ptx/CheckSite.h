@@ -15,6 +15,9 @@ struct CheckSite {
         Poison,    ///< a load from memory that may not have been written
         Loop,
         Surface, ///< a read or a write of a CUDA surface
+        /// An operation in optimised code that may make a NaN or an infinity. The site's first
+        /// record counts how often such a value was stored to global memory.
+        Origin,
         // The remaining kinds are not checks. They record synchronisation, which the host needs to
         // find races. Barrier to Fence are ordered from the strongest synchronisation to the
         // weakest.
@@ -30,7 +33,7 @@ struct CheckSite {
     /// The bit that marks the values computed from a fault here. The fault is reported only if the
     /// kernel uses such a value. If this is 0, the fault is always reported.
     Taint taint = 0;
-    Operation operation; ///< for Float and Integer
+    Operation operation; ///< for Float, Integer and Origin
 
     // For Access and Surface; `size` is for Poison too.
     int size = 0;
@@ -41,6 +44,8 @@ struct CheckSite {
     /// For Loop: a key by which an outer loop sorts before the loops inside it. The first part
     /// numbers the function, callers before callees. The second is minus the loop's length.
     std::pair<int, int> nesting;
+    unsigned constantOperands =
+        0; ///< for Origin: a bit for each operand that is a NaN or infinite constant
 };
 
 /// What the host must know about the checks in a kernel to run it and read its reports.

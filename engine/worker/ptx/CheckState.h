@@ -17,6 +17,11 @@ constexpr U32 anyRegion = maxRegions; ///< the number of a region that is not kn
 /// A floating-point site has a record for each FloatFault. Other sites use only their first record.
 constexpr int recordsPerSite = 4;
 
+/// The floating-point types whose NaNs and infinities OriginRuntime.cu traces. Pairs come last.
+enum class FloatFormat { F32, F64, F16, Bf16, F16x2, Bf16x2, F32x2 };
+/// A flag for kwb_origin: a constant that is not finite counts as an origin too.
+constexpr U32 reportsConstants = 8;
+
 /// Counts the faults of one kind at one site, and keeps the details of the lowest faulting thread.
 /// Threads are numbered from the start of the chunk.
 struct SiteRecord {

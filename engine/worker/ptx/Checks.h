@@ -24,6 +24,14 @@ struct CheckContext {
     int taintingSites = 0; ///< how many sites have been given a taint bit
 };
 
+// OptimisedPreparation.cpp
+
+/// Rewrites optimised code so that only branches are predicated, and no access names the shared or
+/// the local space.
+void reshapeOptimised(PtxFunction &function);
+/// Those of addressOrigins() that can be trusted in optimised code.
+AddressOrigins optimisedAddressOrigins(const PtxFunction &function, const CheckContext &context);
+
 /// Holds one function and its analyses, and builds the function's instrumented copy.
 ///
 /// Checks may use these scratch registers: the predicate %kwb_p, the 32-bit %kwb_w and %kwb_t, the
@@ -32,7 +40,7 @@ struct CheckContext {
 struct CheckWriter {
     CheckContext &context;
     /// The function without checks. Its `registers` has only the compiler's numbered sets, such as
-    /// %r<9>, because only those get shadow registers.
+    /// %r<9>, because only those get shadow registers. In optimised code, all registers do.
     const PtxFunction function;
     PtxFunction output;    ///< declares all registers, so also %SP and those of inline assembly
     int callOrder = 0;     ///< callers have lower numbers than their callees
@@ -41,12 +49,16 @@ struct CheckWriter {
 
     const ControlFlowGraph graph = controlFlowOf(function);
     const std::map<std::size_t, std::size_t> loops = backwardBranches(graph);
-    const std::vector<PtxNames> undefinedReads = possiblyUndefinedReads(function, graph);
+    const std::vector<PtxNames> undefinedReads = context.request.isOptimised
+                                                     ? std::vector<PtxNames>()
+                                                     : possiblyUndefinedReads(function, graph);
     const AddressOrigins origins =
-        addressOrigins(function, context.module, context.pointerParameters);
+        context.request.isOptimised
+            ? optimisedAddressOrigins(function, context)
+            : addressOrigins(function, context.module, context.pointerParameters);
     const std::set<const PtxStatement *> signedOperations =
         signedArithmetic(function, context.sources);
-    const RegisterSet constants = constantRegisters(function);
+    const std::map<std::string, std::string> constants = constantRegisters(function);
 
     const PtxStatement &statement() const { return function.statements[index]; }
     CheckSite &site(std::size_t number) { return context.checks.sites[number]; }
@@ -139,6 +151,13 @@ void putCheckedSurfaceAccess(CheckWriter &out, const SurfaceAccess &access);
 
 /// Checks the operands and the result of the statement, which has just been appended.
 void checkArithmetic(CheckWriter &out);
+
+// OriginChecks.cpp
+
+/// Declares the shadow registers for optimised code.
+void putOriginPrologue(CheckWriter &out);
+/// Appends an instruction of optimised code with all its checks.
+void putOptimisedStatement(CheckWriter &out);
 
 // ControlChecks.cpp
 

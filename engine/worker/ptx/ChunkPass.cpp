@@ -2,6 +2,7 @@
 
 #include "common/model/CodeText.h"
 #include "common/model/Lists.h"
+#include "common/model/Text.h"
 #include "worker/ptx/PtxModule.h"
 
 #include <fmt/core.h>
@@ -11,13 +12,12 @@
 namespace kwb {
 namespace {
 
-/// The special registers that describe the grid, and the registers that replace them. In a launch
-/// without clusters each block is a cluster, so the cluster registers equal the block registers.
+/// The special registers that describe the grid, and the registers that replace them.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 4> gridRegisters = {{
     {"%ctaid", "%kwb_ctaid"},
     {"%nctaid", "%kwb_nctaid"},
-    {"%clusterid", "%kwb_ctaid"},
-    {"%nclusterid", "%kwb_nctaid"},
+    {"%clusterid", "%kwb_clusterid"},
+    {"%nclusterid", "%kwb_nclusterid"},
 }};
 
 /// Code that fills the replacement registers from the ChunkParameter at `symbol`. The assembler
@@ -33,6 +33,25 @@ std::string chunkPrologue(std::string_view space, std::string_view symbol)
                             space, symbol, "xyz"[axis], 4 * axis, 12 + 4 * axis);
     }
     return code + "mov.u32 %kwb_ctaid.w, 0; mov.u32 %kwb_nctaid.w, 0;";
+}
+
+/// Code that derives the position among the clusters from that among the blocks. In a launch
+/// without clusters, each block is a cluster.
+std::string clusterPrologue()
+{
+    std::string code = ".reg .v4 .u32 %kwb_clusterid, %kwb_nclusterid;";
+    for (const char axis : {'x', 'y', 'z'})
+        code += fmt::format("mov.u32 %kwb_a, %cluster_nctaid.{0};"
+                            "div.u32 %kwb_clusterid.{0}, %kwb_ctaid.{0}, %kwb_a;"
+                            "div.u32 %kwb_nclusterid.{0}, %kwb_nctaid.{0}, %kwb_a;",
+                            axis);
+    return code + "mov.u32 %kwb_clusterid.w, 0; mov.u32 %kwb_nclusterid.w, 0;";
+}
+
+bool readsClusterRegisters(const PtxStatement &statement)
+{
+    return joined(statement.operands, ",").find("clusterid") != std::string::npos &&
+           joined(statement.operands, ",").find("%kwb_") != std::string::npos;
 }
 
 /// Returns whether any statement read a grid register.
@@ -70,6 +89,8 @@ bool runChunkPass(PtxModule &module)
         const std::vector<PtxStatement> body = std::exchange(function.statements, {});
         appendPtx(function, function.isKernel ? chunkPrologue("param", "kwb_chunk")
                                               : chunkPrologue("const", chunkConstantName));
+        if (std::ranges::any_of(body, readsClusterRegisters))
+            appendPtx(function, clusterPrologue());
         append(function.statements, body);
         usesConstant = usesConstant || !function.isKernel;
     }

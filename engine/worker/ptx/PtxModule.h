@@ -42,7 +42,8 @@ struct PtxStatement {
     /// The statement's line in the user's source; for library code, the nearest user's line before
     /// the statement. runCheckPass() sets it.
     SourceLocation userLine;
-    bool isUserCode = false; ///< false for code from a library header; set by runCheckPass()
+    bool isUserCode = false;  ///< false for code from a library header; set by runCheckPass()
+    std::int64_t ptxLine = 0; ///< in the text that parsePtx() was given
 
     /// The opcode without its qualifiers: "ld" for ld.global.f32.
     std::string_view name() const { return std::string_view(opcode).substr(0, opcode.find('.')); }

@@ -7,6 +7,7 @@
 
 #include <iomanip>
 #include <sstream>
+#include <utility>
 
 namespace kwb {
 namespace {
@@ -157,8 +158,46 @@ void foldCallSequence(std::vector<PtxStatement> &statements, std::size_t open)
     statements.push_back(std::move(folded));
 }
 
+/// Gives the line numbers of places in a text, which must be asked for in ascending order.
+struct PtxLineCounter {
+    const char *counted;
+    std::int64_t line = 1;
+
+    std::int64_t lineAt(const char *place)
+    {
+        line += std::count(std::exchange(counted, place), place, '\n');
+        return line;
+    }
+};
+
+void appendStatements(PtxFunction &function, std::string_view code, PtxLineCounter &lines)
+{
+    std::vector<PtxStatement> &statements = function.statements;
+    std::vector<std::size_t> openScopes;
+    int file = 0;
+    std::int64_t line = 0;
+    for (code = trimmed(code); !code.empty();) {
+        const std::int64_t ptxLine = lines.lineAt(code.data());
+        PtxStatement &statement = statements.emplace_back(takeBodyStatement(code));
+        statement.ptxLine = ptxLine;
+        if (statement.isDirective(".loc"))
+            std::istringstream(statement.text.substr(4)) >> file >> line;
+        statement.sourceFile = file;
+        statement.sourceLine = line;
+        statement.scopeDepth = static_cast<int>(openScopes.size());
+        if (statement.isDirective(".reg")) {
+            declareRegisters(function, statement.text, statement.scopeDepth);
+        } else if (statement.kind == StatementKind::OpenScope) {
+            openScopes.push_back(statements.size() - 1);
+        } else if (statement.kind == StatementKind::CloseScope && !openScopes.empty()) {
+            foldCallSequence(statements, openScopes.back());
+            openScopes.pop_back();
+        }
+    }
+}
+
 /// Takes a function whose .entry or .func directive ends at `keywordEnd`.
-PtxFunction takeFunction(std::string_view &rest, std::size_t keywordEnd)
+PtxFunction takeFunction(std::string_view &rest, std::size_t keywordEnd, PtxLineCounter &lines)
 {
     PtxFunction function{.prefix = std::string(take(rest, keywordEnd))};
     function.isKernel = function.prefix.ends_with(".entry");
@@ -181,7 +220,7 @@ PtxFunction takeFunction(std::string_view &rest, std::size_t keywordEnd)
     function.hasBody = rest.starts_with('{');
     const std::string_view body = take(rest, function.hasBody ? skipBrackets(rest, 0) : 1);
     if (function.hasBody)
-        appendPtx(function, body.substr(1, body.size() - 2));
+        appendStatements(function, body.substr(1, body.size() - 2), lines);
     return function;
 }
 
@@ -220,31 +259,14 @@ void declareVariable(PtxModule &module, const std::string &directive)
 
 void appendPtx(PtxFunction &function, std::string_view code)
 {
-    std::vector<PtxStatement> &statements = function.statements;
-    std::vector<std::size_t> openScopes;
-    int file = 0;
-    std::int64_t line = 0;
-    for (code = trimmed(code); !code.empty();) {
-        PtxStatement &statement = statements.emplace_back(takeBodyStatement(code));
-        if (statement.isDirective(".loc"))
-            std::istringstream(statement.text.substr(4)) >> file >> line;
-        statement.sourceFile = file;
-        statement.sourceLine = line;
-        statement.scopeDepth = static_cast<int>(openScopes.size());
-        if (statement.isDirective(".reg")) {
-            declareRegisters(function, statement.text, statement.scopeDepth);
-        } else if (statement.kind == StatementKind::OpenScope) {
-            openScopes.push_back(statements.size() - 1);
-        } else if (statement.kind == StatementKind::CloseScope && !openScopes.empty()) {
-            foldCallSequence(statements, openScopes.back());
-            openScopes.pop_back();
-        }
-    }
+    PtxLineCounter lines{code.data()};
+    appendStatements(function, code, lines);
 }
 
 PtxModule parsePtx(std::string_view ptx)
 {
     const std::string code = blankComments(ptx, Literals::Keep);
+    PtxLineCounter lines{code.data()};
     PtxModule module;
     PtxNames &directives = module.trailingDirectives;
     for (std::string_view rest = trimmed(code); !rest.empty();) {
@@ -254,7 +276,8 @@ PtxModule parsePtx(std::string_view ptx)
         const std::string_view keywords = rest.substr(0, rest.size() - afterKeywords.size());
         if (const std::size_t at = std::min(keywords.find(".entry"), keywords.find(".func"));
             at != rest.npos) {
-            module.functions.push_back(takeFunction(rest, at + (rest[at + 1] == 'e' ? 6 : 5)));
+            module.functions.push_back(
+                takeFunction(rest, at + (rest[at + 1] == 'e' ? 6 : 5), lines));
             module.functions.back().precedingDirectives.swap(directives);
             for (const PtxStatement &statement : module.functions.back().statements) {
                 if (statement.isDirective(".shared") || statement.isDirective(".local"))

@@ -196,6 +196,9 @@ bool mentionsUnsigned(std::string_view code)
 std::set<const PtxStatement *> signedArithmetic(const PtxFunction &function,
                                                 const SourceFiles &sources)
 {
+    // The source of a binary may be missing, or may have changed since it was compiled.
+    if (sources.program().isBinary())
+        return {};
     std::string sourceAndDefines = blankComments(sources.program().text);
     for (const Define &define : sources.program().defines)
         sourceAndDefines += '\n' + define.value;
@@ -225,15 +228,17 @@ std::set<const PtxStatement *> signedArithmetic(const PtxFunction &function,
     return {candidates.begin(), candidates.end()};
 }
 
-RegisterSet constantRegisters(const PtxFunction &function)
+std::map<std::string, std::string> constantRegisters(const PtxFunction &function)
 {
     std::map<std::string, int> writes = writeCounts(function);
-    RegisterSet constants;
+    std::map<std::string, std::string> constants;
     for (const PtxStatement &statement : function.statements) {
-        if (statement.name() == "mov" && writes[statement.operands.at(0)] == 1 &&
-            (statement.operands.at(1).starts_with('0') ||
-             constants.contains(statement.operands[1])))
-            constants.insert(statement.operands[0]);
+        if (statement.name() != "mov" || writes[statement.operands.at(0)] != 1)
+            continue;
+        if (const std::string &value = statement.operands.at(1); constants.contains(value))
+            constants[statement.operands[0]] = constants.at(value);
+        else if (value.find_first_of("-0123456789") == 0)
+            constants[statement.operands[0]] = value;
     }
     return constants;
 }

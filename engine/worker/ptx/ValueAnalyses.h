@@ -41,7 +41,7 @@ std::set<const PtxStatement *> signedArithmetic(const PtxFunction &function,
 /// Whether CUDA C++ without comments has an unsigned type, literal or built-in function.
 bool mentionsUnsigned(std::string_view code);
 
-/// The registers that hold a literal.
-RegisterSet constantRegisters(const PtxFunction &function);
+/// The registers that hold a literal, each with its literal.
+std::map<std::string, std::string> constantRegisters(const PtxFunction &function);
 
 } // namespace kwb

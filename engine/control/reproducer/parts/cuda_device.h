@@ -53,6 +53,8 @@ struct Kernel {
     int sharedBytes = 0;
     bool cooperative = false;
     std::map<std::string, std::string> symbols = {}; ///< of the source's variables, by name
+    Extent cluster{};             ///< in blocks; zeros if the launch sets no clusters
+    bool takesChunkPlace = false; ///< a last parameter has the first block and the whole grid
 
     template <class T>
     void add(const T &value)
@@ -67,13 +69,36 @@ struct Kernel {
     {
         if (size[0] * size[1] * size[2] == 0)
             return 0;
-        setConstant("chunkFirstBlock", origin);
-        setConstant("chunkWholeGrid", groups);
+        setConstant("chunkFirstBlock", toDim3(origin));
+        setConstant("chunkWholeGrid", toDim3(groups));
         std::vector<void *> pointers;
         for (Bytes &argument : arguments)
             pointers.push_back(argument.data());
+        std::array place{toDim3(origin), toDim3(groups)};
+        if (takesChunkPlace)
+            pointers.push_back(&place);
+        setConstant("kwb_chunk_constant", place);
         const auto [gx, gy, gz] = toDim3(size);
         const auto [bx, by, bz] = toDim3(local);
+
+        std::array<CUlaunchAttribute, 2> attributes{};
+        attributes[0].id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+        attributes[0].value.cooperative = cooperative;
+        attributes[1].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+        attributes[1].value.clusterDim = {unsigned(cluster[0]), unsigned(cluster[1]),
+                                          unsigned(cluster[2])};
+        const CUlaunchConfig config{gx,
+                                    gy,
+                                    gz,
+                                    bx,
+                                    by,
+                                    bz,
+                                    unsigned(sharedBytes),
+                                    nullptr,
+                                    attributes.data(),
+                                    cluster[0] > 0 ? 2U : 1U};
+        if (cluster[0] > 0)
+            cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
 
         const Watchdog watchdog(watchdogMs, "timeout", "a launch of " + name);
         {
@@ -82,11 +107,8 @@ struct Kernel {
                                      sharedBytes),
                   "cuFuncSetAttribute");
             check(cuEventRecord(start, nullptr), "cuEventRecord");
-            check(cooperative ? cuLaunchCooperativeKernel(function, gx, gy, gz, bx, by, bz,
-                                                          sharedBytes, nullptr, pointers.data())
-                              : cuLaunchKernel(function, gx, gy, gz, bx, by, bz, sharedBytes,
-                                               nullptr, pointers.data(), nullptr),
-                  "cuLaunchKernel");
+            check(cuLaunchKernelEx(&config, function, pointers.data(), nullptr),
+                  "cuLaunchKernelEx");
             check(cuEventRecord(end, nullptr), "the kernel", "crash");
         }
         check(cuEventSynchronize(end), "the kernel", "crash");
@@ -102,12 +124,13 @@ struct Kernel {
 
     /// Sets a __constant__ variable of the prelude, the source that lets a part of a launch see the
     /// indices of the whole launch. Does nothing if the kernel was built without a prelude.
-    void setConstant(const char *symbol, const Extent &value) const
+    template <class T>
+    void setConstant(const char *symbol, const T &value) const
     {
         CUdeviceptr address = 0;
         size_t size = 0;
         if (cuModuleGetGlobal(&address, &size, module, symbol) == CUDA_SUCCESS)
-            check(cuMemcpyHtoD(address, toDim3(value).data(), size), "cuMemcpyHtoD");
+            check(cuMemcpyHtoD(address, &value, size), "cuMemcpyHtoD");
     }
 };
 
@@ -162,18 +185,24 @@ public:
         const char *lowered = nullptr;
         nvrtcGetLoweredName(program, name.c_str(), &lowered);
 
-        Kernel kernel{name, nullptr, nullptr, nullptr, nullptr};
-        check(cuModuleLoadData(&kernel.module,
-                               readNvrtcOutput(program, nvrtcGetCUBINSize, nvrtcGetCUBIN).data()),
-              "cuModuleLoadData", "build-error");
-        check(cuModuleGetFunction(&kernel.function, kernel.module, lowered), "cuModuleGetFunction",
-              "build-error");
+        Kernel kernel = kernelIn(
+            loadModule(readNvrtcOutput(program, nvrtcGetCUBINSize, nvrtcGetCUBIN)), name, lowered);
         for (const std::string &variable : source.variables) {
             nvrtcGetLoweredName(program, ("&" + variable).c_str(), &lowered);
             kernel.symbols[variable] = lowered;
         }
-        check(cuEventCreate(&kernel.start, 0), "cuEventCreate");
-        check(cuEventCreate(&kernel.end, 0), "cuEventCreate");
+        return kernel;
+    }
+
+    /// Returns the kernel `symbol` from a file of PTX, a CUBIN or a fatbin.
+    Kernel load(const std::string &file, const std::string &symbol, bool chunked = false)
+    {
+        const Watchdog watchdog(buildTimeoutMs, "build-error", "the compiler");
+        const DriverCall call("build");
+        if (!m_modules[file])
+            m_modules[file] = loadModule(readFile(file));
+        Kernel kernel = kernelIn(m_modules[file], symbol, symbol.c_str());
+        kernel.takesChunkPlace = chunked;
         return kernel;
     }
 
@@ -186,6 +215,23 @@ public:
     }
 
 private:
+    static CUmodule loadModule(const Bytes &code)
+    {
+        CUmodule module = nullptr;
+        check(cuModuleLoadData(&module, code.data()), "cuModuleLoadData", "build-error");
+        return module;
+    }
+
+    static Kernel kernelIn(CUmodule module, const std::string &name, const char *symbol)
+    {
+        Kernel kernel{name, module, nullptr, nullptr, nullptr};
+        check(cuModuleGetFunction(&kernel.function, module, symbol), "cuModuleGetFunction",
+              "build-error");
+        check(cuEventCreate(&kernel.start, 0), "cuEventCreate");
+        check(cuEventCreate(&kernel.end, 0), "cuEventCreate");
+        return kernel;
+    }
+
     std::string attribute(CUdevice_attribute which) const
     {
         int value = 0;
@@ -204,4 +250,5 @@ private:
     }
 
     CUdevice m_device = 0;
+    std::map<std::string, CUmodule> m_modules; ///< by file
 };

@@ -180,20 +180,24 @@ public:
         cl_int code = CL_SUCCESS;
         cl_program program = clCreateProgramWithSource(m_context, 1, &pointer, nullptr, &code);
         check(code, "clCreateProgramWithSource");
-        code = clBuildProgram(program, 1, &m_device, options.c_str(), nullptr, nullptr);
-        if (code != CL_SUCCESS) {
-            std::string log(1 << 20, '\0');
-            clGetProgramBuildInfo(program, m_device, CL_PROGRAM_BUILD_LOG, log.size() - 1,
-                                  log.data(), nullptr);
-            std::puts(log.c_str());
-        }
-        check(code, "clBuildProgram", "build-error");
-        cl_kernel handle = clCreateKernel(program, name.c_str(), &code);
-        check(code, "clCreateKernel", "build-error");
-        size_t resolution = 0;
-        clGetDeviceInfo(m_device, CL_DEVICE_PROFILING_TIMER_RESOLUTION, sizeof resolution,
-                        &resolution, nullptr);
-        return {name, m_queue, handle, m_isPocl, resolution != 0};
+        return kernelIn(program, options, name);
+    }
+
+    /// Returns the kernel called `name` from a file of SPIR-V, or from a binary of this driver.
+    Kernel load(const std::string &file, const std::string &name, const std::string &options,
+                bool isSpirV) const
+    {
+        const Watchdog watchdog(buildTimeoutMs, "build-error", "the compiler");
+        const DriverCall call("build");
+        const Bytes bytes = readFile(file);
+        const size_t size = bytes.size();
+        const auto *data = reinterpret_cast<const unsigned char *>(bytes.data());
+        cl_int code = CL_SUCCESS;
+        cl_program program = isSpirV ? clCreateProgramWithIL(m_context, data, size, &code)
+                                     : clCreateProgramWithBinary(m_context, 1, &m_device, &size,
+                                                                 &data, nullptr, &code);
+        check(code, isSpirV ? "clCreateProgramWithIL" : "clCreateProgramWithBinary", "build-error");
+        return kernelIn(program, options, name);
     }
 
     Buffer allocate(const Layout &type, size_t count, size_t spare = 0) const
@@ -210,6 +214,24 @@ public:
     }
 
 private:
+    Kernel kernelIn(cl_program program, const std::string &options, const std::string &name) const
+    {
+        cl_int code = clBuildProgram(program, 1, &m_device, options.c_str(), nullptr, nullptr);
+        if (code != CL_SUCCESS) {
+            std::string log(1 << 20, '\0');
+            clGetProgramBuildInfo(program, m_device, CL_PROGRAM_BUILD_LOG, log.size() - 1,
+                                  log.data(), nullptr);
+            std::puts(log.c_str());
+        }
+        check(code, "clBuildProgram", "build-error");
+        cl_kernel handle = clCreateKernel(program, name.c_str(), &code);
+        check(code, "clCreateKernel", "build-error");
+        size_t resolution = 0;
+        clGetDeviceInfo(m_device, CL_DEVICE_PROFILING_TIMER_RESOLUTION, sizeof resolution,
+                        &resolution, nullptr);
+        return {name, m_queue, handle, m_isPocl, resolution != 0};
+    }
+
     template <class Get, class Handle>
     static std::string infoText(Get get, Handle handle, cl_uint what)
     {

@@ -4,6 +4,7 @@
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
+#include "control/scenario/BinarySource.h"
 #include "control/scenario/ImageSyntax.h"
 #include "control/scenario/PointerSyntax.h"
 #include "control/scenario/guess/ImageGuess.h"
@@ -110,6 +111,9 @@ private:
         for (int d = 0; d < m_dimensions; ++d) {
             if (m_signature.requiredLocal)
                 m_launch.local.push_back({std::to_string((*m_signature.requiredLocal)[d])});
+            else if (const std::int64_t most = m_signature.maxGroupSize;
+                     most > 0 && most < usualGroupSide(1))
+                m_launch.local.push_back(guessed(std::to_string(d == 0 ? most : 1)));
             else if (shape)
                 m_launch.local.push_back(guessed(std::to_string((*shape)[d])));
         }
@@ -417,10 +421,13 @@ Guess fitLaunch(Scenario &scenario, const SourceSpec &source, LaunchSpec &launch
         flat = withoutVaryingMembers(
             flat, usageOf(outline, flat,
                           assumptionsFor(rolesOf(flat, outline), UsageAssumptions().group)));
+    const bool hasCode = !signature.sketch.empty() || outline.function(signature.kernel);
+    const std::vector<std::string> unknowns = binaryRemarks(source, signature, hasCode);
     const std::vector<BufferSpec> before = scenario.body.buffers;
     Guess guess = LaunchGuesser(scenario, source, launch, flat, outline).run();
     if (guessesVariables)
         append(guess.remarks, adoptGuessedVariables(scenario, launch, signature, outline, before));
+    append(guess.remarks, unknowns);
     return guess;
 }
 

@@ -54,6 +54,8 @@ GuessReview::GuessReview(const Scenario &scenario, const Device &device, std::in
     const Outline outline(m_plan.program, device.api, device.computeCapability);
     m_usage = usageOf(outline, m_signature, assumptions);
 
+    if (!launch().guessedFrom->sketch.empty())
+        m_plan.program.text = launch().guessedFrom->sketch;
     const std::string &text = m_plan.program.text;
     std::pair<std::string, std::int64_t> place{m_plan.program.fileName, 1};
     for (const std::string_view line : linesOf(text)) {

@@ -57,6 +57,12 @@ std::optional<StatementInputs> KernelUsage::inputsBetween(std::size_t begin, std
 KernelUsage usageOf(const Outline &outline, const Signature &signature,
                     const UsageAssumptions &assumptions)
 {
+    if (!signature.sketch.empty()) {
+        const Outline sketch({"", signature.sketch}, outline.api());
+        const Declaration *function = sketch.function("sketch");
+        return function ? KernelWalker(sketch, signature, assumptions).walk(*function)
+                        : KernelUsage();
+    }
     const Declaration *kernel = outline.function(signature.kernel);
     return kernel ? KernelWalker(outline, signature, assumptions).walk(*kernel) : KernelUsage();
 }
