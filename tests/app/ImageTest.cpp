@@ -201,6 +201,13 @@ void ImageTest::aFixedSizeSetsTheOtherGuesses()
     QCONTAINS(resized, "global = [20, 12]");
     QCONTAINS(resized, R"("src_width = 40", "dst_width = 20")");
     QCONTAINS(guessed({"--arg=weights=3,3"}), R"(global = ["n", "n"])");
+    QCONTAINS(guessed({"--arg=src=21,10"}), "local = [7, 5]");
+
+    kernel(filter("if (any(p >= get_image_dim(src))) return; write_imagef(dst, 2 * p, "
+                  "read_imagef(src, p));"));
+    const QString doubled = guessed({"--arg=src=21,10"});
+    QCONTAINS(doubled, "size = [42, 20]");
+    QCONTAINS(doubled, "global = [21, 10]\nargs");
 }
 
 void ImageTest::messagesNameThePixel()

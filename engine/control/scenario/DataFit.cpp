@@ -48,7 +48,8 @@ class DataFitter
 public:
     DataFitter(Scenario &scenario, const Outline &outline, std::optional<std::int64_t> largestN)
         : m_scenario(scenario), m_launch(scenario.body.launches.at(0)), m_largestN(largestN),
-          m_links(linksOf(outline)), m_sizedImages(sizedImagesOf(scenario, outline))
+          m_links(linksOf(outline)), m_sizedImages(sizedImagesOf(scenario, outline)),
+          m_toleratesSurplus(toleratesSurplusItems(scenario, outline))
     {}
 
     DataFit run()
@@ -78,10 +79,13 @@ public:
         if (usesShape)
             fitToShape(data[0]);
         setArguments();
-        if (!usesShape)
+        if (!usesShape) {
             fitN();
-        else
-            fitOutputImages(m_scenario, data[0]);
+            return m_fit;
+        }
+        const std::vector<BufferSpec> guessed = m_scenario.body.buffers;
+        fitOutputImages(m_scenario, data[0]);
+        scaleOutputImages(m_scenario, guessed, data[0]);
         return m_fit;
     }
 
@@ -233,7 +237,7 @@ private:
                 "{} has {} values per pixel, and each is an element of '{}'. If the kernel expects "
                 "one element per pixel, save the file with one value per pixel.",
                 main.name, main.channels, main.buffer));
-        setLaunch();
+        setLaunch(m_toleratesSurplus && (main.picture || bufferOf(main).image));
         for (BufferSpec &buffer : m_scenario.body.buffers)
             setCount(buffer, main);
     }
@@ -265,8 +269,9 @@ private:
     }
 
     /// Sets the global size, and a group size that divides it exactly, because a kernel may use the
-    /// global size as the width of its data.
-    void setLaunch()
+    /// global size as the width of its data. `mayRoundUp` keeps the usual group size instead, since
+    /// the sides of a photograph often have no useful divisor.
+    void setLaunch(bool mayRoundUp)
     {
         const int dimensions = static_cast<int>(m_launch.size.size());
         std::vector<UserText> local;
@@ -280,7 +285,7 @@ private:
                 --side;
             local.push_back({.text = std::to_string(side), .guessed = true});
         }
-        if (m_launch.local.empty() && std::ssize(local) == dimensions)
+        if (!mayRoundUp && m_launch.local.empty() && std::ssize(local) == dimensions)
             m_launch.local = local;
     }
 
@@ -385,6 +390,7 @@ private:
     std::vector<FileUse> m_files;
     IndexLinks m_links;
     std::vector<FileUse> m_sizedImages;
+    bool m_toleratesSurplus;
     std::map<std::string, std::int64_t> m_extents; ///< see extentOf(); keyed by m_links.root()
     std::int64_t m_channels = 1;
     DataFit m_fit;

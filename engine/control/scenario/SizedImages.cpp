@@ -1,5 +1,6 @@
 #include "control/scenario/SizedImages.h"
 
+#include "common/model/Expression.h"
 #include "common/model/Numbers.h"
 #include "common/model/Text.h"
 #include "control/scenario/guess/KernelUsage.h"
@@ -48,6 +49,35 @@ std::vector<FileUse> sizedImagesOf(const Scenario &scenario, const Outline &outl
                           itemCountOf(shape)});
     }
     return images;
+}
+
+void scaleOutputImages(Scenario &scenario, const std::vector<BufferSpec> &guessed,
+                       const FileUse &main)
+{
+    for (const BufferSpec &before : guessed) {
+        if (!before.image || before.file() || before.image->size.size() != main.shape.size() ||
+            !before.image->size[0].guessed)
+            continue;
+        const std::int64_t scale = evaluate(before.image->size[0].text, [](auto &) { return 1; });
+        std::vector<UserText> &size = findNamed(scenario.body.buffers, before.name)->image->size;
+        for (std::size_t d = 0; scale > 1 && d < size.size(); ++d)
+            size[d] = {std::to_string(scale * main.shape[size.size() - 1 - d])};
+    }
+}
+
+bool toleratesSurplusItems(const Scenario &scenario, const Outline &outline)
+{
+    const std::optional<Signature> &signature = scenario.body.launches.at(0).guessedFrom;
+    const KernelUsage usage = signature ? usageOf(outline, *signature, {}) : KernelUsage();
+    const auto isGuard = [&](const std::string &name) { return usage.has(name, Use::Guard); };
+    const auto isOutput = [&](const auto &index) {
+        return usage.written.contains(index.first) && findNamed(signature->parameters, index.first);
+    };
+    return usage.complete && !usage.readsGridSize &&
+           std::ranges::all_of(usage.statements, [&](const auto &each) {
+               return std::ranges::none_of(each.second.indices, isOutput) ||
+                      std::ranges::any_of(each.second.bounds, isGuard);
+           });
 }
 
 } // namespace kwb

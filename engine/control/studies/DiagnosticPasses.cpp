@@ -291,7 +291,8 @@ void DiagnosticPasses::addFinding(Finding finding, Instrument instrument)
     }
 
     const auto isGuessed = [&](const BufferPlan &buffer) {
-        return buffer.countIsGuessed && (buffer.name == finding.buffer || !finding.line);
+        return buffer.countIsGuessed && !buffer.image &&
+               (buffer.name == finding.buffer || !finding.line);
     };
     if (finding.kind == nameOf(Fault::OutOfBounds) &&
         std::ranges::any_of(m_request.plan.buffers, isGuessed)) {

@@ -75,6 +75,9 @@ BufferSpec guessImage(const Parameter &parameter, const KernelUsage &usage, Api 
     buffer.image = {kind, std::vector(dimensionsOf(kind), side)};
     buffer.setImageFormat(imageFormatFor(parameter, usage, api), true);
     if (api == Api::Cuda && parameter.readOnly) {
+        // A texture clamps the layer, so a launch that does not run over the layers needs few.
+        if (isArray(kind) && usage.dimensions < dimensionsOf(kind))
+            buffer.image->size.back().text = "min(n, 16)";
         buffer.image->sampler = samplerFor(imageUseOf(parameter, usage));
         buffer.image->samplerIsGuessed = true;
     }

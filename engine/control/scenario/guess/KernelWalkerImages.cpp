@@ -104,6 +104,12 @@ std::optional<Estimate> KernelWalker::imageCall(const std::string &name, Tokens 
         use.kind = imageKindInName(name);
         noteValueType(use, templateList.empty() ? typeOfValue(splitTokens(list, ",")[0], m_outline)
                                                 : guessType(templateList, m_outline));
+        // In a template, tex2D<T> mostly reads the type that the kernel also writes.
+        for (const Parameter &each : m_signature.parameters) {
+            if (!use.value && !templateList.empty() && each.kind == ParameterKind::Buffer &&
+                !each.readOnly)
+                noteValueType(use, each.type);
+        }
     }
 
     // The x coordinate of a CUDA surface counts bytes.
