@@ -96,7 +96,7 @@ private slots:
             "cannot write /no/such/folder/a.csv: No such file");
         row("stdout twice", {"--csv", "-", "--json"}, "both want stdout");
         row("dump", {"--dump", "value=-"}, "did you mean 'values'");
-        row("dump format", {"--dump", "values=x.png"}, "NumPy's format, and not as .png");
+        row("dump format", {"--dump", "values=x.tiff"}, "the format .tiff is not supported");
         row("stray word", {"1000"}, "1000");
         row("configurations",
             {"-DA=[1:1000:+1]", "-DB=[1:1000:+1]", "-DC=[1:1000:+1]", "-DD=[1:1000:+1]"},

@@ -28,6 +28,8 @@ std::vector<std::pair<Parser, std::string>> samples()
          "for (int i = 0; i < n; i += B) AT(blockIdx.y, i) = f<B>(&a[1], (int)n); } }"},
         {Parser::Ptx, ".address_size 64\n.func (.param .b32 r) f() { mov.u16 %r, %ctaid.x; "
                       "}\n.entry k(.param .u64 p) { call f; }"},
+        {Parser::DataFile, "sep=;\n# a\n\"y (m)\";x\n1.000,5;-2%\n\n3;4e1\n"},
+        {Parser::DataFile, "1,5\n2,05\n"},
         {Parser::BuildLog, "#line 7 \"a.cl\"\n<kernel>:3:1: error: no\nk.cu(9): error: bad"}};
     for (const std::string &id : builtIns().ids()) {
         const Scenario scenario = builtIns().open(id);

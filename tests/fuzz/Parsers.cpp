@@ -8,6 +8,7 @@
 #include "common/source/SourceType.h"
 #include "control/scenario/Comments.h"
 #include "control/scenario/Corrections.h"
+#include "control/scenario/DataFormats.h"
 #include "control/scenario/Includes.h"
 #include "control/scenario/Resolver.h"
 #include "control/scenario/ScenarioReader.h"
@@ -110,7 +111,11 @@ bool feed(Parser parser, std::string_view bytes)
         [&] { feedFrame(text); },
         [&] { feedSource(text); },
         [&] { couplingOf(parsePtx(rewriteForChunks(text).text), "k"); },
-        [&] { buildFailure(text, "k.cl", text); }};
+        [&] { buildFailure(text, "k.cl", text); },
+        [&] {
+            openDataFile("a.csv", blobOf(text).content)
+                ->as(*DataType::builtIn("float2", Api::OpenCl));
+        }};
     try {
         parsers.at(static_cast<std::size_t>(parser))();
     } catch (const InputError &) {

@@ -15,6 +15,7 @@ enum class Parser {
     Source,
     Ptx,
     BuildLog,
+    DataFile,
     Count
 };
 

@@ -27,6 +27,9 @@ check_installation() {
     "$1/bin/kwb" run bigint-add/tuned.toml --device cpu --range 10 --samples 1 >/dev/null ||
         fail "a copy of a built-in scenario's folder does not run"
     "$1/bin/kwb" export last --plot chart.png >/dev/null || fail "kwb export found no history, or drew no chart"
+    echo '__kernel void dots(__global uchar *p) { p[get_global_id(1) * 16 + get_global_id(0)] = 9; }' >dots.cl
+    env -u DISPLAY -u QT_QPA_PLATFORM "$1/bin/kwb" run dots.cl --device cpu --range 16 --arg p=256 --dump p=dots.jpg >/dev/null ||
+        fail "the installed kwb cannot write a JPEG"
     [[ -f $1/share/doc/kernel-workbench/docs/window.png ]] || fail "the manual is not installed"
     local checkout_references
     checkout_references=$(find "$1"/bin/{kwb*,kernel-workbench} "$1"/{lib,share}/kernel-workbench -type l 2>/dev/null || true

@@ -148,6 +148,7 @@ void CsvTable::findHeader()
         }
         if (row.isComment() && !isComment && !m_header.empty())
             continue;
+        m_upperHeader = m_header.size() == cells.size() ? m_header : std::vector<std::string>();
         m_header = cells;
         isComment = row.isComment();
     }
@@ -197,6 +198,12 @@ void CsvTable::findDecimalMark()
         m_decimalMark = usual;
 }
 
+std::optional<std::size_t> CsvTable::columnOf(const std::string &name) const
+{
+    const std::optional<std::size_t> column = columnNamed(m_upperHeader, name);
+    return column ? column : columnNamed(m_header, name);
+}
+
 std::vector<std::size_t> CsvTable::columnsOfMembers(const DataType &type) const
 {
     const std::vector<Lane> lanes = type.lanes();
@@ -204,7 +211,7 @@ std::vector<std::size_t> CsvTable::columnsOfMembers(const DataType &type) const
     std::vector<std::string> missing;
     bool isInOrder = true;
     for (std::size_t i = 0; i < lanes.size(); ++i) {
-        if (const auto column = columnNamed(m_header, lanes[i].name)) {
+        if (const auto column = columnOf(lanes[i].name)) {
             columns.push_back(*column);
             isInOrder = isInOrder && *column == m_firstColumn + i;
         } else {
@@ -234,7 +241,7 @@ std::vector<std::size_t> CsvTable::columnsFor(const Destination &destination) co
     std::vector<std::size_t> columns;
     if (!type.isScalar() && !m_header.empty())
         columns = columnsOfMembers(type);
-    else if (const auto column = columnNamed(m_header, destination.buffer))
+    else if (const auto column = columnOf(destination.buffer))
         columns = {*column};
     if (columns.empty()) {
         columns.resize(m_columns - m_firstColumn);

@@ -32,6 +32,7 @@ private:
     /// The columns that the buffer takes from each row, in the order of its values.
     std::vector<std::size_t> columnsFor(const Destination &destination) const;
     std::vector<std::size_t> columnsOfMembers(const DataType &type) const;
+    std::optional<std::size_t> columnOf(const std::string &name) const;
     Number numberAt(const CsvRows &row, std::size_t column) const;
     [[noreturn]] void fail(const CsvRows &row, std::size_t column, const std::string &what) const;
 
@@ -40,6 +41,8 @@ private:
     bool m_isSeparatorStated = false; ///< the first line is like "sep=;"
     char m_decimalMark = 0;           ///< 0 if the numbers that have a mark leave it open
     std::vector<std::string> m_header;
+    /// A row of as many words above m_header, which has the names if m_header has the units.
+    std::vector<std::string> m_upperHeader;
     std::int64_t m_firstRow = 1; ///< the number of the first row of data
     std::int64_t m_rows = 0;
     std::size_t m_columns = 0;

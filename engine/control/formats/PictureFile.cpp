@@ -21,7 +21,8 @@ struct PictureOutline {
     std::int64_t width = 0;
     std::int64_t height = 0;
     std::int64_t channels = 3;
-    bool isDeep = false; ///< a channel has 16 bits
+    bool isDeep = false;        ///< a channel has 16 bits
+    bool hasGreyLevels = false; ///< a PNG whose pixels are levels of grey, with no palette or alpha
     bool isComplete = false;
 };
 
@@ -46,8 +47,12 @@ bool isGreyPalette(std::string_view colours)
 PictureOutline outlineOfPng(std::string_view file)
 {
     const std::int64_t colourType = bigEndianAt(file, 25, 1);
-    PictureOutline outline{"PNG", bigEndianAt(file, 16, 4), bigEndianAt(file, 20, 4),
-                           colourType == 0 ? 1 : 3, bigEndianAt(file, 24, 1) == 16};
+    PictureOutline outline{"PNG",
+                           bigEndianAt(file, 16, 4),
+                           bigEndianAt(file, 20, 4),
+                           colourType == 0 ? 1 : 3,
+                           bigEndianAt(file, 24, 1) == 16,
+                           colourType == 0};
     // A chunk has a length, a name, its data and a checksum.
     for (std::size_t at = 8; at + 12 <= file.size(); at += 12 + bigEndianAt(file, at, 4)) {
         const std::string_view name = file.substr(at + 4, 4);
@@ -140,6 +145,13 @@ QImage decoded(const FileView &view)
     if (!damage.isEmpty())
         throw InputError("the {} picture is damaged, or of a kind that is not supported ({})",
                          format, damage.last().toStdString());
+    // In a grey PNG with one transparent level, Qt makes that level black.
+    if (outline.hasGreyLevels && image.format() == QImage::Format_Indexed8) {
+        for (int i = 0; i < image.colorCount(); ++i) {
+            const int grey = i * 255 / (image.colorCount() - 1);
+            image.setColor(i, qRgba(grey, grey, grey, qAlpha(image.color(i))));
+        }
+    }
     // Qt converts to these two formats without multiplying the colours by alpha on the way.
     image.convertTo(outline.isDeep ? QImage::Format_RGBA64 : QImage::Format_ARGB32);
     return image;
@@ -187,7 +199,7 @@ DataFile::Pointer PictureFile::open(const FileView::Pointer &view)
         throw InputError("the picture is too large: the limit for its file is {}",
                          bytesText(maxFileBytes));
     const QtPictureReader picture(*view);
-    auto [format, width, height, channelCount, isDeep, isComplete] = picture.outline;
+    auto [format, width, height, channelCount, isDeep, hasGreyLevels, isComplete] = picture.outline;
     if (saturatingProduct(width, height) > maxPixels)
         throw InputError(
             "the picture is too large: it has {} x {} pixels, and the limit is {} pixels",

@@ -229,7 +229,11 @@ private:
     void resolveShape(const BufferSpec &spec, BufferPlan &plan)
     {
         plan.shape = mapped(spec.shape, [this](auto &axis) { return atLeast(0, axis, "shape"); });
-        if (!spec.count.text.empty() && plan.count != itemCountOf(plan.shape))
+        const bool differs = !spec.count.text.empty() && plan.count != itemCountOf(plan.shape);
+        // A guessed count may have been revised since the shape was derived from it.
+        if (differs && spec.count.guessed)
+            return plan.shape.clear();
+        if (differs)
             throw InputError("its count is {}, which does not fit its shape, {}",
                              digitGrouped(plan.count), shapeText(plan.shape));
         plan.count = itemCountOf(plan.shape);

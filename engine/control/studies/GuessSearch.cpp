@@ -97,9 +97,11 @@ std::optional<GuessSearch::Trial> GuessSearch::chooseTrial()
         return Trial{Goal::Enlarge, *std::ranges::find_if(m_problems, overruns), larger};
     }
     // Nothing else is tried if the output is compared with a file of expected values. That file was
-    // made with the user's own arguments, so other arguments would fail the comparison.
+    // made with the user's own arguments, so other arguments would fail the comparison. A reference
+    // command may likewise take those arguments for granted.
     if (m_spent >= m_setup.budget.time ||
-        contains(m_scenario.checks, Reference::File, &CheckSpec::reference))
+        contains(m_scenario.checks, Reference::File, &CheckSpec::reference) ||
+        contains(m_scenario.checks, Reference::Command, &CheckSpec::reference))
         return std::nullopt;
     for (const Finding &findingToRemove : m_problems) {
         for (const Revision &revision : alternativesFor(review, findingToRemove)) {
