@@ -8,6 +8,7 @@
 #include "control/results/OutputFile.h"
 #include "control/scenario/DeviceChoice.h"
 #include "control/scenario/Machines.h"
+#include "control/scenario/ReferenceOptions.h"
 #include "control/scenario/ScenarioWriter.h"
 #include "control/session/Replay.h"
 
@@ -299,6 +300,7 @@ void Workspace::withInputs(Setup setup, const std::function<void(Setup)> &use,
 
 void Workspace::startRun(Setup setup)
 {
+    requireConsent(setup.scenario); // before the run is listed
     withInputs(
         std::move(setup),
         [this](Setup loaded) {

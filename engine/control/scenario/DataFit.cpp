@@ -219,12 +219,7 @@ private:
         for (int d = 0; d < dimensions; ++d)
             m_extents.emplace(m_links.root(IndexLinks::dimension(d)),
                               dimensions == 1 ? itemCountOf(main.shape) : axisOf(d));
-        std::vector<std::string> unknown = namesOf(m_launch.arguments);
-        std::erase_if(unknown, [&](auto &name) { return !isGuessed(name) || extentOf(name); });
-        if (!unknown.empty())
-            throw InputError("{} is {}, which does not determine the value of '{}'; give it as an "
-                             "argument (--arg {}=...)",
-                             main.name, sizeText(main), joined(unknown, "', '"), unknown[0]);
+        settleOtherSizes(main);
 
         for (const auto &[name, extent] : m_extents)
             m_fit.n = std::max(m_fit.n.value_or(0), extent);
@@ -254,6 +249,29 @@ private:
             if (axis && *axis < sides.size() &&
                 (name.starts_with("dst") || name.starts_with("dest") || name.starts_with("out")))
                 m_extents.emplace(m_links.root(argument.name), sides[*axis]);
+        }
+    }
+
+    /// Deals with the parameters that were guessed to be n, and that no file has given a value. A
+    /// kernel can ask an image for its size, so beside an image they are more likely a radius or a
+    /// mode, unless they are a buffer's stride.
+    void settleOtherSizes(const FileUse &main)
+    {
+        for (Binding &argument : m_launch.arguments) {
+            const std::string &name = argument.name;
+            if (!isGuessed(name) || extentOf(name))
+                continue;
+            const bool isStride =
+                contains(m_scenario.body.buffers, name, [&](const BufferSpec &buffer) {
+                    return m_links.indexOf(buffer.name).value_or(IndexLinks::Index()).stride;
+                });
+            const std::string open =
+                fmt::format("{} is {}, which does not determine the value of '{}'", main.name,
+                            sizeText(main), name);
+            if (!isPlane(main) || isStride)
+                throw InputError("{}; give it as an argument (--arg {}=...)", open, name);
+            argument.value.text = "1";
+            m_fit.remarks.push_back(open + ", so that is 1.");
         }
     }
 
