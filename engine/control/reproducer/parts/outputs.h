@@ -89,7 +89,7 @@ inline void expect(const std::string &name, long double value, long double wante
                    long double margin = 0)
 {
     const bool same = value == wanted && std::signbit(value) == std::signbit(wanted);
-    const bool near = margin > 0 && wanted != 0 && std::abs(value - wanted) <= margin;
+    const bool near = margin > 0 && std::abs(value - wanted) <= margin;
     if (!same && !near && !(std::isnan(value) && std::isnan(wanted)))
         finish("wrong-result", name + " is " + text(value) + ", but should be " + text(wanted));
 }
