@@ -161,6 +161,11 @@ private slots:
         QCOMPARE(guessFor("kernel void k(float *a, float *b) { int i = get_global_id(0);"
                           "a[3 * 5000 + i] = a[i] + b[i + 1]; }"),
                  "k: n by 64; a = [n + 15001]; b = [n]");
+        QCONTAINS(
+            guessFor(
+                "kernel void k(float *a, int banks) { for (int i = get_global_id(0); i < 64; ++i)"
+                "for (int b = 0; b < banks; ++b) a[b * 32768 + i] = 0; }"),
+            "banks = 4");
     }
 
     void sharedMemoryFollowsItsIndices()

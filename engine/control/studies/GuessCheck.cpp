@@ -31,9 +31,12 @@ bool GuessCheck::startIfNeeded(Point &point, const Setup &setup, const Device &d
     // Below this n, the part of a buffer that a kernel touches says too little about how the buffer
     // must grow with n.
     constexpr std::int64_t minUsefulN = 8;
+    // A larger n also draws more random inputs, so it may be the first to hit a rare one that
+    // leaves a function's domain.
+    const bool mayBeRareInput = m_rounds == 1 && point.status == Status::NonFiniteOutput;
     const bool isDue =
-        m_rounds == 0 || ((m_revisedScenario || !m_uncertainNotes.empty()) && !m_isInconclusive &&
-                          m_rounds < maxRounds && m_diagnosedN != point.n);
+        m_rounds == 0 || ((m_revisedScenario || !m_uncertainNotes.empty() || mayBeRareInput) &&
+                          !m_isInconclusive && m_rounds < maxRounds && m_diagnosedN != point.n);
     if (!isDue || !mayComeFromArguments(point) || !usesGuesses(setup.scenario)) {
         if (mayComeFromArguments(point)) {
             if (m_isInconclusive)

@@ -99,15 +99,19 @@ Role roleOf(const Parameter &parameter, const KernelUsage &usage, Api api, bool 
 }
 
 /// By how many powers of n the kernel grows faster than is usual for one launch. Usual is work of
-/// at most n^4, and buffers of at most n^3 with at most one dimension more than the launch.
+/// at most n^4, and buffers of at most n^3 with at most one dimension more than the launch. A very
+/// large constant factor counts as one more power.
 int excessDegree(const KernelUsage &usage, const Signature &signature)
 {
     constexpr int highestDataDegree = 3;
     constexpr int highestWorkDegree = 4;
+    constexpr double largestUsualFactor = 16384;
     int excess = std::max(0, usage.dimensions + usage.loopDegree - highestWorkDegree);
     for (const auto &[name, reach] : usage.reach) {
         if (findNamed(signature.parameters, name))
-            excess += std::max(0, reach.degree - std::min(usage.dimensions + 1, highestDataDegree));
+            excess +=
+                std::max(0, reach.degree - std::min(usage.dimensions + 1, highestDataDegree)) +
+                (reach.degree > 0 && reach.factor > largestUsualFactor ? 1 : 0);
     }
     return excess;
 }
