@@ -156,6 +156,31 @@ private slots:
                   "block_size = group_size");
     }
 
+    void aFlattenedLocalIdGivesTheRowLength()
+    {
+        QCONTAINS(
+            guessFor("__global__ void k(float *a) { const int tx = threadIdx.x, ty = threadIdx.y;"
+                     "a[blockIdx.x] = 32 * ty + tx; }"),
+            "n x 1 by 32 x 4");
+    }
+
+    void namesKeepLevelsAndDepthsSmall()
+    {
+        QCONTAINS(guessFor("kernel void k(float *a, int level) { a[0] = level; }"), "level = 1");
+        QCONTAINS(
+            guessFor("kernel void k(float *a, int width, int depth) { a[0] = f(width, depth); }"),
+            "width = n; depth = 1");
+    }
+
+    void aByteIndexesAWholeTable()
+    {
+        QCONTAINS(
+            guessFor(
+                "kernel void k(float *a, float *bins) { uchar level = a[get_global_id(0)] * f();"
+                "bins[level] = 1; }"),
+            "bins = [max(n, 256)]");
+    }
+
     void constantStridesAddToACount()
     {
         QCOMPARE(guessFor("kernel void k(float *a, float *b) { int i = get_global_id(0);"
@@ -198,8 +223,6 @@ private slots:
         QCONTAINS(errorOf([&] { guessFor(source, "many"); }), "--kernel 'many<float, 16>'");
         QCONTAINS(errorOf([&] { guessFor(source, "add_in"); }), "did you mean 'add_int'");
         QCONTAINS(errorOf([] { guessFor("int x;"); }), "has no OpenCL kernel");
-        QCONTAINS(errorOf([] { guessFor("__global__ void k(cudaTextureObject_t t) {}"); }),
-                  "a texture or surface object, which is not supported");
     }
 
     void guessesTheSizesOfTypes()

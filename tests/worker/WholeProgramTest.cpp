@@ -43,7 +43,7 @@ QString sizesOf(const std::string &source, const std::string &kernel = "k")
 
 void WholeProgramTest::aClassKeepsItsLayoutWithoutItsHostMembers()
 {
-    QCOMPARE(sizesOf(R"(
+    const std::string source = R"(
 template <class T, bool SMALL = (sizeof(T) < 8)> class Cell {
 public:
     Cell() = default;
@@ -56,13 +56,13 @@ private:
     T m_unused[2];
     union { int m_tag; char m_bytes[8]; };
 };
-__global__ void k(Cell<float> *cells, float *out) { *out = cells->value(); })"),
-             "20 4");
+__global__ void k(Cell<float> *cells, float *out) { *out = cells->value(); })";
+    QCOMPARE(sizesOf(source), "20 4");
 }
 
 void WholeProgramTest::aHostClassLendsItsEnums()
 {
-    QCOMPARE(sizesOf(R"(
+    const std::string source = R"(
 struct Options {
     enum Mode { Fast, Exact };
     static constexpr int lanes = 3;
@@ -70,8 +70,8 @@ struct Options {
     void setMode(const std::string &name);
 };
 struct Row { float lane[Options::lanes]; };
-__global__ void k(Row *rows, Options::Mode mode) { rows->lane[0] = mode == Options::Exact; })"),
-             "12 4");
+__global__ void k(Row *rows, Options::Mode mode) { rows->lane[0] = mode == Options::Exact; })";
+    QCOMPARE(sizesOf(source), "12 4");
 }
 
 void WholeProgramTest::aHostMethodIsNamedAsSuch()
@@ -83,7 +83,7 @@ void WholeProgramTest::aHostMethodIsNamedAsSuch()
 
 void WholeProgramTest::theCompilerChoosesTheBranches()
 {
-    QCOMPARE(sizesOf(R"(
+    const std::string source = R"(
 #include <library/version.h>
 #ifdef __CUDACC_VER_MINOR__
 void report(int code) { fprintf(stderr, "%d", code); }
@@ -96,13 +96,13 @@ typedef char Real;
 #elif CUDA_VERSION < 9000
 #error
 #endif
-__global__ void k(Real *p) { *p = 0; })"),
-             "8");
+__global__ void k(Real *p) { *p = 0; })";
+    QCOMPARE(sizesOf(source), "8");
 }
 
 void WholeProgramTest::unrelatedDeclarationsAreLeftOut()
 {
-    QCOMPARE(sizesOf(R"(
+    const std::string source = R"(
 #include <matrices.h>
 using namespace matrices;
 using Rotation = Matrix<float, 3, 3>;
@@ -111,14 +111,13 @@ static const std::string x = "a member's name";
 const int rows = Matrix<float, 2, 2>::rows + n;
 struct Wide { double value; };
 #define ELEMENT Wide
-template <class T> __global__ void k(float2 *p, int n, T t) { p[n].x = 1; })",
-                     "k<ELEMENT>"),
-             "8 4 8");
+template <class T> __global__ void k(float2 *p, int n, T t) { p[n].x = 1; })";
+    QCOMPARE(sizesOf(source, "k<ELEMENT>"), "8 4 8");
 }
 
 void WholeProgramTest::namesFromHostHeadersAreSupplied()
 {
-    QCOMPARE(sizesOf(R"(
+    const std::string source = R"(
 #include <cublas_v2.h>
 namespace math {
 typedef std::uint16_t uint16_t;
@@ -127,8 +126,8 @@ template <class T> __device__ T tanh(T x) { return std::tanh(x); }
 struct Pair { __extension__ union { half2 both; uint16_t bits[2]; }; };
 __global__ void k(Pair *p, std::make_unsigned_t<short> *q, __nv_bfloat16 *r) {
     *q = math::tanh(M_PI_4) * UINT8_MAX;
-})"),
-             "4 2 2");
+})";
+    QCOMPARE(sizesOf(source), "4 2 2");
 }
 
 void WholeProgramTest::packingIsKept()

@@ -55,6 +55,8 @@ Estimate Estimate::merged(const Estimate &other, Magnitude newBound) const
     result.fromId = fromId || other.fromId;
     result.isDividedBySize = isDividedBySize || other.isDividedBySize;
     result.isGroupId = false;
+    result.localAxis = -1;
+    result.rowLength = 0;
     result.isPaddedSize = false;
     addAll(result.parameters, other.parameters);
     addAll(result.sizeCandidates, other.sizeCandidates);

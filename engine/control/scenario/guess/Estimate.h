@@ -26,6 +26,8 @@ struct Estimate {
     std::vector<Estimate> members; ///< of a struct variable: those that were assigned one by one
     std::string memberName;        ///< of an entry in `members`
     bool isThreadBlock = false;    ///< the value is the cooperative group of a CUDA block
+    int localAxis = -1;            ///< the axis, if the value is a plain local id
+    double rowLength = 0; ///< the constant, if the value is that times the local id of the y axis
 
     static Estimate exactly(double value) { return {{0, value}, true}; }
     /// An estimate that depends on everything that this one and `other` depend on, with a new

@@ -72,8 +72,8 @@ struct ImageUse {
 
 /// How a kernel uses one axis of its launch.
 struct AxisUse {
-    bool tellsItemsApart = false;             ///< the kernel reads the local id or the global id
-    bool tellsGroupsApart = false;            ///< the kernel reads the group id or the global id
+    bool tellsItemsApart = false;  ///< the kernel reads the local id or the global id
+    bool tellsGroupsApart = false; ///< the kernel reads the group id, the global id or their range
     std::optional<std::int64_t> assertedSide; ///< the group's side that an assertion demands
 };
 
@@ -106,6 +106,7 @@ struct KernelUsage {
     std::string sharedArray; ///< the name of that array, by which `reach` knows it
     std::array<AxisUse, 3> axes;
     bool mayReadOtherIds = false; ///< the kernel may read ids that `axes` does not show
+    std::optional<std::int64_t> groupRowLength; ///< the 32 in "threadIdx.y * 32 + threadIdx.x"
     /// The size of a group that __launch_bounds__ or a block algorithm of CUB states.
     std::optional<std::int64_t> intendedGroupSize;
     /// The inputs of each statement, keyed by the statement's offset in the source text.

@@ -88,6 +88,8 @@ private:
     std::optional<Estimate> builtInId(const std::string &name, int axis);
     std::optional<Estimate> cooperativeId(const Estimate &group, Tokens call);
     bool foldsGrid(Tokens product) const;
+    void noteFlattening(const std::string &operation, const Estimate &a, const Estimate &b,
+                        Estimate &result);
     void noteAssertion(Tokens condition);
     void noteIntendedGroupSize(Tokens tokens);
     std::optional<std::int64_t> groupSizeIn(Tokens expression);

@@ -80,6 +80,7 @@ Estimate KernelWalker::binary(Tokens tokens, Operator last)
     if (operation == "-")
         noteUse(b.parameters, Use::Subtracted);
     Estimate result = a.apply(operation, b);
+    noteFlattening(operation, a, b, result);
     if (operation == "-" && a.inputs.loaded.size() == 1 && a.inputs.loaded == b.inputs.loaded)
         result.rowLengthIn = *a.inputs.loaded.begin();
     recordAccess(result);
@@ -184,7 +185,9 @@ Estimate KernelWalker::postfix(Estimate base, Tokens rest)
         if (const auto element = rest[i] == "[" ? partNamed(base.object + "[0]") : std::nullopt) {
             evaluate(inside(rest, i));
             base = *element;
-        } else if (i > 0 && isOneOf(rest[i - 1], {".", "->"}) && rest[i] != "thread_rank") {
+        } else if (const std::optional<Estimate> id = cooperativeId(base, rest.subspan(i))) {
+            return *id;
+        } else if (i > 0 && isOneOf(rest[i - 1], {".", "->"})) {
             base = memberOf(base, rest[i].text);
         } else if (rest[i] == "[" || rest[i] == "->") {
             if (rest[i] == "[")
@@ -194,8 +197,6 @@ Estimate KernelWalker::postfix(Estimate base, Tokens rest)
                 isElement = isElement || !base.pointer.empty();
                 base = load(base);
             }
-        } else if (const std::optional<Estimate> id = cooperativeId(base, rest.subspan(i))) {
-            base = *id;
         } else if (rest[i] == "(") {
             m_usage.complete = false;
             evaluate(inside(rest, i));
@@ -287,6 +288,8 @@ Estimate KernelWalker::call(const std::string &name, Tokens templateList, Tokens
         return *loaded;
 
     if (arguments.size() >= 2 && (name.ends_with("mul24") || name == "mad24")) {
+        if (arguments[0].isGroupId || arguments[1].isGroupId)
+            noteTile(arguments[arguments[0].isGroupId ? 1 : 0]);
         const Estimate product = arguments[0].apply("*", arguments[1]);
         return name == "mad24" ? product.apply("+", arguments.back()) : product;
     }

@@ -58,13 +58,16 @@ std::optional<Estimate> KernelWalker::builtInId(const std::string &name, int axi
     if (found->second.varies) {
         m_usage.dimensions = std::max(m_usage.dimensions, axis + 1);
         m_usage.axes[axis].tellsItemsApart |= found->first != "get_group_id";
-        m_usage.axes[axis].tellsGroupsApart |= found->first != "get_local_id";
     }
     if (found->first != "get_global_id" && found->first != "get_global_size")
         m_usage.dependsOnGroupSize = true;
-    if (found->second.bound.degree > 0)
+    if (found->second.bound.degree > 0) {
         (found->second.varies ? m_usage.readsGridId : m_usage.readsGridSize) = true;
-    return found->second;
+        m_usage.axes[axis].tellsGroupsApart = true;
+    }
+    Estimate id = found->second;
+    id.localAxis = found->first == "get_local_id" ? axis : -1;
+    return id;
 }
 
 /// The estimate of a cooperative group's method that returns an id, as "group_index().x" does.
@@ -94,6 +97,19 @@ bool KernelWalker::foldsGrid(Tokens product) const
             spells(product, {"gridDim", ".", "x", "*", "blockIdx", ".", "y"})) &&
            occurrences(m_kernelBody, {"threadIdx", ".", "y"}) == 0 &&
            occurrences(m_kernelBody, {"blockIdx", ".", "y"}) <= 1;
+}
+
+/// Recognises "ty * 32 + tx", in which the constant is the length of a group's rows.
+void KernelWalker::noteFlattening(const std::string &operation, const Estimate &a,
+                                  const Estimate &b, Estimate &result)
+{
+    for (const auto &[one, other] : {std::tie(a, b), std::tie(b, a)}) {
+        if (operation == "*" && one.localAxis == 1 && other.constant)
+            result.rowLength = other.bound.factor;
+        if (operation == "+" && one.localAxis == 0 && other.rowLength > 0 &&
+            !m_usage.groupRowLength)
+            m_usage.groupRowLength = static_cast<std::int64_t>(other.rowLength);
+    }
 }
 
 /// Records the group side that an assertion such as "assert(blockDim.x == 32)" demands.

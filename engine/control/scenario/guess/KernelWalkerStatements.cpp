@@ -8,6 +8,17 @@
 #include <utility>
 
 namespace kwb {
+namespace {
+
+/// Whether the tokens declare a variable that is an unsigned byte.
+bool isByte(Tokens declarator)
+{
+    return !hasToken(declarator, "*") &&
+           (hasAnyToken(declarator, {"uchar", "uint8_t"}) ||
+            (hasToken(declarator, "unsigned") && hasToken(declarator, "char")));
+}
+
+} // namespace
 
 KernelUsage KernelWalker::walk(const Declaration &kernel)
 {
@@ -314,11 +325,15 @@ Estimate KernelWalker::assign(Tokens target, const std::string &operation, Token
         return assigned;
     }
 
+    if (declares && isByte(target) && assigned.varies && !assigned.fromId &&
+        assigned.bound.degree == 0)
+        assigned.bound = {0, 256};
     const std::string &name = target.back().text;
+    const bool isNew = declares || !m_variables.contains(name);
     Estimate &variable = m_variables[name];
     if (operation == "=") {
         m_counters.erase(name);
-        variable = declares || variable.constant ? assigned : variable.apply("max", assigned);
+        variable = isNew || variable.constant ? assigned : variable.apply("max", assigned);
     } else if (operation != "+=" || m_counters.contains(name)) {
         if (operation == "/=" || operation == "%=")
             noteUse(assigned.inputs.all, Use::Divisor);

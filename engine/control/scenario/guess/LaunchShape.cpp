@@ -1,6 +1,5 @@
 #include "control/scenario/guess/LaunchShape.h"
 
-#include <algorithm>
 #include <cmath>
 
 namespace kwb {
@@ -43,20 +42,23 @@ std::optional<Extent> groupShapeFor(const KernelUsage &usage, int dimensions)
     for (int d = 0; d < dimensions; ++d)
         axes += needsFlatGroupAlong(usage, d) ? 0 : 1;
     const std::optional<std::int64_t> side = suggestedSide(usage, axes, dimensions);
+    std::array fixed{usage.axes[0].assertedSide, usage.axes[1].assertedSide,
+                     usage.axes[2].assertedSide};
+    if (!fixed[0] && !side && axes == 2 &&
+        (usage.groupRowLength == 16 || usage.groupRowLength == 32))
+        fixed[0] = usage.groupRowLength;
     Extent shape{1, 1, 1};
     bool isSuggested = side || axes < dimensions;
     for (int d = 0; d < dimensions; ++d) {
-        const std::optional<std::int64_t> asserted = usage.axes[d].assertedSide;
-        isSuggested = isSuggested || asserted;
-        shape[d] = asserted.value_or(
+        isSuggested = isSuggested || fixed[d];
+        shape[d] = fixed[d].value_or(
             needsFlatGroupAlong(usage, d) ? 1 : side.value_or(usualGroupSide(axes)));
     }
-    // An asserted side may make the group too large, and __launch_bounds__ is a limit too.
-    const bool hasAssertion =
-        std::ranges::any_of(usage.axes, [](auto &axis) { return axis.assertedSide.has_value(); });
-    const std::int64_t limit = usage.intendedGroupSize.value_or(hasAssertion ? 128 : INT64_MAX);
+    // A fixed side may make the group too large, and __launch_bounds__ is a limit too.
+    const bool hasFixedSide = fixed[0] || fixed[1] || fixed[2];
+    const std::int64_t limit = usage.intendedGroupSize.value_or(hasFixedSide ? 128 : INT64_MAX);
     for (int turn = 0; turn < 30 && volume(shape) > limit; ++turn) {
-        if (const int d = 2 - turn % 3; !usage.axes[d].assertedSide && shape[d] > 1) {
+        if (const int d = 2 - turn % 3; !fixed[d] && shape[d] > 1) {
             shape[d] /= 2;
             isSuggested = true;
         }

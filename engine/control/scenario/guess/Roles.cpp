@@ -91,11 +91,15 @@ Role roleOf(const Parameter &parameter, const KernelUsage &usage, Api api, bool 
         return Role::Size;
     if (has(Use::ShiftCount) || hasWord(name, {"inc", "incx", "incy"}))
         return Role::Other;
-    if (has(Use::Size) || isNamedLikeSize(name))
+    // The data of a flat launch is likely to be flat too.
+    if (has(Use::Size) ||
+        (isNamedLikeSize(name) && (usage.dimensions == 3 || !hasWord(name, {"depth"}))))
         return Role::Size;
     if (has(Use::Offset) && !has(Use::LoopBound) && !has(Use::Divisor))
         return Role::Offset;
-    return isOnlyInteger && parameter.type.isScalar() ? Role::Size : Role::Other;
+    const bool choosesAPart =
+        hasWord(name, {"level", "layer", "octave", "slice", "channel", "mode"});
+    return isOnlyInteger && parameter.type.isScalar() && !choosesAPart ? Role::Size : Role::Other;
 }
 
 /// By how many powers of n the kernel grows faster than is usual for one launch. Usual is work of
