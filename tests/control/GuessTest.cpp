@@ -172,6 +172,13 @@ private slots:
             "width = n; depth = 1");
     }
 
+    void aLoopNeverStepsByZero()
+    {
+        QCONTAINS(guessFor("kernel void k(float *a, int r, int skip) { int i = get_global_id(0);"
+                           "for (int j = -r; j <= r; j += skip) a[i + j + skip] = 0; }"),
+                  "skip = 1");
+    }
+
     void aByteIndexesAWholeTable()
     {
         QCONTAINS(

@@ -112,7 +112,7 @@ private:
             if (!has(Use::LoopBound) && !has(Use::Divisor))
                 values.emplace_back("1");
             if (!has(Use::LoopBound) && !has(Use::Divisor) && !has(Use::Subtracted) &&
-                (has(Use::Offset) || faultIs({Fault::Uninitialised})))
+                !has(Use::LoopStep) && (has(Use::Offset) || faultIs({Fault::Uninitialised})))
                 values.insert(values.begin(), "0");
         }
         std::erase(values, current);

@@ -30,6 +30,7 @@ enum class Use {
     Size,       ///< The parameter is the bound or the stride of an index.
     Guard,      ///< A global id is compared with the parameter, as in a bounds check.
     LoopBound,  ///< A loop's counter is compared with the value.
+    LoopStep,   ///< A loop's counter advances by the value.
     Offset,     ///< The parameter is added to an index or a pointer.
     Subtracted, ///< The parameter is subtracted or negated.
     Divisor,

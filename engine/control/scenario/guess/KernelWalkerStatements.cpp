@@ -128,6 +128,9 @@ std::size_t KernelWalker::branchOrLoop(Tokens tokens)
         const Estimate test = evaluateAndRecord(parts[i]);
         if (isTest)
             addAll(m_control.conditions, test.inputs.all);
+        if (i == 2 && parts[i].size() > 2 && isOneOf(parts[i][1], {"+=", "-="}))
+            noteUse(evaluate(parts[i].subspan(2, indexOf(parts[i], ",") - 2)).parameters,
+                    Use::LoopStep);
         // A loop test without a comparison counts down, as in while (length--).
         if (isTest && loops) {
             noteUse(test.inputs.loaded, Use::LoopBound);

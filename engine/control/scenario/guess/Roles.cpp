@@ -177,6 +177,11 @@ Roles rolesOf(const Signature &signature, const Outline &outline)
         if (hasUpperEnd && hasWord(name, {"min", "minimum", "low", "lo", "lower"}))
             role = Role::Offset;
     }
+    // A step of 0 would make a loop endless.
+    for (auto &[name, role] : roles) {
+        if (role == Role::Offset && usage.has(name, Use::LoopStep))
+            role = Role::Other;
+    }
     for (int i = 0; i < maxDemotions && demoteOneSize(roles, signature, outline); ++i) {
     }
     return roles;
