@@ -53,12 +53,14 @@ private slots:
     void findsANanThatVanishes();
     void anInfiniteStartValueIsNoBadStep();
     void diagnosesTheFirstBadStep();
+    void searchesAgainIfTheBadStepMoves();
     void aCleanDiagnosisNamesItsSteps();
     void namesTheStepOfACrash();
     void namesTheStepOfATimeout();
     void namesTheStepAtWhichAnArgumentFails();
     void checksAndTuningRunAllSteps();
     void keepsLittleOfManySteps();
+    void saysWhichValuesWereGuessed();
 
 private:
     /// A scenario with one buffer `x` of n elements, and one launch of k(x, step).
@@ -279,6 +281,29 @@ void StepsTest::diagnosesTheFirstBadStep()
     QVERIFY(!isFiniteAfter(step + 1));
 }
 
+void StepsTest::searchesAgainIfTheBadStepMoves()
+{
+    // The request claims that step 40 went bad, as it could for a kernel whose results vary.
+    const QString scenario = inPlace("KERNEL k(GLOBAL float *x, int s) { x[ID] *= 2; }",
+                                     "type = 'float', fill = 1", 200);
+    Diagnose request{m_device.section(':', 1).toInt(),
+                     resolve(readScenario(scenario.toStdString()), imaginaryDevice(m_api), 64)};
+    request.instrument = Instrument::Snapshot;
+    request.step = 40;
+    request.symptoms = {{.kind = "non-finite-output", .count = 64, .buffer = "x", .step = 40}};
+    Worker worker(m_api, {binFolder()}, [](const std::string &) {});
+    std::optional<Reply> reply;
+    worker.submit({1, m_api, Pool::Main, request,
+                   [&](Reply given, Milliseconds) { reply = std::move(given); }});
+    QTRY_VERIFY_WITH_TIMEOUT(reply.has_value(), 120'000);
+
+    const auto &diagnosis = std::get<Diagnosis>(*reply);
+    QCOMPARE(diagnosis.step, 127);
+    QCOMPARE(diagnosis.findings.at(0).kind, "step-varies");
+    QCOMPARE(toDouble(load(Scalar::Float, readBlob(diagnosis.snapshot.at(0).data).data())),
+             0x1p127);
+}
+
 void StepsTest::aCleanDiagnosisNamesItsSteps()
 {
     const QString scenario =
@@ -367,9 +392,27 @@ void StepsTest::keepsLittleOfManySteps()
     QVERIFY(kwb->point()["chunk_times"].toArray().size() <= 2000);
 }
 
+void StepsTest::saysWhichValuesWereGuessed()
+{
+    const QString file = writeKernel(m_box, m_api, R"(
+        KERNEL k(GLOBAL float *x, float rate, int n) { if (ID < n) x[ID] += rate * x[ID]; })");
+    const QJsonValue guessed = run(file, "64", {"--steps", "300"})->point();
+    QCOMPARE(guessed["status"].toString(), "non-finite-output");
+    QCONTAINS(guessed["findings"][1]["message"].toString(), "(rate = 1)");
+    QCOMPARE(run(file, "64", {"--steps", "300", "--arg", "rate=1"})
+                 ->point()["findings"]
+                 .toArray()
+                 .size(),
+             1);
+}
+
 int main(int argc, char **argv)
 {
     return DeviceFixture::exec<StepsTest>(argc, argv);
 }
 
 #include "StepsTest.moc"
+#include "common/data/Blobs.h"
+#include "control/scenario/Resolver.h"
+#include "control/scenario/ScenarioReader.h"
+#include "control/scheduler/Worker.h"

@@ -90,7 +90,8 @@ private slots:
         const auto row = [](const char *top, const char *value, const char *message) {
             QTest::newRow(message) << top << value << message;
         };
-        row("steps = 0", "1", "must be at least 1");
+        row("steps = 0", "1", "s.toml:3: steps: there must be at least 1");
+        row("steps = 'n - 100'", "1", "is 0, but must be at least 1");
         row("steps = 'step'", "1", "s.toml:3: steps: 'step' has a value only in");
         row("", "local(step)", "local memory: 'step': 'step' has a value only in");
         row("swap = ['a']", "1", "s.toml:3: a swap names two buffers");

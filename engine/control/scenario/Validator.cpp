@@ -249,6 +249,10 @@ private:
     void checkSteps() const
     {
         checkIfGiven(m_scenario.steps, "steps");
+        checkAt(m_scenario.steps, "steps", [&steps = m_scenario.steps.text] {
+            if (!steps.empty() && namesIn(steps).empty() && evaluate(steps, {}) < 1)
+                throw InputError("there must be at least 1");
+        });
         for (const SwapSpec &swap : m_scenario.swaps) {
             checkAt(swap.first, "swap", [&] {
                 if (&buffer(swap.first.text) == &buffer(swap.second.text))

@@ -1,6 +1,7 @@
 #include "control/studies/ExaminedSteps.h"
 
 #include "common/model/Lists.h"
+#include "common/model/Numbers.h"
 #include "common/model/Text.h"
 
 #include <fmt/core.h>
@@ -38,6 +39,27 @@ std::string examinedStepsText(const Point &diagnosis)
 bool isAtLaterStep(const Finding &finding)
 {
     return finding.step > 0;
+}
+
+void noteGuessedValues(Point &point, const Scenario &scenario)
+{
+    const auto isLateError = [](const Finding &each) {
+        return each.severity == Severity::Error && isAtLaterStep(each);
+    };
+    std::vector<std::string> guessed;
+    for (const LaunchSpec &launch : scenario.body.launches) {
+        for (const auto &[name, value] : launch.arguments) {
+            if (value.guessed && (parseDecimal(value.text) || parseWholeNumber(value.text)))
+                guessed.push_back(name + " = " + value.text);
+        }
+    }
+    if (guessed.empty() || std::ranges::none_of(point.findings, isLateError))
+        return;
+    point.findings.push_back(
+        {"guessed-values", Severity::Note,
+         fmt::format("The steps ran with guessed values ({}), which may be why they went wrong.",
+                     joined(guessed, ", ")),
+         "Set them to what your program passes (--arg NAME=VALUE)."});
 }
 
 } // namespace kwb

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/model/Point.h"
+#include "control/scenario/Scenario.h"
 
 // A diagnosis cannot examine thousands of time steps, so it examines one or two, each alone and
 // from the state before it.
@@ -18,5 +19,7 @@ std::string examinedStepsText(const Point &diagnosis);
 /// Whether the finding concerns a step after the first. Other guessed arguments lead to another
 /// state by then, so a trial with them could not tell whether they caused the finding.
 bool isAtLaterStep(const Finding &finding);
+/// If the point has an error at such a step, adds a note that names the guessed values.
+void noteGuessedValues(Point &point, const Scenario &scenario);
 
 } // namespace kwb

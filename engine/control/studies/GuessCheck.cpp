@@ -43,6 +43,7 @@ bool GuessCheck::startIfNeeded(Point &point, const Setup &setup, const Device &d
                 markInconclusive(point);
             append(point.findings, m_uncertainNotes);
         }
+        noteGuessedValues(point, scenario(setup));
         append(point.findings, std::exchange(m_revisionNotes, {}));
         return false;
     }
