@@ -23,6 +23,7 @@ private slots:
         gui.trigger("Arguments");
         gui.type("range", "64");
         gui.type("steps", "100");
+        gui.get<QLineEdit>("swaps")->setFocus();
         gui.type("swaps", "in, ou");
         QVERIFY(gui.waitFor([&] { return gui.label("argumentsState").contains("did you mean"); }));
         gui.type("swaps", "in, out");

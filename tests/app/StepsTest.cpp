@@ -1,3 +1,7 @@
+#include "common/data/Blobs.h"
+#include "control/scenario/Resolver.h"
+#include "control/scenario/ScenarioReader.h"
+#include "control/scheduler/Worker.h"
 #include "support/DeviceFixture.h"
 
 #include <cmath>
@@ -412,7 +416,3 @@ int main(int argc, char **argv)
 }
 
 #include "StepsTest.moc"
-#include "common/data/Blobs.h"
-#include "control/scenario/Resolver.h"
-#include "control/scenario/ScenarioReader.h"
-#include "control/scheduler/Worker.h"

@@ -160,6 +160,9 @@ std::optional<Task> DiagnosticPasses::next()
             whyNot = "The time budget was spent.";
         else if (needsWholeRun && !m_point.timing)
             whyNot = "It needs a plain run that finishes.";
+        else if (pass.instrument == Instrument::Sanitizer && pass.step &&
+                 isFailure(m_point.status) && hasErrorWithLine(m_findings))
+            whyNot = "It is slow to start, and the step's error was found without it.";
         else if (m_hungGroup && pass.launch > m_hungGroup->launch)
             whyNot = "An earlier launch does not finish.";
         else if (pass.instrument == Instrument::Patterns &&
