@@ -19,8 +19,7 @@ kernel void number(global Body *bodies, local int *spare, int width) {
 
 const QByteArray twoLaunches = R"(
 [buffers]
-in = { type = "float", count = "n", fill = "iota(1)"
-}
+in = { type = "float", count = "n", fill = 'iota(1)' }
 out = { type = "float", count = "n" }
 [[launch]]
 kernel = "scale"
@@ -31,7 +30,8 @@ args = ["out"]
 [results]
 fourth = { buffer = "out", index = 3 })";
 
-const QByteArray cudaKernels = R"(#define I const int i = blockIdx.x * blockDim.x + threadIdx.x; if (i >= n) return;
+const QByteArray cudaKernels =
+    R"(#define I const int i = blockIdx.x * blockDim.x + threadIdx.x; if (i >= n) return;
 __global__ void harmless(const float *in, float *out, int n) { I
     const float x = in[i], guarded = x > 0.5f ? logf(x - 0.5f) : 0;
     out[i] = guarded + 1 / (1 + expf(200 * x)) + fminf(1 / floorf(x), 3) + powf(x + 1, 2.5f); }

@@ -191,10 +191,12 @@ private slots:
             return q(joined(launchSummary(scenario.body, launch), "; "));
         };
         QCOMPARE(guessFor("plain"), "plain: n work-items in groups of 32; arg1 = float[n], random; "
-                                    "arg2 = float[2 * n], random; arg3 = 1; arg4 = n");
-        QCOMPARE(guessFor("matmul"),
-                 "matmul: n x n work-items in groups of 8 x 8; arg1 = float[n * n], random; arg2 = "
-                 "float[n * n], random; arg3 = float[n * n], random; arg4 = n; arg5 = n; arg6 = n");
+                                    "arg2 = float[2 * n], random; arg3 = 1; arg4 = n; gain = "
+                                    "uchar[16], initial (variable)");
+        QCOMPARE(
+            guessFor("matmul"),
+            "matmul: n x n work-items in groups of 8 x 8; arg1 = float[n * n], random; arg2 = "
+            "float[2 * n * n], random; arg3 = float[n * n], random; arg4 = n; arg5 = n; arg6 = n");
     }
 
     void aFatbinGivesTheCodeForThisGpu()

@@ -181,7 +181,13 @@ std::vector<CubinVariable> Cubin::variables() const
 
 std::string Cubin::ptx() const
 {
-    std::string text(section(".nv_debug_ptx_txt"));
+    // A linker appends a number to the name. If it has joined several modules, none is complete.
+    const auto holdsPtx = [](const std::string &name) {
+        return name.starts_with(".nv_debug_ptx_txt");
+    };
+    if (std::ranges::count_if(m_sectionNames, holdsPtx) != 1)
+        return "";
+    std::string text(section(*std::ranges::find_if(m_sectionNames, holdsPtx)));
     std::ranges::replace(text, '\0', '\n');
     return text;
 }
