@@ -17,8 +17,10 @@ QString guessFor(const std::string &source, const std::string &kernel = {})
     Signature signature{chooseKernel(outline, kernel, "k")};
     for (const Tokens each : outline.function(signature.kernel)->parameters) {
         const bool pointer = hasToken(each, "*");
+        const ParameterKind pointerKind =
+            hasToken(each, "local") ? ParameterKind::LocalMemory : ParameterKind::Buffer;
         signature.parameters.push_back(
-            {"", pointer ? ParameterKind::Buffer : ParameterKind::Value,
+            {"", pointer ? pointerKind : ParameterKind::Value,
              DataType::fromScalar(pointer || hasToken(each, "float") ? Scalar::Float
                                                                      : Scalar::Int)});
     }
@@ -177,6 +179,20 @@ private slots:
         QCONTAINS(guessFor("kernel void k(float *a, int r, int skip) { int i = get_global_id(0);"
                            "for (int j = -r; j <= r; j += skip) a[i + j + skip] = 0; }"),
                   "skip = 1");
+    }
+
+    void localMemoryFitsItsIndices()
+    {
+        QCONTAINS(guessFor("kernel void k(local float *counts, int n, int bins) { if "
+                           "(get_global_id(0) >= n) return;"
+                           "for (int b = 0; b < bins; ++b) counts[b] = 0; }"),
+                  "n = n; bins = 4");
+        QCONTAINS(
+            guessFor(
+                "void upper(local float *s) { int i = get_local_id(0); i += get_local_size(0); "
+                "s[i] = 0; }"
+                "kernel void k(local float *s, int n) { for (int j = 0; j < n; ++j) upper(s); }"),
+            "s = local(2 * group_size)");
     }
 
     void aByteIndexesAWholeTable()

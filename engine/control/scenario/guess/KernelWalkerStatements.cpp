@@ -245,9 +245,12 @@ Estimate KernelWalker::inlineCall(const Declaration &function,
     m_inLoopTest = m_inBranchTest = false;
     bind(splitTokens(function.templateParameters.value_or(Tokens()), ","), templateArguments);
     bind(function.parameters, arguments);
+    // The caller's loop does not repeat the additions to the function's own variables.
+    const Estimate outerTripCount = std::exchange(m_tripCount, Estimate::exactly(1));
     m_callStack.push_back(function.names[0]);
     block(*function.body);
     m_callStack.pop_back();
+    m_tripCount = outerTripCount;
     m_variables = outer;
     std::tie(m_control, m_inLoopTest, m_inBranchTest, m_exitsIfTrue) = place;
     return std::exchange(m_returned, outerReturned);

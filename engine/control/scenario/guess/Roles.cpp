@@ -104,7 +104,7 @@ Role roleOf(const Parameter &parameter, const KernelUsage &usage, Api api, bool 
 
 /// By how many powers of n the kernel grows faster than is usual for one launch. Usual is work of
 /// at most n^4, and buffers of at most n^3 with at most one dimension more than the launch. A very
-/// large constant factor counts as one more power.
+/// large constant factor counts as one more power. Local memory should not grow at all.
 int excessDegree(const KernelUsage &usage, const Signature &signature)
 {
     constexpr int highestDataDegree = 3;
@@ -112,7 +112,10 @@ int excessDegree(const KernelUsage &usage, const Signature &signature)
     constexpr double largestUsualFactor = 16384;
     int excess = std::max(0, usage.dimensions + usage.loopDegree - highestWorkDegree);
     for (const auto &[name, reach] : usage.reach) {
-        if (findNamed(signature.parameters, name))
+        const Parameter *parameter = findNamed(signature.parameters, name);
+        if (parameter && parameter->kind == ParameterKind::LocalMemory)
+            excess += reach.degree;
+        else if (parameter)
             excess +=
                 std::max(0, reach.degree - std::min(usage.dimensions + 1, highestDataDegree)) +
                 (reach.degree > 0 && reach.factor > largestUsualFactor ? 1 : 0);
