@@ -136,6 +136,30 @@ private slots:
         QCOMPARE(gui.get<QTableView>("bufferTable")->model()->rowCount(), 128);
     }
 
+    void membersAndNullAreSetInTheTable()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        const char *code = R"(typedef struct { global int *out; int value; } Job;
+            kernel void k(global const Job *job, global const int *bias)
+            { job->out[get_global_id(0)] = bias ? *bias : job->value; })";
+        gui.workspace.open(box.write("k.cl", code).toStdString());
+        gui.trigger("Arguments");
+        QVERIFY(waitUntilIdle(gui));
+        auto *table = gui.get<QTableWidget>("arguments");
+        QCOMPARE(table->item(1, ArgumentTable::Name)->text(), "job.out");
+        QCOMPARE(table->item(2, ArgumentTable::Type)->text(), "int");
+        table->item(2, ArgumentTable::Value)->setText("42");
+        table->item(3, ArgumentTable::Value)->setText("null");
+        QVERIFY(waitUntilIdle(gui));
+        QCOMPARE(table->item(3, ArgumentTable::Count)->text(), "");
+        gui.type("range", "8");
+        QVERIFY(gui.start() && gui.finish());
+        gui.trigger("Buffers");
+        QTest::keyClicks(gui.get<QComboBox>("buffer"), "job_out");
+        QVERIFY(gui.waitFor([&] { return bufferValue(gui, 7) == "42"; }));
+    }
+
     void pastedSourceGetsItsErrorsMarked()
     {
         const Sandbox box;

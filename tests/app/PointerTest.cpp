@@ -21,6 +21,7 @@ private slots:
     void argumentsShareABufferOrAreNull();
     void rawBytesHoldPointers();
     void swapsMoveStoredPointers();
+    void membersByValueFollowSwapsAndSteps();
     void faultsThroughStoredPointersGetTheirLine();
     void faultsThroughArgumentsGetTheirLine();
     void aSecondLaunchFollowsPointersThatTheFirstStored();
@@ -33,6 +34,8 @@ private:
     QByteArray dumpOf(const QString &target, const QString &n, const QString &buffer,
                       const QStringList &options = {});
     QString writeRawScenario();
+    /// Writes, builds and runs a reproducer, and returns its output.
+    QString reproduce(const QString &scenario, const QString &n);
 
     Sandbox m_box;
 };
@@ -95,6 +98,10 @@ void PointerTest::aParameterStructIsGuessedAndCanBeCorrected()
                                   {"--arg", "job.in=n:iota", "--arg", "job.gain=0.5"});
     QCOMPARE(out.size(), 800);
     QCOMPARE(elementOf<float>(out, 199), 49.5F);
+
+    // A fill that the user gives replaces the guessed members, but not the pointers.
+    const QStringList filled{"-D", "EXTRA=1", "--arg", "job=:3", "--arg", "job.in=:5"};
+    QCOMPARE(elementOf<float>(dumpOf(kernel, "100", "job_out", filled), 5), 15.0F);
 
     QCOMPARE(run(kernel, "100", {"-D", "EXTRA=1", "--arg", "job.gain=1e38", "--arg", "job.in=:9"})
                  ->statuses(),
@@ -228,6 +235,25 @@ void PointerTest::swapsMoveStoredPointers()
     const auto kwb = study("run", scenario, "64", {"--samples", "3"});
     QVERIFY2(kwb->point()["results"]["total"] == 64 * 127, qPrintable(transcriptOf(*kwb)));
     expectClean(*study("diagnose", scenario, "64"));
+    QCONTAINS(reproduce(scenario, "64"), "total = 8128\nok");
+}
+
+void PointerTest::membersByValueFollowSwapsAndSteps()
+{
+    if (m_api != Api::Cuda)
+        QSKIP("OpenCL C does not allow a pointer in a struct that is passed by value.");
+    const QString scenario = writeScenario(m_box, m_api, R"(
+        struct Grids { short gain[2]; const int *from; int add; int *to; };
+        KERNEL k(Grids g) { g.to[ID] = g.gain[1] * g.from[ID] + g.add; })",
+                                           R"toml(
+        steps = 4
+        swap = [['old', 'new']]
+        results.total = { buffer = 'new', reduce = 'sum' }
+        launch = { kernel = 'k', args = ['g.gain = 10', 'g.from = old', 'g.to = new', 'g.add = step + 2'] }
+        buffers.old = { type = 'int', count = 'n', fill = 1 }
+        buffers.new = { type = 'int', count = 'n' })toml");
+    QCOMPARE(totalOf(scenario, "2"), "24690");
+    QCONTAINS(reproduce(scenario, "2"), "total = 24690\nok");
 }
 
 void PointerTest::faultsThroughStoredPointersGetTheirLine()
@@ -275,18 +301,25 @@ void PointerTest::aSecondLaunchFollowsPointersThatTheFirstStored()
     QCOMPARE(faultsOf(*study("diagnose", scenario, "128", {"-D", "SHIFT=1"})), {"out-of-bounds:5"});
 }
 
-void PointerTest::aReproducerStoresThePointers()
+QString PointerTest::reproduce(const QString &scenario, const QString &n)
 {
-    const QString folder = m_box.path("reproducer");
-    const auto kwb = study("reproduce", writeRawScenario(), "1", {"--out", folder});
-    QVERIFY2(kwb->status() == 0, qPrintable(transcriptOf(*kwb)));
+    const Sandbox box;
+    const QString folder = box.path("reproducer");
+    const auto kwb = study("reproduce", scenario, n, {"--out", folder});
+    if (kwb->status() != 0)
+        return transcriptOf(*kwb);
     QProcess shell;
     shell.setWorkingDirectory(folder);
     shell.setProcessChannelMode(QProcess::MergedChannels);
     shell.start("sh", {"-c", "cmake -B build -DCMAKE_CXX_FLAGS='-Wall -Wextra -Werror' >/dev/null "
                              "&& cmake --build build && build/reproducer"});
     shell.waitForFinished(300'000);
-    QCONTAINS(QString(shell.readAll()), "total = 3963\nok");
+    return shell.readAll();
+}
+
+void PointerTest::aReproducerStoresThePointers()
+{
+    QCONTAINS(reproduce(writeRawScenario(), "1"), "total = 3963\nok");
 }
 
 int main(int argc, char **argv)

@@ -232,8 +232,11 @@ void setArgument(Scenario &scenario, const std::string &text)
     if (!found && (scenario.buffersNamed(name).empty() ||
                    !scenario.buffersNamed(bufferNameIn(spec)).empty() || spec == "null"))
         throw InputError("there is no argument '{}'{}", name, suggestion(name, known));
-    for (BufferSpec *buffer : scenario.buffersNamed(buffers.back()))
+    for (BufferSpec *buffer : scenario.buffersNamed(buffers.back())) {
         setBuffer(*buffer, trimmed(spec));
+        if (!buffer->fill.guessed)
+            dropGuessedMembers(scenario, name);
+    }
 }
 
 } // namespace kwb

@@ -165,4 +165,21 @@ void addArgumentForMember(Scenario &scenario, const std::string &label)
     }
 }
 
+void dropGuessedMembers(Scenario &scenario, const std::string &label)
+{
+    for (LaunchSpec *launch : scenario.allLaunches()) {
+        const Signature flat = launch->guessedFrom.value_or(Signature());
+        for (const Parameter &member : flat.parameters) {
+            const Binding *argument = findNamed(launch->arguments, member.name);
+            const Parameter *holder = holderOf(flat, member);
+            if (!holder || holder->name != label || !argument || !argument->value.guessed ||
+                member.kind != ParameterKind::Value || isLink(member))
+                continue;
+            const auto isThisMember = [&](const auto &each) { return each.name == member.name; };
+            std::erase_if(launch->arguments, isThisMember);
+            std::erase_if(launch->guessedFrom->parameters, isThisMember);
+        }
+    }
+}
+
 } // namespace kwb

@@ -16,4 +16,7 @@ bool setPointerArgument(Scenario &scenario, const std::string &label, std::strin
 /// split into all its members for that.
 void addArgumentForMember(Scenario &scenario, const std::string &label);
 
+/// Removes the guessed values of the members of a buffer's elements, so that its fill sets them.
+void dropGuessedMembers(Scenario &scenario, const std::string &label);
+
 } // namespace kwb

@@ -142,7 +142,8 @@ const std::vector<Option> table = {
      .help = "Set an argument: a scalar's expression; or a buffer's COUNT[:FILL], where FILL is\n"
              "zero, iota, random, random(LO,HI), a number or {1,0}; or @FILE, which is\n"
              ".npy, .png, .jpg, .csv, or .bin or .raw for bytes as they are;\n"
-             "or an image's W,H[,D][:FORMAT][:FILL]; or sampler(SETTINGS)",
+             "or an image's W,H[,D][:FORMAT][:FILL]; or sampler(SETTINGS);\n"
+             "or BUFFER[+FIRST], sub(BUFFER,FIRST,COUNT) or null. NAME may be STRUCT.MEMBER",
      .whenAbsent = "guessed", .isRepeatable = true, .afterGuess = setArgument},
     {.name = "steps", .valueName = "E", .commands = kernelCommands,
      .help = "Repeat the launches this often; arguments may use step, which counts from 0",

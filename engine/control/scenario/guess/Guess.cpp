@@ -3,6 +3,7 @@
 #include "common/model/CodeText.h"
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
+#include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
 #include "control/scenario/BinarySource.h"
 #include "control/scenario/ImageSyntax.h"
@@ -296,6 +297,8 @@ private:
     std::string fillFor(const Parameter &parameter, Magnitude growth) const
     {
         const auto has = [&](Use use) { return m_usage.has(parameter.name, use); };
+        if (isPointer(parameter.type))
+            return "zero";
         if (!holdsIntegers(parameter.type) || sizeOf(parameter.type.fields[0].scalar) < 4)
             return "random";
         if (has(Use::Counter))

@@ -76,6 +76,9 @@ private:
     void declareStructs(const Declaration &kernel);
     /// The member, or the inner struct or array, that has this name among the parameters.
     std::optional<Estimate> partNamed(const std::string &path) const;
+    /// A struct that is indexed has an operator[], which is taken to index its first pointer. Any
+    /// other value is returned as it is.
+    Estimate indexedPointerOf(const Estimate &value) const;
     Estimate memberOf(Estimate whole, const std::string &member) const;
     /// Makes an element that was loaded from a buffer of pointers, or of structs with pointers,
     /// lead to their targets.

@@ -148,7 +148,8 @@ Estimate KernelWalker::variableOrId(Tokens tokens)
     const auto known = m_variables.find(first.text);
     const Estimate variable = known != m_variables.end() ? known->second : Estimate();
     const bool isArray = m_usage.localArrays.contains(first.text) ||
-                         (tokens.size() > 1 && tokens[1] == "[" && variable.pointer.empty());
+                         (tokens.size() > 1 && tokens[1] == "[" && variable.pointer.empty() &&
+                          variable.object.empty());
     return postfix(isArray ? Estimate{.bound = {0, 0}, .pointer = first.text} : variable,
                    tokens.subspan(1));
 }
@@ -190,6 +191,7 @@ Estimate KernelWalker::postfix(Estimate base, Tokens rest)
         } else if (i > 0 && isOneOf(rest[i - 1], {".", "->"})) {
             base = memberOf(base, rest[i].text);
         } else if (rest[i] == "[" || rest[i] == "->") {
+            base = indexedPointerOf(base);
             if (rest[i] == "[")
                 base = base.apply("+", evaluate(inside(rest, i)));
             if (close + 1 == rest.size() || rest[close + 1] != "[" ||

@@ -49,6 +49,16 @@ std::optional<Estimate> KernelWalker::partNamed(const std::string &path) const
     return std::nullopt;
 }
 
+Estimate KernelWalker::indexedPointerOf(const Estimate &value) const
+{
+    for (const Parameter &each : m_signature.parameters) {
+        if (value.pointer.empty() && each.kind == ParameterKind::Buffer &&
+            each.name.starts_with(value.object + '.'))
+            return m_members.at(each.name);
+    }
+    return value;
+}
+
 Estimate KernelWalker::memberOf(Estimate whole, const std::string &member) const
 {
     if (const auto assigned = std::ranges::find(whole.members, member, &Estimate::memberName);
