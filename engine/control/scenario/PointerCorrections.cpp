@@ -49,6 +49,13 @@ std::string withBufferForLabel(Scenario &scenario, std::string spec)
     return spec;
 }
 
+/// The expression, in parentheses if it has an operator that binds less tightly than +.
+std::string asSummand(const std::string &expression)
+{
+    return expression.find_first_of("<>=&|?") == expression.npos ? expression
+                                                                 : '(' + expression + ')';
+}
+
 /// A buffer whose size is guessed grows, so that it also holds what the argument `before` needed.
 void makeRoom(Scenario &scenario, const AddressSyntax &address, const std::string &before)
 {
@@ -59,12 +66,13 @@ void makeRoom(Scenario &scenario, const AddressSyntax &address, const std::strin
             offset.inBytes || (address.size && address.size->inBytes) ||
             replaced[0]->type.text != buffer->type.text)
             continue;
-        std::string needed = address.size ? address.size->expression : replaced[0]->count.text;
-        if (offset.expression != "0")
-            needed = fmt::format("({}) + ({})", offset.expression, needed);
-        if (needed != buffer->count.text)
-            buffer->guessedCount = buffer->count.text =
-                fmt::format("max({}, {})", buffer->count.text, needed);
+        const std::string size = address.size ? address.size->expression : replaced[0]->count.text;
+        const std::string needed = offset.expression == "0"
+                                       ? size
+                                       : asSummand(offset.expression) + " + " + asSummand(size);
+        std::string &count = buffer->count.text;
+        count = size == count ? needed : fmt::format("max({}, {})", count, needed);
+        buffer->guessedCount = count;
     }
 }
 

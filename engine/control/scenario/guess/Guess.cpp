@@ -502,15 +502,20 @@ std::vector<std::string> launchSummary(const ScenarioBody &body, const LaunchSpe
                     launch.sizeInGroups ? "groups" : "work-items in groups", local)};
     if (!launch.shared.text.empty())
         lines[0] += fmt::format(", {} bytes of shared memory", launch.shared.text);
+    std::set<std::string> described;
     for (const auto &[name, value] : launch.arguments) {
-        const BufferSpec *buffer = findNamed(body.buffers, value.text);
-        if (buffer && buffer->image) {
-            lines.push_back(fmt::format("{} = {}", name, imageSummary(*buffer)));
+        const BufferSpec *buffer = findNamed(body.buffers, bufferNameIn(value.text));
+        std::string &line = lines.emplace_back(name + " = ");
+        // A buffer that several arguments share is described once.
+        if (!buffer || !described.insert(buffer->name).second) {
+            line += value.text;
             continue;
         }
-        lines.push_back(buffer ? fmt::format("{} = {}[{}], {}", name, buffer->type.text,
-                                             buffer->count.text, buffer->fill.text)
-                               : fmt::format("{} = {}", name, value.text));
+        if (buffer->name != value.text)
+            line += fmt::format("{}, where {} = ", value.text, buffer->name);
+        line += buffer->image ? imageSummary(*buffer)
+                              : fmt::format("{}[{}], {}", buffer->type.text, buffer->count.text,
+                                            buffer->fill.text);
     }
     append(lines, variableSummaries(body, launch.guessedFrom ? &*launch.guessedFrom : nullptr));
     return lines;
