@@ -138,6 +138,10 @@ private slots:
                   "sampler(nearest, clamp-to-edge)");
         QCONTAINS(guessed(true, "v = tex1Dfetch<int>(image, x * width + x);"),
                   "1d-buffer image of n * n, r-int32");
+        QCONTAINS(guessed(false, "surf2Dwrite(colour(x), image, x * 16, x);"),
+                  "2d image of n x n, rgba-float");
+        QCONTAINS(guessed(false, "surf1Dwrite(tex1D<int2>(other, x), image, x * 8);"),
+                  "1d image of n, rg-int32");
         QCONTAINS(guessed(false, "uchar4 v; surf2Dwrite(v, image, x * sizeof(uchar4), x);"),
                   "2d image of n x n, rgba-uint8, zero;");
     }
