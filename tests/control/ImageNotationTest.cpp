@@ -116,6 +116,9 @@ private slots:
         QCONTAINS(guessedFor(Api::OpenCl, true, "f = read_imagef(image, how, " + at + ").x;"),
                   "image = 2d image of n x n, r-float, random; how = sampler(nearest, "
                   "clamp-to-edge);");
+        QCONTAINS(
+            guessedFor(Api::OpenCl, false, "write_imagef(image, p, read_imagef(image, p).x);"),
+            "rgba-float, random");
         QCONTAINS(guessedFor(Api::OpenCl, false, "write_imagei(image, 2 * " + at + ", v);"),
                   "2d image of 2 * n x 2 * n, rgba-int32, zero");
         QCONTAINS(guessedFor(Api::OpenCl, true,

@@ -4,6 +4,8 @@
 #include "common/model/Text.h"
 #include "control/scenario/ImageSyntax.h"
 
+#include <algorithm>
+
 namespace kwb {
 namespace {
 
@@ -45,7 +47,12 @@ ImageFormat imageFormatFor(const Parameter &parameter, const KernelUsage &usage,
     const Field &lanes = value->fields[0];
     // CUDA has no pixels of 64-bit scalars, and kernels fetch those as pairs of integers.
     const bool isWide = sizeOf(lanes.scalar) == 8;
-    const std::int64_t channels = lanes.count * (isWide ? 2 : 1);
+    // An OpenCL kernel always writes four channels. Its inputs get four too, so that input and
+    // output can be swapped between time steps.
+    const bool writesImage = std::ranges::any_of(
+        usage.images, [&](const auto &each) { return usage.written.contains(each.first); });
+    const std::int64_t channels =
+        api == Api::OpenCl && writesImage ? 4 : lanes.count * (isWide ? 2 : 1);
     const ChannelOrder order = channels == 1   ? ChannelOrder::R
                                : channels == 2 ? ChannelOrder::Rg
                                                : ChannelOrder::Rgba;
