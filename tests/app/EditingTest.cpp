@@ -160,6 +160,25 @@ private slots:
         QVERIFY(gui.waitFor([&] { return bufferValue(gui, 7) == "42"; }));
     }
 
+    void aVariableIsSetInTheArgumentTable()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        box.write("k.cl", "kernel void k(int gain) {}");
+        const char *scenario =
+            "format = 1\nsource = 'k.cl'\nlaunch = [{ kernel = 'k', args = [1] }]\n"
+            "buffers.v = { type = 'int', count = 1, variable = 'ns::gain' }";
+        gui.workspace.open(box.write("k.toml", scenario).toStdString());
+        gui.trigger("Arguments");
+        QVERIFY(waitUntilIdle(gui));
+        auto *table = gui.get<QTableWidget>("arguments");
+        QCOMPARE(table->item(1, ArgumentTable::Name)->text(), "ns::gain");
+        QCOMPARE(table->item(1, ArgumentTable::Fill)->text(), "initial");
+        table->item(1, ArgumentTable::Fill)->setText("2 * n");
+        QVERIFY(waitUntilIdle(gui));
+        QCOMPARE(gui.workspace.project().scenario().body.buffers.at(0).fill.text, "2 * n");
+    }
+
     void pastedSourceGetsItsErrorsMarked()
     {
         const Sandbox box;

@@ -157,6 +157,22 @@ void addTextureUses(const PtxFunction &function, std::vector<TextureUse> &uses)
     }
 }
 
+void markAsImage(Parameter &parameter, const TextureUse &use)
+{
+    if (!use.kind) {
+        parameter = {
+            parameter.name, ParameterKind::Unsupported, {"a cube map or a multisampled texture"}};
+        return;
+    }
+    parameter = {.name = parameter.name,
+                 .kind = ParameterKind::Image,
+                 .type = {use.isSurface ? "cudaSurfaceObject_t" : "cudaTextureObject_t"},
+                 .readOnly = !use.isSurface,
+                 .imageKind = use.kind};
+    if (!use.isSurface)
+        parameter.type.fields = {{"", use.readsFloats ? Scalar::Float : Scalar::UInt}};
+}
+
 } // namespace
 
 std::string variableNameOf(const std::string &symbol)
@@ -228,27 +244,15 @@ std::vector<TextureUse> textureUsesOf(const PtxModule &module, std::string_view 
 void markImages(Signature &signature, const std::vector<TextureUse> &uses)
 {
     constexpr std::int64_t objectBytes = 8;
-    const auto mark = [](Parameter &parameter, const TextureUse &use) {
-        if (use.kind)
-            parameter = {.name = parameter.name,
-                         .kind = ParameterKind::Image,
-                         .type = {use.isSurface ? "cudaSurfaceObject_t" : "cudaTextureObject_t"},
-                         .readOnly = !use.isSurface,
-                         .imageKind = use.kind};
-        else
-            parameter = {parameter.name,
-                         ParameterKind::Unsupported,
-                         {"a cube map or a multisampled texture"}};
-    };
     for (const TextureUse &use : uses) {
         if (use.parameter && *use.parameter < signature.parameters.size()) {
             Parameter &parameter = signature.parameters[*use.parameter];
             if (parameter.kind == ParameterKind::Image || parameter.type.size == objectBytes)
-                mark(parameter, use);
+                markAsImage(parameter, use);
         }
         for (Variable &variable : signature.variables) {
             if (variable.symbol == use.symbol && variable.bytes == objectBytes) {
-                mark(variable.element, use);
+                markAsImage(variable.element, use);
                 variable.count = 1;
                 variable.isArray = false;
             }

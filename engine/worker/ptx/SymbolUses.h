@@ -31,7 +31,9 @@ struct TextureUse {
 /// The uses whose object can be traced to a parameter or a variable within one function. A debug
 /// build has none, since it passes each object to a library function.
 std::vector<TextureUse> textureUsesOf(const PtxModule &module, std::string_view kernel);
-/// Makes an image of each parameter and each variable that is nothing but the object of a use.
+/// Makes an image of each parameter and each variable that is nothing but the object of a use. The
+/// type of a texture gets one field, which says whether the kernel reads floats or integers from
+/// it.
 void markImages(Signature &signature, const std::vector<TextureUse> &uses);
 
 } // namespace kwb

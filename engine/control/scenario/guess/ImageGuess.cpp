@@ -42,6 +42,11 @@ ImageFormat imageFormatFor(const Parameter &parameter, const KernelUsage &usage,
     const std::optional<DataType> value = imageUseOf(parameter, usage).value;
     if (parameter.type.name.find("depth") != std::string::npos)
         return {ChannelOrder::Depth};
+    // The compiled code shows a read of integers even where the source hides it in a template.
+    const std::vector<Field> &compiled = parameter.type.fields;
+    if (!compiled.empty() && !isFloating(compiled[0].scalar) &&
+        (!value || isFloating(value->fields[0].scalar)))
+        return {ChannelOrder::R, Scalar::UChar};
     if (!value)
         return {api == Api::Cuda ? ChannelOrder::R : ChannelOrder::Rgba};
     const Field &lanes = value->fields[0];
