@@ -2,6 +2,7 @@
 
 #include "common/model/CodeText.h"
 #include "common/model/Lists.h"
+#include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
 #include "worker/cuda/CudaImage.h"
 #include "worker/cuda/CudaKernel.h"
@@ -72,7 +73,8 @@ public:
         m_recordMemory = context.allocate(std::ssize(bytesOf(std::span(m_records))));
         m_recordMemory->clear();
         m_initialState.records = m_recordMemory->deviceAddress();
-        m_initialState.hasOtherMemory = m_build.code.hasOtherMemory ? 1 : 0;
+        m_initialState.hasOtherMemory =
+            m_build.code.hasOtherMemory || variablesMayLeadElsewhere() ? 1 : 0;
         m_initialState.regionCount =
             static_cast<U32>(m_launch.arguments.size() + m_build.code.variables.size());
         m_reader.emplace(m_build.code, m_launch, registerArgumentRegions(), m_log,
@@ -185,6 +187,17 @@ private:
         if (m_uncheckedBuffers > 0)
             m_initialState.hasOtherMemory = 1;
         return regions;
+    }
+
+    /// Whether a kernel may have stored a pointer in a variable. It could lead to the device's
+    /// heap, or to an argument of another launch.
+    bool variablesMayLeadElsewhere()
+    {
+        return std::ranges::any_of(m_runner.buffers().all(), [](const BufferSet::Buffer &each) {
+            const DataType &type = each.plan.type;
+            return each.plan.variable && each.writable &&
+                   (each.plan.variable->isUnlisted || type.fields.empty() || holdsPointers(type));
+        });
     }
 
     /// Tells the checks the size of each image that a kernel may use as a surface.

@@ -92,7 +92,9 @@ void findRegions(CheckContext &context)
         if (used == context.module.variables.end() || used->second.space == "local" ||
             contains(context.regions, used->first))
             continue;
-        hasOtherMemory = hasOtherMemory || context.regions.size() >= maxRegions;
+        // An address in an initial value may lead to a variable that the kernel never names.
+        hasOtherMemory = hasOtherMemory || context.regions.size() >= maxRegions ||
+                         !used->second.addresses.empty();
         if (context.regions.size() < maxRegions) {
             context.regions.push_back(used->first);
             context.checks.variables.push_back(sourceNameOf(used->first));
