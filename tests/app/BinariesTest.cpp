@@ -142,7 +142,7 @@ private slots:
         QCONTAINS(
             run(m_box.write("other.bin", "no driver made this"), "64", {"--form", "device-binary"})
                 ->out(),
-            "refuses the binary");
+            "for another d");
 
         const QString folder = m_box.path("reproducer");
         QCOMPARE(study("reproduce", m_box.path("capture"), "256", {"--out", folder})->status(), 0);

@@ -39,8 +39,7 @@ Scenario Catalog::open(const std::string &idOrPath) const
     const std::vector<std::string> known = ids();
     if (std::error_code ignored;
         std::ranges::count(known, idOrPath) == 0 && fs::is_directory(idOrPath, ignored))
-        throw InputError("the folder {} has no scenario.toml{}", idOrPath,
-                         suggestion(idOrPath, known));
+        throw InputError("the folder {} has no scenario.toml", idOrPath);
     if (std::ranges::count(known, idOrPath) == 0)
         throw InputError("'{}' is not a built-in scenario, nor a file or folder{}", idOrPath,
                          suggestion(idOrPath, known));

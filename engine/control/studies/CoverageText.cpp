@@ -11,7 +11,7 @@ namespace kwb {
 namespace {
 
 /// Lists the kinds of fault in `checks`, or only the kinds that are missing if those are few.
-std::string checksText(const std::vector<Fault> &checks)
+std::string checksText(const std::vector<Fault> &checks, const std::string &all = "every")
 {
     const auto listed = [](const std::vector<Fault> &faults) {
         return joined(mapped(faults, [](Fault each) { return std::string(nameOf(each)); }), ", ");
@@ -19,7 +19,7 @@ std::string checksText(const std::vector<Fault> &checks)
     const auto missing = filtered(allChecks(false), [&](Fault f) { return !contains(checks, f); });
     if (missing.size() >= 4)
         return listed(checks);
-    return "every kind of fault" + (missing.empty() ? "" : " but " + listed(missing));
+    return all + " kind of fault" + (missing.empty() ? "" : " but " + listed(missing));
 }
 
 /// Says how many work-groups were checked, as in "12 of 64 work-groups".
@@ -94,10 +94,10 @@ std::vector<Finding> coverageNotes(const std::vector<Coverage> &coverage)
         else
             notes.push_back(
                 {"not-run", Severity::Note,
-                 fmt::format("{} {}did not look for {}{}.{}", wordsFor(each.instrument).title,
-                             ranInPart ? "" : "did not run, and so ", checksText(each.checks),
-                             (each.kernel.empty() ? "" : " in '" + each.kernel + "'") + atStep,
-                             remark)});
+                 fmt::format(
+                     "{} {}did not look for {}{}.{}", wordsFor(each.instrument).title,
+                     ranInPart ? "" : "did not run, and so ", checksText(each.checks, "any"),
+                     (each.kernel.empty() ? "" : " in '" + each.kernel + "'") + atStep, remark)});
     }
     if (!ran.empty())
         notes.push_back({"coverage", Severity::Note, joined(ran, "\n")});
