@@ -205,6 +205,7 @@ private slots:
         WindowFixture ui(*m_box);
         auto *table = ui.get<QTableView>("history");
         const auto press = [&](const char *button, int row) {
+            table->clearSelection();
             table->selectRow(row);
             ui.get<QPushButton>(button)->click();
             if (auto *question = ui.window.findChild<QMessageBox *>();

@@ -15,6 +15,8 @@ from pathlib import Path
 KWB = Path(sys.argv[1]).resolve()
 GIB, DEVICE = (sys.argv[2:] + ["4", "cpu"][len(sys.argv) - 2:])[:2]
 MIB = int(float(GIB) * 1024)
+POCL_GIB = 4 * max(MIB // 1024, 1)  # PoCL allows one buffer a quarter of its memory.
+os.environ["POCL_MEMORY_LIMIT"] = str(POCL_GIB)
 SERVE_SSH = Path(__file__).resolve().parent.parent / "support" / "serve-ssh"
 
 # Each work-item adds up one MiB, so the result depends on every byte of the file.
@@ -71,7 +73,8 @@ def measure_over_ssh(folder, wanted):
                           stdout=subprocess.PIPE, text=True) as server:
         assert server.stdout.readline() == "ready\n"
         measure("over ssh", folder, wanted, "--worker-dir", KWB.parent,
-                "--via", f"ssh -v -E {folder}/ssh.log -F {folder}/config gpubox")
+                "--via", f"ssh -v -E {folder}/ssh.log -F {folder}/config gpubox "
+                f"env POCL_MEMORY_LIMIT={POCL_GIB}")
     sent = int(re.search(r"Transferred: sent (\d+)", (folder / "ssh.log").read_text())[1])
     print(f"ssh sent {sent:,} bytes, {sent / (MIB << 20):.4f} times the data")
 
