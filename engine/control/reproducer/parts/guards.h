@@ -98,12 +98,11 @@ constexpr double buildTimeoutMs = 60000;
 /// Reads a file from the project's folder, which CMakeLists.txt passes as FOLDER.
 inline Bytes readFile(const std::string &name)
 {
-    std::ifstream file(FOLDER "/" + name, std::ios::binary);
-    if (!file)
+    std::ifstream file(FOLDER "/" + name, std::ios::binary | std::ios::ate);
+    Bytes bytes(file ? static_cast<std::size_t>(file.tellg()) : 0, '\0');
+    if (!file.seekg(0).read(bytes.data(), static_cast<std::streamsize>(bytes.size())))
         finish("error", "cannot read " FOLDER "/" + name);
-    std::ostringstream bytes;
-    bytes << file.rdbuf();
-    return bytes.str();
+    return bytes;
 }
 
 /// A kernel's source, with the defines and options to build it with.
