@@ -143,6 +143,18 @@ private slots:
         std::fstream(m_box->path("in.npy").toStdString()).seekp(1000) << 'x';
         QCOMPARE(process->status(), 1);
         QCONTAINS(process->out().simplified(), "in.npy was changed while it was in use");
+        QCOMPARE(process->out().count(" cancelled"), 1);
+    }
+
+    void aRemoteFolderThatCannotBeWrittenIsNoLimit()
+    {
+        writeArray(maxBytesInMemory + 4, 40);
+        const auto process = kwb({"limit", scenario(), "--device", "cpu", "--json", "--via",
+                                  m_sshd.ssh() + " env TMPDIR=" + m_box->path("missing")});
+        QCOMPARE(process->statuses(), "cancelled");
+        QCONTAINS(process->point()["findings"][0]["message"].toString(),
+                  "while sending in.npy: cannot write a temporary file of 16 MiB");
+        QCOMPARE(process->status(), 1);
     }
 
     void theHistoryKeepsEachInputOnce()

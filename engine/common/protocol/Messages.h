@@ -42,8 +42,9 @@ struct ReadSlice {
     std::int64_t count = 0; ///< the reply has fewer at the buffer's end, or if they are very large
 };
 
-/// Asks for the Signature of a kernel. Only its driver knows the kernels in an OpenCL device binary,
-/// so for one of those an empty name gives all names, separated by ';', as Signature::kernel.
+/// Asks for the Signature of a kernel. Only its driver knows the kernels in an OpenCL device
+/// binary, so for one of those an empty name gives all names, separated by ';', as
+/// Signature::kernel.
 struct Describe {
     int device = 0;
     Program program;
@@ -192,6 +193,8 @@ struct Overrun {
     bool chunkable = true;         ///< the kernel allows its launch to be split into chunks
 };
 
+inline constexpr const char *dataFailureKind = "data-unusable";
+
 /// The reply to a request that failed. The engine also makes a Failure itself when a worker dies,
 /// and, with the status Cancelled, when it has no connection to the worker's machine.
 struct Failure {
@@ -214,8 +217,9 @@ struct Failure {
     /// The failure of a job whose blobs cannot be read or written, which is no fault of its kernel.
     static Failure ofData(const std::string &reason)
     {
-        return of(Status::LaunchError, Stage::Start, "The run's data is unusable: " + reason + '.',
-                  "The kernel is not at fault. Remove the cause, and run again.");
+        return {Status::Cancelled,
+                {{dataFailureKind, Severity::Error, "The run's data is unusable: " + reason + '.',
+                  "The kernel is not at fault. Remove the cause, and run again."}}};
     }
 };
 

@@ -28,7 +28,7 @@ void WorkerSlot::recordWorkerIn(Point &point) const
 bool isDisconnection(const Finding &finding)
 {
     return finding.kind == "connection-lost" || finding.kind == "unreachable" ||
-           finding.kind == "version-mismatch";
+           finding.kind == "version-mismatch" || finding.kind == dataFailureKind;
 }
 
 bool isReferenceFailure(const Point &point)

@@ -84,8 +84,8 @@ private:
     std::vector<SeriesPoint> m_finished;
 };
 
-/// Whether the finding says that the worker's machine was unreachable, which is no fault of the
-/// kernel.
+/// Whether the finding says that the worker's machine was unreachable, or that the worker could
+/// not get its data. Neither is a fault of the kernel.
 bool isDisconnection(const Finding &finding);
 inline constexpr const char *referenceFailureKind = "reference-failed";
 /// Whether the point was skipped because its reference command failed, which is no fault of the

@@ -242,15 +242,19 @@ void Sweep::report(const WorkerSlot &workerSlot, Reply reply, Milliseconds wallT
 }
 
 /// Skips the remaining points of a machine after two disconnections in a row. The scheduler
-/// reconnects after the first.
+/// reconnects after the first. Data that is unusable once stays so.
 void Sweep::trackConnection(const Point &point, const Device &device)
 {
     const bool disconnected = point.status == Status::Cancelled;
-    if (!std::exchange(m_disconnected[device.machine.name], disconnected) || !disconnected)
+    const bool lacksData = contains(point.findings, dataFailureKind, &Finding::kind);
+    const bool wasDisconnected = std::exchange(m_disconnected[device.machine.name], disconnected);
+    if (!lacksData && !(wasDisconnected && disconnected))
         return;
+    const std::string cause =
+        lacksData ? "the run's data is unusable" : device.machine.name + " is out of reach";
     for (SeriesState &state : m_states) {
         if (state.device.machine == device.machine)
-            state.skip = {0, "Not run, since " + device.machine.name + " is out of reach."};
+            state.skip = {0, "Not run, since " + cause + '.'};
     }
 }
 
