@@ -242,7 +242,11 @@ private slots:
         QVERIFY(ui.waitFor([&] { return ui.workspace.lastStarted() != nullptr; }) && ui.finish());
         QCOMPARE(toDouble(firstResult(*ui.workspace.lastStarted())), 41);
 
+        // The Buffers page gets the kept input too, once it has been read in the background.
         ui.workspace.showRun(1);
+        QVERIFY(ui.waitFor(
+            [&] { return errorOf([&] { ui.workspace.setupOfSelectedPoint(); }) == "no error"; }));
+        QVERIFY(ui.workspace.setupOfSelectedPoint().scenario.arrays.contains("in.npy"));
         ui.workspace.writeReproducer(m_box->path("again").toStdString());
         QVERIFY(ui.waitFor([&] { return notices.size() == 2; }));
         QCOMPARE(m_box->read("again/in.bin").right(4), QByteArray("\x28\0\0\0", 4));

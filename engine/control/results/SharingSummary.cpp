@@ -1,5 +1,6 @@
 #include "control/results/Summary.h"
 
+#include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "control/studies/Study.h"
 
@@ -29,7 +30,9 @@ std::string withWorkerNotes(std::string summary, std::span<const Series> series,
         if (each.device != device)
             continue;
         for (const Point &point : each.points) {
-            disconnected = disconnected || std::ranges::any_of(point.findings, isDisconnection);
+            disconnected =
+                disconnected || (std::ranges::any_of(point.findings, isDisconnection) &&
+                                 !contains(point.findings, dataFailureKind, &Finding::kind));
             if (!point.device)
                 continue;
             workers.insert(point.worker.value_or(1));
