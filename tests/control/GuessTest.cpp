@@ -214,6 +214,11 @@ private slots:
                 "kernel void k(float *a, int banks) { for (int i = get_global_id(0); i < 64; ++i)"
                 "for (int b = 0; b < banks; ++b) a[b * 32768 + i] = 0; }"),
             "banks = 4");
+        QCONTAINS(guessFor("kernel void k(float *a, int n) { int i = get_global_id(0); if (i < n) "
+                           "a[i * 65536] = a[i * n]; }"),
+                  "a = [2048 * n * n]");
+        QCONTAINS(guessFor("kernel void k(float *a) { a[get_global_id(0) * 65536] = 0; }"),
+                  "a = [65536 * n]");
     }
 
     void sharedMemoryFollowsItsIndices()

@@ -1,7 +1,10 @@
 #include "control/studies/GuessCheck.h"
 
 #include "common/model/Lists.h"
+#include "common/model/Text.h"
+
 #include "control/studies/ExaminedSteps.h"
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -15,6 +18,25 @@ bool mayComeFromArguments(const Point &point)
         return false;
     return point.status == Status::NonFiniteOutput ||
            (point.status == Status::Crash && point.findings[0].stage >= Stage::Launch);
+}
+
+/// Says that non-finite output may come from guessed data, unless another note does. A short
+/// diagnosis at a small n can miss the rare input that leaves a function's domain.
+void noteGuessedInputs(Point &point, const Scenario &scenario)
+{
+    const std::vector<BufferSpec> guessed =
+        filtered(scenario.body.buffers, [](const BufferSpec &buffer) {
+            return buffer.fill.guessed && buffer.fill.text.starts_with("random");
+        });
+    if (point.status != Status::NonFiniteOutput || guessed.empty() ||
+        contains(point.findings, uncertainGuessKind, &Finding::kind))
+        return;
+    point.findings.push_back({"guessed-values", Severity::Note,
+                              fmt::format("The kernel ran on guessed, random data ({}), which may "
+                                          "be why its output is not finite.",
+                                          joined(namesOf(guessed), ", ")),
+                              "Give the data's real range (--arg 'NAME=:random(LO,HI)'), or a file "
+                              "of it (--arg NAME=@FILE)."});
 }
 
 } // namespace
@@ -31,17 +53,15 @@ bool GuessCheck::startIfNeeded(Point &point, const Setup &setup, const Device &d
     // Below this n, the part of a buffer that a kernel touches says too little about how the buffer
     // must grow with n.
     constexpr std::int64_t minUsefulN = 8;
-    // A larger n also draws more random inputs, so it may be the first to hit a rare one that
-    // leaves a function's domain.
-    const bool mayBeRareInput = m_rounds == 1 && point.status == Status::NonFiniteOutput;
     const bool isDue =
-        m_rounds == 0 || ((m_revisedScenario || !m_uncertainNotes.empty() || mayBeRareInput) &&
-                          !m_isInconclusive && m_rounds < maxRounds && m_diagnosedN != point.n);
+        m_rounds == 0 || ((m_revisedScenario || !m_uncertainNotes.empty()) && !m_isInconclusive &&
+                          m_rounds < maxRounds && m_diagnosedN != point.n);
     if (!isDue || !mayComeFromArguments(point) || !usesGuesses(setup.scenario)) {
         if (mayComeFromArguments(point)) {
             if (m_isInconclusive)
                 markInconclusive(point);
             append(point.findings, m_uncertainNotes);
+            noteGuessedInputs(point, scenario(setup));
         }
         noteGuessedValues(point, scenario(setup));
         append(point.findings, std::exchange(m_revisionNotes, {}));

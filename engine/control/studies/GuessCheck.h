@@ -13,8 +13,7 @@ namespace kwb {
 /// The check works in rounds, each of which is a short diagnosis. The first uses a small n. A
 /// failure that only large sizes cause does not show there, so it is reported as the kernel's own.
 /// If the guesses were wrong already at the small n, their correction may not be enough for a
-/// larger n, so further rounds diagnose the n that fails. Non-finite output gets one such round in
-/// any case.
+/// larger n, so further rounds diagnose the n that fails.
 class GuessCheck
 {
 public:

@@ -84,7 +84,8 @@ public:
         m_launch.guessedFrom = m_signature;
 
         const int degree = std::max({m_degree, m_dimensions, m_usage.loopDegree});
-        const std::int64_t first = firstSizes.at(std::min(degree, 3) - 1);
+        const std::int64_t first =
+            std::min(firstSizes.at(std::min(degree, 3) - 1), m_largestFirstSize);
         m_guess.range = m_lastSize
                             ? fmt::format("{}:{}:x2", std::min(first, *m_lastSize), *m_lastSize)
                             : fmt::format("{}:auto", first);
@@ -234,13 +235,17 @@ private:
         if (m_dimensions > m_usage.dimensions)
             growth = std::max(growth, Magnitude{m_dimensions, 1});
         growth.degree = std::min(growth.degree, 3);
-        // A factor that makes the buffer this large at the first n is more likely a hash multiplier
-        // or a scale than a real stride.
-        const double firstN = firstSizes.at(std::max(growth.degree, m_dimensions) - 1);
-        if (growth.factor * std::pow(firstN, growth.degree) *
-                static_cast<double>(parameter.type.size) >
-            maxFirstBytes)
+        // A factor that makes the buffer this large at any n is more likely a hash multiplier or a
+        // scale than a real stride.
+        const auto isTooLargeAt = [&](double n) {
+            return growth.factor * std::pow(n, growth.degree) *
+                       static_cast<double>(parameter.type.size) >
+                   maxFirstBytes;
+        };
+        if (isTooLargeAt(firstSizes[growth.degree == 1 ? 1 : 2]))
             growth.factor = 1;
+        while (m_largestFirstSize > firstSizes[2] && isTooLargeAt(m_largestFirstSize))
+            m_largestFirstSize /= 2;
         m_degree = std::max(m_degree, growth.degree);
         return growth;
     }
@@ -357,6 +362,7 @@ private:
     Roles m_roles;
     KernelUsage m_usage;
     Extent m_group{1, 1, 1};
+    int m_largestFirstSize = firstSizes[0]; ///< at which no buffer is very large
     std::optional<std::int64_t> m_lastSize; ///< the end of the range, if it needs one
     int m_dimensions = 1;
     int m_degree = 1;                           ///< the highest power of n in any buffer's size

@@ -20,6 +20,12 @@ Magnitude Magnitude::covering(const Magnitude &other) const
     Magnitude larger = std::max(*this, other);
     if (larger.degree > 0)
         larger.offset = std::max(constantPart(), other.constantPart());
+    // A lower power with a large factor is the greater term at the first sizes of a range.
+    constexpr double largeFactor = 4096;
+    constexpr double smallN = 32;
+    const Magnitude &smaller = std::min(*this, other);
+    if (smaller.degree == 1 && larger.degree == 2 && smaller.factor >= largeFactor)
+        larger.factor = std::max(larger.factor, smaller.factor / smallN);
     return larger;
 }
 

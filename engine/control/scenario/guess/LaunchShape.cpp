@@ -41,12 +41,14 @@ std::optional<Extent> groupShapeFor(const KernelUsage &usage, int dimensions)
     int axes = 0;
     for (int d = 0; d < dimensions; ++d)
         axes += needsFlatGroupAlong(usage, d) ? 0 : 1;
-    const std::optional<std::int64_t> side = suggestedSide(usage, axes, dimensions);
+    std::optional<std::int64_t> side = suggestedSide(usage, axes, dimensions);
     std::array fixed{usage.axes[0].assertedSide, usage.axes[1].assertedSide,
                      usage.axes[2].assertedSide};
-    if (!fixed[0] && !side && axes == 2 &&
-        (usage.groupRowLength == 16 || usage.groupRowLength == 32))
+    if (!fixed[0] && side.value_or(0) < 16 && axes == 2 &&
+        (usage.groupRowLength == 16 || usage.groupRowLength == 32)) {
         fixed[0] = usage.groupRowLength;
+        side.reset();
+    }
     Extent shape{1, 1, 1};
     bool isSuggested = side || axes < dimensions;
     for (int d = 0; d < dimensions; ++d) {
