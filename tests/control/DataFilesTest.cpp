@@ -104,6 +104,7 @@ private slots:
         row("members by name", "ID,note,Position Y,position_x\n9007199254740993,a,2,1\n5,,4,3\n",
             "Body", "2: 1 2 9007199254740993 3 4 5");
         row("units", "y,x\nm,m\n1,2\n3,4\n", "int2", "2: 2 1 4 3");
+        row("words at the end", "mass;name\n1,5;a\n2,5;b\n", "float", "2: 1.5 2.5");
         row("members in order", "1,2,3\n4,5,6\n", "Body", "2: 1 2 3 4 5 6");
         row("one column of commas", "height\n1,5\n2,25\n", "float", "2: 1.5 2.25");
         row("commas and a whole number", "1,5\n2\n", "float", "2: 1.5 2");

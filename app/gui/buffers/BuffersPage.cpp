@@ -37,6 +37,12 @@ BuffersPage::BuffersPage(Workspace &workspace)
     table->setTabKeyNavigation(false);
     table->horizontalHeader()->setStretchLastSection(true);
     table->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 7);
+    // The header does not widen by itself when the indices get longer.
+    connect(m_model, &QAbstractItemModel::modelReset, table, [this, table] {
+        const QString last =
+            m_model->headerData(m_model->rowCount({}), Qt::Vertical, Qt::DisplayRole).toString();
+        table->verticalHeader()->setFixedWidth(fontMetrics().horizontalAdvance(last + "00"));
+    });
     auto *splitter = withNames(new QSplitter, "valuesAndPlot");
     splitter->addWidget(table);
     m_views->addWidget(new SlicePlot(*m_model));

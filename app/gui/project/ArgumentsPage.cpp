@@ -399,7 +399,8 @@ QWidget *ArgumentsPage::makeChecksGroup()
     form->addRow("Reference kernel", reference);
     form->addRow("Reference command", makeReferenceCommandRow());
     form->addRow("Expected output", expected);
-    form->addRow("Tolerance", row({tolerance, makeMaxDifferenceField(), unchunked}));
+    form->addRow("Tolerance", row({tolerance, makeMaxDifferenceField()}));
+    form->addRow("", unchunked);
     const auto workField = [this](const char *name, const char *placeholder,
                                   UserText Scenario::*entry) {
         return field(

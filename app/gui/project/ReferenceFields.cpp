@@ -56,7 +56,7 @@ QLayout *ArgumentsPage::makeReferenceCommandRow()
 QWidget *ArgumentsPage::makeMaxDifferenceField()
 {
     QLineEdit *difference = field(
-        "maxDifference", "or off by: 1",
+        "maxDifference", "or a difference: 1",
         [](const Scenario &scenario, auto &) {
             for (const CheckSpec &check : scenario.checks) {
                 if (check.maxDifference)

@@ -42,7 +42,8 @@ char separatorOf(std::string_view text)
 {
     std::string_view line;
     do {
-        text = text.substr(0, text.find_last_of(csvDigits) + 1);
+        const std::size_t digit = text.find_last_of(csvDigits);
+        text = text.substr(0, digit == text.npos ? 0 : text.find('\n', digit));
         line = text.substr(text.rfind('\n') + 1);
         text.remove_suffix(line.size());
     } while (line.starts_with('#'));
