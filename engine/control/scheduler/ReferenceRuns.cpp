@@ -1,6 +1,7 @@
 #include "control/scheduler/ReferenceRuns.h"
 
 #include "common/model/Lists.h"
+#include "common/protocol/Codec.h"
 
 #include <QCoreApplication>
 
