@@ -228,8 +228,10 @@ void VariableTest::aDiagnosisSeesTheValues()
         kernel("SETTING int shift = 0;\nKERNEL k(GLOBAL int *out) { out[ID + shift] = 1; }");
     const QStringList options = standard() + QStringList{"--arg", "out=n"};
     QCOMPARE(study("diagnose", file, "64", options)->status(), 0);
-    QCONTAINS(study("diagnose", file, "64", options + QStringList{"--arg", "shift=1"})->out(),
-              "Writes out[64], but 'out' has 64 elements");
+    const auto faulty = study("diagnose", file, "64", options + QStringList{"--arg", "shift=1"});
+    const QJsonValue finding = faulty->point()["findings"][0];
+    QCONTAINS(finding["message"].toString(), "Writes out[64], but 'out' has 64 elements");
+    QVERIFY(finding["line"].isDouble());
 }
 
 void VariableTest::findsEveryKindOfCudaVariable()

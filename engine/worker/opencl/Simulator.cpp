@@ -81,6 +81,8 @@ Plan simulationPlan(const Diagnose &request, const SourceFiles &sources)
     std::erase_if(plan.program.options, [](const std::string &option) {
         return option.starts_with("-O") || option.starts_with("-cl-nv-");
     });
+    // Oclgrind compiles no OpenCL C 3.0. Version 2.0 has the features that 3.0 made optional.
+    std::ranges::replace(plan.program.options, std::string("-cl-std=CL3.0"), "-cl-std=CL2.0");
     // -disable-llvm-passes stops Clang's inliner, which would emit intrinsics that Oclgrind lacks.
     append(plan.program.options, {"-cl-opt-disable", "-disable-llvm-passes"});
     return plan;
