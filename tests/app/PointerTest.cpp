@@ -143,6 +143,8 @@ void PointerTest::rowsAreOutputsAndAddressesDoNotShow()
     const auto checked =
         study("run", kernel, "128", options + QStringList{"--samples", "3", "--compare-unchunked"});
     QVERIFY2(checked->point()["check"] == "passed", qPrintable(transcriptOf(*checked)));
+    if (m_driver.startsWith("Portable")) // PoCL needs no option, and then Oclgrind must not either.
+        expectClean(*study("diagnose", kernel, "16", {"--arg", "rows.data=n * n"}));
     QCOMPARE(elementOf<int>(dumpOf(kernel, "100", "rows_data", options), 9999), 9999 + 99);
     QCOMPARE(elementOf<quint64>(dumpOf(kernel, "100", "rows", options), 99), (2ULL << 48) + 40000);
 }

@@ -55,6 +55,18 @@ void setBuffer(BufferSpec &buffer, std::string_view spec)
         buffer.fill = {std::string(trimmed(spec.substr(colon + 1)))};
 }
 
+/// Sets a name, or an argument that is not a buffer. local() and sampler() may be left out.
+void setValue(Binding &binding, const std::string &spec)
+{
+    const std::string label = labelOf(binding);
+    if (binding.value.text.starts_with("local(") && !spec.starts_with("local("))
+        binding = {label, {"local(" + spec + ")"}};
+    else if (binding.value.text.starts_with("sampler(") && spec.find('(') == spec.npos)
+        binding = {label, {"sampler(" + spec + ")"}};
+    else if (!binding.name.empty() || label == "n")
+        binding = {label, {spec}};
+}
+
 } // namespace
 
 Binding parseDefine(std::string_view text)
@@ -214,12 +226,8 @@ void setArgument(Scenario &scenario, const std::string &text)
         found = true;
         if (!scenario.buffersNamed(bufferNameIn(binding->value.text)).empty())
             buffers.push_back(bufferNameIn(binding->value.text));
-        else if (binding->value.text.starts_with("local(") && !spec.starts_with("local("))
-            *binding = {label, {"local(" + spec + ")"}};
-        else if (binding->value.text.starts_with("sampler(") && spec.find('(') == spec.npos)
-            *binding = {label, {"sampler(" + spec + ")"}};
-        else if (!binding->name.empty() || name == "n")
-            *binding = {label, {spec}};
+        else
+            setValue(*binding, spec);
     }
     if (const auto variable = found ? std::nullopt : specForVariable(scenario, name, spec)) {
         found = true;

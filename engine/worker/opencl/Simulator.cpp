@@ -99,7 +99,18 @@ std::unique_ptr<GroupRunner> buildInSimulator(Context &context, Monitor &monitor
     try {
         return std::make_unique<GroupRunner>(context, monitor, plan, options,
                                              GroupRunner::Bounds::Exact);
-    } catch (const WorkError &) {
+    } catch (const WorkError &error) {
+        // A driver's default may be a later OpenCL C than Oclgrind's, which is 1.2.
+        const auto setsVersion = [](const std::string &each) {
+            return each.starts_with("-cl-std");
+        };
+        if (error.failure().findings.at(0).message.find("pointer to a pointer") !=
+                std::string::npos &&
+            std::ranges::none_of(plan.program.options, setsVersion)) {
+            Plan later = plan;
+            later.program.options.emplace_back("-cl-std=CL2.0");
+            return buildInSimulator(context, monitor, later, options);
+        }
         const std::string text = errorOutput.str();
         const std::size_t heading = text.find("OCLGRIND FATAL ERROR");
         if (heading == text.npos)

@@ -56,6 +56,7 @@ private:
     Estimate unary(const std::string &operation, Tokens rest);
     Estimate variableOrId(Tokens tokens);
     Estimate cast(Tokens type, Estimate subject) const;
+    bool selectsElement(const Estimate &address, Tokens following) const;
     Estimate postfix(Estimate base, Tokens rest);
     Estimate load(const Estimate &at);
     void store(const Estimate &at, const Estimate &stored, bool updates);

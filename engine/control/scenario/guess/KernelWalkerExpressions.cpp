@@ -177,6 +177,13 @@ Estimate KernelWalker::cast(Tokens type, Estimate subject) const
     return subject;
 }
 
+/// Whether an indexed address is that of an element, and not of a row that `following` indexes.
+bool KernelWalker::selectsElement(const Estimate &address, Tokens following) const
+{
+    return following.empty() || following[0] != "[" ||
+           !withStoredPointers({}, address.pointer).pointer.empty();
+}
+
 /// Applies the subscripts, member accesses, calls and increments in `rest` to `base`.
 Estimate KernelWalker::postfix(Estimate base, Tokens rest)
 {
@@ -194,8 +201,7 @@ Estimate KernelWalker::postfix(Estimate base, Tokens rest)
             base = indexedPointerOf(base);
             if (rest[i] == "[")
                 base = base.apply("+", evaluate(inside(rest, i)));
-            if (close + 1 == rest.size() || rest[close + 1] != "[" ||
-                !withStoredPointers({}, base.pointer).pointer.empty()) {
+            if (selectsElement(base, rest.subspan(close + 1))) {
                 isElement = isElement || !base.pointer.empty();
                 base = load(base);
             }
