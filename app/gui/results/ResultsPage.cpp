@@ -62,21 +62,23 @@ ResultsPage::ResultsPage(Workspace &workspace) : m_workspace(workspace), m_summa
     layout->addWidget(makeSplitter("chartAndTable", Qt::Vertical, top, 64, bottom), 1);
 
     // A diagnosis examines a single size n, so it has no curve but many messages. The list of
-    // messages therefore takes the chart's place.
+    // messages therefore takes the chart's place, unless there are time steps to draw.
     connect(&workspace, &RunList::runChanged, top,
             [top, &workspace, savedLayout = QByteArray()]() mutable {
-                const bool isDiagnosis = workspace.shownRun()->setup.kind == StudyKind::Diagnose;
-                if (isDiagnosis == (top->orientation() == Qt::Vertical))
+                const Setup &setup = workspace.shownRun()->setup;
+                const bool hidesChart =
+                    setup.kind == StudyKind::Diagnose && setup.scenario.steps.text.empty();
+                if (hidesChart == (top->orientation() == Qt::Vertical))
                     return;
-                static_cast<ChartPanel *>(top->widget(0))->setCollapsed(isDiagnosis);
-                if (isDiagnosis) {
+                static_cast<ChartPanel *>(top->widget(0))->setCollapsed(hidesChart);
+                if (hidesChart) {
                     savedLayout = top->saveState();
                     top->setOrientation(Qt::Vertical);
                     top->setSizes({1, 10'000});
                 } else {
                     top->restoreState(savedLayout);
                 }
-                top->setProperty(transientLayoutProperty, isDiagnosis);
+                top->setProperty(transientLayoutProperty, hidesChart);
             });
     for (const auto signal : {&RunList::runChanged, &RunList::pointsAdded, &RunList::runningChanged,
                               &RunList::comparedRunsChanged})
