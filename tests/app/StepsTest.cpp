@@ -63,6 +63,7 @@ private slots:
     void namesTheStepOfATimeout();
     void namesTheStepAtWhichAnArgumentFails();
     void checksAndTuningRunAllSteps();
+    void tunesHowMuchOneStepDoes();
     void keepsLittleOfManySteps();
     void saysWhichValuesWereGuessed();
 
@@ -381,6 +382,17 @@ void StepsTest::checksAndTuningRunAllSteps()
         run(scenario, "256", {"--arg", "k=[step, 1 * step, min(step, 40)]", "--steps", "50"});
     QCOMPARE(tuned->series(1)["points"][0]["check"].toString(), "passed");
     QCOMPARE(tuned->series(2)["points"][0]["status"].toString(), "wrong-result");
+}
+
+void StepsTest::tunesHowMuchOneStepDoes()
+{
+    // `in` is not const, and ends with other contents in each configuration. 7 does not divide 12.
+    const QString file = writeKernel(
+        m_box, m_api, "KERNEL k(GLOBAL int *in, GLOBAL int *out) { out[ID] = in[ID] + EACH; }");
+    const auto kwb =
+        run(file, "64", {"-D", "EACH=[2,3,7]", "--steps", "12/EACH", "--swap", "in,out"});
+    QCOMPARE(kwb->series(1)["points"][0]["check"].toString(), "passed");
+    QCOMPARE(kwb->series(2)["points"][0]["check"].toString(), "failed");
 }
 
 void StepsTest::keepsLittleOfManySteps()

@@ -1,6 +1,7 @@
 #include "worker/execution/Measurement.h"
 
 #include "common/model/Lists.h"
+#include "common/model/Text.h"
 #include "worker/execution/OutputScan.h"
 #include "worker/execution/VerdictBuilder.h"
 
@@ -23,6 +24,22 @@ MeasureOptions withForcedChunks(MeasureOptions options, const Plan &plan)
         options.caps.push_back({{launch, 0, groups}, ceilDiv(groups, minChunks)});
     }
     return options;
+}
+
+/// Runs all steps, and returns the swapped outputs that the last step did not change.
+std::vector<std::string> runAndListSwappedOut(PreparedLaunches &launches, std::int64_t stepCount)
+{
+    launches.steps().runUntil(stepCount - 1);
+    launches.steps().prepareNextStep();
+    std::vector<BufferContents> before;
+    for (const BufferSet::Buffer &buffer : launches.buffers().all()) {
+        if (buffer.isSwapped && buffer.writable)
+            before.push_back({buffer.name, buffer.toBlob()});
+    }
+    launches.steps().runUntil(stepCount);
+    return namesOf(filtered(before, [&](const BufferContents &each) {
+        return each.data == launches.buffers()[each.name].toBlob();
+    }));
 }
 
 } // namespace
@@ -84,8 +101,21 @@ std::vector<CheckOutcome> Measurement::checkByLaunches(const CheckPlan &check)
                                check.reference == Reference::FirstConfiguration ? baselinePlan
                                                                                 : m_plan,
                                check.launches, options, Stage::Check);
-    reference.runPass();
-    return compareBuffers(check, m_launches.buffers(), reference.buffers());
+    std::vector<std::string> incomparable;
+    if (check.reference == Reference::FirstConfiguration && check.actual.empty() &&
+        check.steps.count != m_plan.steps.count)
+        incomparable = runAndListSwappedOut(reference, check.steps.count);
+    else
+        reference.runPass();
+    std::vector<CheckOutcome> outcomes =
+        compareBuffers(check, m_launches.buffers(), reference.buffers());
+    for (CheckOutcome &outcome : outcomes) {
+        if (contains(incomparable, outcome.buffer))
+            outcome = {.buffer = outcome.buffer,
+                       .whyLeftOut = "holds the state before the last step, and the first "
+                                     "configuration has another number of steps"};
+    }
+    return outcomes;
 }
 
 ArgumentList Measurement::arguments()
