@@ -196,8 +196,8 @@ std::vector<std::string> adoptGuessedVariables(Scenario &scenario, LaunchSpec &l
             addInitialBuffer(scenario, variable);
             if (isSetByHost(variable))
                 remarks.push_back(
-                    fmt::format("The variable '{0}' is all zero bytes. If your program "
-                                "sets it, do so too (--arg {0}=...).",
+                    fmt::format("The variable '{0}' is not guessed, so it is all zero bytes "
+                                "unless you set it (--arg {0}=...).",
                                 variable.name));
         }
     }
