@@ -16,4 +16,8 @@ if(KWB_HAVE_CUDA)
     set_target_properties(kwb-worker-cuda PROPERTIES
         INSTALL_RPATH "/usr/local/cuda-${KWB_CUDA_MAJOR}/lib64;/usr/local/cuda/lib64")
     install(TARGETS kwb-worker-cuda)
+
+    add_executable(kwb-rescue-cuda RescueMain.cpp)
+    target_link_libraries(kwb-rescue-cuda PRIVATE kwb_platform_base CUDA::cuda_driver)
+    install(TARGETS kwb-rescue-cuda)
 endif()

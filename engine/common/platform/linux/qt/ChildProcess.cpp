@@ -1,5 +1,7 @@
 #include "common/platform/ChildProcess.h"
 
+#include "common/platform/linux/qt/Processes.h"
+
 #include <QDeadlineTimer>
 #include <QStandardPaths>
 
@@ -26,18 +28,6 @@ using namespace std::chrono_literals;
 constexpr auto slowExitCheck = 250ms;
 constexpr auto fastExitCheck = 1ms;
 
-/// A null-terminated array of C strings, as execve() takes its arguments and environment.
-struct CStrings {
-    explicit CStrings(const QStringList &list)
-    {
-        for (const QString &each : list)
-            pointers.insert(pointers.end() - 1, storage.emplace_back(each.toLocal8Bit()).data());
-    }
-
-    QByteArrayList storage;
-    std::vector<char *> pointers{nullptr};
-};
-
 /// The two ends of a new pipe. An end that has not been released is closed on destruction.
 struct PipeEnds {
     PipeEnds()
@@ -50,24 +40,6 @@ struct PipeEnds {
 
     std::array<int, 2> ends{}; ///< for reading, for writing
 };
-
-int signalFor(ChildProcess::Stop how)
-{
-    return how == ChildProcess::Stop::Kill ? SIGKILL : SIGTERM;
-}
-
-ProcessExit decodeWaitStatus(int status)
-{
-    using enum ProcessExit::Cause;
-    if (!WIFSIGNALED(status))
-        return {Exited, WEXITSTATUS(status)};
-    const int number = WTERMSIG(status);
-    const char *name = sigabbrev_np(number);
-    const auto fault = number == SIGFPE ? ArithmeticTrap : Crashed;
-    return {number == SIGKILL || number == SIGTERM ? KilledFromOutside : fault, 0,
-            name ? std::string("SIG") + name + " (" + sigdescr_np(number) + ")"
-                 : "signal " + std::to_string(number)};
-}
 
 } // namespace
 

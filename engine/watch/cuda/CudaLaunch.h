@@ -1,0 +1,66 @@
+#pragma once
+
+#include "watch/cuda/CudaProcess.h"
+
+namespace kwb {
+
+/// The arguments of any of the driver's functions that launch a kernel.
+struct LaunchCall {
+    CUcontext context = nullptr;
+    CUfunction function = nullptr;
+    Extent grid{};
+    Extent block{};
+    std::int64_t sharedBytes = 0;
+    CUstream stream = nullptr;
+    void **arguments = nullptr;
+    void **extra = nullptr; ///< may hold all the arguments in one buffer
+    bool cooperative = false;
+    std::optional<Extent> cluster;
+};
+
+/// A CUDA launch that is being checked. The caller holds the context's launch mutex.
+class CudaLaunch : public ObservedLaunch
+{
+public:
+    CudaLaunch(Reporter &reporter, const LaunchCall &call, KernelFacts &kernel,
+               WatchedContext &context);
+
+    const char *whyNotAwaitable() override;
+    void describe(bool thoroughly) override;
+    void keepCopies() override;
+    bool prepareForCrash() override { return false; }
+    void enqueueScans(std::span<const int> regions) override;
+    Completion await(std::chrono::nanoseconds limit) override;
+    std::vector<std::uint32_t> scanResults() override { return m_context.takeResults(m_scans); }
+    void saveInputs(Completion::State state) override;
+    std::string saveResult(int region) override;
+    void markWritten(bool everything) override;
+
+private:
+    std::string argumentBytes(std::size_t index) const;
+    void describeArgument(std::size_t index);
+    int addRegion(const SourceRange &source);
+    /// The region that a pointer leads into. It is added if the pointer is the first to do so.
+    std::optional<int> regionAt(std::uint64_t pointer);
+    /// Adds the regions that pointers in the first `limit` bytes of each region lead to. Returns
+    /// whether there were any.
+    bool followStoredPointers(std::int64_t limit);
+    /// Copies a texture's pixels into linear memory.
+    void enqueuePixelCopy(const SourceRange &source, CUdeviceptr target) const;
+    /// The address of what a region holds after the launch. Pixels are copied to a spare place.
+    CUdeviceptr enqueueResult(int region);
+    std::string saveRange(CUdeviceptr address, std::int64_t bytes);
+
+    Reporter &m_reporter;
+    LaunchCall m_call;
+    KernelFacts &m_kernel;
+    WatchedContext &m_context;
+    CudaProcess &m_process = ofThisProcess<CudaProcess>();
+    std::uint64_t m_epoch = m_process.epoch;
+    std::vector<SourceRange> m_sources;      ///< one for each region
+    std::vector<CopyArena::Copy *> m_before; ///< one for each region
+    std::map<int, CUdeviceptr> m_spares;     ///< for the pixels of each writable image
+    std::size_t m_scans = 0;
+};
+
+} // namespace kwb
