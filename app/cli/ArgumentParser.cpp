@@ -60,7 +60,8 @@ void addOption(CLI::App &parser, const Option &option, UserRequest &request)
 void checkTargets(const UserRequest &request)
 {
     const std::vector<std::string> &targets = request.operands;
-    if (targets.size() < 2 || !findNamed(commandTable(), request.command)->operands[0].isRepeatable)
+    if (targets.size() < 2 || request.command == "watch" ||
+        !findNamed(commandTable(), request.command)->operands[0].isRepeatable)
         return;
     for (const std::string &word : targets) {
         std::error_code ignored;
@@ -97,7 +98,16 @@ std::variant<UserRequest, ExitStatus> parseArguments(int argc, char **argv)
         return BadInput;
     }
     try {
-        app.parse(argc, argv);
+        // The words of a watched program are passed on as they are, without any parsing.
+        const std::span words(argv, argc);
+        const auto program = argc > 1 && std::string_view(argv[1]) == "watch"
+                                 ? std::ranges::find(words, std::string_view("--"))
+                                 : words.end();
+        app.parse(static_cast<int>(program - words.begin()), argv);
+        if (program != words.end() && !request.operands.empty())
+            throw CLI::ExtrasError(request.operands);
+        if (program != words.end())
+            request.operands.assign(program + 1, words.end());
         request.command = app.get_subcommands().front()->get_name();
         checkTargets(request);
     } catch (const CLI::Success &helpRequest) {
@@ -109,6 +119,8 @@ std::variant<UserRequest, ExitStatus> parseArguments(int argc, char **argv)
             fmt::print(stderr, "kwb: {}\n{}\n", error.what(),
                        contains(vias, "ssh") || contains(vias, "srun")
                            ? "Put the whole command after --via in quotes."
+                       : std::string_view(argv[1]) == "watch"
+                           ? "Put -- before the program, or add --help to see the options."
                            : "Add --help to see the options.");
         else
             fmt::print(stderr, "{}", app.help());

@@ -4,6 +4,7 @@
 #include "Completion.h"
 #include "ManPage.h"
 #include "Terminal.h"
+#include "WatchCommand.h"
 #include "common/platform/System.h"
 
 #include <QCoreApplication>
@@ -28,7 +29,10 @@ int main(int argc, char **argv)
         }
         const auto parsed = parseArguments(argc, argv);
         const auto *request = std::get_if<UserRequest>(&parsed);
-        return request ? execute(*request, binFolder) : std::get<ExitStatus>(parsed);
+        if (!request)
+            return std::get<ExitStatus>(parsed);
+        return request->command == "watch" ? watchProgram(*request, binFolder)
+                                           : execute(*request, binFolder);
     } catch (const Interruption &) {
         return Interrupted;
     } catch (const std::exception &error) {

@@ -43,3 +43,9 @@ kwb_library(kwb_history FOLDERS history
 kwb_library(kwb_session FOLDERS session
     PUBLIC kwb_history kwb_scheduler)
 set_target_properties(kwb_session PROPERTIES AUTOMOC ON)
+
+kwb_library(kwb_watcher FOLDERS watch
+    PUBLIC kwb_session kwb_watch_channel
+    PRIVATE kwb_binary)
+set_target_properties(kwb_watcher PROPERTIES AUTOMOC ON)
+add_dependencies(kwb_watcher kwb_injected)

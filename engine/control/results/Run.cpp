@@ -9,13 +9,18 @@
 
 namespace kwb {
 
+std::string Run::newId()
+{
+    return fmt::format("{}-{:06x}",
+                       QDateTime::currentDateTimeUtc().toString("yyyyMMdd-HHmmss").toStdString(),
+                       QRandomGenerator::global()->bounded(1 << 24));
+}
+
 Run Run::of(Setup setup)
 {
-    const QDateTime now = QDateTime::currentDateTimeUtc();
     std::vector<Series> series = seriesOf(setup);
-    return {fmt::format("{}-{:06x}", now.toString("yyyyMMdd-HHmmss").toStdString(),
-                        QRandomGenerator::global()->bounded(1 << 24)),
-            std::move(setup), std::move(series), "", now.toString(Qt::ISODateWithMs).toStdString()};
+    return {newId(), std::move(setup), std::move(series), "",
+            QDateTime::currentDateTimeUtc().toString(Qt::ISODateWithMs).toStdString()};
 }
 
 std::vector<IndexedPoint> Run::add(const std::vector<SeriesPoint> &points)

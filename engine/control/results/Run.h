@@ -28,6 +28,9 @@ struct Run {
     /// InputError.
     static Run of(Setup setup);
 
+    /// An id such as "20261230-061500-3fa9c2", from the time in UTC and a random number.
+    static std::string newId();
+
     /// Adds or replaces points, and returns them with their positions.
     std::vector<IndexedPoint> add(const std::vector<SeriesPoint> &points);
     bool isTuning() const

@@ -47,7 +47,7 @@ const std::vector<Option> table = {
          return parseDuration(text) ? "" : "Each kernel runs whole and unmodified";
      }},
      .setting = [](Setup &setup, Text text) { setup.options.chunk = parseDuration(text); }},
-    {.name = "watchdog", .valueName = "T", .commands = launchCommands,
+    {.name = "watchdog", .valueName = "T", .commands = launchCommands + " watch",
      .help = "The longest that a launch may take, like 2s, or off", .defaultText = "2s",
      .choices = {"off"},
      .field = {.label = "&Watchdog", .settingsKey = "watchdog", .hint = [](Text text) -> std::string {
@@ -219,6 +219,26 @@ const std::vector<Option> table = {
      .defaultText = "auto"},
     {.name = "seed", .valueName = "S", .commands = "accuracy",
      .help = "The seed of the random inputs", .defaultText = "1"},
+
+    // What `watch` catches, and what it writes.
+    {.name = "on", .valueName = "L", .commands = "watch",
+     .help = "What to catch: any of non-finite, crash and timeout, or none to time only",
+     .defaultText = "non-finite,crash,timeout", .choices = {"non-finite", "crash", "timeout", "none"}},
+    {.name = "kernel", .valueName = "NAME", .commands = "watch",
+     .help = "Also save a launch of this kernel"},
+    {.name = "launch", .valueName = "K", .commands = "watch",
+     .help = "Which launch of that kernel to save, counted from 1", .defaultText = "1"},
+    {.name = "out", .valueName = "DIR", .commands = "watch",
+     .help = "A new or empty folder for the capture; further ones go in numbered folders inside it",
+     .whenAbsent = "a new folder under the data directory"},
+    {.name = "max-size", .valueName = "BYTES", .commands = "watch",
+     .help = "The most data that a launch may have, to be checked for NaN and saved",
+     .defaultText = "8GiB"},
+    {.name = "report", .valueName = "FILE", .commands = "watch", .help = "Write the report as JSON"},
+    {.name = "csv", .valueName = "FILE", .commands = "watch",
+     .help = "Write each launch's time as CSV"},
+    {.name = "trace", .valueName = "FILE", .commands = "watch",
+     .help = "Write each launch's time as a trace that Perfetto opens"},
 
     // What a command writes.
     {.name = "threshold", .valueName = "PERCENT", .commands = "compare",

@@ -37,6 +37,9 @@ const std::vector<Command> &commandTable()
     static const std::vector<Command> table = {
         {"devices", "List the OpenCL and CUDA devices"},
         {"scenarios", "List the built-in scenarios"},
+        {"watch",
+         "List a program's launches, and save the first that goes wrong",
+         {{"program", "After --, the program to run and its arguments", false, true}}},
         {"run", "Measure a kernel file or a scenario over a range", {target}},
         {"limit", "Find the smallest n at which an unchunked run fails", {target}},
         {"diagnose", "Name the line of a NaN, a race or a hang, at the range's last n", {target}},

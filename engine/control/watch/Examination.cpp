@@ -1,0 +1,275 @@
+#include "control/watch/Examination.h"
+
+#include "common/model/InputError.h"
+#include "common/model/Lists.h"
+#include "common/model/Text.h"
+#include "control/scenario/Corrections.h"
+#include "control/watch/CaptureProgram.h"
+#include "control/watch/NonFiniteJudge.h"
+#include "control/watch/OpenClCodes.h"
+
+namespace kwb {
+namespace {
+
+/// Whether a replay shows what the program's launch did, and a sentence on what it showed.
+struct ReplayOutcome {
+    bool agrees = false;
+    std::string text;
+};
+
+class Examination
+{
+public:
+    Examination(const Candidate &candidate, const WatchSettings &settings, Replayer &replayer)
+        : m_candidate(candidate), m_caught(candidate.caught), m_launch(m_caught.launch),
+          m_settings(settings), m_replayer(replayer),
+          m_subject(fmt::format("Launch {} of '{}'", digitGrouped(m_launch.number),
+                                shortKernelName(m_launch.kernel))),
+          m_catch{m_caught.reason, m_launch.kernel, m_launch.number, headline()}
+    {
+        // The program ran the launch whole, and a replay may be slower beside it.
+        m_options.chunk.reset();
+        m_options.watchdog = 5 * settings.watchdog.value_or(std::chrono::seconds(12));
+    }
+
+    ExaminationResult run()
+    {
+        try {
+            if (!m_launch.whyNotSaved.empty())
+                throw InputError("{}", m_launch.whyNotSaved);
+            if (m_launch.program.files.empty())
+                throw InputError("its inputs could not be kept in the temporary folder");
+            if (saveFromCudaSource())
+                return {m_catch};
+            const ReplayOutcome outcome = saveAsRecorded();
+            return m_catch.path.empty() ? dismissed(outcome.text) : ExaminationResult{m_catch};
+        } catch (const std::runtime_error &error) {
+            return failed(error.what());
+        }
+    }
+
+private:
+    bool needsConfirming() const
+    {
+        return m_caught.reason == CatchReason::NonFinite || m_candidate.endedWithProcess;
+    }
+
+    const char *valuesText() const { return m_caught.suspicion->isNaN ? "NaN" : "infinity"; }
+
+    std::string headline() const
+    {
+        switch (m_caught.reason) {
+        case CatchReason::NonFinite:
+            return fmt::format("{} made {} from inputs that had none.", m_subject,
+                               m_caught.suspicion->isNaN ? "NaN" : "an infinity");
+        case CatchReason::Crash:
+            if (m_candidate.endedWithProcess)
+                return m_subject + " crashed the program.";
+            return fmt::format("{} crashed with {}.", m_subject,
+                               m_launch.api == Api::Cuda
+                                   ? m_caught.error
+                                   : openClErrorText(std::atoi(m_caught.error.c_str())));
+        case CatchReason::Timeout:
+            return fmt::format("{} was still running after the watchdog's {}.", m_subject,
+                               timeText(*m_settings.watchdog));
+        case CatchReason::Chosen:
+            break;
+        }
+        return m_subject + " is the chosen one.";
+    }
+
+    ExaminationResult dismissed(const std::string &why) const
+    {
+        if (m_candidate.endedWithProcess)
+            return {{},
+                    Finding{"ended-in-launch", Severity::Warning,
+                            fmt::format("{} was running when its process ended, but a replay of it "
+                                        "does not crash.",
+                                        m_subject),
+                            "The process was stopped, or failed elsewhere. An earlier launch may "
+                            "have written outside its buffers."}};
+        if (why.empty())
+            return {};
+        return {{},
+                Finding{"not-caught", Severity::Note,
+                        fmt::format("{0} wrote {1}, which is no catch: {2}. Later launches are not "
+                                    "checked for {1} in that parameter.",
+                                    m_subject, valuesText(), why)}};
+    }
+
+    ExaminationResult failed(std::string why)
+    {
+        why.erase(why.find_last_not_of('.') + 1);
+        const std::string advice =
+            fmt::format("To save that launch, watch again with --kernel {} --launch {}",
+                        shellQuoted(m_launch.kernel), m_launch.number);
+        if (needsConfirming())
+            return {{},
+                    Finding{"not-confirmed", Severity::Warning,
+                            fmt::format("{} {}, but could not be examined: {}.", m_subject,
+                                        m_candidate.endedWithProcess
+                                            ? "was running when its process ended"
+                                            : std::string("may have made ") + valuesText(),
+                                        why)}};
+        m_catch.path.clear();
+        m_catch.remarks = {"It could not be saved: " + why + '.'};
+        if (why == inputsLostText)
+            m_catch.remarks.push_back(advice);
+        return {m_catch};
+    }
+
+    const Device &device()
+    {
+        if (!m_device)
+            m_device = m_replayer.deviceNamed(m_launch.api, m_launch.device);
+        m_catch.device = m_device->id();
+        return *m_device;
+    }
+
+    /// A capture that runs from the user's own .cu file can be edited. It is kept only if it
+    /// behaves like the program's launch.
+    bool saveFromCudaSource()
+    {
+        if (m_launch.api != Api::Cuda)
+            return false;
+        CaptureFolder capture(m_settings.outFolder);
+        const Scenario binary = captureProgram(m_launch, *m_candidate.folder, capture);
+        try {
+            const std::optional<Scenario> program = captureCudaSource(binary, capture);
+            if (!program)
+                return false;
+            m_hasCudaSource = true;
+            const Signature signature = describe(*program, capture);
+            if (signature.parameters.size() != m_launch.arguments.size())
+                return false;
+            CapturedLaunch captured =
+                captureArguments(*program, m_launch, signature, *m_candidate.folder, capture);
+            const ReplayOutcome outcome = replay(captured, capture);
+            if (outcome.agrees)
+                commit(captured, outcome, capture);
+            return outcome.agrees;
+        } catch (const InputError &) {
+            return false; // The file needs the program's own defines or headers.
+        }
+    }
+
+    ReplayOutcome saveAsRecorded()
+    {
+        CaptureFolder capture(m_settings.outFolder);
+        const Scenario program = captureProgram(m_launch, *m_candidate.folder, capture);
+        std::optional<Signature> signature;
+        std::string whyNoSignature;
+        try {
+            signature = describe(program, capture);
+        } catch (const InputError &error) {
+            if (needsConfirming())
+                throw;
+            whyNoSignature = error.what();
+        }
+        CapturedLaunch captured =
+            captureArguments(program, m_launch, signature, *m_candidate.folder, capture);
+        if (!signature)
+            captured.remarks.push_back("Its program could not be built again: " + whyNoSignature);
+        if (m_hasCudaSource)
+            captured.remarks.emplace_back(
+                "The capture runs the program's binary, so editing the .cu file in it changes "
+                "nothing. Without the program's own compiler options, that file does not build or "
+                "behaves differently.");
+        const bool isReplayed =
+            needsConfirming() || (signature && m_caught.reason == CatchReason::Chosen);
+        ReplayOutcome outcome = isReplayed ? replay(captured, capture) : ReplayOutcome{true};
+        if (outcome.agrees || !needsConfirming())
+            commit(captured, outcome, capture);
+        return outcome;
+    }
+
+    Signature describe(Scenario program, const CaptureFolder &capture)
+    {
+        program.body.launches[0].size = {{"1"}};
+        return m_replayer.describe(capture.loaded(program), device());
+    }
+
+    ReplayOutcome replay(CapturedLaunch &captured, const CaptureFolder &capture)
+    {
+        switch (m_caught.reason) {
+        case CatchReason::NonFinite: {
+            NonFiniteJudge judge(m_replayer, device(), m_options, capture, m_launch,
+                                 *m_caught.suspicion);
+            const NonFiniteVerdict verdict = judge.judge(captured);
+            return {verdict.isConfirmed, verdict.text};
+        }
+        case CatchReason::Crash:
+            return replayCrash(captured.scenario, capture);
+        case CatchReason::Chosen:
+            return compareResults(captured.scenario, capture);
+        case CatchReason::Timeout:
+            break;
+        }
+        return {true}; // Hanging the device once more would prove little.
+    }
+
+    ReplayOutcome replayCrash(Scenario &scenario, const CaptureFolder &capture)
+    {
+        MeasureOptions options = m_options;
+        if (m_candidate.endedWithProcess)
+            options.traps = scenario.traps = {m_launch.traps};
+        const Point point = m_replayer.run(capture.loaded(scenario), device(), options);
+        if (point.status == Status::HostFpTrap)
+            return {true, point.findings.at(0).message};
+        return {point.status == Status::Crash};
+    }
+
+    ReplayOutcome compareResults(Scenario scenario, const CaptureFolder &capture)
+    {
+        for (BufferSpec &buffer : scenario.body.buffers) {
+            const std::string file = buffer.name + ".result.bin";
+            // The program's results hold its own addresses.
+            if (buffer.pointers.empty() && std::filesystem::exists(capture.path() / file))
+                scenario.checks.push_back({Reference::File, {buffer.name}, {}, 0.0, {file}});
+        }
+        if (scenario.checks.empty())
+            return {true};
+        allowNonFinite(scenario);
+        const Point point = m_replayer.run(capture.loaded(scenario), device(), m_options);
+        if (point.status == Status::Ok)
+            return {true, "A replay gave the same bits as the program."};
+        return {false, point.status == Status::WrongResult
+                           ? "A replay gave other bits than the program, as it may if the order of "
+                             "atomic operations counts."
+                           : fmt::format("A replay ended in {}: {}", nameOf(point.status),
+                                         point.findings.empty() ? "" : point.findings[0].message)};
+    }
+
+    void commit(CapturedLaunch &captured, const ReplayOutcome &outcome, CaptureFolder &capture)
+    {
+        if (!outcome.text.empty())
+            m_catch.message += ' ' + outcome.text;
+        m_catch.remarks = captured.remarks;
+        captured.scenario.title = m_subject;
+        captured.scenario.description =
+            trimmed(fmt::format("Saved by kwb watch on {}. {} {}", m_launch.device, m_catch.message,
+                                joined(m_catch.remarks, " ")));
+        m_catch.path = capture.commit(captured.scenario);
+    }
+
+    const Candidate &m_candidate;
+    const event::Caught &m_caught;
+    const LaunchRecord &m_launch;
+    const WatchSettings &m_settings;
+    Replayer &m_replayer;
+    std::string m_subject;
+    Catch m_catch;
+    MeasureOptions m_options;
+    std::optional<Device> m_device;
+    bool m_hasCudaSource = false;
+};
+
+} // namespace
+
+ExaminationResult examine(const Candidate &candidate, const WatchSettings &settings,
+                          Replayer &replayer)
+{
+    return Examination(candidate, settings, replayer).run();
+}
+
+} // namespace kwb

@@ -1,0 +1,60 @@
+#include "control/watch/WatchSettings.h"
+
+#include "common/model/InputError.h"
+#include "common/model/Numbers.h"
+#include "common/model/Text.h"
+#include "control/scenario/SettingParsers.h"
+#include "control/scenario/Syntax.h"
+#include "watch/channel/WatchControl.h"
+
+namespace kwb {
+namespace {
+
+std::vector<CatchReason> parseReasons(const std::string &text)
+{
+    std::vector<CatchReason> reasons;
+    if (lowered(trimmed(text)) == "none")
+        return reasons;
+    for (const std::string &word : splitList(lowered(text))) {
+        const std::optional<CatchReason> reason = fromName<CatchReason>(word);
+        if (!reason || reason == CatchReason::Chosen)
+            throw InputError("'{}' is nothing to catch; list any of non-finite, crash and timeout, "
+                             "or write none alone",
+                             word);
+        reasons.push_back(*reason);
+    }
+    if (reasons.empty())
+        throw InputError("list any of non-finite, crash and timeout, or write none");
+    return reasons;
+}
+
+} // namespace
+
+WatchSettings WatchSettings::of(const UserRequest &request)
+{
+    if (request.operands.empty() || request.operands[0].empty())
+        throw InputError("name the program after --, as in: kwb watch -- ./simulate --steps 5000");
+    const auto read = [&](const std::string &option, const auto &parse) {
+        return inContext("--" + option, [&] { return parse(request.value(option)); });
+    };
+    WatchSettings settings{request.operands,
+                           {},
+                           request.value("out"),
+                           read("on", parseReasons),
+                           request.value("kernel")};
+    if (settings.chosenKernel.size() >= sizeof WatchControl::chosenKernel)
+        throw InputError("--kernel: the name is too long");
+    if (request.has("launch") && settings.chosenKernel.empty())
+        throw InputError("--launch counts the launches of one kernel, so it needs --kernel");
+    settings.chosenLaunch = read("launch", [](const std::string &text) {
+        const std::optional<std::int64_t> number = parseWholeNumber(trimmed(text));
+        if (number < 1)
+            throw InputError("'{}' is not the number of a launch; they count from 1", text);
+        return *number;
+    });
+    settings.watchdog = read("watchdog", parseDuration);
+    settings.maxCaptureBytes = read("max-size", parseMemoryBudget);
+    return settings;
+}
+
+} // namespace kwb
