@@ -253,6 +253,12 @@ private slots:
         QCONTAINS(buildErrorOf(edited("sqrt.rn", "sqrt.wrong")), q(std::to_string(line) + ": "));
     }
 
+    void aCubinFromCuPyLacksItsLastByte()
+    {
+        const Program program = binary(Cubin, m_cubin.substr(0, m_cubin.size() - 1));
+        QVERIFY(machineCodeOf(CudaBinary(program, 90).read({"plain"}), false).cubin == m_cubin);
+    }
+
     void aDamagedFileIsRefusedOrRead()
     {
         const std::string withLines = assemble(m_ptx, {.options = {"-lineinfo"}});

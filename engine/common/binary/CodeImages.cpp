@@ -127,6 +127,9 @@ std::string CodeImage::contents() const
     std::string bytes = stored->read(0, stored->size());
     if (packing != Packing::None)
         bytes = unpacked(*this, bytes);
+    // CuPy takes a CUBIN for a C string, and drops its last byte, which is zero.
+    if (!isPtx && bytes.size() % 8 == 7)
+        bytes += '\0';
     if (isPtx) {
         bytes.resize(std::min(bytes.find('\0'), bytes.size()));
         std::erase(bytes, '\r');
