@@ -138,7 +138,7 @@ void ImageTest::formatsAreConverted()
 {
     const QString file = kernel(filter("write_imagef(dst, p, read_imagef(src, p));"));
     const auto readAs = [&](const QString &image) {
-        run(file, "1", {"--arg=src=1,1:" + image, dump("dst")})->status();
+        run(file, "1", {"--arg=src=1,1:" + image, "--arg=dst=rgba-float", dump("dst")})->status();
         return dumped<float>("dst");
     };
     using Pixel = std::vector<float>;
@@ -154,21 +154,17 @@ void ImageTest::formatsAreConverted()
 
 void ImageTest::samplersHaveTheirSettings()
 {
-    const QString file =
-        kernel("KERNEL k(read_only image2d_t src, sampler_t how, float x, GLOBAL float *out) "
-               "{ out[ID] = read_imagef(src, how, (float2)(x, 0.5f)).x; }");
-    const auto sample = [&](const QString &settings, const QString &x) {
+    const QString file = kernel(
+        "#define AT(how, u) *out++ = read_imagef(src, how, (float2)(u, 0.5f)).x;\n"
+        "KERNEL k(read_only image2d_t src, sampler_t a, sampler_t b, sampler_t c, sampler_t d, "
+        "sampler_t e, GLOBAL float *out) { AT(a, 1) AT(b, 9) AT(c, 9) AT(d, 1.3f) AT(e, 1.3f) }");
+    const auto kwb =
         run(file, "1",
-            {"--arg=src=4,1:r-float:{10, 20, 30, 40}", "--arg=how=" + settings, "--arg=x=" + x,
-             "--global=1", dump("out")})
-            ->status();
-        return dumped<float>("out").at(0);
-    };
-    QCOMPARE(sample("sampler(linear)", "1.0"), 15.0F);
-    QCOMPARE(sample("sampler()", "9.0"), 40.0F);
-    QCOMPARE(sample("clamp", "9.0"), 0.0F);
-    QCOMPARE(sample("repeat, normalised", "1.3"), 20.0F);
-    QCOMPARE(sample("mirrored-repeat, normalised", "1.3"), 30.0F);
+            {"--arg=src=4,1:r-float:{10, 20, 30, 40}", "--arg=a=sampler(linear)",
+             "--arg=b=sampler()", "--arg=c=clamp", "--arg=d=repeat, normalised",
+             "--arg=e=mirrored-repeat, normalised", "--arg=out=5", "--global=1", dump("out")});
+    QVERIFY2(kwb->statuses() == "ok", qPrintable(findingsOf(*kwb)));
+    QCOMPARE(dumped<float>("out"), (std::vector<float>{15, 40, 0, 20, 30}));
 }
 
 void ImageTest::chunksOfALargeImageGiveTheSameBytes()
