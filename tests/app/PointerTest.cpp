@@ -134,17 +134,28 @@ void PointerTest::aMatrixByValueIsGuessed()
 void PointerTest::rowsAreOutputsAndAddressesDoNotShow()
 {
     const QString kernel = writeKernel(m_box, m_api, R"(
-        KERNEL k(GLOBAL int *GLOBAL *rows, int n) {
+        #ifdef WRAPPED
+        typedef struct { GLOBAL int *data; } Row;
+        #define ROW rows[ID].data
+        #else
+        typedef GLOBAL int *Row;
+        #define ROW rows[ID]
+        #endif
+        KERNEL k(GLOBAL Row *rows, int n) {
             for (int j = 0; ID < n && j < n; ++j)
-                *rows[ID]++ += j;
+                *ROW++ += j;
         })");
-    const QStringList options{"--arg", "rows.data=n * n:iota", "--build-option",
-                              m_api == Api::OpenCl ? "-cl-std=CL3.0" : "-lineinfo"};
+    // NVIDIA's OpenCL refuses a pointer to pointers, and other drivers need an option for it.
+    const bool isPocl = m_driver.startsWith("Portable");
+    QStringList options{"--arg", "rows.data=n * n:iota"};
+    if (m_api == Api::OpenCl && !isPocl)
+        options << "-D"
+                << "WRAPPED";
     const auto checked =
         study("run", kernel, "128", options + QStringList{"--samples", "3", "--compare-unchunked"});
     QVERIFY2(checked->point()["check"] == "passed", qPrintable(transcriptOf(*checked)));
-    if (m_driver.startsWith("Portable")) // PoCL needs no option, and then Oclgrind must not either.
-        expectClean(*study("diagnose", kernel, "16", {"--arg", "rows.data=n * n"}));
+    if (isPocl)
+        expectClean(*study("diagnose", kernel, "16", options));
     QCOMPARE(elementOf<int>(dumpOf(kernel, "100", "rows_data", options), 9999), 9999 + 99);
     QCOMPARE(elementOf<quint64>(dumpOf(kernel, "100", "rows", options), 99), (2ULL << 48) + 40000);
 }

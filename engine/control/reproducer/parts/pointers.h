@@ -13,9 +13,9 @@ constexpr uint64_t nullPointer = 0;
 /// The bytes that pairs of hexadecimal digits stand for.
 inline Bytes hex(const std::string &digits)
 {
-    Bytes bytes;
-    for (size_t at = 0; at < digits.size(); at += 2)
-        bytes += char(std::stoi(digits.substr(at, 2), nullptr, 16));
+    Bytes bytes(digits.size() / 2, '\0');
+    for (size_t i = 0; i < bytes.size(); ++i)
+        bytes[i] = char(std::stoi(digits.substr(2 * i, 2), nullptr, 16));
     return bytes;
 }
 
@@ -23,7 +23,7 @@ inline Bytes hex(const std::string &digits)
 inline Bytes withPointers(Bytes value, const std::vector<std::pair<size_t, uint64_t>> &pointers)
 {
     for (const auto &[at, address] : pointers)
-        std::memcpy(&value[at], &address, sizeof address);
+        value.replace(at, sizeof address, reinterpret_cast<const char *>(&address), sizeof address);
     return value;
 }
 
