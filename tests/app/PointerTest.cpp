@@ -147,7 +147,7 @@ void PointerTest::rowsAreOutputsAndAddressesDoNotShow()
         })");
     // NVIDIA's OpenCL refuses a pointer to pointers, and other drivers need an option for it.
     const bool isPocl = m_driver.startsWith("Portable");
-    QStringList options{"--arg", "rows.data=n * n:iota"};
+    QStringList options{"--arg", "rows.data=:iota"};
     if (m_api == Api::OpenCl && !isPocl)
         options << "-D"
                 << "WRAPPED";

@@ -86,6 +86,8 @@ private:
     Estimate withStoredPointers(Estimate element, const std::string &buffer) const;
     /// Handles an assignment to a member of a struct variable, and returns whether it was one.
     bool assignMember(Tokens target, Estimate assigned);
+    /// Handles ++ or -- on a stored pointer, after which its indices no longer show its reach.
+    void noteMoved(const Estimate &value);
     void copyUsageToArrayElements();
 
     // Ids and group sizes are handled in KernelWalkerIds.cpp.

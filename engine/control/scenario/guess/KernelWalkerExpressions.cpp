@@ -127,8 +127,10 @@ Estimate KernelWalker::unary(const std::string &operation, Tokens rest)
         return m_accessed;
     if (operation == "-")
         noteUse(inner.parameters, Use::Subtracted);
-    if (operation == "++" || operation == "--")
+    if (operation == "++" || operation == "--") {
+        noteMoved(inner);
         store(m_accessed, inner, true);
+    }
     if (operation == "++" && rest.size() == 1)
         noteIncrement(rest[0].text);
     return operation == "*" ? load(inner) : inner;
@@ -208,8 +210,9 @@ Estimate KernelWalker::postfix(Estimate base, Tokens rest)
         } else if (rest[i] == "(") {
             m_usage.complete = false;
             evaluate(inside(rest, i));
-        } else if (isElement && (rest[i] == "++" || rest[i] == "--")) {
-            store(m_accessed, base, true);
+        } else if (isOneOf(rest[i], {"++", "--"})) {
+            noteMoved(base);
+            store(isElement ? m_accessed : Estimate(), base, true);
         }
         i = close;
     }

@@ -97,6 +97,12 @@ bool KernelWalker::assignMember(Tokens target, Estimate assigned)
     return true;
 }
 
+void KernelWalker::noteMoved(const Estimate &value)
+{
+    if (m_members.contains(value.pointer) || !withStoredPointers({}, value.pointer).object.empty())
+        m_usage.passedToUnknownCode.insert(value.pointer);
+}
+
 void KernelWalker::copyUsageToArrayElements()
 {
     for (const Parameter &parameter : m_signature.parameters) {
