@@ -50,6 +50,7 @@ private slots:
     void aRunRevisesTheGuessThatMadeItFail();
     void enlargedBufferCountGrowsWithN();
     void runReportsAFailureThatOnlyLargeSizesCause();
+    void nonFiniteOutputNamesTheGuessedData();
     void hangCausedByGuessedIndicesIsNotAnError();
 
 private:
@@ -304,6 +305,17 @@ void GuessedArgumentsTest::runReportsAFailureThatOnlyLargeSizesCause()
                          "[256, 1e4]");
     QCOMPARE(kwb->statuses(), "ok non-finite-output");
     QCOMPARE(kwb->status(), 1);
+}
+
+void GuessedArgumentsTest::nonFiniteOutputNamesTheGuessedData()
+{
+    // About one random input in 10,000 is small enough to overflow.
+    const auto kwb = run(write(R"(KERNEL k(In heat, Out rate, int n) {
+        GUARDED(i);
+        rate[i] = exp(0.01f / heat[i]); })"),
+                         "[16, 2e5]");
+    QCOMPARE(kwb->statuses(), "ok non-finite-output");
+    QCONTAINS(kwb->out(), "The kernel ran on guessed, random data (heat, rate)");
 }
 
 void GuessedArgumentsTest::hangCausedByGuessedIndicesIsNotAnError()
