@@ -124,8 +124,8 @@ void GuessedArgumentsTest::onlyTheKernelsOwnFaultsAreErrors_data()
         ends[i] = i;
         if (i == 0) ends[n] = n; })");
     add("whole pictures", "revised-guess", "changed to --arg 'x=", R"(KERNEL k(In x, Out y, int n) {
-        GUARDED(i); const int picture = i / 196, row = i % 196 / 14, column = i % 14;
-        y[i] = x[picture * 784 + (2 * row + 1) * 28 + 2 * column + 1]; })");
+        GUARDED(i); const int picture = i / 100, row = i % 100 / 10, column = i % 10;
+        y[i] = x[picture * 400 + (2 * row + 1) * 20 + 2 * column + 1]; })");
     add("bins for each work-item", "revised-guess", "'label=:random(0, 4)'",
         R"(KERNEL k(Ints label, GLOBAL int *bins, int n) {
         GUARDED(i);
