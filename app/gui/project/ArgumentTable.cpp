@@ -124,13 +124,17 @@ void ArgumentTable::showLaunch(std::size_t launch)
                 "Elements, as an expression in n. Empty takes a file's own size.");
         setCell(row, Fill, shown.fill.text, isBuffer,
                 "zero, iota, random, random(LO, HI), a number, {1, 0} or @FILE");
-        setCell(row, NonFinite, isBuffer ? "expected" : "", false);
+        const bool keepsInitial = shown.allowInitialNonFinite && !shown.allowNonFinite;
+        const Qt::CheckState unlessAll = keepsInitial ? Qt::PartiallyChecked : Qt::Unchecked;
+        const char *allowed = keepsInitial ? "initial ones" : "expected";
+        setCell(row, NonFinite, isBuffer ? allowed : "", false);
         item(row, NonFinite)
             ->setData(Qt::CheckStateRole,
-                      isBuffer ? QVariant(shown.allowNonFinite ? Qt::Checked : Qt::Unchecked)
+                      isBuffer ? QVariant(shown.allowNonFinite ? Qt::Checked : unlessAll)
                                : QVariant());
         item(row, NonFinite)
-            ->setFlags(item(row, NonFinite)->flags().setFlag(Qt::ItemIsUserCheckable, isBuffer));
+            ->setFlags(item(row, NonFinite)->flags().setFlag(Qt::ItemIsUserCheckable, isBuffer) |
+                       Qt::ItemIsUserTristate);
         showImage(row, buffer);
         if (row >= m_argumentRows)
             item(row, Name)->setToolTip("A variable of the program. The fill 'initial' keeps the "
@@ -206,12 +210,14 @@ void ArgumentTable::apply(const QTableWidgetItem *changed)
                 buffer->spare = {};
                 buffer->shape.clear();
             }
-            if (changed->column() == NonFinite)
+            if (changed->column() == NonFinite) {
                 buffer->allowNonFinite = changed->checkState() == Qt::Checked;
-            else if (changed->column() == Type)
+                buffer->allowInitialNonFinite = changed->checkState() == Qt::PartiallyChecked;
+            } else if (changed->column() == Type) {
                 buffer->type = typed;
-            else
+            } else {
                 (changed->column() == Count ? buffer->count : buffer->fill) = typed;
+            }
         }
     });
     reportTypingError(refusal);

@@ -38,6 +38,39 @@ std::string recordText(const DataType &type)
     return "[" + joined(parts, ", ") + "]";
 }
 
+/// NumPy has no bfloat16, so each one is saved as a float, and the later members move up.
+DataType savedType(DataType type)
+{
+    std::int64_t growth = 0;
+    for (Field &field : type.fields) {
+        field.offset += growth;
+        if (field.scalar == Scalar::BFloat16) {
+            field.scalar = Scalar::Float;
+            growth += 2 * field.count;
+        }
+    }
+    type.size += growth;
+    return type;
+}
+
+/// Converts elements of `type` to savedType(). A bfloat16 is the upper half of its float.
+std::string widened(const DataType &type, std::string_view elements)
+{
+    const std::vector<Lane> lanes = type.lanes();
+    std::string data;
+    std::size_t done = 0;
+    for (std::size_t element = 0; element < elements.size(); element += type.size) {
+        for (const Lane &lane : lanes) {
+            if (lane.scalar != Scalar::BFloat16)
+                continue;
+            const std::size_t at = element + lane.offset;
+            data.append(elements.substr(done, at - done)).append(2, '\0');
+            done = at;
+        }
+    }
+    return data.append(elements.substr(done));
+}
+
 class NpyFile : public DataFile
 {
 public:
@@ -102,8 +135,9 @@ std::string npyHeader(const DataType &type, std::int64_t count)
     return shapedNpyHeader(type, {count});
 }
 
-std::string shapedNpyHeader(const DataType &type, std::vector<std::int64_t> shape)
+std::string shapedNpyHeader(const DataType &given, std::vector<std::int64_t> shape)
 {
+    const DataType type = savedType(given);
     if (!type.isStruct() && !type.isScalar())
         shape.push_back(type.fields[0].count);
     const auto axes = mapped(shape, [](std::int64_t axis) { return std::to_string(axis); });
@@ -120,6 +154,8 @@ std::string shapedNpyHeader(const DataType &type, std::vector<std::int64_t> shap
 
 std::string npyData(const DataType &type, std::string elements)
 {
+    if (contains(type.fields, Scalar::BFloat16, &Field::scalar))
+        return npyData(savedType(type), widened(type, elements));
     if (type.isStruct() || type.isDense())
         return elements;
     // The padding lane of OpenCL's 3-vectors is not saved.

@@ -13,7 +13,7 @@ DataFile::Pointer openNpy(FileView::Pointer file);
 /// records.
 std::string npyHeader(const DataType &type, std::int64_t count);
 /// Like npyHeader() with a count, for elements on any number of axes. A single value has none.
-std::string shapedNpyHeader(const DataType &type, std::vector<std::int64_t> shape);
+std::string shapedNpyHeader(const DataType &given, std::vector<std::int64_t> shape);
 /// Converts a buffer's bytes to the data that follows npyHeader() in the file.
 std::string npyData(const DataType &type, std::string elements);
 

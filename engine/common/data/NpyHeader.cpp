@@ -10,7 +10,7 @@
 namespace kwb {
 namespace {
 
-/// NumPy's type codes, in the order of the enumerators of Scalar.
+/// NumPy's type codes, in the order of the enumerators of Scalar. NumPy has no bfloat16.
 constexpr std::array<std::string_view, 11> typeCodes = {"i1", "u1", "i2", "u2", "i4", "u4",
                                                         "i8", "u8", "f2", "f4", "f8"};
 constexpr std::int64_t maxRecordBytes = 1 << 20;
@@ -166,7 +166,7 @@ NpyHeader NpyHeader::parse(std::string_view text)
 
 std::string_view npyTypeCode(Scalar scalar)
 {
-    return typeCodes[static_cast<std::size_t>(scalar)];
+    return typeCodes.at(static_cast<std::size_t>(scalar));
 }
 
 } // namespace kwb

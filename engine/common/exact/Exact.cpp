@@ -22,6 +22,8 @@ FloatFormat formatOf(Scalar type)
 {
     if (type == Scalar::Half)
         return {11, -13, 16};
+    if (type == Scalar::BFloat16)
+        return {8, -125, 128};
     return type == Scalar::Float ? FloatFormat{24, -125, 128} : FloatFormat{53, -1021, 1024};
 }
 

@@ -26,6 +26,8 @@ std::string toText(Scalar scalar, const Number &number)
         return toText(number);
     if (scalar == Scalar::Half)
         return fmt::format("{:.5g}", toDouble(number));
+    if (scalar == Scalar::BFloat16)
+        return fmt::format("{:.4g}", toDouble(number));
     if (scalar == Scalar::Float)
         return fmt::format("{}", static_cast<float>(toDouble(number)));
     return toText(number);
@@ -40,6 +42,8 @@ Number largestOf(Scalar scalar)
 {
     if (scalar == Scalar::Half)
         return 65504.0;
+    if (scalar == Scalar::BFloat16)
+        return 0x1.fep127;
     return withScalarType(scalar,
                           []<class T>(T) { return toNumber(std::numeric_limits<T>::max()); });
 }
@@ -82,7 +86,10 @@ void store(Scalar scalar, const Number &number, char *bytes)
 
 std::optional<DataType> DataType::builtIn(std::string_view name, Api api)
 {
-    const std::size_t digits = name.find_last_not_of("0123456789") + 1;
+    // The name of one scalar ends in digits itself. A pair of them is a "bfloat162", as in CUDA.
+    const std::string_view brain = nameOf(Scalar::BFloat16);
+    const std::size_t digits =
+        name.starts_with(brain) ? brain.size() : name.find_last_not_of("0123456789") + 1;
     const auto scalar = fromName<Scalar>(name.substr(0, digits));
     if (!scalar)
         return std::nullopt;

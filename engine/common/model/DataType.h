@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/model/BFloat16.h"
 #include "common/model/Device.h"
 
 #include <variant>
@@ -13,11 +14,25 @@ double toDouble(const Number &number);
 /// Formats an integer exactly, and a double with the fewest digits that parse back to its value.
 std::string toText(const Number &number);
 
-/// The scalar types of OpenCL C and CUDA, by their OpenCL names.
-enum class Scalar { Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double };
+/// The scalar types of OpenCL C and CUDA, by their OpenCL names. Only CUDA has BFloat16.
+enum class Scalar {
+    Char,
+    UChar,
+    Short,
+    UShort,
+    Int,
+    UInt,
+    Long,
+    ULong,
+    Half,
+    Float,
+    Double,
+    BFloat16
+};
 template <>
-inline constexpr std::array enumNames<Scalar> = {
-    "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"};
+inline constexpr std::array enumNames<Scalar> = {"char", "uchar", "short",  "ushort",
+                                                 "int",  "uint",  "long",   "ulong",
+                                                 "half", "float", "double", "bfloat16"};
 
 /// Calls `action` with a zero of the C++ type that `scalar` stands for.
 template <class Action>
@@ -45,6 +60,8 @@ auto withScalarType(Scalar scalar, Action &&action)
         return action(_Float16());
     case Scalar::Float:
         return action(float());
+    case Scalar::BFloat16:
+        return action(BFloat16());
     case Scalar::Double:
         break;
     }

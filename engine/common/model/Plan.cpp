@@ -19,8 +19,17 @@ std::int64_t BufferPlan::bytes() const
 
 Extent LaunchPlan::global() const
 {
+    if (partialGroups)
+        return requested;
     return {saturatingProduct(groups[0], local[0]), saturatingProduct(groups[1], local[1]),
             saturatingProduct(groups[2], local[2])};
+}
+
+Extent LaunchPlan::globalEnd() const
+{
+    Extent end = global();
+    std::ranges::transform(end, offset, end.begin(), saturatingSum);
+    return end;
 }
 
 std::int64_t Plan::bytes() const

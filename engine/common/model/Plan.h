@@ -114,6 +114,8 @@ struct BufferPlan {
     /// pointers stand, and `members` no longer applies.
     bool isSnapshot = false;
     std::optional<Sampler> sampler; ///< how the image is read when it is passed as a CUDA texture
+    /// A NaN or an infinity of the initial contents is no error while it keeps its place and bits.
+    bool allowInitialNonFinite = false;
 
     std::int64_t bytes() const;
 };
@@ -152,8 +154,15 @@ struct LaunchPlan {
     bool cooperative = false;      ///< CUDA: all blocks must be resident at once
     std::optional<Extent> cluster; ///< CUDA: the size of a cluster, in blocks
     Extent requested{1, 1, 1};     ///< the work-items before they were rounded up to whole groups
+    Extent offset{};               ///< OpenCL: the global id of the first work-item
+    /// OpenCL: `requested` is not rounded up, and the last group along some axis is smaller.
+    bool partialGroups = false;
 
+    /// The number of work-items along each axis.
     Extent global() const;
+    /// One more than the highest global id along each axis.
+    Extent globalEnd() const;
+    bool hasOffset() const { return offset != Extent{}; }
 };
 
 /// The ways to reduce a buffer to the single number that is shown as a result.

@@ -13,9 +13,11 @@ namespace {
 std::string typeNameIn(Tokens type)
 {
     static const std::map<std::string, std::string> aliases = {
-        {"bool", "uchar"},    {"size_t", "ulong"},  {"__half", "half"},     {"int8_t", "char"},
-        {"uint8_t", "uchar"}, {"int16_t", "short"}, {"uint16_t", "ushort"}, {"int32_t", "int"},
-        {"uint32_t", "uint"}, {"int64_t", "long"},  {"uint64_t", "ulong"}};
+        {"bool", "uchar"},          {"size_t", "ulong"},   {"__half", "half"},
+        {"int8_t", "char"},         {"uint8_t", "uchar"},  {"int16_t", "short"},
+        {"uint16_t", "ushort"},     {"int32_t", "int"},    {"uint32_t", "uint"},
+        {"int64_t", "long"},        {"uint64_t", "ulong"}, {"__nv_bfloat16", "bfloat16"},
+        {"nv_bfloat16", "bfloat16"}};
     std::string name = "int";
     for (const Token &token : type) {
         if (isIdentifier(token.text) &&

@@ -126,7 +126,7 @@ const char *cType(Scalar scalar)
 {
     static constexpr std::array names = {"int8_t",   "uint8_t",  "int16_t", "uint16_t",
                                          "int32_t",  "uint32_t", "int64_t", "uint64_t",
-                                         "_Float16", "float",    "double"};
+                                         "_Float16", "float",    "double",  "BFloat16"};
     return names.at(static_cast<std::size_t>(scalar));
 }
 
@@ -156,6 +156,7 @@ HostProgram::HostProgram(const Plan &plan, const BuildRecipe &recipe, const Meas
         }
         writeInitialValues();
         writePointers();
+        writeInitialCopies();
         writeSteps();
         writeChecks();
     }
@@ -184,8 +185,12 @@ bool HostProgram::isChunked(std::size_t launch) const
         m_point.timing->launches[launch].time / static_cast<double>(m_plan.steps.count) <
             m_options.chunk)
         return false;
-    return m_options.chunk && launch < m_recipe.launches.size() &&
-           !m_recipe.launches[launch].chunkPrelude.empty();
+    return m_options.chunk && hasPrelude(launch);
+}
+
+bool HostProgram::hasPrelude(std::size_t launch) const
+{
+    return launch < m_recipe.launches.size() && !m_recipe.launches[launch].chunkPrelude.empty();
 }
 
 void HostProgram::writeStart()
@@ -249,7 +254,7 @@ void HostProgram::writeBuilds()
     writeVariableNames();
     for (std::size_t i = 0; i < m_plan.launches.size(); ++i) {
         std::string prelude;
-        if (isChunked(i)) {
+        if (isChunked(i) || (m_plan.launches[i].hasOffset() && hasPrelude(i))) {
             const std::string file = fmt::format("prelude{}.h", i + 1);
             m_files[file] = blobOf(m_recipe.launches[i].chunkPrelude);
             prelude = fmt::format(", readFile({})", stringLiteral(file));
@@ -381,6 +386,10 @@ void HostProgram::writeLaunch(std::size_t index)
     writeLine(fmt::format("{}.local = {};", kernel, extentText(launch.local)));
     if (m_device.api == Api::OpenCl)
         writeLine(fmt::format("{}.dimensions = {};", kernel, launch.dimensions));
+    if (launch.hasOffset())
+        writeLine(fmt::format("{}.firstId = {};", kernel, extentText(launch.offset)));
+    if (launch.partialGroups)
+        writeLine(fmt::format("{}.maxItems = {};", kernel, extentText(launch.requested)));
     if (launch.sharedBytes > 0 && m_device.api == Api::Cuda)
         writeLine(fmt::format("{}.sharedBytes = {};", kernel, launch.sharedBytes));
     if (built.cooperative || launch.cooperative)
@@ -436,8 +445,7 @@ void HostProgram::writeChecks()
     for (const BufferPlan &buffer : m_plan.buffers) {
         if (mayBeWritten(buffer) && !buffer.allowNonFinite &&
             std::ranges::any_of(buffer.type.fields, isFloating, &Field::scalar))
-            writeLine(
-                fmt::format("expectFinite(\"{}\", {});", buffer.name, variableFor(buffer.name)));
+            writeLine(finiteCheck(buffer.name));
     }
     for (const ResultPlan &result : m_plan.results) {
         if (needsCheck(result.reduction))

@@ -30,6 +30,12 @@ public:
 
 private:
     void writeLine(const std::string &code);
+    void writeInitialCopies();
+    /// Whether the program keeps the buffer's initial contents, to excuse their non-finite values.
+    bool hasInitialCopy(const std::string &buffer) const;
+    /// The statement that ends the program if the buffer holds a NaN or an infinity.
+    std::string finiteCheck(const std::string &buffer) const;
+    bool hasPrelude(std::size_t launch) const;
     bool isChunked(std::size_t launch) const;
     bool mayBeWritten(const BufferPlan &buffer) const;
     void writeStart();

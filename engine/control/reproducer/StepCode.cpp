@@ -96,8 +96,11 @@ std::string withChangingMembers(std::string code, const DataType &type, const Ar
 void HostProgram::writeSwaps()
 {
     writeLine("if (step > 0) {");
-    for (const auto &[first, second] : m_plan.steps.swaps)
+    for (const auto &[first, second] : m_plan.steps.swaps) {
         writeLine(fmt::format("    std::swap({}, {});", variableFor(first), variableFor(second)));
+        if (hasInitialCopy(first))
+            writeLine(fmt::format("    std::swap(initial_{}, initial_{});", first, second));
+    }
     // Pointers that lead to a swapped buffer follow its name, so they are stored again.
     for (const BufferPlan &holder : m_plan.buffers) {
         const auto moves = [&](const Swap &swap) { return swapMovesPointersIn(holder, swap); };
@@ -138,8 +141,7 @@ void HostProgram::writeSteps()
     if (bad != m_point.findings.end() && bad->step) {
         writeLine("");
         writeLine(fmt::format("if (step >= {})", *bad->step));
-        writeLine(
-            fmt::format("    expectFinite(\"{}\", {});", bad->buffer, variableFor(bad->buffer)));
+        writeLine("    " + finiteCheck(bad->buffer));
     }
     m_indent = outerIndent;
     writeLine("}");

@@ -25,6 +25,7 @@ void forEachTunable(Launch &launch, const Visit &visit)
     };
     sizes(launch.sizeInGroups ? "groups" : "global", launch.size);
     sizes("local", launch.local);
+    sizes("offset", launch.offset);
     sizes("cluster", launch.cluster);
     visit("shared", launch.shared);
     for (std::size_t i = 0; i < launch.arguments.size(); ++i)

@@ -12,6 +12,12 @@
 namespace kwb {
 namespace {
 
+/// How far storing a value of up to 1 in a floating-point type may move that value.
+double roundingOfPictureValues(Scalar scalar)
+{
+    return scalar == Scalar::BFloat16 ? 4e-3 : scalar == Scalar::Half ? 1e-3 : 1e-6;
+}
+
 const DataFile &openedFile(const Scenario &scenario, const std::string &file)
 {
     const auto found = scenario.arrays.find(file);
@@ -160,7 +166,7 @@ void expectFile(CheckPlan &check, const BufferPlan &buffer, const Scenario &scen
     // A picture has rounded each value to the nearest of its levels.
     if (isPicture && !check.maxDifference && isFloating(buffer.type.fields[0].scalar))
         check.maxDifference = 0.5 / toDouble(largestOf(data.item().fields[0].scalar)) +
-                              (buffer.type.fields[0].scalar == Scalar::Half ? 1e-3 : 1e-6);
+                              roundingOfPictureValues(buffer.type.fields[0].scalar);
 }
 
 } // namespace kwb

@@ -5,6 +5,17 @@
 
 namespace kwb {
 
+void readAllowedNonFinite(const TomlTable &table, BufferSpec &buffer)
+{
+    const toml::node *node = table.find("allow_non_finite");
+    if (!node)
+        return;
+    buffer.allowNonFinite = node->value_exact<bool>().value_or(false);
+    buffer.allowInitialNonFinite = lowered(node->value_or(std::string())) == "initial";
+    if (!node->is_boolean() && !buffer.allowInitialNonFinite)
+        TomlTable::fail(*node, "'allow_non_finite' must be true, false or \"initial\"");
+}
+
 bool describesImage(const toml::node &entry)
 {
     const toml::table *table = entry.as_table();
@@ -18,10 +29,8 @@ BufferSpec readImage(const TomlTable::Item &item)
         {"image", "size", "format", "fill", "sampler", "allow_non_finite", "variable"});
     table.required("image");
     const UserText format = table.required("format");
-    BufferSpec buffer{.name = item.name,
-                      .type = format,
-                      .fill = table.entry("fill", "zero"),
-                      .allowNonFinite = table.flag("allow_non_finite")};
+    BufferSpec buffer{.name = item.name, .type = format, .fill = table.entry("fill", "zero")};
+    readAllowedNonFinite(table, buffer);
     buffer.variable = table.entry("variable");
     ImageSpec &image = buffer.image.emplace(ImageSpec{*table.choice<ImageKind>("image")});
     for (const UserText &entry : table.entries("size")) {

@@ -268,6 +268,7 @@ private:
     {
         BufferPlan plan{spec.name, resolveType(m_scenario, spec.type.text, m_source.api)};
         plan.allowNonFinite = spec.allowNonFinite;
+        plan.allowInitialNonFinite = spec.allowInitialNonFinite;
         plan.countIsGuessed = spec.count.guessed;
         if (!spec.spare.text.empty())
             plan.inBoundsPadding = plan.padding = atLeast(0, spec.spare, "spare");
@@ -310,7 +311,8 @@ private:
     LaunchPlan resolveLaunch(const LaunchSpec &spec)
     {
         LaunchPlan plan{spec.kernel.text};
-        plan.dimensions = static_cast<int>(std::max(spec.size.size(), spec.local.size()));
+        plan.dimensions =
+            static_cast<int>(std::max({spec.size.size(), spec.local.size(), spec.offset.size()}));
         const Int usualSide = usualGroupSide(plan.dimensions);
         for (int d = 0; d < plan.dimensions; ++d) {
             const Int size = d < std::ssize(spec.size) ? atLeast(0, spec.size[d], "size") : 1;
@@ -321,6 +323,9 @@ private:
             plan.groups[d] = spec.sizeInGroups ? size : ceilDiv(size, plan.local[d]);
             plan.requested[d] = spec.sizeInGroups ? saturatingProduct(size, plan.local[d]) : size;
         }
+        for (std::size_t d = 0; d < spec.offset.size(); ++d)
+            plan.offset.at(d) = atLeast(0, spec.offset[d], "offset");
+        plan.partialGroups = spec.partialGroups && plan.global() != plan.requested;
         plan.cooperative = spec.cooperative;
         for (std::size_t d = 0; d < spec.cluster.size(); ++d) {
             plan.cluster = plan.cluster.value_or(Extent{1, 1, 1});
@@ -353,7 +358,8 @@ private:
     }
 
     /// Rounding a launch up to whole groups adds work-items. Buffers that have `pad` set are
-    /// enlarged in the same proportion, so that those work-items stay inside them.
+    /// enlarged in the same proportion, so that those work-items stay inside them. A
+    /// guessed count also gets room for the launch's offset.
     void padBuffers(Plan &plan, const LaunchSpec &spec, const LaunchPlan &rounded)
     {
         long double requested = 1;
@@ -361,12 +367,12 @@ private:
             requested *= static_cast<long double>(integer(size.text));
         if (spec.sizeInGroups || requested == 0)
             return;
-        const long double extraItems =
-            static_cast<long double>(volume(rounded.global())) - requested;
         for (const Argument &each : rounded.arguments) {
             if (each.kind != ArgumentKind::Buffer || !findNamed(m_body.buffers, each.buffer)->pad)
                 continue;
             BufferPlan &padded = *findNamed(plan.buffers, each.buffer);
+            const Extent reach = padded.countIsGuessed ? rounded.globalEnd() : rounded.global();
+            const long double extraItems = static_cast<long double>(volume(reach)) - requested;
             const long double extra =
                 std::ceil(static_cast<long double>(padded.count) * extraItems / requested);
             const auto needed = static_cast<Int>(std::clamp(extra, 0.0L, 0x1p62L));

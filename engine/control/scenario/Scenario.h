@@ -59,6 +59,8 @@ struct BufferSpec {
     UserText variable;
     std::vector<UserText> pointers; ///< each like "16: other + bytes(256)"
     std::optional<ImageSpec> image; ///< if set, `type` is that of a pixel, and `count` is empty
+    /// A NaN or an infinity of the initial contents is no error while it keeps its place and bits.
+    bool allowInitialNonFinite = false;
 
     /// The file's name if the fill is @FILE.npy.
     std::optional<std::string> file() const;
@@ -78,6 +80,8 @@ struct LaunchSpec {
     std::optional<Signature> guessedFrom;
     bool cooperative = false;
     std::vector<UserText> cluster; ///< the size of a cluster in groups, or empty for no clusters
+    std::vector<UserText> offset;  ///< OpenCL's global work offset, or empty for none
+    bool partialGroups = false; ///< OpenCL: `size` is not rounded up, so the last group is smaller
 };
 
 /// The default length of each side of a group, which gives 64, 8 x 8 or 4 x 4 x 4 work-items.

@@ -50,13 +50,11 @@ BufferSpec readBuffer(const TomlTable::Item &item)
                           {"type", "count", "shape", "fill", "pad", "spare", "allow_non_finite",
                            "variable", "pointers"});
     BufferSpec buffer{
-        item.name,
-        table.required("type"),
-        table.entry("count"),
+        item.name, table.required("type"), table.entry("count"),
         table.entry("fill", table.find("variable") ? std::string(initialFill) : "zero"),
-        table.flag("pad"),
-        table.flag("allow_non_finite"),
-        table.entry("spare")};
+        table.flag("pad")};
+    readAllowedNonFinite(table, buffer);
+    buffer.spare = table.entry("spare");
     buffer.shape = table.entries("shape");
     buffer.variable = table.entry("variable");
     buffer.pointers = table.entries("pointers");
@@ -87,9 +85,9 @@ std::vector<UserText> readSizes(const TomlTable &table, std::string_view key)
 
 LaunchSpec readLaunch(const toml::node *node)
 {
-    const TomlTable table(
-        *node, "[[launch]]",
-        {"kernel", "global", "groups", "local", "shared", "cooperative", "cluster", "args"});
+    const TomlTable table(*node, "[[launch]]",
+                          {"kernel", "global", "groups", "local", "shared", "cooperative",
+                           "cluster", "offset", "partial_groups", "args"});
     if (table.find("global") && table.find("groups"))
         table.fail("a launch takes 'global' or 'groups', not both");
     LaunchSpec launch{table.required("kernel")};
@@ -101,6 +99,8 @@ LaunchSpec readLaunch(const toml::node *node)
     launch.shared = table.entry("shared");
     launch.cooperative = table.flag("cooperative");
     launch.cluster = readSizes(table, "cluster");
+    launch.offset = readSizes(table, "offset");
+    launch.partialGroups = table.flag("partial_groups");
     launch.arguments = mapped(table.entries("args"), readArgument);
     return launch;
 }

@@ -203,6 +203,8 @@ private:
             parts.push_back("spare = " + tomlValue(buffer.spare.text));
         if (buffer.allowNonFinite)
             parts.emplace_back("allow_non_finite = true");
+        else if (buffer.allowInitialNonFinite)
+            parts.emplace_back("allow_non_finite = \"initial\"");
         if (!buffer.pointers.empty())
             parts.push_back("pointers = " + tomlList(textsOf(buffer.pointers)));
         set(buffer.name, "{ " + joined(parts, ", ") + " }");
@@ -214,6 +216,9 @@ private:
         setText("kernel", launch.kernel.text);
         setList(launch.sizeInGroups ? "groups" : "global", textsOf(launch.size));
         setList("local", textsOf(launch.local));
+        setList("offset", textsOf(launch.offset));
+        if (launch.partialGroups)
+            set("partial_groups", "true");
         setText("shared", launch.shared.text);
         if (launch.cooperative)
             set("cooperative", "true");

@@ -213,13 +213,21 @@ private:
         checkAt(launch.kernel, "launch" + ofKernel, [&] {
             if (trimmed(launch.kernel.text).empty())
                 throw InputError("the kernel's name is missing");
-            if (launch.size.size() > 3 || launch.local.size() > 3)
+            if (launch.size.size() > 3 || launch.local.size() > 3 || launch.offset.size() > 3)
                 throw InputError("a launch has at most 3 dimensions");
+            if (m_source.api == Api::Cuda && !launch.offset.empty())
+                throw InputError("only OpenCL has a global offset; pass it as an argument in CUDA");
+            if (m_source.api == Api::Cuda && launch.partialGroups)
+                throw InputError("only OpenCL has partial groups; all blocks in CUDA are whole");
+            if (launch.partialGroups && launch.sizeInGroups)
+                throw InputError("partial groups need a size in work-items ('global')");
         });
         for (const UserText &size : launch.size)
             checkExpression(size, (launch.sizeInGroups ? "groups" : "global size") + ofKernel);
         for (const UserText &size : launch.local)
             checkExpression(size, "group size" + ofKernel);
+        for (const UserText &first : launch.offset)
+            checkExpression(first, "offset" + ofKernel);
         m_names.emplace_back("group_size");
         for (const UserText &side : launch.cluster) {
             checkAt(side, "cluster" + ofKernel, [&] {

@@ -43,8 +43,10 @@ void setLaunchSizes(const UserRequest &request, Scenario &scenario)
 {
     const std::string kernel = request.value("kernel");
     const std::string size = request.value(request.has("groups") ? "groups" : "global");
-    if (size.empty() && kernel.empty() && !request.has("local") && !request.has("shared") &&
-        !request.has("cluster") && !request.has("cooperative"))
+    constexpr std::array others = {"local",  "offset",  "partial-groups",
+                                   "shared", "cluster", "cooperative"};
+    if (size.empty() && kernel.empty() &&
+        std::ranges::none_of(others, [&](const char *option) { return request.has(option); }))
         return;
     if (request.has("shared") && scenario.apis() == std::vector{Api::OpenCl})
         throw InputError("--shared is for CUDA; give an OpenCL local pointer its count with "
@@ -63,6 +65,9 @@ void setLaunchSizes(const UserRequest &request, Scenario &scenario)
             }
             if (request.has("local"))
                 launch.local = parseSizes(request.value("local"));
+            if (request.has("offset"))
+                launch.offset = parseSizes(request.value("offset"));
+            launch.partialGroups = launch.partialGroups || request.has("partial-groups");
             if (request.has("shared"))
                 launch.shared = {request.value("shared")};
             if (request.has("cluster"))

@@ -25,7 +25,9 @@ std::vector<GroupSpan> groupOfFinding(const Finding &finding, const LaunchPlan &
     std::int64_t group = 0;
     for (int d = 2; d >= 0; --d)
         group = group * launch.groups[d] +
-                std::min((*finding.workItem)[d] / launch.local[d], launch.groups[d] - 1);
+                std::min(std::max<std::int64_t>((*finding.workItem)[d] - launch.offset[d], 0) /
+                             launch.local[d],
+                         launch.groups[d] - 1);
     return {{0, group, 1}};
 }
 

@@ -80,34 +80,39 @@ std::vector<Scalar> BufferScan::scalarsOf(const BufferPlan &plan, Api api)
 }
 
 BufferScan::BufferScan(Context &context, const BufferSet::Buffer &buffer, Scalar scalar,
-                       std::int64_t maxWaitingScans)
+                       std::int64_t maxWaitingScans, bool skipsInitial)
     : m_buffer(buffer), m_scalar(scalar), m_itemsPerElement(itemsPerElement(buffer.plan)),
       m_launch(scanLaunch(context.device(), buffer.plan.count * m_itemsPerElement)),
-      m_kernel(std::move(
-          context.build(scanProgram(buffer.plan, scalar, context.device().api, m_launch.local[0]),
-                        {&m_launch, 1}, false)[0])),
+      m_kernel(std::move(context.build(
+          scanProgram(buffer.plan, scalar, context.device().api, m_launch.local[0], skipsInitial),
+          {&m_launch, 1}, false)[0])),
       m_results(context.allocate(maxWaitingScans * m_launch.groups[0] *
                                  std::int64_t{sizeof(GroupResult)}))
 {
-    m_kernel->bind(arguments());
+    m_kernel->bind(arguments(nullptr));
 }
 
-std::vector<BoundArgument> BufferScan::arguments() const
+std::vector<BoundArgument> BufferScan::arguments(DeviceBuffer *initial) const
 {
     const BufferPlan &plan = m_buffer.plan;
     const Extent size = plan.image ? plan.image->size : Extent{1, 1, 1};
-    DeviceBuffer *memory = &m_buffer.memory->storage();
-    return {plan.image ? BoundArgument(BoundImage{memory, std::nullopt}) : memory,
+    const auto source = [&](DeviceBuffer &buffer) {
+        DeviceBuffer *memory = &buffer.storage();
+        return plan.image ? BoundArgument(BoundImage{memory, std::nullopt}) : memory;
+    };
+    return {source(*m_buffer.memory),
             bytesOfCount(plan.count * m_itemsPerElement),
             bytesOfCount(size[0]),
             bytesOfCount(size[1]),
             m_results.get(),
-            bytesOfCount(m_waitingScans)};
+            bytesOfCount(m_waitingScans),
+            source(initial ? *initial : *m_buffer.memory),
+            bytesOfCount(initial ? 1 : 0)};
 }
 
-void BufferScan::enqueue(LaunchQueue &queue)
+void BufferScan::enqueue(LaunchQueue &queue, DeviceBuffer *initial)
 {
-    m_kernel->setArguments(arguments());
+    m_kernel->setArguments(arguments(initial));
     queue.enqueue(*m_kernel, {});
     ++m_waitingScans;
 }

@@ -21,20 +21,22 @@ struct ScanResult {
 class BufferScan
 {
 public:
-    /// Builds the kernel. The buffer must outlive this object, but its memory may be swapped.
+    /// Builds the kernel. The buffer must outlive this object, but its memory may be swapped. Only
+    /// with `skipsInitial` may enqueue() be given initial contents.
     BufferScan(Context &context, const BufferSet::Buffer &buffer, Scalar scalar,
-               std::int64_t maxWaitingScans);
+               std::int64_t maxWaitingScans, bool skipsInitial);
 
     /// The types whose values are worth following in a buffer: its floating-point types if it has
     /// any, and otherwise its integer types. Pointers are left out.
     static std::vector<Scalar> scalarsOf(const BufferPlan &plan, Api api);
 
-    void enqueue(LaunchQueue &queue);
+    /// A non-finite value is not counted if `initial`, which may be null, has it in the same place.
+    void enqueue(LaunchQueue &queue, DeviceBuffer *initial);
     /// Returns the result of each scan since the last call. The scans must have ended.
     std::vector<ScanResult> takeResults();
 
 private:
-    std::vector<BoundArgument> arguments() const;
+    std::vector<BoundArgument> arguments(DeviceBuffer *initial) const;
 
     const BufferSet::Buffer &m_buffer;
     Scalar m_scalar;

@@ -103,6 +103,7 @@ BufferSet::BufferSet(const std::vector<BufferPlan> &plans, std::uint64_t seed)
     m_buffers.reserve(plans.size()); // Each filler refers to its buffer's plan.
     for (const BufferPlan &plan : plans) {
         Buffer &buffer = m_buffers.emplace_back(Buffer{plan.name, plan});
+        buffer.origin = &buffer;
         buffer.filler = std::make_unique<Filler>(buffer.plan, seed);
         if (isGenerator(plan.fill.kind))
             buffer.plan.count = buffer.filler->generatedCount();
@@ -140,6 +141,7 @@ void BufferSet::keepInitialCopies(const Allocator &allocator)
 void BufferSet::restore()
 {
     for (Buffer &buffer : m_buffers) {
+        buffer.origin = &buffer;
         if (buffer.initialCopy)
             buffer.memory->copyFrom(*buffer.initialCopy);
         else if (buffer.writable || buffer.isSwapped)
@@ -150,6 +152,7 @@ void BufferSet::restore()
 void BufferSet::swap(const Swap &names)
 {
     std::swap((*this)[names.first].memory, (*this)[names.second].memory);
+    std::swap((*this)[names.first].origin, (*this)[names.second].origin);
     keepPointersAcrossSwap(m_buffers, names, *m_addresses);
 }
 

@@ -23,6 +23,8 @@ public:
         std::unique_ptr<DeviceBuffer> initialCopy; ///< set by keepInitialCopies()
         bool writable = false;                     ///< some kernel may write to the buffer
         bool isSwapped = false; ///< the buffer trades its memory with another between steps
+        /// The buffer whose initial contents `memory` started with. Only a swap makes it another.
+        const Buffer *origin = nullptr;
 
         /// Names one value for a message, as in "particles[7].mass".
         std::string elementText(std::int64_t element, const Lane &lane) const;

@@ -25,6 +25,8 @@ void checkLaunch(const LaunchPlan &launch, const Device &device)
         check(launch.local[d], device.maxLocal[d], "work-items per group", "Use smaller groups.");
         check(launch.groups[d], device.maxGroups[d], "work-groups", gridAdvice);
         check(launch.global()[d], device.maxGlobal, "work-items", gridAdvice);
+        check(launch.globalEnd()[d], std::min(device.maxGlobal, INT64_MAX - 1), "global ids",
+              "Use a smaller offset.");
     }
     if (device.api == Api::OpenCl && (launch.cooperative || launch.cluster))
         throw WorkError(

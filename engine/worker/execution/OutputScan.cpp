@@ -24,6 +24,34 @@ void forEachValue(std::span<const char> block, std::int64_t first, std::int64_t 
     }
 }
 
+/// What a block of a buffer held before the launches. It is made only when it is needed.
+class InitialBlock
+{
+public:
+    InitialBlock(const Buffer &buffer, std::int64_t first, std::span<const char> present)
+        : m_origin(*buffer.origin), m_first(first), m_present(present)
+    {}
+
+    /// Whether the buffer may keep its initial values, and this value still has its initial bits.
+    bool excuses(std::int64_t element, const Lane &lane)
+    {
+        if (!m_origin.plan.allowInitialNonFinite)
+            return false;
+        if (m_initial.empty()) {
+            m_initial.resize(m_present.size());
+            m_origin.filler->write(m_first, m_initial);
+        }
+        const std::int64_t at = (element - m_first) * m_origin.plan.type.size + lane.offset;
+        return std::memcmp(&m_initial[at], &m_present[at], sizeOf(lane.scalar)) == 0;
+    }
+
+private:
+    const Buffer &m_origin;
+    std::int64_t m_first;
+    std::span<const char> m_present;
+    std::vector<char> m_initial;
+};
+
 std::optional<Finding> findNonFinite(const Buffer &buffer)
 {
     std::vector<Lane> lanes = buffer.plan.type.lanes();
@@ -44,11 +72,13 @@ std::optional<Finding> findNonFinite(const Buffer &buffer)
                                 std::isnan(value) ? "NaN" : toText(value));
     };
     buffer.forEachBlock([&](std::int64_t first, std::span<char> block) {
+        InitialBlock initial(buffer, first, block);
         for (const Lane &lane : lanes) {
             withScalarType(lane.scalar, [&]<class T>(T) {
                 forEachValue<T>(block, first, lane.offset, buffer.plan.type.size,
                                 [&](std::int64_t element, T value) {
-                                    if (!std::isfinite(static_cast<double>(value)))
+                                    if (!std::isfinite(static_cast<double>(value)) &&
+                                        !initial.excuses(element, lane))
                                         record(element, lane, static_cast<double>(value));
                                 });
             });
@@ -61,7 +91,9 @@ std::optional<Finding> findNonFinite(const Buffer &buffer)
         Status::NonFiniteOutput, Stage::ReadBack,
         fmt::format("Buffer '{}' holds {} that {} not finite ({} NaN, {} infinite). The first is "
                     "at index {}: {}.",
-                    buffer.name, countText(nans + infinities, "value"),
+                    buffer.name,
+                    countText(nans + infinities,
+                              buffer.origin->plan.allowInitialNonFinite ? "new value" : "value"),
                     nans + infinities == 1 ? "is" : "are", digitGrouped(nans),
                     digitGrouped(infinities), *firstIndex, firstText),
         "NaN comes from 0/0, inf-inf or the root or logarithm of a negative number; infinity from "

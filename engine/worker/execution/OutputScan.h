@@ -7,10 +7,11 @@
 
 namespace kwb {
 
-/// Returns a finding for each output buffer that holds NaN or infinity.
+/// Returns a finding for each output buffer that holds NaN or infinity, apart from the initial
+/// values that BufferPlan::allowInitialNonFinite excuses.
 std::vector<Finding> scanForNonFinite(const BufferSet &buffers);
 
-/// The number of NaNs and infinities in a buffer.
+/// The number of NaNs and infinities in a buffer, without the excused initial ones.
 std::int64_t countNonFinite(const BufferSet::Buffer &buffer);
 
 /// Computes a named result, such as a sum, from a buffer. A result that needs the expected output,

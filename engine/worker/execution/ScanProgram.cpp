@@ -11,11 +11,13 @@ namespace {
 /// The kernel works on the bits of the values alone. It therefore needs no half or double support,
 /// raises no floating-point trap, and is not misled by a device that flushes denormals. KEY turns
 /// the bits into an unsigned number that is ordered as the values are. FOR_VALUES(i, F) calls F
-/// with the bits of each value of item i.
+/// with the bits of each value of item i. With SKIPS_INITIAL, a non-finite value is not counted if
+/// `initial` has the same bits in its place.
 constexpr const char *scanSource = R"(
 #ifdef __OPENCL_VERSION__
 typedef uchar u8; typedef ushort u16; typedef uint u32; typedef ulong u64;
 #define KERNEL __kernel void
+#define FUNCTION
 #define GLOBAL __global
 #define SHARED __local
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
@@ -26,6 +28,7 @@ typedef uchar u8; typedef ushort u16; typedef uint u32; typedef ulong u64;
 typedef unsigned char u8; typedef unsigned short u16; typedef unsigned u32;
 typedef unsigned long long u64;
 #define KERNEL __global__ void
+#define FUNCTION __device__
 #define GLOBAL
 #define SHARED __shared__
 #define BARRIER __syncthreads()
@@ -43,11 +46,25 @@ typedef unsigned long long u64;
 #define Y (int)(i / width % height)
 #define Z (int)(i / width / height)
 
-#define MEASURE(value) { const Key bits = value; const Key bad = -(Key)IS_BAD(bits); const Key key = KEY(bits); \
-    lowest = min(lowest, key | bad); highest = max(highest, key & ~bad); nonFinite -= bad; }
-#define LOCATE(value) { const Key bits = value; if (IS_BAD(bits)) first = i; }
+#if SKIPS_INITIAL
+#define MATCH(value) { const Key other = value; same |= place-- == 0 && other == bits; }
+FUNCTION int holds(SOURCE data, u64 i, u64 width, u64 height, int place, Key bits)
+{
+    int same = 0;
+    FOR_VALUES(i, MATCH)
+    return same;
+}
+#define COUNTS(bits) (++place, IS_BAD(bits) && !(hasInitial && holds(initial, i, width, height, place, bits)))
+#else
+#define COUNTS(bits) IS_BAD(bits)
+#endif
 
-KERNEL scan(SOURCE data, u64 count, u64 width, u64 height, GLOBAL u64 *results, u64 number)
+#define MEASURE(value) { const Key bits = value; const Key bad = -(Key)IS_BAD(bits); const Key key = KEY(bits); \
+    lowest = min(lowest, key | bad); highest = max(highest, key & ~bad); nonFinite += COUNTS(bits); }
+#define LOCATE(value) { const Key bits = value; if (COUNTS(bits)) first = i; }
+
+KERNEL scan(SOURCE data, u64 count, u64 width, u64 height, GLOBAL u64 *results, u64 number,
+            SOURCE initial, u64 hasInitial)
 {
 #if GROUP_SIZE == 1
     const u64 share = (count + GROUPS - 1) / GROUPS;
@@ -56,9 +73,9 @@ KERNEL scan(SOURCE data, u64 count, u64 width, u64 height, GLOBAL u64 *results, 
     const u64 begin = (u64)GROUP * GROUP_SIZE + ITEM, end = count, stride = (u64)GROUPS * GROUP_SIZE;
 #endif
     Key lowest = ~(Key)0, highest = 0, nonFinite = 0;
-    for (u64 i = begin; i < end; i += stride) { FOR_VALUES(i, MEASURE) }
+    for (u64 i = begin; i < end; i += stride) { int place = -1; FOR_VALUES(i, MEASURE) }
     u64 first = ~(u64)0;
-    for (u64 i = begin; nonFinite > 0 && first == ~(u64)0 && i < end; i += stride) { FOR_VALUES(i, LOCATE) }
+    for (u64 i = begin; nonFinite > 0 && first == ~(u64)0 && i < end; i += stride) { int place = -1; FOR_VALUES(i, LOCATE) }
 
     SHARED u64 part[4][GROUP_SIZE];
     part[0][ITEM] = lowest;
@@ -156,6 +173,8 @@ const char *exponentMask(Scalar scalar)
     switch (scalar) {
     case Scalar::Half:
         return "0x7c00u";
+    case Scalar::BFloat16:
+        return "0x7f80u";
     case Scalar::Float:
         return "0x7f800000u";
     case Scalar::Double:
@@ -179,7 +198,8 @@ std::int64_t itemsPerElement(const BufferPlan &plan)
                                              : 1;
 }
 
-Program scanProgram(const BufferPlan &plan, Scalar scalar, Api api, std::int64_t groupSize)
+Program scanProgram(const BufferPlan &plan, Scalar scalar, Api api, std::int64_t groupSize,
+                    bool skipsInitial)
 {
     std::string source = "GLOBAL const u8 *";
     std::string values;
@@ -196,9 +216,9 @@ Program scanProgram(const BufferPlan &plan, Scalar scalar, Api api, std::int64_t
     return {"scan",
             fmt::format("#define Bits u{}\n#define Key u{}\n#define IS_SIGNED {:d}\n"
                         "#define EXPONENT {}\n#define GROUP_SIZE {}\n#define SOURCE {}\n"
-                        "#define FOR_VALUES(i, F) {}\n{}",
+                        "#define SKIPS_INITIAL {:d}\n#define FOR_VALUES(i, F) {}\n{}",
                         bits, std::max<std::int64_t>(bits, 32), fits(scalar, std::int64_t{-1}),
-                        exponentMask(scalar), groupSize, source, values, scanSource)};
+                        exponentMask(scalar), groupSize, source, skipsInitial, values, scanSource)};
 }
 
 } // namespace kwb

@@ -13,6 +13,7 @@ DataType scannedType(const BufferPlan &plan, Api api);
 std::int64_t itemsPerElement(const BufferPlan &plan);
 /// The program of the kernel "scan", for the buffer's values of type `scalar`. `groupSize` must be
 /// a power of two.
-Program scanProgram(const BufferPlan &plan, Scalar scalar, Api api, std::int64_t groupSize);
+Program scanProgram(const BufferPlan &plan, Scalar scalar, Api api, std::int64_t groupSize,
+                    bool skipsInitial);
 
 } // namespace kwb

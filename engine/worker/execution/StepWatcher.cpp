@@ -56,14 +56,24 @@ StepWatcher::StepWatcher(Context &context, Monitor &monitor, const StepPlan &ste
         if (!buffer.writable || plan.count == 0 || (plan.variable && plan.variable->isUnlisted))
             continue;
         Watched watched{&buffer, {}, swapGroupOf(buffer.name, steps.swaps)};
+        monitor.enter(Stage::Allocate);
+        bool skipsInitial = false;
+        for (const std::string &name : watched.group) {
+            const BufferSet::Buffer &member = buffers[name];
+            watched.initialNonFinite = std::max(watched.initialNonFinite, countNonFinite(member));
+            if (!member.plan.allowInitialNonFinite || member.filler->isAllZero())
+                continue;
+            skipsInitial = true;
+            if (std::unique_ptr<DeviceBuffer> &copy = m_initialContents[&member]; !copy) {
+                copy = context.allocateFor(member.plan, member.plan.bytes());
+                copy->copyFrom(member.memory->storage());
+            }
+        }
         for (const Scalar scalar : BufferScan::scalarsOf(plan, context.device().api)) {
             monitor.enterBuild(MeasureOptions().buildTimeout);
-            watched.scans.emplace_back(context, buffer, scalar, StepRunner::maxBatch);
+            watched.scans.emplace_back(context, buffer, scalar, StepRunner::maxBatch, skipsInitial);
         }
         monitor.enter(Stage::Allocate);
-        for (const std::string &name : watched.group)
-            watched.initialNonFinite =
-                std::max(watched.initialNonFinite, countNonFinite(buffers[name]));
         if (!watched.scans.empty())
             m_watched.push_back(std::move(watched));
     }
@@ -82,8 +92,10 @@ void StepWatcher::rewind()
 void StepWatcher::enqueueScans(LaunchQueue &queue)
 {
     for (Watched &watched : m_watched) {
+        const auto initial = m_initialContents.find(watched.buffer->origin);
         for (BufferScan &scan : watched.scans)
-            scan.enqueue(queue);
+            scan.enqueue(queue,
+                         initial != m_initialContents.end() ? initial->second.get() : nullptr);
     }
 }
 

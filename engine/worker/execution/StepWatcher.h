@@ -2,6 +2,8 @@
 
 #include "worker/execution/BufferScan.h"
 
+#include <map>
+
 namespace kwb {
 
 /// Follows the outputs through the time steps. It keeps a history of bounded size, and notes the
@@ -50,6 +52,8 @@ private:
     std::int64_t m_stepCount;
     std::int64_t m_stepsPerSample;
     std::vector<Watched> m_watched;
+    /// The initial contents of the buffers whose initial NaNs and infinities do not count.
+    std::map<const BufferSet::Buffer *, std::unique_ptr<DeviceBuffer>> m_initialContents;
     std::int64_t m_collectedSteps = 0;
 };
 

@@ -96,7 +96,8 @@ void completeBuffer(BufferPlan &buffer, const UsedVariable &used, std::uint64_t 
     std::string bytes = used.kernel->initialValueOf(variable);
     if (keepsInitialValue) {
         // An infinity with which a search for a minimum starts may well remain.
-        buffer.allowNonFinite = buffer.allowNonFinite || hasNonFinite(buffer.type, bytes);
+        buffer.allowNonFinite = buffer.allowNonFinite ||
+                                (!buffer.allowInitialNonFinite && hasNonFinite(buffer.type, bytes));
     } else {
         const std::int64_t filled = buffer.count * buffer.type.size;
         bytes.resize(std::max(std::ssize(bytes), filled));

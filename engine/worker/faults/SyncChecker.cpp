@@ -124,7 +124,14 @@ void SyncChecker::endGroup(std::int64_t group)
     const auto node = m_groupBarriers.extract(group);
     if (!node || node.mapped().diverged)
         return;
-    const GroupBarriers &barriers = node.mapped();
+    GroupBarriers &barriers = node.mapped();
+    std::int64_t groupSize = 0;
+    for (int item = 0; item < std::ssize(barriers.reached); ++item) {
+        if (WorkItemId{group, item}.exists(m_launch))
+            ++groupSize;
+        else
+            barriers.reached[item] = barriers.firstArrivals.size();
+    }
     const auto fewest = std::ranges::min_element(barriers.reached);
     if (*fewest == barriers.firstArrivals.size())
         return;
@@ -133,7 +140,7 @@ void SyncChecker::endGroup(std::int64_t group)
     const std::int64_t absentCount = std::ranges::count(barriers.reached, *fewest);
     FaultMessage message{
         fmt::format("{} of the group's {} work-items ended without reaching this barrier.",
-                    digitGrouped(absentCount), digitGrouped(volume(m_launch.local))),
+                    digitGrouped(absentCount), digitGrouped(groupSize)),
         "Let every work-item reach the barrier: put the work inside an if, instead of returning "
         "early."};
     if (m_api == Api::Cuda) {

@@ -94,16 +94,25 @@ Parameter parameterFrom(std::string_view text)
 
 std::optional<DataType> builtInCudaType(const std::string &name)
 {
-    static const std::map<std::string, std::string> spellings = {
-        {"bool", "uchar"},          {"signed char", "char"},
-        {"unsigned char", "uchar"}, {"unsigned short", "ushort"},
-        {"unsigned int", "uint"},   {"unsigned long", "ulong"},
-        {"long long", "long"},      {"unsigned long long", "ulong"},
-        {"__half", "half"},         {"__half2", "half2"},
-        {"longlong2", "long2"},     {"longlong4", "long4"},
-        {"ulonglong2", "ulong2"},   {"ulonglong4", "ulong4"},
-        {"double4_16a", "double4"}, {"double4_32a", "double4"},
-        {"dim3", "uint3"}};
+    static const std::map<std::string, std::string> spellings = {{"bool", "uchar"},
+                                                                 {"signed char", "char"},
+                                                                 {"unsigned char", "uchar"},
+                                                                 {"unsigned short", "ushort"},
+                                                                 {"unsigned int", "uint"},
+                                                                 {"unsigned long", "ulong"},
+                                                                 {"long long", "long"},
+                                                                 {"unsigned long long", "ulong"},
+                                                                 {"__half", "half"},
+                                                                 {"__half2", "half2"},
+                                                                 {"longlong2", "long2"},
+                                                                 {"longlong4", "long4"},
+                                                                 {"ulonglong2", "ulong2"},
+                                                                 {"ulonglong4", "ulong4"},
+                                                                 {"double4_16a", "double4"},
+                                                                 {"double4_32a", "double4"},
+                                                                 {"__nv_bfloat16", "bfloat16"},
+                                                                 {"__nv_bfloat162", "bfloat162"},
+                                                                 {"dim3", "uint3"}};
     const auto spelling = spellings.find(name);
     return DataType::builtIn(spelling != spellings.end() ? spelling->second : name, Api::Cuda);
 }

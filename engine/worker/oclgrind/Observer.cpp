@@ -134,12 +134,13 @@ void Observer::workGroupBegin(const WorkGroup *group)
     }
 }
 
-void Observer::workGroupComplete(const WorkGroup * /*group*/)
+void Observer::workGroupComplete(const WorkGroup *group)
 {
+    const oclgrind::Size3 size = group->getGroupSize();
     m_sync.endGroup(m_workItem.group);
     m_memory.endGroup();
     m_sums.endGroup();
-    m_copies.endGroup(volume(m_observation.launch.local), m_log);
+    m_copies.endGroup(static_cast<std::int64_t>(size.x * size.y * size.z), m_log);
     m_observation.tailChecker.endGroup();
     ++m_observation.groupsDone;
 }

@@ -18,12 +18,15 @@ namespace {
 // avoided, since PoCL 3.1 miscompiles it for large offsets in small launches. The exception is
 // Intel's CPU runtime, which alone has the extension tested below. There the group id is derived
 // from get_global_offset, which that runtime knows to be the same in a whole group. Otherwise it
-// would divide once for each work-item.
+// would divide once for each work-item. KWB_FIRST_ID is the offset of the whole launch, which is
+// part of each chunk's offset. KWB_SIDE is the size of a group that is not partial.
 constexpr std::string_view idsFromWorkItemOffset = R"(
 #ifdef cl_intel_vec_len_hint
-size_t kwb_group_id(uint d) { return get_group_id(d) + get_global_offset(d) / get_local_size(d); }
+size_t kwb_group_id(uint d) {
+    return get_group_id(d) + (get_global_offset(d) - KWB_FIRST_ID(d)) / KWB_SIDE(d);
+}
 #else
-size_t kwb_group_id(uint d) { return get_global_id(d) / get_local_size(d); }
+size_t kwb_group_id(uint d) { return (get_global_id(d) - KWB_FIRST_ID(d)) / KWB_SIDE(d); }
 #endif
 )";
 
@@ -31,15 +34,15 @@ size_t kwb_group_id(uint d) { return get_global_id(d) / get_local_size(d); }
 constexpr std::string_view idsFromGroupOffset = R"(
 size_t kwb_group_id(uint d) {
     return get_group_id(d)
-           + (uint)(get_global_id(d) - get_group_id(d) * get_local_size(d) - get_local_id(d));
+           + (uint)(get_global_id(d) - KWB_FIRST_ID(d) - get_group_id(d) * KWB_SIDE(d) - get_local_id(d));
 }
-size_t kwb_global_id(uint d) { return kwb_group_id(d) * get_local_size(d) + get_local_id(d); }
+size_t kwb_global_id(uint d) { return KWB_FIRST_ID(d) + kwb_group_id(d) * KWB_SIDE(d) + get_local_id(d); }
 #undef get_global_id
 #define get_global_id kwb_global_id
 )";
 
 constexpr std::string_view positionMacros = R"(
-size_t kwb_global_offset(uint d) { return 0; }
+size_t kwb_global_offset(uint d) { return KWB_FIRST_ID(d); }
 #undef get_group_id
 #undef get_global_offset
 #define get_group_id kwb_group_id
@@ -50,8 +53,9 @@ constexpr std::string_view sizeFunctions = R"(
 size_t kwb_global_size(uint d) {{ return d == 0 ? {}U : d == 1 ? {}U : d == 2 ? {}U : 1; }}
 size_t kwb_num_groups(uint d) {{ return d == 0 ? {}U : d == 1 ? {}U : d == 2 ? {}U : 1; }}
 size_t kwb_global_linear_id(void) {{
-    return (get_global_id(2) * kwb_global_size(1) + get_global_id(1)) * kwb_global_size(0)
-           + get_global_id(0);
+    return ((get_global_id(2) - KWB_FIRST_ID(2)) * kwb_global_size(1)
+            + get_global_id(1) - KWB_FIRST_ID(1)) * kwb_global_size(0)
+           + get_global_id(0) - KWB_FIRST_ID(0);
 }}
 #undef get_global_size
 #undef get_num_groups
@@ -79,9 +83,20 @@ size_t kwb_global_linear_id(void) { return get_global_id(0); }
 #define get_global_linear_id KWB_COUNTED(__COUNTER__, kwb_global_linear_id)
 )";
 
-std::string positionPrelude(OffsetUnit unit)
+/// An expression for the value along dimension `d`, or `beyond` past the third dimension.
+std::string valueByDimension(const Extent &values, int beyond)
 {
-    return std::string(unit == OffsetUnit::Groups ? idsFromGroupOffset : idsFromWorkItemOffset)
+    return fmt::format("(size_t)(d == 0 ? {}U : d == 1 ? {}U : d == 2 ? {}U : {})", values[0],
+                       values[1], values[2], beyond);
+}
+
+std::string positionPrelude(const LaunchPlan &launch, OffsetUnit unit)
+{
+    return fmt::format("#define KWB_FIRST_ID(d) {}\n#define KWB_SIDE(d) {}",
+                       launch.hasOffset() ? valueByDimension(launch.offset, 0) : "0",
+                       launch.partialGroups ? valueByDimension(launch.local, 1)
+                                            : "get_local_size(d)")
+        .append(unit == OffsetUnit::Groups ? idsFromGroupOffset : idsFromWorkItemOffset)
         .append(positionMacros);
 }
 
@@ -90,7 +105,7 @@ std::string positionPrelude(OffsetUnit unit)
 OffsetUnit offsetUnit(const LaunchPlan &launch, const Device &device)
 {
     const bool inGroups = device.type != DeviceType::Cpu &&
-                          std::ranges::max(launch.global()) > INT32_MAX &&
+                          std::ranges::max(launch.globalEnd()) > INT32_MAX &&
                           std::ranges::max(launch.groups) <= INT32_MAX;
     return inGroups ? OffsetUnit::Groups : OffsetUnit::WorkItems;
 }
@@ -99,11 +114,11 @@ std::string chunkPrelude(const LaunchPlan &launch, OffsetUnit unit)
 {
     const Extent global = launch.global();
     const Extent &groups = launch.groups;
-    return positionPrelude(unit) + fmt::format(sizeFunctions, global[0], global[1], global[2],
-                                               groups[0], groups[1], groups[2]);
+    return positionPrelude(launch, unit) + fmt::format(sizeFunctions, global[0], global[1],
+                                                       global[2], groups[0], groups[1], groups[2]);
 }
 
-Wrapping probeWrapping(OffsetUnit unit)
+Wrapping probeWrapping(const LaunchPlan &launch, OffsetUnit unit)
 {
     // The marker kernels have a parameter, since NVIDIA's driver cannot build a kernel without
     // parameters under -cl-kernel-arg-info. The first line break ends the program's last line, even
@@ -122,7 +137,7 @@ Wrapping probeWrapping(OffsetUnit unit)
     }
     after += fmt::format("#if {}\n__kernel void {}(int unused) {{}}\n#endif\n", isRedefined,
                          redefinitionMarker);
-    return {positionPrelude(unit).append(countedSizeFunctions), after};
+    return {positionPrelude(launch, unit).append(countedSizeFunctions), after};
 }
 
 Program withPreprocessorOptionsAsText(Program program)

@@ -28,7 +28,7 @@ struct Wrapping {
 /// Only the driver's preprocessor can tell whether a program does. So the test adds an empty
 /// "marker" kernel if the short prelude is not enough, and the caller looks for the marker among
 /// the names of the built kernels.
-Wrapping probeWrapping(OffsetUnit unit);
+Wrapping probeWrapping(const LaunchPlan &launch, OffsetUnit unit);
 
 /// The marker kernel of a program that asks for the launch's size, and so needs chunkPrelude().
 constexpr std::string_view sizeMarker = "kwb_asks_for_size";

@@ -65,7 +65,7 @@ std::vector<Finding> DriverProbe::loopLimitNotes()
 void DriverProbe::checkIds(const LaunchPlan &launch)
 {
     constexpr std::int64_t intRange = std::int64_t{1} << 31;
-    const std::int64_t items = std::ranges::max(launch.global());
+    const std::int64_t items = std::ranges::max(launch.globalEnd());
     if (m_device.type != DeviceType::Cpu || items <= intRange)
         return;
     if (!m_idsWrap)
@@ -77,7 +77,7 @@ void DriverProbe::checkIds(const LaunchPlan &launch)
         advice += " Intel's runtime counts further if the environment has CL_CONFIG_LLVM_OPTIONS="
                   "-sycl-less-than-two-gig-max-global-work-size=false.";
     throw WorkError(Failure::of(Status::LaunchError, Stage::Launch,
-                                fmt::format("'{}' has {} work-items in one dimension, but this "
+                                fmt::format("'{}' needs {} global ids in one dimension, but this "
                                             "driver's get_global_id is wrong from 2^31 on.",
                                             launch.kernel, digitGrouped(items)),
                                 advice));

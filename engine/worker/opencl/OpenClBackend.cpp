@@ -11,6 +11,7 @@
 #include "worker/opencl/OpenClKernel.h"
 #include "worker/opencl/OpenClLaunchQueue.h"
 #include "worker/opencl/OpenClVariables.h"
+#include "worker/opencl/PartialGroups.h"
 
 #include <QByteArray>
 
@@ -59,9 +60,8 @@ public:
                 return Signature{joined(m_compiler.kernelNames(given, {}), ";")};
             const auto analysis = m_variables.analyse(given);
             const Program &program = analysis->program;
-            constexpr OffsetUnit unit = OffsetUnit::WorkItems;
-            const Wrapping wrapping =
-                chunkWrapping(program, unit, probeWrapping(unit)).value_or(Wrapping());
+            const Wrapping probe = probeWrapping({}, OffsetUnit::WorkItems);
+            const Wrapping wrapping = chunkWrapping(program, probe, probe).value_or(Wrapping());
             Signature signature =
                 m_compiler.signature(program, m_compiler.kernel(program, wrapping, kernel));
             signature.variables = analysis->usedBy(signature.kernel);
@@ -78,9 +78,12 @@ public:
             std::vector<std::unique_ptr<Kernel>> kernels;
             for (const LaunchPlan &launch : launches) {
                 const OffsetUnit unit = offsetUnit(launch, m_device);
+                checkPartialGroups(launch, program, m_queue.getInfo<CL_QUEUE_DEVICE>());
+                // Some drivers report a large offset wrongly, which the prelude corrects.
                 const std::optional<Wrapping> wrapping =
-                    chunked || program.isBinary()
-                        ? chunkWrapping(program, unit, {chunkPrelude(launch, unit)})
+                    chunked || program.isBinary() || launch.hasOffset()
+                        ? chunkWrapping(program, probeWrapping(launch, unit),
+                                        {chunkPrelude(launch, unit)})
                         : Wrapping();
                 const cl::Kernel kernel =
                     m_compiler.kernel(program, wrapping.value_or(Wrapping()), launch.kernel);
@@ -106,7 +109,8 @@ public:
                                                         m_variables.analyse(program)->program)};
             for (const LaunchPlan &launch : launches) {
                 const OffsetUnit unit = offsetUnit(launch, m_device);
-                const bool chunkable = chunkWrapping(program, unit, {}).has_value();
+                const bool chunkable =
+                    chunkWrapping(program, probeWrapping(launch, unit), {}).has_value();
                 // The recipe is for an exported stand-alone program. Its prelude (the macros for
                 // running in chunks) always holds the launch's sizes, in case the user edits the
                 // kernel to ask for them.
@@ -131,18 +135,17 @@ public:
 
 private:
     /// Returns the source text to put around the program so that it can run in chunks. That is
-    /// `withSizes` if the program asks for the size of the launch, and otherwise a text that suits
-    /// every size. Returns nothing if the program cannot run in chunks.
-    std::optional<Wrapping> chunkWrapping(const Program &program, OffsetUnit unit,
+    /// `withSizes` if the program asks for the size of the launch, and otherwise `probe`, which
+    /// suits every size. Returns nothing if the program cannot run in chunks.
+    std::optional<Wrapping> chunkWrapping(const Program &program, const Wrapping &probe,
                                           const Wrapping &withSizes)
     {
         if (program.isBinary())
             return std::nullopt;
         try {
-            const std::vector<std::string> names =
-                m_compiler.kernelNames(program, probeWrapping(unit));
+            const std::vector<std::string> names = m_compiler.kernelNames(program, probe);
             if (!contains(names, redefinitionMarker))
-                return contains(names, sizeMarker) ? withSizes : probeWrapping(unit);
+                return contains(names, sizeMarker) ? withSizes : probe;
         } catch (const WorkError &) {
             // A build without the prelude throws the program's own error. If that build succeeds,
             // the prelude clashed with the program, which may define get_global_linear_id itself.

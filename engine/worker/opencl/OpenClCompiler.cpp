@@ -24,6 +24,8 @@ std::string nameInSource(const std::string &name)
 /// The built-in type that a driver calls by this name. A void pointer is taken to point to bytes.
 std::optional<DataType> builtInType(std::string name)
 {
+    if (name.starts_with(nameOf(Scalar::BFloat16))) // In OpenCL, only a program can define this.
+        return std::nullopt;
     if (name.starts_with("unsigned ") || name.starts_with("signed "))
         name.replace(0, name.find(' ') + 1, name[0] == 'u' ? "u" : "");
     return DataType::builtIn(name == "void" || name == "bool" ? "uchar" : name, Api::OpenCl);
@@ -38,7 +40,8 @@ std::vector<std::string> builtInTypeNames(const cl::Device &device)
         device.getInfo<CL_DEVICE_PROFILE>() == "FULL_PROFILE" || has("cles_khr_int64");
     std::vector<std::string> names{"bool", "signed char"};
     for (const std::string scalar : enumNames<Scalar>) {
-        if ((scalar == "double" && !has("cl_khr_fp64")) || (scalar.ends_with("long") && !hasLong))
+        if (scalar == "bfloat16" || (scalar == "double" && !has("cl_khr_fp64")) ||
+            (scalar.ends_with("long") && !hasLong))
             continue;
         for (const char *width : {"", "2", "3", "4", "8", "16"}) {
             if (scalar != "half" || *width == '\0' || has("cl_khr_fp16"))

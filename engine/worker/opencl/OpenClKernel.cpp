@@ -143,39 +143,42 @@ void OpenClKernel::copyVariables(VariableCopier::Direction direction)
         copier.enqueue(m_queue, direction);
 }
 
-cl::NDRange OpenClKernel::range(const Extent &groups, const Extent &scale) const
+void OpenClKernel::enqueueBox(const Box &box, const std::vector<cl::Event> *waitList,
+                              cl::Event *event)
 {
-    const auto size = [&](int d) { return static_cast<std::size_t>(groups[d] * scale[d]); };
-    if (m_launch.dimensions == 3)
-        return {size(0), size(1), size(2)};
-    return m_launch.dimensions == 2 ? cl::NDRange(size(0), size(1)) : cl::NDRange(size(0));
+    const auto range = [&](const Extent &sides) {
+        const auto side = [&](int d) { return static_cast<std::size_t>(sides[d]); };
+        if (m_launch.dimensions == 3)
+            return cl::NDRange(side(0), side(1), side(2));
+        return m_launch.dimensions == 2 ? cl::NDRange(side(0), side(1)) : cl::NDRange(side(0));
+    };
+    const Extent &local = m_launch.local;
+    const Extent global = m_launch.global();
+    const bool countsGroups = offsetUnit(m_launch, m_device) == OffsetUnit::Groups;
+    Extent offset = m_launch.offset;
+    Extent size{};
+    for (int d = 0; d < 3; ++d) {
+        offset[d] += box.origin[d] * (countsGroups ? 1 : local[d]);
+        size[d] = std::min(box.size[d] * local[d], global[d] - box.origin[d] * local[d]);
+    }
+    copyVariables(VariableCopier::Direction::ToVariable);
+    m_queue.enqueueNDRangeKernel(m_kernel, range(offset), range(size), range(local), waitList,
+                                 event);
+    copyVariables(VariableCopier::Direction::ToBuffer);
 }
 
 void OpenClKernel::submit(const Box &box, const std::vector<cl::Event> *waitList)
 {
-    constexpr Extent ones{1, 1, 1};
-    const Extent &local = m_launch.local;
-    const Extent &unit = offsetUnit(m_launch, m_device) == OffsetUnit::Groups ? ones : local;
     m_enqueuedAt = Clock::now();
     guarded([&] {
-        copyVariables(VariableCopier::Direction::ToVariable);
-        m_queue.enqueueNDRangeKernel(m_kernel, range(box.origin, unit), range(box.size, local),
-                                     range(ones, local), waitList, &m_event);
-        copyVariables(VariableCopier::Direction::ToBuffer);
+        enqueueBox(box, waitList, &m_event);
         m_queue.flush();
     });
 }
 
 void OpenClKernel::enqueueWhole(cl::Event *event)
 {
-    constexpr Extent ones{1, 1, 1};
-    guarded([&] {
-        copyVariables(VariableCopier::Direction::ToVariable);
-        m_queue.enqueueNDRangeKernel(m_kernel, cl::NullRange,
-                                     range(m_launch.groups, m_launch.local),
-                                     range(ones, m_launch.local), nullptr, event);
-        copyVariables(VariableCopier::Direction::ToBuffer);
-    });
+    guarded([&] { enqueueBox({{}, m_launch.groups}, nullptr, event); });
 }
 
 /// PoCL compiles between the enqueue call and the kernel's start. A kernel can crash within

@@ -33,7 +33,7 @@ public:
 private:
     void submit(const Box &box, const std::vector<cl::Event> *waitList);
     void copyVariables(VariableCopier::Direction direction);
-    cl::NDRange range(const Extent &groups, const Extent &scale) const;
+    void enqueueBox(const Box &box, const std::vector<cl::Event> *waitList, cl::Event *event);
 
     const Device &m_device;
     DriverProbe &m_driverProbe;

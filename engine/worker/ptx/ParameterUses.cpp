@@ -11,11 +11,13 @@
 namespace kwb {
 namespace {
 
-/// The floating-point scalar for a PTX type. The product has no type for a bfloat16.
+/// The floating-point scalar for a PTX type.
 std::optional<Scalar> floatScalarOf(std::string_view type)
 {
     if (type == "f16" || type == "f16x2")
         return Scalar::Half;
+    if (type == "bf16" || type == "bf16x2")
+        return Scalar::BFloat16;
     if (type == "f32" || type == "f64")
         return type == "f32" ? Scalar::Float : Scalar::Double;
     return std::nullopt;

@@ -15,6 +15,8 @@ double Comparison::tolerance(Scalar scalar) const
 {
     if (!isFloating(scalar))
         return 0;
+    if (scalar == Scalar::BFloat16)
+        return m_tolerance.value_or(5e-2);
     const double forFloats = scalar == Scalar::Half ? 1e-2 : 1e-5;
     return m_tolerance.value_or(scalar == Scalar::Double ? 1e-12 : forFloats);
 }

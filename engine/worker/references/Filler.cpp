@@ -47,7 +47,8 @@ auto uniform(const std::vector<Number> &bounds)
         };
     } else {
         // Using more random bits than the type has digits could round up to the upper bound.
-        constexpr int digits = sizeof(T) == 2 ? 11 : std::numeric_limits<T>::digits;
+        constexpr int shortDigits = std::is_same_v<T, BFloat16> ? 8 : 11;
+        constexpr int digits = sizeof(T) == 2 ? shortDigits : std::numeric_limits<T>::digits;
         const double low = hasRange ? toDouble(bounds[0]) : 0;
         const double high = hasRange ? toDouble(bounds[1]) : 1;
         const double step = std::ldexp(high - low, -digits);

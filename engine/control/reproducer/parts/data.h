@@ -13,6 +13,31 @@
 #include <numeric>
 #include <type_traits>
 
+/// The upper 16 bits of a float.
+struct BFloat16 {
+    uint16_t bits;
+
+    BFloat16() = default;
+    /// Rounds to 8 significant bits, or to a multiple of the smallest denormal.
+    explicit BFloat16(long double value)
+    {
+        const bool isRegular = std::isfinite(value) && value != 0;
+        const int last = isRegular ? std::max(std::ilogb(value), -126) - 7 : 0;
+        const auto rounded = float(std::ldexp(std::nearbyint(std::ldexp(value, -last)), last));
+        uint32_t wide;
+        std::memcpy(&wide, &rounded, sizeof wide);
+        bits = uint16_t(wide >> 16);
+    }
+
+    operator float() const
+    {
+        const uint32_t wide = uint32_t(bits) << 16;
+        float value;
+        std::memcpy(&value, &wide, sizeof value);
+        return value;
+    }
+};
+
 /// Describes `count` consecutive scalars of type T, at `offset` bytes within an element.
 template <class T>
 std::vector<Lane> lanes(size_t offset, size_t count)
@@ -30,9 +55,11 @@ std::vector<Lane> lanes(size_t offset, size_t count)
         std::memcpy(&value, from, sizeof value);
         return static_cast<long double>(value);
     };
+    const int shortDigits = std::is_same_v<T, BFloat16> ? 8 : 11;
+    const int digits = sizeof(T) == 2 ? shortDigits : std::numeric_limits<T>::digits;
     std::vector<Lane> all;
     for (size_t i = 0; i < count; ++i)
-        all.push_back({offset + i * sizeof(T), sizeof(T), !std::is_integral_v<T>,
+        all.push_back({offset + i * sizeof(T), sizeof(T), !std::is_integral_v<T>, digits,
                        static_cast<long double>(std::numeric_limits<T>::max()), store, load});
     return all;
 }
@@ -102,10 +129,9 @@ inline auto randomIn(uint64_t key, long double low, long double high)
         const uint64_t bits = splitMix64(key + position);
         if (!lane.isFloating)
             return low + uint64_t(__uint128_t(high - low) * bits >> 64);
-        const int digits = lane.size == 2 ? 11 : lane.size == 4 ? 24 : 53;
-        const double step = std::ldexp(double(high) - double(low), -digits);
+        const double step = std::ldexp(double(high) - double(low), -lane.digits);
         char rounded[8];
-        lane.store(rounded, double(low) + step * double(bits >> (64 - digits)));
+        lane.store(rounded, double(low) + step * double(bits >> (64 - lane.digits)));
         return lane.load(rounded) < high ? lane.load(rounded) : low;
     };
 }

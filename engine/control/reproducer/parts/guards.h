@@ -126,6 +126,7 @@ struct Lane {
     size_t offset;
     size_t size;
     bool isFloating;
+    int digits; ///< the significant bits of a floating-point type
     long double largest;
     void (*store)(char *, long double);
     long double (*load)(const char *);

@@ -4,6 +4,8 @@
 
 #include "guards.h"
 
+#include <algorithm>
+
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
@@ -56,6 +58,8 @@ struct Kernel {
     cl_uint dimensions = 1;
     Extent groups{};
     Extent local{};
+    Extent firstId{};                              ///< the global offset of the whole launch
+    Extent maxItems{SIZE_MAX, SIZE_MAX, SIZE_MAX}; ///< cuts the last groups short, in OpenCL 2
     /// The global offset counts work-groups. The prelude that splits a launch into chunks expects
     /// this beyond 2^31 work-items.
     bool offsetInGroups = false;
@@ -102,8 +106,8 @@ struct Kernel {
         Extent offset;
         Extent global;
         for (int d = 0; d < 3; ++d) {
-            offset[d] = offsetInGroups ? origin[d] : origin[d] * local[d];
-            global[d] = size[d] * local[d];
+            offset[d] = firstId[d] + (offsetInGroups ? origin[d] : origin[d] * local[d]);
+            global[d] = std::min(size[d] * local[d], maxItems[d] - origin[d] * local[d]);
         }
         const Watchdog watchdog(buildTimeoutMs, "build-error", "the compiler");
         const DriverCall call(compilesAtEnqueue ? "build or launch" : "launch");

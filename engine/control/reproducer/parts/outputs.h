@@ -5,6 +5,7 @@
 #include "guards.h"
 
 #include <algorithm>
+#include <cstring>
 #include <iomanip>
 #include <numeric>
 #include <type_traits>
@@ -30,7 +31,7 @@ T at(const Buffer &buffer, size_t element, size_t byte = 0)
 template <class T>
 long double element(const std::vector<T> &values, size_t index)
 {
-    return index < values.size() ? values[index] : -1.0L;
+    return index < values.size() ? static_cast<long double>(values[index]) : -1.0L;
 }
 
 template <class T>
@@ -94,15 +95,19 @@ inline void expect(const std::string &name, long double value, long double wante
         finish("wrong-result", name + " is " + text(value) + ", but should be " + text(wanted));
 }
 
-/// Ends the program if the buffer holds a NaN or an infinity.
+/// Ends the program if the buffer holds a NaN or an infinity, unless `initial` has the same bits in
+/// that place.
 template <class Buffer>
-void expectFinite(const std::string &name, const Buffer &buffer)
+void expectFinite(const std::string &name, const Buffer &buffer,
+                  const std::vector<char> &initial = {})
 {
     const std::vector<char> bytes = read<char>(buffer);
     for (size_t index = 0; index < buffer.count; ++index) {
         for (const Lane &lane : buffer.type.lanes) {
-            const long double value = lane.load(&bytes[index * buffer.type.size + lane.offset]);
-            if (!std::isfinite(value))
+            const size_t place = index * buffer.type.size + lane.offset;
+            const long double value = lane.load(&bytes[place]);
+            if (!std::isfinite(value) &&
+                (initial.empty() || std::memcmp(&bytes[place], &initial[place], lane.size) != 0))
                 finish("non-finite-output",
                        name + "[" + std::to_string(index) + "] is " + text(value));
         }
