@@ -20,6 +20,10 @@ add_executable(kwb-unreliable-relay support/UnreliableRelay.cpp)
 add_library(kwb-faulty-driver MODULE support/FaultyDriver.cpp)
 target_include_directories(kwb-faulty-driver SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 
+add_executable(kwb-host-Launches benchmarks/Launches.cpp)
+target_include_directories(kwb-host-Launches PRIVATE .)
+target_link_libraries(kwb-host-Launches PRIVATE OpenCL::OpenCL)
+
 add_executable(WindowBenchmark benchmarks/WindowBenchmark.cpp)
 target_link_libraries(WindowBenchmark PRIVATE kwb_test_support kwb_gui)
 
@@ -67,6 +71,12 @@ kwb_test(app/Binaries OpenCL::OpenCL)
 kwb_test(app/Failures)
 target_compile_definitions(FailuresTest PRIVATE KWB_FAULTY_DRIVER="$<TARGET_FILE:kwb-faulty-driver>")
 add_dependencies(FailuresTest kwb-faulty-driver)
+kwb_test(app/Watch)
+foreach(name Simulation TrialDivision Sieve BigAdd UnmaskedTraps Power)
+    add_executable(kwb-host-${name} watch/${name}.cpp)
+    target_link_libraries(kwb-host-${name} PRIVATE OpenCL::OpenCL)
+    add_dependencies(WatchTest kwb-host-${name})
+endforeach()
 kwb_test(app/Diagnosis)
 kwb_test(app/GuessedArguments)
 kwb_test(app/Accuracy kwb_accuracy)
@@ -119,7 +129,7 @@ endif()
 
 # The same tests of real kernels again, on a GPU. Without one they skip, and print why.
 foreach(name Device OwnKernel Image Failures Diagnosis GuessedArguments Accuracy Reproducer Tuning
-             Variable Texture Pointer Steps Data Binaries)
+             Variable Texture Pointer Steps Data Binaries Watch)
     foreach(api opencl cuda)
         add_test(NAME app/${name}/${api}-gpu COMMAND ${name}Test)
         set_tests_properties(app/${name}/${api}-gpu PROPERTIES

@@ -30,6 +30,9 @@ check_installation() {
     echo '__kernel void dots(__global uchar *p) { p[get_global_id(1) * 16 + get_global_id(0)] = 9; }' >dots.cl
     env -u DISPLAY -u QT_QPA_PLATFORM "$1/bin/kwb" run dots.cl --device cpu --range 16 --arg p=256 --dump p=dots.jpg >/dev/null ||
         fail "the installed kwb cannot write a JPEG"
+    local watched
+    watched=$("$1/bin/kwb" watch --on none -- "$1/bin/kwb" run dots.cl --device cpu --range 16 --arg p=256 2>&1 >/dev/null)
+    [[ $watched =~ dots\ +opencl ]] || fail "the installed kwb watch saw no launch: $watched"
     [[ -f $1/share/doc/kernel-workbench/docs/window.png ]] || fail "the manual is not installed"
     local checkout_references
     checkout_references=$(find "$1"/bin/{kwb*,kernel-workbench} "$1"/{lib,share}/kernel-workbench -type l 2>/dev/null || true

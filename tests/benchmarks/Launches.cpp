@@ -1,0 +1,29 @@
+#include "TimeLaunches.h"
+#include "watch/Host.h"
+
+// launches COUNT SIZE ROUNDS: the OpenCL program of watch_cost.py. With one round, the kernel only
+// moves memory.
+
+int main(int /*argc*/, char **argv)
+{
+    const Host host(
+        R"(__kernel void relax(__global const float *in, __global float *out, int rounds)
+{
+    float value = in[get_global_id(0)] * 0.5f + 1;
+    for (int i = 1; i < rounds; ++i)
+        value = value * 0.5f + 1;
+    out[get_global_id(0)] = value;
+})");
+    const std::size_t size = std::atol(argv[2]);
+    std::array buffers = {host.bufferOf(std::vector<float>(size)),
+                          host.bufferOf(std::vector<float>(size))};
+    cl::Kernel kernel(host.program, "relax");
+    kernel.setArg(2, std::atoi(argv[3]));
+    const auto launch = [&] {
+        kernel.setArg(0, buffers[0]);
+        kernel.setArg(1, buffers[1]);
+        host.queue.enqueueNDRangeKernel(kernel, cl::NullRange, size, 256);
+        std::swap(buffers[0], buffers[1]);
+    };
+    timeLaunches(std::atol(argv[1]), launch, [&] { host.queue.finish(); });
+}
