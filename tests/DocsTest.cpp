@@ -40,7 +40,7 @@ private slots:
     void theManualGivesEachOptionWithItsDefault()
     {
         QStringList lines;
-        for (const char *page : {"/command-line.md", "/accuracy.md", "/history.md"})
+        for (const char *page : {"/command-line.md", "/accuracy.md", "/history.md", "/watch.md"})
             lines << q(kwb::readText(KWB_DOCS_DIR + std::string(page))).split('\n');
         for (const kwb::Option &option : kwb::optionTable()) {
             const QString flag = q(option.flags()[0]);

@@ -5,6 +5,7 @@
 #include "common/model/Numbers.h"
 #include "common/model/Pixels.h"
 #include "common/model/Text.h"
+#include "control/scenario/Resolver.h"
 #include "control/scenario/guess/Guess.h"
 #include "control/watch/StoredAddresses.h"
 #include "watch/channel/KernelNames.h"
@@ -149,10 +150,10 @@ private:
         LaunchSpec &spec = launchSpec();
         spec.size = extentTexts(m_launch.global, m_launch.dimensions);
         spec.local = extentTexts(local, m_launch.dimensions);
-        for (int d = 0; d < 3; ++d) {
-            if (m_launch.global[d] % local[d] != 0 || m_launch.offset[d] != 0)
-                throw InputError("OFFSET");
-        }
+        for (int d = 0; d < m_launch.dimensions; ++d)
+            spec.partialGroups = spec.partialGroups || m_launch.global[d] % local[d] != 0;
+        if (m_launch.offset != Extent{})
+            spec.offset = extentTexts(m_launch.offset, m_launch.dimensions);
         if (m_launch.sharedBytes > 0)
             spec.shared = {std::to_string(m_launch.sharedBytes)};
         spec.cooperative = m_launch.cooperative;
@@ -302,6 +303,10 @@ private:
             if (const auto &type = m_types[index]; type && region.bytes % type->size == 0)
                 buffer.type = {typeNameFor(m_result.scenario, *type)};
         }
+        // Masks and stale values that were there before are not the launch's doing.
+        buffer.allowInitialNonFinite = std::ranges::any_of(
+            resolveType(m_result.scenario, buffer.type.text, m_launch.api).fields, isFloating,
+            &Field::scalar);
         m_result.scenario.body.buffers.push_back(std::move(buffer));
     }
 

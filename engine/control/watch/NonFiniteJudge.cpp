@@ -211,6 +211,7 @@ NonFiniteVerdict NonFiniteJudge::judge(CapturedLaunch &captured)
         if (m_launch.regions[m_suspicion.region].bytes % FloatBits::of(m_suspicion.type).bytes != 0)
             return {};
         buffer->type = {std::string(nameOf(m_suspicion.type))};
+        buffer->allowInitialNonFinite = true;
     }
 
     const Scenario &original = captured.scenario;

@@ -13,7 +13,8 @@ void Suspects::declare(std::string_view typeName)
                                      "long", "ulong", "unsigned long"};
     const std::string_view scalar =
         typeName.substr(0, typeName.find_last_not_of("0123456789*") + 1);
-    const std::optional<FloatType> type = fromName<FloatType>(scalar);
+    const std::optional<FloatType> type =
+        fromName<FloatType>(typeName == "bfloat16" ? typeName : scalar);
     if (!type && std::ranges::count(integers, scalar) == 0)
         return;
     m_isDeclared = true;

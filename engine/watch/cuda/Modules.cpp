@@ -52,7 +52,9 @@ std::vector<KernelFacts::Parameter> parametersOf(CUfunction function, const std:
     for (std::size_t i = 0; types.size() == parameters.size() && i < types.size(); ++i) {
         parameters[i].pointsToConst = types[i].ends_with(" const*");
         if (types[i].ends_with('*') && !types[i].ends_with("**"))
-            parameters[i].suspects[0].declare(types[i] == "__half*" ? "half" : types[i]);
+            parameters[i].suspects[0].declare(types[i] == "__half*"          ? "half"
+                                              : types[i] == "__nv_bfloat16*" ? "bfloat16"
+                                                                             : types[i]);
     }
     return parameters;
 }
