@@ -17,7 +17,9 @@ set_target_properties(kwb_platform_qt PROPERTIES AUTOMOC ON)
 
 kwb_library(kwb_data FOLDERS data PUBLIC kwb_platform PRIVATE PkgConfig::xxhash)
 
-kwb_library(kwb_binary FOLDERS binary PUBLIC kwb_data PRIVATE PkgConfig::compression)
+kwb_library(kwb_symbols FOLDERS symbols PUBLIC kwb_platform_base)
+
+kwb_library(kwb_binary FOLDERS binary PUBLIC kwb_data kwb_symbols PRIVATE PkgConfig::compression)
 
 kwb_library(kwb_source FOLDERS source
     PUBLIC kwb_model)

@@ -1,4 +1,4 @@
-kwb_library(kwb_watch_channel FOLDERS channel PUBLIC kwb_platform_base)
+kwb_library(kwb_watch_channel FOLDERS channel PUBLIC kwb_platform_base kwb_symbols)
 kwb_library(kwb_watch_core FOLDERS core PUBLIC kwb_watch_channel Threads::Threads)
 
 # A library that is loaded into the user's program brings its own C++ library, since the program's may

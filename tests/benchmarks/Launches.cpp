@@ -1,4 +1,4 @@
-#include "TimeLaunches.h"
+#include "benchmarks/TimeLaunches.h"
 #include "watch/Host.h"
 
 // launches COUNT SIZE ROUNDS: the OpenCL program of watch_cost.py. With one round, the kernel only

@@ -1,4 +1,4 @@
-#include "Host.h"
+#include "watch/Host.h"
 
 // Adds 1 and 0 as numbers of 32 limbs. The lowest limb gets a carry that nothing has written.
 

@@ -1,4 +1,4 @@
-#include "Host.h"
+#include "watch/Host.h"
 
 #include <iostream>
 #include <sys/wait.h>

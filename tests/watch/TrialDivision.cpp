@@ -1,4 +1,4 @@
-#include "Host.h"
+#include "watch/Host.h"
 
 #include <algorithm>
 #include <numeric>

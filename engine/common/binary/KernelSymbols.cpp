@@ -4,6 +4,7 @@
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "common/platform/System.h"
+#include "common/symbols/KernelNames.h"
 
 #include <map>
 
@@ -51,28 +52,9 @@ std::string firstNames(std::vector<std::string> names)
 
 DemangledKernel demangledKernel(const std::string &symbol)
 {
-    const std::string whole = symbol.starts_with("_Z") ? demangled(symbol).value_or("") : "";
-    if (!whole.ends_with(')'))
+    if (!demangled(symbol).value_or("").ends_with(')'))
         return {symbol};
-    // The parameter list is read from its end, since template arguments may hold parentheses too.
-    DemangledKernel kernel{.isMangled = true};
-    std::size_t end = whole.size() - 1;
-    int depth = 1;
-    for (std::size_t at = end; depth > 0 && at-- > 0;) {
-        depth += static_cast<int>(whole[at] == ')' || whole[at] == '>') -
-                 static_cast<int>(whole[at] == '(' || whole[at] == '<');
-        if (depth > 1 || (depth == 1 && whole[at] != ','))
-            continue;
-        if (const auto type = trimmed(std::string_view(whole).substr(at + 1, end - at - 1));
-            !type.empty())
-            kernel.parameterTypes.emplace(kernel.parameterTypes.begin(), type);
-        end = at;
-    }
-    const std::size_t begin = whole.starts_with("void ") ? 5 : 0;
-    if (depth > 0 || end <= begin)
-        return {symbol};
-    kernel.name = whole.substr(begin, end - begin);
-    return kernel;
+    return {readableKernelName(symbol), parameterTypesOf(symbol), true};
 }
 
 std::vector<std::string> plainKernelNames(const std::vector<std::string> &symbols)

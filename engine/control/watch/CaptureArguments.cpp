@@ -5,10 +5,10 @@
 #include "common/model/Numbers.h"
 #include "common/model/Pixels.h"
 #include "common/model/Text.h"
+#include "common/symbols/KernelNames.h"
 #include "control/scenario/Resolver.h"
 #include "control/scenario/guess/Guess.h"
 #include "control/watch/StoredAddresses.h"
-#include "watch/channel/KernelNames.h"
 
 #include <cmath>
 

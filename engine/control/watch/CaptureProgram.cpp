@@ -4,9 +4,9 @@
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
+#include "common/symbols/KernelNames.h"
 #include "control/scenario/Corrections.h"
 #include "control/scenario/Includes.h"
-#include "watch/channel/KernelNames.h"
 
 #include <QProcess>
 

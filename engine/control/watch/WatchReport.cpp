@@ -1,7 +1,7 @@
 #include "control/watch/WatchReport.h"
 
 #include "common/model/Text.h"
-#include "watch/channel/KernelNames.h"
+#include "common/symbols/KernelNames.h"
 
 #include <QRegularExpression>
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 #include "watch/core/Reporter.h"
 
-#include "watch/channel/KernelNames.h"
+#include "common/symbols/KernelNames.h"
 
 #include <algorithm>
 #include <thread>

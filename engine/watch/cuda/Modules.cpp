@@ -1,6 +1,6 @@
 #include "watch/cuda/Modules.h"
 
-#include "watch/channel/KernelNames.h"
+#include "common/symbols/KernelNames.h"
 
 #include <algorithm>
 #include <cstring>

@@ -4,14 +4,13 @@
 #include "guards.h"
 
 #include <algorithm>
-#include <cstring>
 
 /// The bytes of a struct, with one of its values replaced.
 template <class T>
 Bytes withValue(Bytes bytes, size_t offset, T value)
 {
-    std::memcpy(&bytes[offset], &value, sizeof value);
-    return bytes;
+    return bytes.replace(offset, sizeof value, reinterpret_cast<const char *>(&value),
+                         sizeof value);
 }
 
 inline int64_t step_power(int64_t base, int64_t exponent)

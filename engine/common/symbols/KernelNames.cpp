@@ -1,4 +1,4 @@
-#include "watch/channel/KernelNames.h"
+#include "common/symbols/KernelNames.h"
 
 #include "common/platform/System.h"
 
@@ -43,6 +43,7 @@ std::vector<std::string> parameterTypesOf(const std::string &symbol)
             types.back() += c;
         depth += static_cast<int>(c == '(' || c == '<');
     }
+    std::erase(types, ""); // A kernel without parameters has one empty entry.
     return types;
 }
 
