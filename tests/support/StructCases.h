@@ -38,7 +38,7 @@ inline constexpr std::array structCases = std::to_array<StructCase>({
      "s.a, s.b[0][0], s.b[0][1], s.b[1][0], s.b[1][1], s.c", "16: a@0 b@2 c@12"},
     {"members under #if",
      "#define WIDE 1\ntypedef struct { char a;\n#if WIDE\nshort b;\n#else\nint unused;\n#endif\n"
-     "#if defined(__clang__) || defined(__CUDACC_VER_MAJOR__)\nfloat c;\n#else\nint c;\n#endif\n"
+     "#if defined(__clang__) || defined(__CUDACC_VER_BUILD__)\nfloat c;\n#else\nint c;\n#endif\n"
      "} S;",
      "s.a, s.b, s.c", "8: a@0 b@2 c@4"},
 });
@@ -48,13 +48,13 @@ inline constexpr std::array unreadableStructs = {
     "typedef union { int a; float b[2]; } S;",
     "typedef struct { int a; union { int b; float c; }; } S;",
     // The source reader does not know these macros, and so misses a member that fits in padding.
-    "typedef struct { int a; char b;\n#if defined(__clang__) || defined(__CUDACC_VER_MAJOR__)\n"
+    "typedef struct { int a; char b;\n#if defined(__clang__) || defined(__CUDACC_VER_BUILD__)\n"
     "char missed;\n#endif\nshort c; } S;",
-    "typedef struct { int a; char b;\n#if defined(__clang__) || defined(__CUDACC_VER_MAJOR__)\n"
+    "typedef struct { int a; char b;\n#if defined(__clang__) || defined(__CUDACC_VER_BUILD__)\n"
     "char missed;\n#endif\n} S;",
-    "typedef struct {\n#if defined(__clang__) || defined(__CUDACC_VER_MAJOR__)\nint missed;\n"
+    "typedef struct {\n#if defined(__clang__) || defined(__CUDACC_VER_BUILD__)\nint missed;\n"
     "#endif\nint a; } S;",
-    "typedef struct { int a; char b;\n#if !defined(__clang__) && !defined(__CUDACC_VER_MAJOR__)\n"
+    "typedef struct { int a; char b;\n#if !defined(__clang__) && !defined(__CUDACC_VER_BUILD__)\n"
     "char absent;\n#endif\n} S;"};
 
 } // namespace kwb::test

@@ -123,7 +123,7 @@ void CudaCompilerTest::findsTypesThroughTemplatesAndTypedefs()
     QCOMPARE(types.join(", "),
              "const buffer uchar/1, buffer double/8, buffer half2/4, value float3/12, value "
              "ulong/8, "
-             "value int/4, value Pair/16, buffer uchar/1, buffer float*/8");
+             "value int/4, value Pair/16, buffer uchar/1, buffer int*/8");
 }
 
 void CudaCompilerTest::layoutsComeFromTheCompiler()

@@ -1,5 +1,7 @@
 #include "control/scenario/guess/LaunchShape.h"
 
+#include "control/scenario/Scenario.h"
+
 #include <cmath>
 
 namespace kwb {
