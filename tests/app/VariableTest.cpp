@@ -19,7 +19,8 @@ private slots:
     void isRestoredBeforeEachSampleAndSharedByChunks();
     void isSharedByLaunchesEvenIfUnlisted();
     void aReferenceRunHasItsOwnVariables();
-    void guessesWhatOnlyTheHostSets();
+    void saysWhatTheHostWouldSet();
+    void blamesNoKernelForAnUnsetVariable();
     void takesRawBytesAndKeepsTheRest();
     void isScannedAndTuned();
     void refusesWhatDoesNotFit();
@@ -165,20 +166,40 @@ void VariableTest::aReferenceRunHasItsOwnVariables()
               "total[0] is 69, but should be 133");
 }
 
-void VariableTest::guessesWhatOnlyTheHostSets()
+void VariableTest::saysWhatTheHostWouldSet()
 {
     const QString file = kernel(R"(
-SETTING float weights[3];
+typedef struct { int a; int b; } Pair;
+SETTING int weights[3];
 SETTING int n;
+SETTING Pair pair;
 SETTING int zero = 0;
-KERNEL k(GLOBAL float *out) {
-    if (ID < n)
-        out[ID] = (weights[0] + weights[1] + weights[2]) / (weights[2] + weights[1] + weights[0]) > 0.5f
-                  ? n + zero : -1;
-})");
-    QCOMPARE(dump<float>(file, "out"), "4 4 4 4");
-    QCOMPARE(dump<float>(file, "out", {"--arg", "n=2", "--arg", "out=4:0"}), "2 2 0 0");
-    QCOMPARE(dump<float>(file, "out", {"--arg", "weights=initial"}), "-1 -1 -1 -1");
+KERNEL k(GLOBAL int *out) { out[ID] = weights[ID % 3] + n + zero + pair.a + 10 * pair.b; })");
+    QCOMPARE(dump(file, "out"), "0 0 0 0");
+    QCOMPARE(dump(file, "out", {"--arg", "n=2", "--arg", "weights={1,2}"}), "3 4 2 3");
+    QCOMPARE(dump(file, "out", {"--arg", "pair.b=2"}), "20 20 20 20");
+    Kwb kwb(QStringList{"run", file, "--device", m_device, "--range", "4", "--arg", "n=0", "--arg",
+                        "pair=0"} +
+            standard());
+    QCONTAINS(kwb.out().simplified(),
+              "The variable 'weights' is zero, because it has no initialiser and nothing sets it. "
+              "If your program sets it, do so here: --arg 'weights={A, B, ...}'.");
+}
+
+void VariableTest::blamesNoKernelForAnUnsetVariable()
+{
+    const QString file =
+        kernel("SETTING int stride;\nKERNEL k(GLOBAL int *out) { out[ID * stride] = ID; }");
+    const auto unset = study("diagnose", file, "64", standard());
+    QVERIFY2(unset->status() == 0, qPrintable(unset->out()));
+    QCONTAINS(unset->out(), "--arg 'stride=VALUE'");
+    const auto zero = study("diagnose", file, "64", standard() + QStringList{"--arg", "stride=0"});
+    QCOMPARE(zero->point()["findings"][0]["kind"], "race");
+    QVERIFY(!zero->out().contains("unset-variable"));
+
+    const QString dividing =
+        kernel("SETTING float scale;\nKERNEL k(GLOBAL float *out) { out[ID] = 1 / scale; }");
+    QCONTAINS(run(dividing, "64", standard())->out(), "That may be the cause");
 }
 
 void VariableTest::takesRawBytesAndKeepsTheRest()

@@ -32,6 +32,17 @@ std::string specForPointer(BufferSpec &variable, std::int64_t at, const Scenario
     return variable.name;
 }
 
+/// Whether the variable is known to have no initialiser.
+bool startsAsZero(const ScenarioBody &body, const BufferSpec &buffer)
+{
+    return std::ranges::any_of(body.launches, [&](const LaunchSpec &launch) {
+        const Variable *variable =
+            launch.guessedFrom ? findNamed(launch.guessedFrom->variables, buffer.variable.text)
+                               : nullptr;
+        return variable && !variable->hasInitialiser;
+    });
+}
+
 std::string specForMember(const Scenario &scenario, const ScenarioBody &body, BufferSpec &variable,
                           const std::string &member, std::string &spec)
 {
@@ -43,6 +54,8 @@ std::string specForMember(const Scenario &scenario, const ScenarioBody &body, Bu
                          suggestion(member, namesOf(lanes)));
     if (lane->isPointer)
         return specForPointer(variable, lane->offset, body, spec);
+    if (variable.fill.text == initialFill && startsAsZero(body, variable))
+        variable.fill = {"0"};
     FillSyntax fill = FillSyntax::parse(variable.fill.text);
     if (variable.fill.text == initialFill ||
         (fill.kind != FillKind::Constant && fill.kind != FillKind::List))

@@ -108,6 +108,10 @@ std::vector<std::string> Preparation::remarks() const
     std::vector<std::string> all = m_guessRemarks;
     if (m_dataFit)
         append(all, m_dataFit->fit.remarks);
+    if (const std::vector<Variable> unset = unsetVariables(m_scenario.body); !unset.empty()) {
+        const auto [message, advice] = unsetMessageAndAdvice(unset);
+        all.push_back(message + ' ' + advice);
+    }
     return all;
 }
 

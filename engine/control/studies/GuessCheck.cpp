@@ -2,8 +2,8 @@
 
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
-
 #include "control/studies/ExaminedSteps.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -57,6 +57,7 @@ bool GuessCheck::startIfNeeded(Point &point, const Setup &setup, const Device &d
         m_rounds == 0 || ((m_revisedScenario || !m_uncertainNotes.empty()) && !m_isInconclusive &&
                           m_rounds < maxRounds && m_diagnosedN != point.n);
     if (!isDue || !mayComeFromArguments(point) || !usesGuesses(setup.scenario)) {
+        const bool kernelFailed = isFailure(point.status) && point.status < Status::BuildError;
         if (mayComeFromArguments(point)) {
             if (m_isInconclusive)
                 markInconclusive(point);
@@ -64,6 +65,8 @@ bool GuessCheck::startIfNeeded(Point &point, const Setup &setup, const Device &d
             noteGuessedInputs(point, scenario(setup));
         }
         noteGuessedValues(point, scenario(setup));
+        if (kernelFailed)
+            noteUnsetVariables(point, scenario(setup));
         append(point.findings, std::exchange(m_revisionNotes, {}));
         return false;
     }

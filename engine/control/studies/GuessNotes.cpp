@@ -3,6 +3,7 @@
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "control/scenario/guess/Enlargement.h"
+#include "control/scenario/guess/VariableGuess.h"
 #include "control/studies/Study.h"
 
 #include <fmt/core.h>
@@ -146,6 +147,20 @@ void demoteUnexplainedCrash(Point &point, std::span<const AcceptedRevision> revi
         return;
     *std::ranges::find(point.findings, problems[0]) = uncertainNote(problems[0], enlarged);
     markInconclusive(point);
+}
+
+void noteUnsetVariables(Point &point, const Scenario &scenario)
+{
+    const std::vector<Variable> unset = unsetVariables(scenario.body);
+    if (unset.empty())
+        return;
+    auto [message, advice] = unsetMessageAndAdvice(unset);
+    const auto isProblem = [](const Finding &each) {
+        return each.severity != Severity::Note || each.kind == uncertainGuessKind;
+    };
+    if (std::ranges::any_of(point.findings, isProblem))
+        message += " That may be the cause of what is reported here.";
+    point.findings.push_back({"unset-variable", Severity::Note, message, advice});
 }
 
 void markInconclusive(Point &point)

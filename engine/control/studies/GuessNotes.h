@@ -38,6 +38,8 @@ void demoteUncertainFindings(Point &point, const GuessReview &review, bool group
 /// Turns a crash without a source line into a note if buffers were enlarged. A size that was learnt
 /// from only part of a launch may still be too small, and so may explain the crash.
 void demoteUnexplainedCrash(Point &point, std::span<const AcceptedRevision> revisions);
+/// Adds a note that names the variables which are zero for want of a value, if there are any.
+void noteUnsetVariables(Point &point, const Scenario &scenario);
 /// Removes the symptoms that guessed arguments explain, and marks a failed point as skipped.
 void markInconclusive(Point &point);
 /// Selects what to report of the findings that appeared when `stress` gave the buffers input data

@@ -197,6 +197,7 @@ Point GuessSearch::result() const
     demoteUncertainFindings(point, GuessReview(m_diagnosed, m_device, n()), groupsWereWrong);
     demoteUnexplainedCrash(point, accepted);
     noteGuessedValues(point, m_diagnosed);
+    noteUnsetVariables(point, m_diagnosed);
     point.findings.insert(point.findings.begin(), m_stressFindings.begin(), m_stressFindings.end());
     for (const AcceptedRevision &each : accepted)
         addRevisionNote(point, each);

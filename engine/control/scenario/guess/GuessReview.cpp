@@ -313,6 +313,8 @@ std::vector<std::string> GuessReview::uncertainArguments(const Finding &finding)
         return links;
     if (const std::optional<std::string> name = doubtfulVariable(finding))
         return {*name};
+    if (std::vector<std::string> unset = unsetCausesOf(finding); !unset.empty())
+        return unset;
     if (mayNeedGlobalOffset(finding) || mayNeedLargerImage(finding))
         return {parameterFor(finding)->name};
 

@@ -31,7 +31,7 @@ public:
     const Plan &plan() const { return m_plan; }
     const KernelUsage &usage() const { return m_usage; }
     const LaunchSpec &launch() const { return m_scenario.body.launches[0]; }
-    /// The kernel's parameters, followed by those that stand for guessed variables.
+    /// The kernel's parameters, followed by those that stand for variables.
     const std::vector<Parameter> &parameters() const { return m_signature.parameters; }
 
     /// The parameter's argument as an expression.
@@ -72,6 +72,8 @@ private:
     void addVariablesAsArguments();
     /// The variable or buffer to set, if the finding may come from a pointer in a variable.
     std::optional<std::string> doubtfulVariable(const Finding &finding) const;
+    /// The variables that are zero for want of a value, and that can cause the finding.
+    std::vector<std::string> unsetCausesOf(const Finding &finding) const;
     bool mayNeedGlobalOffset(const Finding &finding) const;
     bool mayNeedLargerImage(const Finding &finding) const;
     std::vector<std::string> doubtfulPointers(const Finding &finding) const;

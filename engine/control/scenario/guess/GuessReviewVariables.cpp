@@ -1,4 +1,4 @@
-// The part of GuessReview that treats guessed variables as further arguments of the launch.
+// The part of GuessReview that treats variables as further arguments of the launch.
 
 #include "common/model/Diagnosis.h"
 #include "common/model/Lists.h"
@@ -59,6 +59,21 @@ std::optional<std::string> GuessReview::doubtfulVariable(const Finding &finding)
             return target->name;
     }
     return std::nullopt;
+}
+
+std::vector<std::string> GuessReview::unsetCausesOf(const Finding &finding) const
+{
+    // A zero does not make an index too high.
+    if (finding.accessedRange && finding.accessedRange->lowest >= 0)
+        return {};
+    const StatementInputs causes = causesOf(finding);
+    const auto isCause = [&](const std::string &fullName) {
+        const std::string name = unqualifiedName(fullName);
+        return causes.values.contains(name) || causes.bounds.contains(name) ||
+               std::ranges::any_of(causes.indices,
+                                   [&](auto &each) { return each.second.all.contains(name); });
+    };
+    return filtered(namesOf(unsetVariables(m_scenario.body)), isCause);
 }
 
 } // namespace kwb

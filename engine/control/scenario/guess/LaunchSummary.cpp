@@ -25,7 +25,10 @@ std::vector<std::string> launchSummary(const ScenarioBody &body, const LaunchSpe
     if (!launch.shared.text.empty())
         lines[0] += fmt::format(", {} bytes of shared memory", launch.shared.text);
     std::set<std::string> described;
-    for (const auto &[name, value] : launch.arguments) {
+    for (const Binding &argument : launch.arguments) {
+        const UserText &value = argument.value;
+        const std::string name =
+            argument.name.empty() ? fmt::format("arg{}", lines.size()) : argument.name;
         const BufferSpec *buffer = findNamed(body.buffers, bufferNameIn(value.text));
         std::string &line = lines.emplace_back(name + " = ");
         // A buffer that several arguments share is described once.

@@ -28,7 +28,7 @@ bool isSetByHost(const Variable &variable)
             (variable.readOnly && !variable.hasInitialiser));
 }
 
-bool canBeGuessed(const Variable &variable)
+bool canBeParameter(const Variable &variable)
 {
     const Parameter &element = variable.element;
     if (element.kind == ParameterKind::Buffer)
@@ -79,7 +79,7 @@ const Variable *variableBehind(const Signature &signature, std::string_view para
 {
     parameter = parameter.substr(0, parameter.find('.'));
     const auto found = std::ranges::find_if(signature.variables, [&](const Variable &each) {
-        return unqualifiedName(each.name) == parameter && isSetByHost(each) && canBeGuessed(each);
+        return unqualifiedName(each.name) == parameter && isSetByHost(each) && canBeParameter(each);
     });
     return found != signature.variables.end() && !findNamed(signature.parameters, parameter)
                ? &*found
@@ -130,9 +130,9 @@ void adoptMembers(Scenario &scenario, const Variable &variable,
 void adoptGuess(Scenario &scenario, const Variable &variable, const UserText &guessed,
                 const Outline &outline)
 {
-    BufferSpec *buffer = findNamed(scenario.body.buffers, guessed.text);
-    if (!variable.isArray && variable.element.kind == ParameterKind::Value) {
-        addInitialBuffer(scenario, variable).fill = {asFill(guessed.text), 0, true};
+    if (variable.element.kind == ParameterKind::Value) {
+        std::erase_if(scenario.body.buffers,
+                      [&](auto &each) { return variable.isArray && each.name == guessed.text; });
         return;
     }
     if (variable.element.kind == ParameterKind::Buffer) {
@@ -141,6 +141,7 @@ void adoptGuess(Scenario &scenario, const Variable &variable, const UserText &gu
         pointer.pointers = {{"0: " + guessed.text}};
         return;
     }
+    BufferSpec *buffer = findNamed(scenario.body.buffers, guessed.text);
     buffer->variable = {variable.name};
     buffer->count = {};
     buffer->guessedCount.clear();
@@ -156,7 +157,7 @@ Signature withVariablesAsParameters(Signature signature)
     for (const Variable &variable : signature.variables) {
         Parameter parameter = variable.element;
         parameter.name = unqualifiedName(variable.name);
-        if (!isSetByHost(variable) || !canBeGuessed(variable) ||
+        if (!isSetByHost(variable) || !canBeParameter(variable) ||
             findNamed(signature.parameters, parameter.name))
             continue;
         if (variable.isArray) {
@@ -194,14 +195,37 @@ std::vector<std::string> adoptGuessedVariables(Scenario &scenario, LaunchSpec &l
                                           variable.name, variable.whyUnreachable));
         } else if (isOutsideFunctions(variable) && !isListed(scenario, variable)) {
             addInitialBuffer(scenario, variable);
-            if (isSetByHost(variable))
-                remarks.push_back(
-                    fmt::format("The variable '{0}' is not guessed, so it is all zero bytes "
-                                "unless you set it (--arg {0}=...).",
-                                variable.name));
         }
     }
     return remarks;
+}
+
+std::vector<Variable> unsetVariables(const ScenarioBody &body)
+{
+    if (body.launches.empty() || !body.launches[0].guessedFrom)
+        return {};
+    return filtered(body.launches[0].guessedFrom->variables, [&](const Variable &variable) {
+        return isSetByHost(variable) && std::ranges::any_of(body.buffers, [&](auto &each) {
+                   return each.variable.text == variable.name && each.fill.text == initialFill &&
+                          each.pointers.empty();
+               });
+    });
+}
+
+std::pair<std::string, std::string> unsetMessageAndAdvice(const std::vector<Variable> &variables)
+{
+    const auto optionFor = [](const Variable &each) {
+        const bool isList = each.isArray || each.element.type.isStruct();
+        return "--arg " + shellQuoted(each.name + (isList ? "={A, B, ...}" : "=VALUE"));
+    };
+    const bool isOne = variables.size() == 1;
+    return {fmt::format(isOne ? fmt::runtime("The variable '{}' is zero, because it has no "
+                                             "initialiser and nothing sets it.")
+                              : fmt::runtime("The variables '{}' are zero, because they have no "
+                                             "initialisers and nothing sets them."),
+                        joined(namesOf(variables), "', '")),
+            fmt::format("If your program sets {}, do so here: {}.", isOne ? "it" : "them",
+                        joined(mapped(variables, optionFor), " "))};
 }
 
 void listVariables(Scenario &scenario, const Signature &signature,

@@ -4,13 +4,14 @@
 #include "control/scenario/Scenario.h"
 
 // A variable that has no initialiser, and that the kernel only reads, is one that the user's
-// program sets before the launch. It is guessed exactly as a parameter of its type would be. Every
-// other variable keeps its initial value.
+// program sets before the launch. It counts as a parameter when the sizes of buffers are guessed,
+// but keeps its initial value like every other variable. Only textures, surfaces and pointers are
+// guessed, since a kernel cannot use them while they are zero.
 
 namespace kwb {
 
-/// The signature with one more parameter for each variable that is guessed, under its unqualified
-/// name.
+/// The signature with one more parameter for each variable that the user's program sets, under its
+/// unqualified name.
 Signature withVariablesAsParameters(Signature signature);
 
 /// Turns the arguments that were guessed for withVariablesAsParameters() into buffers that stand
@@ -19,6 +20,12 @@ Signature withVariablesAsParameters(Signature signature);
 std::vector<std::string> adoptGuessedVariables(Scenario &scenario, LaunchSpec &launch,
                                                const Signature &signature, const Outline &outline,
                                                const std::vector<BufferSpec> &before);
+
+/// The variables of a guessed launch that the user's program would set, and that are still zero.
+std::vector<Variable> unsetVariables(const ScenarioBody &body);
+
+/// Says that the variables are zero, and how to set them.
+std::pair<std::string, std::string> unsetMessageAndAdvice(const std::vector<Variable> &variables);
 
 /// Adds a buffer, with the initial value, for each of the kernel's variables that has one of the
 /// names and no buffer yet.
