@@ -87,12 +87,13 @@ ProgressBars::ProgressBars(Workspace &workspace)
         activity->setText(text.first(1).toUpper() + text.mid(1));
         waitingTimer->start(std::chrono::milliseconds(1500));
     });
-    connect(&workspace.session(), &Session::dataProgressed, this, [=](const DataProgress &data) {
-        const QString text = qt(dataProgressText(data));
-        activity->setText(text.first(1).toUpper() + text.mid(1));
-        pointBar->setValue(static_cast<int>(barSteps * fractionOf(data)));
-        pointBar->show();
-    });
+    connect(&workspace.session(), &Session::dataProgressed, this,
+            [=](const DataProgress &transfer) {
+                const QString text = qt(dataProgressText(transfer));
+                activity->setText(text.first(1).toUpper() + text.mid(1));
+                pointBar->setValue(static_cast<int>(barSteps * fractionOf(transfer)));
+                pointBar->show();
+            });
     connect(&workspace.session(), &Session::dataWorkChanged, this, [=, &workspace] {
         pointBar->setVisible(workspace.isRunning());
         waitingTimer->start(0);

@@ -5,6 +5,8 @@
 #include "worker/opencl/OpenClBuffer.h"
 #include "worker/opencl/OpenClCompiler.h"
 
+#include <fmt/core.h>
+
 #include <map>
 
 namespace kwb {
