@@ -67,6 +67,8 @@ kwb_test(app/Image)
 kwb_test(app/Variable kwb_data)
 kwb_test(app/Texture kwb_data)
 kwb_test(app/Pointer)
+kwb_test(app/ExactLaunch kwb_data)
+target_compile_definitions(ExactLaunchTest PRIVATE KWB_OCLGRIND_ICD="${KWB_OCLGRIND_ICD}")
 kwb_test(app/Binaries OpenCL::OpenCL)
 kwb_test(app/Failures)
 target_compile_definitions(FailuresTest PRIVATE KWB_FAULTY_DRIVER="$<TARGET_FILE:kwb-faulty-driver>")
@@ -130,7 +132,7 @@ endif()
 
 # The same tests of real kernels again, on a GPU. Without one they skip, and print why.
 foreach(name Device OwnKernel Image Failures Diagnosis GuessedArguments Accuracy Reproducer Tuning
-             Variable Texture Pointer Steps Data Binaries Watch)
+             ExactLaunch Variable Texture Pointer Steps Data Binaries Watch)
     foreach(api opencl cuda)
         add_test(NAME app/${name}/${api}-gpu COMMAND ${name}Test)
         set_tests_properties(app/${name}/${api}-gpu PROPERTIES

@@ -21,6 +21,7 @@ private slots:
     void carriesVariablesFromLaunchToLaunch();
     void hasTexturesAndSurfaces();
     void stopsAtTheFirstBadStep();
+    void keepsInitialNansAndTheOffset();
     void showsACrash();
     void showsABuildError();
     void refusesAFolderThatIsNotEmpty();
@@ -192,6 +193,26 @@ void ReproducerTest::showsATrap()
 {
     QCONTAINS(reproduce("host-traps/constant-folding", "100"), "host-fp-trap: SIGFPE in ");
     QCONTAINS(reproduce("host-traps/fixed", "100"), "ok\nexit 0");
+}
+
+void ReproducerTest::keepsInitialNansAndTheOffset()
+{
+    // The store makes a bfloat16 infinity. In OpenCL, only the offset leads to it.
+    const QByteArray code = "KERNEL k(GLOBAL unsigned short *out, int now) {"
+                            " if (now == 2 && ID == 3) out[ID] = 0x7f80; }";
+    const QByteArray body =
+        "steps = 4\nswap = ['a', 'b']\n[buffers]\n"
+        "a = { type = 'bfloat16', count = 4, fill = [nan, 259], allow_non_finite = 'initial' }\n"
+        "b = { type = 'bfloat16', count = 4, fill = 'random' }\n"
+        "[results]\ntotal = { buffer = 'a', reduce = 'sum' }\n"
+        "[[launch]]\nkernel = 'k'\nargs = ['a', 'now = step']\n";
+    const QString file = writeScenario(
+        m_box, m_api, code, body + (m_api == Api::Cuda ? "global = 4" : "global = 2\noffset = 2"));
+    QCONTAINS(reproduce(file, "1"), "non-finite-output: a[3] is inf, at step 2");
+
+    const QString sound = reproduce(file, "1", {"--arg", "now=0"});
+    QCONTAINS(sound, "exit 0");
+    QCONTAINS(sound, "total = " + QString::number(m_point["results"]["total"].toDouble(), 'g', 9));
 }
 
 void ReproducerTest::showsACrash()

@@ -216,16 +216,10 @@ QWidget *ArgumentsPage::makeLaunchGroup()
         "cluster", "groups",
         [](auto &, auto &launch) { return joined(textsOf(launch.cluster), ", "); },
         [](auto &, auto &launch, auto &text) { launch.cluster = parseSizes(text); });
-    auto *cooperative = new QCheckBox("Cooperative");
-    cooperative->setObjectName("cooperative");
-    cooperative->setToolTip(
-        "For a CUDA binary without PTX whose kernel synchronises the whole grid");
-    connect(cooperative, &QCheckBox::clicked, this, [this](bool on) {
-        m_project.edit([&](auto &, auto &launches) {
-            if (launchIndex() < launches.size())
-                launches[launchIndex()].cooperative = on;
-        });
-    });
+    QCheckBox *cooperative =
+        flagBox("cooperative", "Cooperative",
+                "For a CUDA binary without PTX whose kernel synchronises the whole grid",
+                &LaunchSpec::cooperative);
 
     QPushButton *fromFile = button(
         "fillFromFile", "Fill from File…",
@@ -255,7 +249,6 @@ QWidget *ArgumentsPage::makeLaunchGroup()
     connect(m_table, &QTableWidget::currentCellChanged, this, enableButtons);
     m_fieldUpdaters.emplace_back([=, this](auto &, const LaunchSpec &launch) {
         unit->setCurrentIndex(launch.sizeInGroups ? 1 : 0);
-        cooperative->setChecked(launch.cooperative);
         remove->setEnabled(m_launches->count() > 1);
         enableButtons();
     });
@@ -269,8 +262,11 @@ QWidget *ArgumentsPage::makeLaunchGroup()
         {new QLabel("Shared memory"), shared, new QLabel("Clusters of"), cluster, cooperative}));
     cudaRow->layout()->setContentsMargins({});
     form->addRow("CUDA", cudaRow);
+    QWidget *openClRow = makeOpenClRow();
+    form->addRow("OpenCL", openClRow);
     m_fieldUpdaters.emplace_back([=](const Scenario &scenario, auto &) {
         form->setRowVisible(cudaRow, contains(scenario.apis(), Api::Cuda));
+        form->setRowVisible(openClRow, !contains(scenario.apis(), Api::Cuda));
     });
     form->addRow("Time steps", makeStepsRow());
     form->addRow(m_table);
@@ -278,6 +274,38 @@ QWidget *ArgumentsPage::makeLaunchGroup()
     hint->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
     form->addRow(row({hint, fromFile, expect}));
     return box;
+}
+
+QCheckBox *ArgumentsPage::flagBox(const char *name, const char *text, const char *help,
+                                  bool LaunchSpec::*flag)
+{
+    auto *box = new QCheckBox(text);
+    box->setObjectName(name);
+    box->setToolTip(help);
+    connect(box, &QCheckBox::clicked, this, [this, flag](bool on) {
+        m_project.edit([&](auto &, auto &launches) {
+            if (launchIndex() < launches.size())
+                launches[launchIndex()].*flag = on;
+        });
+    });
+    m_fieldUpdaters.emplace_back(
+        [box, flag](auto &, const LaunchSpec &launch) { box->setChecked(launch.*flag); });
+    return box;
+}
+
+QWidget *ArgumentsPage::makeOpenClRow()
+{
+    QLineEdit *offset = field(
+        "offset", "0, or 0, 0",
+        [](auto &, auto &launch) { return joined(textsOf(launch.offset), ", "); },
+        [](auto &, auto &launch, auto &text) { launch.offset = parseSizes(text); });
+    auto *widget = new QWidget;
+    widget->setLayout(row({new QLabel("Global offset"), offset,
+                           flagBox("partialGroups", "Partial groups",
+                                   "Makes the last group smaller instead of rounding the size up",
+                                   &LaunchSpec::partialGroups)}));
+    widget->layout()->setContentsMargins({});
+    return widget;
 }
 
 QLayout *ArgumentsPage::makeStepsRow()

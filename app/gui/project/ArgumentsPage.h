@@ -4,6 +4,7 @@
 
 #include <functional>
 
+class QCheckBox;
 class QComboBox;
 class QLabel;
 class QLineEdit;
@@ -30,6 +31,10 @@ private:
     using Setter = std::function<void(Scenario &, LaunchSpec &, const std::string &)>;
 
     QWidget *makeLaunchGroup();
+    /// Makes a check box for one flag of the selected launch.
+    QCheckBox *flagBox(const char *name, const char *text, const char *help,
+                       bool LaunchSpec::*flag);
+    QWidget *makeOpenClRow();
     QLayout *makeStepsRow();
     QWidget *makeCompilerGroup();
     QWidget *makeChecksGroup();

@@ -102,6 +102,10 @@ public:
                  mentionsUnsigned(blankComments(m_request.plan.program.text)))
             addRemark("PTX does not say which sums and products are signed, so "
                       "integer-overflow covers only those that are later used as signed.");
+        if (!m_build.isOptimised && m_build.usesShortFloats)
+            addRemark("Arithmetic in half and bfloat16, and conversions to them, are not checked "
+                      "in source or in a debug build. To trace a NaN there, diagnose the PTX of "
+                      "nvcc -ptx -lineinfo.");
         std::vector<Coverage> coverage{checks};
         if (!ruledOut.empty())
             coverage.push_back({.instrument = Instrument::PtxChecks,

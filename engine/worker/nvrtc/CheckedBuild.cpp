@@ -31,6 +31,16 @@ void adoptHeader(PtxModule &module, const PtxModule &runtime)
         setHeaderValue(module, ".target", headerValue(runtime, ".target"));
 }
 
+/// Whether the kernel computes with half or bfloat16, or calls a function of those types.
+bool reachesShortFloats(const PtxModule &module, const std::string &kernel)
+{
+    return std::ranges::any_of(module.statementsReachedFrom(kernel), [](const PtxStatement *each) {
+        return each->opcode.find("f16") != std::string::npos ||
+               each->callee.find("__half") != std::string::npos ||
+               each->callee.find("bfloat16") != std::string::npos;
+    });
+}
+
 } // namespace
 
 std::string checkRuntimePtx(int architecture, bool forOptimisedCode)
@@ -66,6 +76,7 @@ CheckedBuild CheckedBuild::of(const SourceFiles &sources, const LaunchPlan &laun
                                              std::ranges::any_of(module.files, [](auto &file) {
                                                  return file.second.ends_with(".py");
                                              }));
+    build.usesShortFloats = reachesShortFloats(module, build.kernel.loweredName);
     const PtxModule runtime = parsePtx(checkRuntimePtx(architecture, build.isOptimised));
     if (compiled.binary)
         adoptHeader(module, runtime);
