@@ -210,6 +210,7 @@ void ExactLaunchTest::findingsGiveTheIdsThatTheKernelSaw()
     const QString file = writeKernel(m_box, m_api, "KERNEL k(GLOBAL int *out) { out[ID] = 1; }");
     const QStringList offset{"--offset", "1000"};
     QCOMPARE(study("diagnose", file, "128", offset)->status(), 0);
+    QCONTAINS(Kwb(QStringList{"init", file} + offset).out(), "count = \"n + 1000\"");
     const auto kwb = study("diagnose", file, "128", offset + QStringList{"--arg", "out=1127"});
     const QJsonValue finding = kwb->point()["findings"][0];
     QCONTAINS(finding["message"].toString(), "Writes out[1127]");

@@ -358,8 +358,7 @@ private:
     }
 
     /// Rounding a launch up to whole groups adds work-items. Buffers that have `pad` set are
-    /// enlarged in the same proportion, so that those work-items stay inside them. A
-    /// guessed count also gets room for the launch's offset.
+    /// enlarged in the same proportion, so that those work-items stay inside them.
     void padBuffers(Plan &plan, const LaunchSpec &spec, const LaunchPlan &rounded)
     {
         long double requested = 1;
@@ -367,12 +366,12 @@ private:
             requested *= static_cast<long double>(integer(size.text));
         if (spec.sizeInGroups || requested == 0)
             return;
+        const long double extraItems =
+            static_cast<long double>(volume(rounded.global())) - requested;
         for (const Argument &each : rounded.arguments) {
             if (each.kind != ArgumentKind::Buffer || !findNamed(m_body.buffers, each.buffer)->pad)
                 continue;
             BufferPlan &padded = *findNamed(plan.buffers, each.buffer);
-            const Extent reach = padded.countIsGuessed ? rounded.globalEnd() : rounded.global();
-            const long double extraItems = static_cast<long double>(volume(reach)) - requested;
             const long double extra =
                 std::ceil(static_cast<long double>(padded.count) * extraItems / requested);
             const auto needed = static_cast<Int>(std::clamp(extra, 0.0L, 0x1p62L));

@@ -11,6 +11,7 @@
 #include "control/scenario/guess/ImageGuess.h"
 #include "control/scenario/guess/LaunchShape.h"
 #include "control/scenario/guess/MemberGuess.h"
+#include "control/scenario/guess/OffsetRoom.h"
 #include "control/scenario/guess/Roles.h"
 #include "control/scenario/guess/VariableGuess.h"
 
@@ -344,7 +345,7 @@ private:
             name += '_';
 
         const Magnitude growth = growthFor(parameter);
-        const auto [count, grows] = totalCountFor(parameter, growth);
+        const auto [count, grows] = withRoomForOffset(totalCountFor(parameter, growth), m_launch);
         if (!findNamed(body.buffers, name))
             m_scenario.body.buffers.push_back({.name = name,
                                                .type = {type},
