@@ -107,6 +107,8 @@ public:
         return std::move(m_out);
     }
 
+    const std::vector<FoundInclude> &found() const { return m_found; }
+
 private:
     /// Whether the file has a guard, and was included in the current branch of an #if or outside
     /// it.
@@ -221,6 +223,8 @@ private:
         const std::optional<fs::path> name = findHeader(operand, includer);
         if (!name)
             return false;
+        m_found.push_back(
+            {includer, std::string(operand.substr(1, operand.find_first_of("\">", 1) - 1)), *name});
         const fs::path identity = canonical(*name);
         if ((!isAlreadyIncluded(identity) || m_filesWithElse.contains(identity)) &&
             std::ranges::count(m_includeStack, identity) == 0)
@@ -242,6 +246,7 @@ private:
     std::vector<std::set<fs::path>> m_branches{1};
     std::set<fs::path> m_filesWithElse; ///< guarded files that are not empty the second time
     std::map<fs::path, std::size_t> m_onceNumbers; ///< numbers the files with #pragma once
+    std::vector<FoundInclude> m_found;
     std::string m_out;
 };
 
@@ -251,6 +256,15 @@ std::string spliceIncludes(const std::vector<SourceText> &texts, const fs::path 
                            const std::vector<fs::path> &folders, const TextReader &read)
 {
     return IncludeSplicer(base, folders, read).join(texts);
+}
+
+std::vector<FoundInclude> findIncludes(const std::vector<SourceText> &texts, const fs::path &base,
+                                       const std::vector<fs::path> &folders)
+{
+    const TextReader read = readText;
+    IncludeSplicer splicer(base, folders, read);
+    splicer.join(texts);
+    return splicer.found();
 }
 
 } // namespace kwb

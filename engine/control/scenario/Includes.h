@@ -20,4 +20,16 @@ std::string spliceIncludes(const std::vector<SourceText> &texts, const std::file
                            const std::vector<std::filesystem::path> &folders,
                            const TextReader &read);
 
+/// An #include whose header was found. Relative paths start at the `base` folder.
+struct FoundInclude {
+    std::filesystem::path includer;
+    std::string name; ///< as it stands between the quotes or angle brackets
+    std::filesystem::path header;
+};
+
+/// Lists the headers that spliceIncludes() reads, each after the #include of its includer.
+std::vector<FoundInclude> findIncludes(const std::vector<SourceText> &texts,
+                                       const std::filesystem::path &base,
+                                       const std::vector<std::filesystem::path> &folders);
+
 } // namespace kwb

@@ -2,11 +2,11 @@
 
 #include "common/binary/Binary.h"
 #include "common/model/InputError.h"
-#include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "common/symbols/KernelNames.h"
+#include "control/results/OutputFile.h"
 #include "control/scenario/Corrections.h"
-#include "control/scenario/Includes.h"
+#include "control/watch/CaptureHeaders.h"
 
 #include <QProcess>
 
@@ -14,9 +14,6 @@ namespace kwb {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// The capture's folder for headers.
-const fs::path headerFolder = "include";
 
 bool isInside(const fs::path &path, const fs::path &folder)
 {
@@ -33,78 +30,55 @@ std::string fileStemFor(const std::string &kernel)
     return stem.empty() ? "kernel" : stem.substr(0, 64);
 }
 
-/// Copies the headers that the texts include, and adds the folders in which the capture finds them.
-/// The headers keep their places relative to each other, but not the path that leads to them.
-void captureHeaders(const std::vector<SourceText> &texts, const std::vector<fs::path> &folders,
-                    const CaptureFolder &capture, Scenario &scenario)
-{
-    std::vector<fs::path> headers;
-    spliceIncludes(texts, capture.path(), folders, [&](const fs::path &header) {
-        if (const fs::path path = fs::absolute(header).lexically_normal();
-            !isInside(path, fs::absolute(capture.path()).lexically_normal()))
-            headers.push_back(path);
-        return readText(header);
-    });
-    if (headers.empty())
-        return;
-    std::vector<fs::path> used = folders;
-    const auto holdsHeader = [&](const fs::path &folder) {
-        return std::ranges::any_of(headers, [&](auto &each) { return isInside(each, folder); });
-    };
-    // A header outside all folders was named with "..", from any of them.
-    if (std::ranges::all_of(headers, [&](const fs::path &header) {
-            return std::ranges::any_of(folders, [&](auto &each) { return isInside(header, each); });
-        }))
-        std::erase_if(used, std::not_fn(holdsHeader));
-
-    fs::path root = headers[0].parent_path();
-    std::vector<fs::path> places = headers;
-    append(places, used);
-    for (const fs::path &each : places) {
-        while (!isInside(each, root))
-            root = root.parent_path();
-    }
-    for (const fs::path &header : headers)
-        capture.copyIn(header, headerFolder / header.lexically_relative(root));
-    for (const fs::path &folder : used) {
-        const fs::path name =
-            (headerFolder / folder.lexically_relative(root) / "").lexically_normal().parent_path();
-        fs::create_directories(capture.path() / name);
-        if (!contains(scenario.includeFolders, name.string()))
-            scenario.includeFolders.push_back(name.string());
-    }
-}
-
-/// Enters the build options in the scenario, and returns the include folders among them.
-std::vector<fs::path> applyOptions(const ProgramRecord &program, Scenario &scenario)
-{
+/// The paths in a program's build options, which a capture must not repeat.
+struct OptionPaths {
     std::vector<fs::path> folders;
+    std::vector<std::string> forcedHeaders; ///< named with -include
+};
+
+/// Enters the build options in the scenario, except for those with paths.
+OptionPaths applyOptions(const ProgramRecord &program, Scenario &scenario)
+{
+    OptionPaths paths;
     const QStringList words = QProcess::splitCommand(QString::fromStdString(program.options));
     for (qsizetype i = 0; i < words.size(); ++i) {
         const std::string word = words[i].toStdString();
-        if (!word.starts_with("-D") && !word.starts_with("-I")) {
+        const auto valueAfter = [&](std::size_t length) {
+            return word.size() > length ? word.substr(length) : words.value(++i).toStdString();
+        };
+        if (word.starts_with("-I")) {
+            paths.folders.push_back(program.workingFolder / fs::path(valueAfter(2)));
+        } else if (word.starts_with("-include")) {
+            paths.forcedHeaders.push_back(valueAfter(8));
+        } else if (word == "-s") { // tells a debugger where the source is
+            ++i;
+        } else if (!word.starts_with("-D")) {
             scenario.body.options.push_back(word);
-            continue;
-        }
-        const std::string value = word.size() > 2 ? word.substr(2) : words.value(++i).toStdString();
-        if (word[1] == 'I')
-            folders.push_back((program.workingFolder / fs::path(value)).lexically_normal());
-        else if (value.find_first_of("{[") != value.npos) // A scenario would evaluate or tune it.
-            scenario.body.options.push_back("-D" + value);
-        else
+        } else if (const std::string value = valueAfter(2); value.find_first_of("{[") != value.npos) {
+            scenario.body.options.push_back("-D" + value); // A scenario would evaluate or tune it.
+        } else {
             setDefine(scenario, parseDefine(value));
+        }
     }
-    folders.emplace_back(program.workingFolder);
-    return folders;
+    paths.folders.emplace_back(program.workingFolder);
+    return paths;
 }
 
 void captureOpenClSource(const LaunchRecord &launch, const fs::path &files,
                          const CaptureFolder &capture, Scenario &scenario)
 {
     const ProgramRecord &program = launch.program;
+    const OptionPaths paths = applyOptions(program, scenario);
     std::vector<SourceText> texts;
-    for (const std::string &file : program.files) {
-        const std::string number = texts.empty() ? "" : '-' + std::to_string(texts.size() + 1);
+    if (!paths.forcedHeaders.empty()) {
+        texts.push_back({"forced-headers.cl"});
+        for (const std::string &header : paths.forcedHeaders)
+            texts[0].text += fmt::format("#include \"{}\"\n", header);
+        OutputFile::save(capture.path() / texts[0].name, texts[0].text);
+        scenario.sources[0].leadingFiles.push_back(texts[0].name);
+    }
+    for (int part = 0; const std::string &file : program.files) {
+        const std::string number = ++part == 1 ? "" : '-' + std::to_string(part);
         texts.push_back({fileStemFor(launch.kernel) + number + ".cl", readText(files / file)});
         capture.copyIn(files / file, texts.back().name);
         scenario.sources[0].leadingFiles.push_back(texts.back().name);
@@ -116,7 +90,7 @@ void captureOpenClSource(const LaunchRecord &launch, const fs::path &files,
                      capture.path().lexically_normal()))
             capture.copyIn(files / header.file, header.name);
     }
-    captureHeaders(texts, applyOptions(program, scenario), capture, scenario);
+    captureHeaders(texts, paths.folders, capture, scenario);
 }
 
 void captureBinary(const LaunchRecord &launch, const fs::path &files, const CaptureFolder &capture,

@@ -15,6 +15,7 @@ namespace {
 struct ReplayOutcome {
     bool agrees = false;
     std::string text;
+    bool needsBinary = false; ///< nothing was replayed, because the linked sources clash
 };
 
 class Examination
@@ -41,7 +42,12 @@ public:
                 throw InputError("its inputs could not be kept in the temporary folder");
             if (saveFromCudaSource())
                 return {m_catch};
-            const ReplayOutcome outcome = saveAsRecorded();
+            ReplayOutcome outcome = saveAsRecorded(m_launch);
+            if (outcome.needsBinary) {
+                LaunchRecord linked = m_launch;
+                linked.program = {ProgramRecord::Form::DeviceBinary, {m_launch.program.linkedBinary}};
+                outcome = saveAsRecorded(linked);
+            }
             return m_catch.path.empty() ? dismissed(outcome.text) : ExaminationResult{m_catch};
         } catch (const std::runtime_error &error) {
             return failed(error.what());
@@ -153,15 +159,17 @@ private:
         }
     }
 
-    ReplayOutcome saveAsRecorded()
+    ReplayOutcome saveAsRecorded(const LaunchRecord &launch)
     {
         CaptureFolder capture(m_settings.outFolder);
-        const Scenario program = captureProgram(m_launch, *m_candidate.folder, capture);
+        const Scenario program = captureProgram(launch, *m_candidate.folder, capture);
         std::optional<Signature> signature;
         std::string whyNoSignature;
         try {
             signature = describe(program, capture);
         } catch (const InputError &error) {
+            if (!launch.program.linkedBinary.empty())
+                return {.needsBinary = true};
             if (needsConfirming())
                 throw;
             whyNoSignature = error.what();
@@ -170,6 +178,8 @@ private:
             captureArguments(program, m_launch, signature, *m_candidate.folder, capture);
         if (!signature)
             captured.remarks.push_back("Its program could not be built again: " + whyNoSignature);
+        if (launch.program.form == ProgramRecord::Form::DeviceBinary)
+            captured.remarks.emplace_back("The capture holds a binary for this driver, because the program has no source that builds as one text.");
         if (m_hasCudaSource)
             captured.remarks.emplace_back(
                 "The capture runs the program's binary, so editing the .cu file in it changes "

@@ -158,7 +158,9 @@ std::optional<Finding> NonFiniteJudge::symptomOf(const Point &point) const
 std::optional<bool> NonFiniteJudge::arisesInOperation(const Scenario &cleaned)
 {
     const Point point = m_replayer.run(cleaned, m_device, m_options, StudyKind::Diagnose);
-    constexpr std::array origins = {Fault::FpInvalid, Fault::FpOverflow, Fault::FpDivByZero};
+    std::vector origins = {Fault::FpInvalid, Fault::FpOverflow, Fault::FpDivByZero};
+    if (m_suspicion.hasPayload)
+        append(origins, {Fault::Uninitialised, Fault::OutOfBounds});
     if (std::ranges::any_of(point.findings, [&](const Finding &finding) {
             return contains(origins, fromName<Fault>(finding.kind).value_or(Fault::Hang));
         }))
@@ -223,16 +225,20 @@ NonFiniteVerdict NonFiniteJudge::judge(CapturedLaunch &captured)
     const std::optional<Finding> symptom = symptomOf(replay);
     if (!symptom)
         return {false, "a replay with finite inputs makes none"};
-    if (m_suspicion.isNaN && isDeclared)
+    const bool isPlainNaN = m_suspicion.isNaN && !m_suspicion.hasPayload;
+    if (isPlainNaN && isDeclared)
         return {true, symptom->message};
+    const char *packedText = "no operation makes those bits, so they seem to be packed data";
     if (const std::optional<bool> arises = arisesInOperation(cleaned))
-        return {*arises, *arises ? symptom->message : "the kernel stores it as a constant"};
+        return {*arises, *arises ? symptom->message : m_suspicion.hasPayload ? packedText : "the kernel stores it as a constant"};
+    if (m_suspicion.hasPayload)
+        return {false, packedText};
 
     // Without code to check, only the kernel's name and its behaviour are left to go by.
     const bool isNamed = isDeclared || kernelNameMentions(m_suspicion.type);
     if (!isNamed && FloatBits::of(m_suspicion.type).bytes == 2)
         return {};
-    if ((m_suspicion.isNaN && isNamed) || vanishesWithHarmlessInputs(original))
+    if ((isPlainNaN && isNamed) || vanishesWithHarmlessInputs(original))
         return {true, symptom->message};
     return {false, "it also appears with harmless inputs, so it seems to be a constant"};
 }

@@ -69,6 +69,7 @@ struct ProgramRecord {
     std::vector<HeaderRecord> headers;
     std::string options;
     std::string workingFolder; ///< where relative include paths start
+    std::string linkedBinary; ///< for the case that several sources do not build as one text
 };
 
 /// New NaNs or infinities in a region, which the engine has yet to confirm.
@@ -76,6 +77,7 @@ struct Suspicion {
     int region = 0;
     FloatType type = FloatType::Float;
     bool isNaN = false;
+    bool hasPayload = false; ///< some NaNs have bits that no operation makes, as packed data has
 };
 
 /// A reason why a launch was not saved, which choosing that launch avoids.

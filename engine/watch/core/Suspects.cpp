@@ -53,7 +53,7 @@ std::optional<Suspicion> Suspects::judge(std::uint32_t result, int region)
             continue;
         }
         if ((found & (usualNaN | otherNaN)) != 0 && !std::exchange(m_reportedNaN, true))
-            return Suspicion{region, type, true};
+            return Suspicion{region, type, true, (found & otherNaN) != 0};
         if ((found & infinity) != 0 && !std::exchange(m_reportedInfinity, true))
             return Suspicion{region, type, false};
         break; // The narrower types would only see the same values again.

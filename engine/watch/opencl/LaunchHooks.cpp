@@ -2,10 +2,16 @@
 #include "watch/opencl/Hooks.h"
 #include "watch/opencl/OpenClLaunch.h"
 
+#include <utility>
+
 namespace kwb {
 namespace {
 
+using EventCallback = void(CL_CALLBACK *)(cl_event, cl_int, void *);
+
 std::atomic<std::int64_t> pendingLaunches = 0;
+/// The driver may run no other command until a callback returns, so nothing there can be waited for.
+thread_local bool isInCallback = false;
 
 void reportEnded(Reporter &reporter, QueueState &queue)
 {
@@ -137,6 +143,24 @@ cl_int setUserEventStatus(cl_event event, cl_int status)
     return code;
 }
 
+cl_int setEventCallback(cl_event event, cl_int status, EventCallback function, void *data)
+{
+    using Callback = std::pair<EventCallback, void *>;
+    if (!function)
+        return driver->clSetEventCallback(event, status, function, data);
+    const auto run = [](cl_event ended, cl_int reached, void *pointer) {
+        const std::unique_ptr<Callback> callback(static_cast<Callback *>(pointer));
+        const bool wasInCallback = std::exchange(isInCallback, true);
+        callback->first(ended, reached, callback->second);
+        isInCallback = wasInCallback;
+    };
+    auto *callback = new Callback(function, data);
+    const cl_int code = driver->clSetEventCallback(event, status, run, callback);
+    if (code != CL_SUCCESS)
+        delete callback;
+    return code;
+}
+
 /// Passes the launch to the driver, and queues it for timing. Returns the driver's status.
 cl_int submit(Reporter &reporter, const EnqueueCall &call, const KernelState &kernel,
               QueueState &queue, OwnedEvent &event)
@@ -197,7 +221,11 @@ cl_int enqueueKernel(cl_command_queue queueHandle, cl_kernel kernelHandle, cl_ui
     const EnqueueCall call{
         {queueHandle, {waitList, waitCount}}, kernelHandle, dimensions, offset, global, local};
     const std::int64_t number = ++*kernel->watched->launches;
-    const bool isChecked = Catcher::isNeeded(*reporter, *kernel->watched, number);
+    const bool isWanted = Catcher::isNeeded(*reporter, *kernel->watched, number);
+    const bool isChecked = isWanted && !isInCallback;
+    if (isWanted && !isChecked)
+        reporter->send(event::Missed{"A launch was timed but not checked, because it was enqueued "
+                                     "from an event's callback.", kernel->watched->name});
     OwnedEvent event;
     const cl_int code = isChecked ? submitAndCheck(*reporter, call, *kernel, *queue, number, event)
                                   : submit(*reporter, call, *kernel, *queue, event);
@@ -263,6 +291,7 @@ void hookLaunches(cl_icd_dispatch &table)
     table.clSetKernelExecInfo = setExecutionInfo;
     table.clCreateUserEvent = createUserEvent;
     table.clSetUserEventStatus = setUserEventStatus;
+    table.clSetEventCallback = setEventCallback;
     table.clEnqueueNDRangeKernel = enqueueKernel;
     table.clEnqueueTask = enqueueTask;
     table.clGetExtensionFunctionAddressForPlatform = extensionFunction;

@@ -26,6 +26,7 @@ struct ProgramState {
     std::vector<std::string> texts; ///< the contents of record.files
     std::vector<std::pair<std::string, std::string>> headers; ///< each one's name and text
     std::string givenOptions;                                 ///< as the program last passed them
+    std::string linkedBinary; ///< the contents of record.linkedBinary
     std::string whyNotSaveable;
     /// The program was made from the binary of a program that was built from source.
     bool hasInheritedSource = false;

@@ -127,8 +127,11 @@ std::vector<ParameterFacts> &OpenClLaunch::parameterFacts()
     return facts;
 }
 
-void OpenClLaunch::describe(bool /*thoroughly*/)
+void OpenClLaunch::describe(bool thoroughly)
 {
+    // Earlier kernels may have written through pointers that they declare const.
+    if (thoroughly)
+        ++objects().epoch;
     if (!m_kernel.program)
         throw CannotSave("its program was not made from source, SPIR-V or a binary");
     if (!m_kernel.program->whyNotSaveable.empty())
@@ -309,6 +312,8 @@ void OpenClLaunch::saveProgram()
         const auto &[name, text] = program.headers[saved.headers.size()];
         saved.headers.push_back({name, m_reporter.writeFile(text)});
     }
+    if (saved.linkedBinary.empty() && !program.linkedBinary.empty())
+        saved.linkedBinary = m_reporter.writeFile(program.linkedBinary);
     record.program = saved;
 }
 

@@ -1,5 +1,6 @@
 #include "watch/opencl/Hooks.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace kwb {
@@ -56,6 +57,7 @@ cl_program createWithBinary(cl_context context, cl_uint count, const cl_device_i
         state->record = origin->record;
         state->texts = origin->texts;
         state->headers = origin->headers;
+        state->linkedBinary = origin->linkedBinary;
         state->whyNotSaveable = origin->whyNotSaveable;
         state->hasInheritedSource = true;
     } else {
@@ -89,6 +91,7 @@ std::string optionsForBuild(cl_program program, const char *given)
     if (!state)
         return options;
     state->givenOptions = options;
+    state->parameters.clear(); // Other options may give a kernel other parameters.
     if (state->hasInheritedSource)
         return options;
     std::error_code ignored;
@@ -173,7 +176,21 @@ cl_int compileProgram(cl_program program, cl_uint count, const cl_device_id *dev
     });
 }
 
-/// A linked program is saved as its sources, one after the other.
+/// The program's binary for its first device.
+std::string binaryOf(cl_program program)
+{
+    const auto query = driver->clGetProgramInfo;
+    std::vector<std::string> binaries;
+    for (const std::size_t size : queriedList<std::size_t>(query, program, CL_PROGRAM_BINARY_SIZES))
+        binaries.emplace_back(size, '\0');
+    std::vector<char *> places(binaries.size());
+    std::ranges::transform(binaries, places.begin(), [](std::string &each) { return each.data(); });
+    query(program, CL_PROGRAM_BINARIES, places.size() * sizeof(char *), places.data(), nullptr);
+    return binaries.empty() ? "" : binaries[0];
+}
+
+/// A linked program is saved as its sources, one after the other. If they cannot be built as one
+/// text with one set of options, its binary is saved.
 void rememberLinked(cl_program program, std::span<const cl_program> parts, const char *options)
 {
     const auto state = objects().programs.add(program);
@@ -182,8 +199,9 @@ void rememberLinked(cl_program program, std::span<const cl_program> parts, const
         const auto part = objects().programs.find(handle);
         if (!part || part->record.form != ProgramRecord::Form::Source ||
             (handle != parts[0] && part->record.options != state->record.options)) {
-            state->whyNotSaveable =
-                "its program was linked from binaries, or from sources with different options";
+            state->record = {ProgramRecord::Form::DeviceBinary};
+            state->texts = {binaryOf(program)};
+            state->headers.clear();
             return;
         }
         state->record.options = part->record.options;
@@ -191,6 +209,8 @@ void rememberLinked(cl_program program, std::span<const cl_program> parts, const
         state->texts.insert(state->texts.end(), part->texts.begin(), part->texts.end());
         state->headers.insert(state->headers.end(), part->headers.begin(), part->headers.end());
     }
+    if (state->texts.size() > 1)
+        state->linkedBinary = binaryOf(program);
 }
 
 cl_program linkProgram(cl_context context, cl_uint count, const cl_device_id *devices,
