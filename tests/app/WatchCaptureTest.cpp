@@ -2,6 +2,7 @@
 
 #include <QDirIterator>
 #include <QJsonDocument>
+#include <QLibrary>
 
 using namespace kwb;
 using namespace kwb::test;
@@ -42,6 +43,14 @@ class WatchCaptureTest : public DeviceFixture
 private slots:
     void init() { m_box = std::make_unique<Sandbox>(); }
 
+    void layerHasTheEntryPointsOfOldAndNewLoaders()
+    {
+        QLibrary layer(q((binFolder() / "../lib/kernel-workbench/libkwb-watch-opencl").string()));
+        for (const char *name :
+             {"clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties", "clDeinitLayer"})
+            QVERIFY2(layer.resolve(name), name);
+    }
+
     void headersAreCopiedWithoutTheirPaths()
     {
         m_box->write("private/one/lib/a.h", "#include \"b.h\"\n#include \"../../up.h\"\n");
@@ -72,9 +81,12 @@ private slots:
         QTest::addColumn<QString>("shared");
         QTest::addColumn<QString>("secondOptions");
         QTest::addColumn<bool>("hasSource");
-        QTest::newRow("one text") << "" << "-DN=3" << true;
-        QTest::newRow("clashing names") << "static float own(void) { return 1; }" << "-DN=3" << false;
-        QTest::newRow("different options") << "" << "-DN=4" << false;
+        QTest::newRow("one text") << ""
+                                  << "-DN=3" << true;
+        QTest::newRow("clashing names") << "static float own(void) { return 1; }"
+                                        << "-DN=3" << false;
+        QTest::newRow("different options") << ""
+                                           << "-DN=4" << false;
     }
 
     void linkedProgramsReplay()
@@ -109,10 +121,14 @@ private slots:
         QTest::addColumn<QString>("type");
         QTest::addColumn<QString>("value");
         QTest::addColumn<int>("catches");
-        QTest::newRow("integers in floats") << "float" << "as_float(-70000 - i)" << 0;
-        QTest::newRow("mask in bytes") << "uchar" << "-INFINITY" << 0;
-        QTest::newRow("NaN in bytes") << "uchar" << "sqrt(x[i] - i)" << 1;
-        QTest::newRow("infinity in bytes") << "uchar" << "1 / (x[i] - i)" << 1;
+        QTest::newRow("integers in floats") << "float"
+                                            << "as_float(-70000 - i)" << 0;
+        QTest::newRow("mask in bytes") << "uchar"
+                                       << "-INFINITY" << 0;
+        QTest::newRow("NaN in bytes") << "uchar"
+                                      << "sqrt(x[i] - i)" << 1;
+        QTest::newRow("infinity in bytes") << "uchar"
+                                           << "1 / (x[i] - i)" << 1;
     }
 
     void onlyRealFaultsAreCaught()
@@ -123,7 +139,8 @@ private slots:
         watch({"build",
                "kernel void k(global " + type +
                    " *data) { global float *x = (global float *)data; int i = get_global_id(0); "
-                   "x[i] = " + value + "; }",
+                   "x[i] = " +
+                   value + "; }",
                ""},
               {});
         QVERIFY2(m_report["captures"].toArray().size() == catches, qPrintable(m_text));

@@ -61,7 +61,8 @@ private:
         std::string text;
         for (const std::string_view each : linesOf(original)) {
             std::string line(each);
-            const std::size_t at = std::min(line.find('"' + name + '"'), line.find('<' + name + '>'));
+            const std::size_t at =
+                std::min(line.find('"' + name + '"'), line.find('<' + name + '>'));
             if (at != line.npos && trimmed(line).starts_with('#') && line.find("include") < at)
                 line.replace(at, name.size() + 2, '"' + newName.generic_string() + '"');
             text += line + '\n';

@@ -54,7 +54,8 @@ OptionPaths applyOptions(const ProgramRecord &program, Scenario &scenario)
             ++i;
         } else if (!word.starts_with("-D")) {
             scenario.body.options.push_back(word);
-        } else if (const std::string value = valueAfter(2); value.find_first_of("{[") != value.npos) {
+        } else if (const std::string value = valueAfter(2);
+                   value.find_first_of("{[") != value.npos) {
             scenario.body.options.push_back("-D" + value); // A scenario would evaluate or tune it.
         } else {
             setDefine(scenario, parseDefine(value));

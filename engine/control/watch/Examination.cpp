@@ -45,7 +45,8 @@ public:
             ReplayOutcome outcome = saveAsRecorded(m_launch);
             if (outcome.needsBinary) {
                 LaunchRecord linked = m_launch;
-                linked.program = {ProgramRecord::Form::DeviceBinary, {m_launch.program.linkedBinary}};
+                linked.program = {ProgramRecord::Form::DeviceBinary,
+                                  {m_launch.program.linkedBinary}};
                 outcome = saveAsRecorded(linked);
             }
             return m_catch.path.empty() ? dismissed(outcome.text) : ExaminationResult{m_catch};
@@ -179,7 +180,8 @@ private:
         if (!signature)
             captured.remarks.push_back("Its program could not be built again: " + whyNoSignature);
         if (launch.program.form == ProgramRecord::Form::DeviceBinary)
-            captured.remarks.emplace_back("The capture holds a binary for this driver, because the program has no source that builds as one text.");
+            captured.remarks.emplace_back("The capture holds a binary for this driver, because the "
+                                          "program has no source that builds as one text.");
         if (m_hasCudaSource)
             captured.remarks.emplace_back(
                 "The capture runs the program's binary, so editing the .cu file in it changes "

@@ -230,7 +230,9 @@ NonFiniteVerdict NonFiniteJudge::judge(CapturedLaunch &captured)
         return {true, symptom->message};
     const char *packedText = "no operation makes those bits, so they seem to be packed data";
     if (const std::optional<bool> arises = arisesInOperation(cleaned))
-        return {*arises, *arises ? symptom->message : m_suspicion.hasPayload ? packedText : "the kernel stores it as a constant"};
+        return {*arises, *arises                  ? symptom->message
+                         : m_suspicion.hasPayload ? packedText
+                                                  : "the kernel stores it as a constant"};
     if (m_suspicion.hasPayload)
         return {false, packedText};
 

@@ -69,7 +69,7 @@ struct ProgramRecord {
     std::vector<HeaderRecord> headers;
     std::string options;
     std::string workingFolder; ///< where relative include paths start
-    std::string linkedBinary; ///< for the case that several sources do not build as one text
+    std::string linkedBinary;  ///< for the case that several sources do not build as one text
 };
 
 /// New NaNs or infinities in a region, which the engine has yet to confirm.

@@ -10,7 +10,8 @@ namespace {
 using EventCallback = void(CL_CALLBACK *)(cl_event, cl_int, void *);
 
 std::atomic<std::int64_t> pendingLaunches = 0;
-/// The driver may run no other command until a callback returns, so nothing there can be waited for.
+/// The driver may run no other command until a callback returns, so nothing there can be waited
+/// for.
 thread_local bool isInCallback = false;
 
 void reportEnded(Reporter &reporter, QueueState &queue)
@@ -225,7 +226,8 @@ cl_int enqueueKernel(cl_command_queue queueHandle, cl_kernel kernelHandle, cl_ui
     const bool isChecked = isWanted && !isInCallback;
     if (isWanted && !isChecked)
         reporter->send(event::Missed{"A launch was timed but not checked, because it was enqueued "
-                                     "from an event's callback.", kernel->watched->name});
+                                     "from an event's callback.",
+                                     kernel->watched->name});
     OwnedEvent event;
     const cl_int code = isChecked ? submitAndCheck(*reporter, call, *kernel, *queue, number, event)
                                   : submit(*reporter, call, *kernel, *queue, event);

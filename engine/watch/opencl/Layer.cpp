@@ -45,3 +45,20 @@ extern "C" cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target
     *layer_dispatch_ret = &table;
     return CL_SUCCESS;
 }
+
+// Loaders that shut down at exit, such as ocl-icd 2.3.5, reject a layer that lacks this function.
+// No property is defined yet.
+extern "C" cl_int clInitLayerWithProperties(cl_uint num_entries,
+                                            const cl_icd_dispatch *target_dispatch,
+                                            cl_uint *num_entries_ret,
+                                            const cl_icd_dispatch **layer_dispatch_ret,
+                                            const cl_properties * /*properties*/)
+{
+    return clInitLayer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
+}
+
+// The library stays loaded, because the driver may still call its callbacks.
+extern "C" cl_int clDeinitLayer()
+{
+    return CL_SUCCESS;
+}

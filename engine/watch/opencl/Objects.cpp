@@ -48,8 +48,8 @@ void Objects::created(cl_mem memory)
     state->parent = memories.find(queried<cl_mem>(query, memory, CL_MEM_ASSOCIATED_MEMOBJECT));
     if (state->parent && state->parent->parent)
         state->parent = state->parent->parent;
-    state->isVolatile =
-        state->parent || (queried<cl_mem_flags>(query, memory, CL_MEM_FLAGS) & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR));
+    state->isVolatile = state->parent || (queried<cl_mem_flags>(query, memory, CL_MEM_FLAGS) &
+                                          (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR));
     if (!state->parent)
         state->bytes = queried<std::int64_t>(query, memory, CL_MEM_SIZE);
     memoryBytes += state->bytes;
