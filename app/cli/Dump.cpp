@@ -49,7 +49,7 @@ std::vector<Dump> parseDumps(const UserRequest &request, const Setup &setup)
         const auto [name, file] = nameAndValue(text, "NAME=FILE or NAME=-");
         if (setup.devices.size() > 1 || setup.jobs > 1)
             throw InputError("a dump needs a single device and a single job");
-        const Dump &dump = dumps.emplace_back(Dump{name, file});
+        const Dump &dump = dumps.emplace_back(Dump{bufferBehind(setup.scenario, name), file});
         const ScenarioBody body =
             setup.scenario.bodyFor(*setup.scenario.sourceFor(setup.devices[0]));
         if (!findNamed(body.buffers, dump.buffer))

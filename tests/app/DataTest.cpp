@@ -25,6 +25,9 @@ private slots:
     void aCommandsFailureIsItsOwn_data();
     void aCommandsFailureIsItsOwn();
     void stoppingEndsTheCommand();
+    void aKilledRunsFolderIsRemovedByTheNext();
+    void anArgumentsNameStandsForItsBuffer();
+    void sizesBeyondAFilesShapeAreRefused();
     void tuningRunsTheCommandOnceForEachSize();
     void aScenariosCommandNeedsConsent();
 
@@ -212,6 +215,45 @@ void DataTest::stoppingEndsTheCommand()
     const QList<QByteArray> started = m_box->read("started").trimmed().split(' ');
     QTRY_VERIFY(!isAlive(started.at(0).toLongLong()));
     QVERIFY(!QFileInfo::exists(started.at(1)));
+}
+
+void DataTest::aKilledRunsFolderIsRemovedByTheNext()
+{
+    const QString words = "run " + copyKernel() + " --range 100 --samples 1";
+    const auto killed =
+        kwb(words, script("echo \"$1\" >\"$box/folder\"; echo waiting; exec sleep 600"));
+    QVERIFY(killed->awaitError("waiting"));
+    const QString folder = m_box->read("folder").trimmed();
+    const QStringList copy = script("cp in.npy out.expected.npy");
+    QCOMPARE(kwb(words, copy)->status(), 0);
+    QVERIFY(QFileInfo::exists(folder));
+    const auto pid = killed->processId();
+    ::kill(pid, SIGKILL);
+    QTRY_VERIFY(!QFileInfo::exists(QString("/proc/%1").arg(pid)));
+    QCOMPARE(kwb(words, copy)->status(), 0);
+    QVERIFY(!QFileInfo::exists(folder));
+}
+
+void DataTest::anArgumentsNameStandsForItsBuffer()
+{
+    const QString words = "run " + copyKernel() + " --json --samples 1 --range 100 --arg out=in";
+    QCOMPARE(kwb(words + " --arg gain=2 --dump out=a.npy --dump 2=b.npy")->statuses(), "ok");
+    QCOMPARE(m_box->read("a.npy"), m_box->read("b.npy"));
+    QCOMPARE(kwb(words + " --arg gain=2 --expect out=a.npy")->point()["check"], "passed");
+    QCOMPARE(kwb(words + " --arg gain=2", script("cp out.npy out.expected.npy"))->statuses(),
+             "wrong-result");
+}
+
+void DataTest::sizesBeyondAFilesShapeAreRefused()
+{
+    const QString file =
+        kernel("KERNEL k(GLOBAL const float *in, GLOBAL float *out, int width, int height)\n"
+               "{ int y = ID; if (y < height) for (int x = 0; x < width; ++x)\n"
+               "      out[y * width + x] = in[y * width + x]; }");
+    const QString words = "run " + file + " --samples 1 --arg in=@in.png --arg ";
+    QCONTAINS(kwb(words + "width=41")->err(), "index 'in' as 27 rows of 41");
+    QCONTAINS(kwb(words + "height=28")->err(), "index 'in' as 28 rows of 40");
+    QCOMPARE(kwb(words + "width=40 --arg height=20")->status(), 0);
 }
 
 void DataTest::tuningRunsTheCommandOnceForEachSize()

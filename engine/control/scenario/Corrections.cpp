@@ -181,6 +181,21 @@ void allowNonFinite(Scenario &scenario)
     }
 }
 
+std::string bufferBehind(Scenario scenario, const std::string &name)
+{
+    if (!scenario.buffersNamed(name).empty())
+        return name;
+    std::string label = withPositionNamed(scenario, name + '=');
+    label.pop_back();
+    for (const LaunchSpec *launch : scenario.allLaunches()) {
+        const Binding *argument = findNamed(launch->arguments, label);
+        if (argument && !scenario.buffersNamed(argument->value.text).empty())
+            return argument->value.text;
+    }
+    const BufferSpec *variable = findVariable(scenario.body.buffers, name);
+    return variable ? variable->name : name;
+}
+
 bool hasArgument(const Scenario &scenario, const std::string &name)
 {
     const auto hasName = [&](const Binding &each) {

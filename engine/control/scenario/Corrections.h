@@ -37,6 +37,10 @@ void allowNonFinite(Scenario &scenario);
 /// COUNT[:FILL] or @FILE.npy. Otherwise SPEC is the value of the argument of that name, or of that
 /// name under [let].
 void setArgument(Scenario &scenario, const std::string &text);
+/// The name of the buffer that the user means by `name`, which may also be the label or the
+/// position of an argument that is a whole buffer, or a variable. Returns `name` if there is no
+/// such buffer.
+std::string bufferBehind(Scenario scenario, const std::string &name);
 /// Whether a named expression, an argument or a listed variable has this name.
 bool hasArgument(const Scenario &scenario, const std::string &name);
 

@@ -2,6 +2,7 @@
 
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
+#include "common/model/Numbers.h"
 #include "common/model/Pixels.h"
 #include "common/model/Text.h"
 #include "control/scenario/GuessedCount.h"
@@ -198,12 +199,44 @@ private:
             m_extents.emplace(m_links.root(index->column), file.shape[1]);
     }
 
+    /// The number that the user gave for an argument which is the extent of `name`.
+    std::optional<std::int64_t> statedExtentOf(const std::string &name) const
+    {
+        for (const Binding &argument : m_launch.arguments) {
+            if (!name.empty() && !argument.value.guessed && m_links.areLinked(argument.name, name))
+                return parseWholeNumber(argument.value.text);
+        }
+        return std::nullopt;
+    }
+
+    /// Throws if the sizes that the user gave need more elements than a 2D input file has. A user
+    /// who also gives the launch size or the count has stated how much is read.
+    void checkStatedSizes(const FileUse &file) const
+    {
+        const auto index = m_links.indexOf(file.buffer);
+        if (!index || index->stride.empty() || file.shape.size() != 2 || !file.isInput ||
+            !bufferOf(file).count.text.empty() ||
+            !std::ranges::all_of(m_launch.size, &UserText::guessed))
+            return;
+        const std::int64_t rows = statedExtentOf(index->row).value_or(file.shape[0]);
+        const std::int64_t stride = statedExtentOf(index->stride).value_or(file.shape[1]);
+        if ((rows > file.shape[0] || stride > file.shape[1]) && rows > 0 &&
+            stride > file.elements / rows)
+            throw InputError("the shape does not fit: {} is {}, but the arguments make the kernel "
+                             "index '{}' as {} rows of {}; correct them, or give the launch size "
+                             "(--global)",
+                             file.name, sizeText(file), file.buffer, digitGrouped(rows),
+                             digitGrouped(stride));
+    }
+
     /// Sets all sizes from the shape of the `main` file. Sizes that the kernel's indices do not
     /// determine follow from the parameters' names and from the usual order of dimensions.
     void fitToShape(const FileUse &main)
     {
-        for (const FileUse &file : m_files)
+        for (const FileUse &file : m_files) {
+            checkStatedSizes(file);
             recordIndexExtents(file);
+        }
         const auto axisOf = [&](std::size_t fromLast) {
             return fromLast < main.shape.size() ? main.shape[main.shape.size() - 1 - fromLast] : 1;
         };

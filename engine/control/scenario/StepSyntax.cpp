@@ -5,23 +5,12 @@
 #include "common/model/Pixels.h"
 #include "common/model/StepFormula.h"
 #include "common/model/Text.h"
+#include "control/scenario/Corrections.h"
 #include "control/scenario/PointerSyntax.h"
 #include "control/scenario/Syntax.h"
 
 namespace kwb {
 namespace {
-
-std::string bufferBehind(Scenario &scenario, const std::string &name)
-{
-    if (!scenario.buffersNamed(name).empty())
-        return name;
-    for (const LaunchSpec *launch : scenario.allLaunches()) {
-        const Binding *argument = findNamed(launch->arguments, name);
-        if (argument && !scenario.buffersNamed(argument->value.text).empty())
-            return argument->value.text;
-    }
-    return name;
-}
 
 std::string sizeAndTypeText(const BufferPlan &buffer)
 {

@@ -3,13 +3,12 @@
 #include "common/data/Npy.h"
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
+#include "common/model/Text.h"
 #include "common/platform/System.h"
 #include "control/formats/Shapes.h"
 #include "control/studies/Study.h"
 
 #include <QDir>
-
-#include <map>
 
 namespace kwb {
 namespace {
@@ -44,12 +43,33 @@ ReferenceRun::ReferenceRun(WorkerHost &host, const Job &job, Callbacks callbacks
     : m_host(host), m_ownerId(job.ownerId), m_api(job.api),
       m_plan(std::get<Measure>(job.request).plan),
       m_check(*std::ranges::find(m_plan.checks, Reference::Command, &CheckPlan::reference)),
-      m_callbacks(std::move(callbacks)),
-      m_folder(QString::fromStdString((File::temporaryFolder() / "kwb-reference-XXXXXX").string())),
-      m_timeLimit(this)
+      m_callbacks(std::move(callbacks)), m_folder("kwb-reference-"), m_timeLimit(this)
 {
-    const auto &measure = std::get<Measure>(job.request);
     m_plan.checks.clear();
+    findAliases(std::get<Measure>(job.request), 0);
+}
+
+void ReferenceRun::findAliases(const Measure &measure, std::size_t launch)
+{
+    if (launch == m_plan.launches.size())
+        return saveArguments(measure);
+    ask(Describe{measure.device, m_plan.program, m_plan.launches[launch].kernel},
+        [=, this](const Reply &reply) {
+            const std::vector<Parameter> &parameters = std::get<Signature>(reply).parameters;
+            const std::vector<Argument> &arguments = m_plan.launches[launch].arguments;
+            for (std::size_t i = 0; i < std::min(parameters.size(), arguments.size()); ++i) {
+                const Argument &argument = arguments[i];
+                if (argument.kind == ArgumentKind::Buffer && argument.offset == 0 &&
+                    !argument.partBytes && isIdentifier(parameters[i].name) &&
+                    !findNamed(m_plan.buffers, parameters[i].name))
+                    m_aliases.emplace(parameters[i].name, argument.buffer);
+            }
+            findAliases(measure, launch + 1);
+        });
+}
+
+void ReferenceRun::saveArguments(const Measure &measure)
+{
     ListArguments request{measure.device, m_plan, measure.options};
     request.options.traps = {};
     ask(std::move(request), [this](const Reply &reply) {
@@ -88,7 +108,7 @@ void ReferenceRun::saveValues(const ArgumentList &arguments)
     std::map<std::string, std::string> files;
     for (const auto &[name, launch, type, bytes] : values) {
         const std::string contents = shapedNpyHeader(type, {}) + npyData(type, bytes);
-        if (findNamed(m_plan.buffers, name) ||
+        if (findNamed(m_plan.buffers, name) || m_aliases.contains(name) ||
             files.emplace(name, contents).first->second != contents)
             files.emplace(fmt::format("{}.{}", name, launch + 1), contents);
     }
@@ -130,6 +150,9 @@ void ReferenceRun::startCommand()
     const ReferenceCommand &command = m_check.command;
     if (!command.isAllowed)
         throw InputError("you have not allowed it to run");
+    for (const auto &[parameter, buffer] : m_aliases)
+        QFile::link(QString::fromStdString(buffer + ".npy"),
+                    m_folder.filePath(QString::fromStdString(parameter + ".npy")));
     QStringList words;
     for (const std::string &word : commandWords(command.text))
         words << QString::fromStdString(word);
@@ -200,7 +223,9 @@ std::vector<BufferContents> ReferenceRun::readExpected(const std::stop_token &st
         const std::string file = entry.toStdString();
         if (!file.ends_with(expectedSuffix))
             continue;
-        const std::string name = file.substr(0, file.size() - expectedSuffix.size());
+        std::string name = file.substr(0, file.size() - expectedSuffix.size());
+        if (m_aliases.contains(name))
+            name = m_aliases.at(name);
         const BufferPlan *buffer = findNamed(buffers, name);
         if (!buffer)
             throw InputError("wrote {}, but there is no buffer '{}'{}", file, name,

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "common/platform/ChildProcess.h"
+#include "control/scheduler/LockedFolder.h"
 #include "control/scheduler/WorkerHost.h"
 
 #include <QFile>
-#include <QTemporaryDir>
 
+#include <map>
 #include <thread>
 
 namespace kwb {
@@ -34,6 +35,9 @@ public:
 private:
     /// Sends a request to the worker, and passes any reply but a Failure to `answered`.
     void ask(Request request, std::function<void(const Reply &)> answered);
+    /// Learns the parameters' names from launch number `launch` on, and then saves the arguments.
+    void findAliases(const Measure &measure, std::size_t launch);
+    void saveArguments(const Measure &measure);
     void saveValues(const ArgumentList &arguments);
     /// Copies the buffers from number `index` and element `first` on, and then starts the command.
     void saveBuffers(std::size_t index, std::int64_t first);
@@ -51,7 +55,9 @@ private:
     Plan m_plan;
     CheckPlan m_check;
     Callbacks m_callbacks;
-    QTemporaryDir m_folder;
+    /// For each parameter that is given a whole buffer of another name, the name of that buffer.
+    std::map<std::string, std::string> m_aliases;
+    LockedFolder m_folder;
     std::unique_ptr<ChildProcess> m_process;
     QTimer m_timeLimit;
     qsizetype m_printedBytes = 0;

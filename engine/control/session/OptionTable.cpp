@@ -162,8 +162,10 @@ const std::vector<Option> table = {
     {.name = "expect", .valueName = "NAME=FILE", .commands = kernelCommands,
      .help = "Check a buffer against a file", .isRepeatable = true,
      .afterGuess = [](Scenario &scenario, Text text) {
-         UserText &file = scenario.checks.emplace_back(parseExpectation(text)).file;
-         file.text = rebasedPath(scenario, file.text);
+         CheckSpec check = parseExpectation(text);
+         check.actual.text = bufferBehind(scenario, check.actual.text);
+         check.file.text = rebasedPath(scenario, check.file.text);
+         scenario.checks.push_back(std::move(check));
      }},
     {.name = "reference", .valueName = "KERNEL", .commands = kernelCommands,
      .help = "Check the outputs against those of another kernel"},
