@@ -71,13 +71,9 @@ QString cardHtml(const MergedFinding &merged, const Run &run, const QPalette &pa
     if (finding.stage)
         where += ", " + std::string(nameOf(*finding.stage)) + " stage";
     const QString muted = mutedColor(palette).name();
-    const std::array marks = {"✗", "⚠", "ℹ"};
 
-    QString card =
-        QString("<b style='color:%1'>%2 %3</b> &nbsp;<span style='color:%4'>%5</span><br>")
-            .arg(severityColor(finding.severity, palette).name(),
-                 marks.at(static_cast<std::size_t>(finding.severity)), html(finding.kind), muted,
-                 html(where));
+    QString card = severityHeading(finding.severity, finding.kind, palette) +
+                   QString(" &nbsp;<span style='color:%1'>%2</span><br>").arg(muted, html(where));
     if (!finding.file.empty())
         card += "<a href='line'>" + html(locationOf(finding)) + "</a>: ";
     card += html(finding.message + ' ' + occurrenceOf(finding));

@@ -2,6 +2,7 @@
 
 #include "control/results/Columns.h"
 #include "control/results/RunComparison.h"
+#include "gui/results/ValueTable.h"
 #include "gui/window/RunList.h"
 
 #include <QAbstractTableModel>
@@ -15,7 +16,7 @@ class ResultsModel : public QAbstractTableModel
 public:
     /// The role of a cell's plain number or text, for sorting and copying. In the header, this role
     /// gives the column's name in CSV.
-    static constexpr int valueRole = Qt::UserRole;
+    static constexpr int valueRole = ValueTable::valueRole;
 
     ResultsModel(RunList &runList, QObject *parent);
 

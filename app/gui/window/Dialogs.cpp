@@ -37,6 +37,14 @@ void chooseFilesToRead(QWidget *parent, const QString &title, const QString &fil
     dialog->open();
 }
 
+void chooseFolder(QWidget *parent, const QString &title, const std::filesystem::path &start,
+                  const FileChosen &chosen)
+{
+    QFileDialog *dialog = makeDialog(parent, title, {}, start, chosen);
+    dialog->setFileMode(QFileDialog::Directory);
+    dialog->open();
+}
+
 void chooseFileToWrite(QWidget *parent, const QString &title, const QString &filter,
                        const std::filesystem::path &suggestion, const FileChosen &chosen)
 {

@@ -30,6 +30,8 @@ void chooseFileToRead(QWidget *parent, const QString &title, const QString &filt
 void chooseFilesToRead(QWidget *parent, const QString &title, const QString &filter,
                        const std::filesystem::path &folder,
                        const std::function<void(const QStringList &)> &chosen);
+void chooseFolder(QWidget *parent, const QString &title, const std::filesystem::path &start,
+                  const FileChosen &chosen);
 /// A name typed without an extension gets the extension of `suggestion`. If the parent's window is
 /// an OverwriteGuard, `chosen` is called only for a file that the guard allows.
 void chooseFileToWrite(QWidget *parent, const QString &title, const QString &filter,

@@ -9,6 +9,7 @@
 #include "gui/results/ResultsPage.h"
 #include "gui/setup/MachinesMenu.h"
 #include "gui/setup/SetupPanel.h"
+#include "gui/watch/WatchWindow.h"
 #include "gui/window/FileActions.h"
 #include "gui/window/ManualWindow.h"
 #include "gui/window/NoticeBar.h"
@@ -40,16 +41,6 @@ constexpr const char *firstExample = "trial-division/original";
 
 constexpr std::array pageNames = {"Results", "Source",   "Arguments",
                                   "Buffers", "Accuracy", "History"};
-
-/// Enables an action, or disables it and gives the reason `whyNot` as its tooltip.
-void enable(QAction *action, const std::string &whyNot)
-{
-    action->setEnabled(whyNot.empty());
-    action->setToolTip(whyNot.empty() ? QString("%1 (%2)").arg(
-                                            action->iconText(),
-                                            action->shortcut().toString(QKeySequence::NativeText))
-                                      : "<p>" + html(whyNot));
-}
 
 } // namespace
 
@@ -115,14 +106,15 @@ bool MainWindow::mayWrite(const std::filesystem::path &file, bool asScenario)
 bool MainWindow::eventFilter(QObject *watched, QEvent *event)
 {
     if ((event->type() != QEvent::ShortcutOverride && event->type() != QEvent::KeyPress) ||
-        !watched->isWidgetType() || static_cast<QWidget *>(watched)->window() != this)
+        !watched->isWidgetType())
         return false;
+    const auto *owner = qobject_cast<QMainWindow *>(static_cast<QWidget *>(watched)->window());
     const auto *press = static_cast<QKeyEvent *>(event);
-    if (!press->modifiers().testFlag(Qt::ControlModifier))
+    if (!owner || !press->modifiers().testFlag(Qt::ControlModifier))
         return false;
     const QKeySequence key(
         QKeyCombination(press->modifiers() & ~Qt::KeypadModifier, Qt::Key(press->key())));
-    for (const QAction *menu : menuBar()->actions()) {
+    for (const QAction *menu : owner->menuBar()->actions()) {
         for (const QAction *action : menu->menu()->actions()) {
             if (action->shortcuts().contains(key)) {
                 event->ignore();
@@ -153,6 +145,10 @@ void MainWindow::makeActions()
                         [this] { m_files->chooseFileToOpen(); });
     QMenu *recent = file->addMenu("Open &Recent");
     connect(recent, &QMenu::aboutToShow, this, [this, recent] { m_files->listRecent(recent); });
+    QAction *watch = add(file, "watch", "&Watch a Program…", QKeySequence("Ctrl+Shift+W"),
+                         &MainWindow::showWatchWindow);
+    watch->setIconText("Watch a Program");
+    enable(watch, "");
     file->addSeparator();
     m_save = add(file, "save", "&Save", QKeySequence("Ctrl+S"), [this] { m_files->save(); });
     m_saveAs = add(file, "saveAs", "Save &as Scenario…", QKeySequence("Ctrl+Shift+S"),
@@ -212,11 +208,7 @@ void MainWindow::makeActions()
     for (QMenu *menu : {file, run})
         menu->setToolTipsVisible(true);
 
-    QToolBar *toolBar = addToolBar("Main");
-    toolBar->setMovable(false);
-    toolBar->toggleViewAction()->setVisible(false);
-    toolBar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    toolBar->setIconSize({18, 18});
+    QToolBar *toolBar = addFixedToolBar(*this);
     toolBar->addActions({m_run, m_stop});
     toolBar->addSeparator();
     toolBar->addActions({m_diagnose, m_limit, m_reproduce});
@@ -225,6 +217,8 @@ void MainWindow::makeActions()
     limitButton->setPopupMode(QToolButton::MenuButtonPopup);
     toolBar->addSeparator();
     toolBar->addActions({create, open, m_save, m_export});
+    toolBar->addSeparator();
+    toolBar->addAction(watch);
     updateActions();
 }
 
@@ -244,6 +238,13 @@ void MainWindow::makeExportMenu(QMenu *file)
                                        std::pair(Export::T4, "&Tuning Results as T4…")})
         m_exportMenu->addAction(text, this, [this, chosen = format] { m_files->exportRun(chosen); })
             ->setObjectName("export-" + qt(nameOf(format)));
+}
+
+void MainWindow::showWatchWindow()
+{
+    if (!m_watch)
+        m_watch = new WatchWindow(m_workspace, m_settings, this);
+    bringToFront(*m_watch);
 }
 
 void MainWindow::findLimit(const std::string &status)
@@ -369,6 +370,10 @@ void MainWindow::restoreSettings()
 
 void MainWindow::closeEvent(QCloseEvent *event)
 {
+    if (m_watch && m_watch->isWatching()) {
+        event->ignore();
+        return m_watch->confirmEnd([this] { close(); });
+    }
     if (!m_mayClose && m_workspace.project().hasUnsavedWork()) {
         event->ignore();
         m_files->confirmUnsavedWork([this] {
@@ -377,6 +382,8 @@ void MainWindow::closeEvent(QCloseEvent *event)
         });
         return;
     }
+    if (m_watch)
+        m_watch->close();
     m_workspace.stop();
     saveSettings();
     QMainWindow::closeEvent(event);

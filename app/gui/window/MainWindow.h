@@ -14,6 +14,7 @@ class AccuracyPage;
 class FileActions;
 class NoticeBar;
 class SourcePage;
+class WatchWindow;
 class Workspace;
 
 /// Lays out the panels, owns the actions, and remembers the layout and the last set-up.
@@ -35,6 +36,7 @@ private:
     void makeExportMenu(QMenu *file);
     void makePages();
     void makeThemeMenu(QMenu *menu);
+    void showWatchWindow();
     void findLimit(const std::string &status);
     bool showsAccuracy() const;
     void updateActions();
@@ -48,7 +50,8 @@ private:
     QTabWidget *m_pages;
     SourcePage *m_source;
     AccuracyPage *m_accuracy;
-    bool m_mayClose = false; ///< the user has saved or discarded the unsaved work
+    WatchWindow *m_watch = nullptr; ///< made when it is first asked for
+    bool m_mayClose = false;        ///< the user has saved or discarded the unsaved work
     QAction *m_save = nullptr;
     QAction *m_saveAs = nullptr;
     QAction *m_run = nullptr;

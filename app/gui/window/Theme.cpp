@@ -1,8 +1,11 @@
 #include "gui/window/Theme.h"
 
+#include <QAction>
+#include <QMainWindow>
 #include <QPainter>
 #include <QProxyStyle>
 #include <QStyleOption>
+#include <QToolBar>
 
 namespace kwb {
 namespace {
@@ -67,15 +70,42 @@ QStyle *makeStyle()
     return new OutlinedStyle;
 }
 
+void enable(QAction *action, const std::string &whyNot)
+{
+    const QString key = action->shortcut().toString(QKeySequence::NativeText);
+    action->setEnabled(whyNot.empty());
+    action->setToolTip(whyNot.empty() ? action->iconText() + (key.isEmpty() ? "" : " (" + key + ')')
+                                      : "<p>" + html(whyNot));
+}
+
+QToolBar *addFixedToolBar(QMainWindow &window)
+{
+    QToolBar *toolBar = window.addToolBar("Main");
+    toolBar->setMovable(false);
+    toolBar->toggleViewAction()->setVisible(false);
+    toolBar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    toolBar->setIconSize({18, 18});
+    return toolBar;
+}
+
+void bringToFront(QWidget &window)
+{
+    window.setWindowState(window.windowState() & ~Qt::WindowMinimized);
+    window.show();
+    window.raise();
+    window.activateWindow();
+}
+
 QColor seriesColor(int series, const QPalette &palette)
 {
     // Each pair is a curve's colour on a light and on a dark palette. Red is reserved for failures.
-    static constexpr std::array<std::array<QRgb, 2>, 6> colors = {{{0x0072b2, 0x56b4e9},
-                                                                   {0x00875f, 0x3fcf9f},
-                                                                   {0xb87400, 0xf0b429},
-                                                                   {0x8a4fbf, 0xc59bf0},
-                                                                   {0x4d5b66, 0xb8c4cc},
-                                                                   {0xb0508a, 0xf09ccb}}};
+    static constexpr std::array<std::array<QRgb, 2>, seriesColorCount> colors = {
+        {{0x0072b2, 0x56b4e9},
+         {0x00875f, 0x3fcf9f},
+         {0xb87400, 0xf0b429},
+         {0x8a4fbf, 0xc59bf0},
+         {0x4d5b66, 0xb8c4cc},
+         {0xb0508a, 0xf09ccb}}};
     const auto &[onLight, onDark] = colors[series % colors.size()];
     return colorFor(palette, onLight, onDark);
 }
@@ -104,6 +134,14 @@ QString statusText(Status status)
 {
     const char *mark = isFailure(status) ? "✗ " : "– ";
     return (status == Status::Ok ? "✓ " : mark) + qt(nameOf(status));
+}
+
+QString severityHeading(Severity severity, std::string_view title, const QPalette &palette)
+{
+    constexpr std::array marks = {"✗", "⚠", "ℹ"};
+    return QString("<b style='color:%1'>%2 %3</b>")
+        .arg(severityColor(severity, palette).name(), marks.at(static_cast<std::size_t>(severity)),
+             html(title));
 }
 
 QIcon runIcon()

@@ -5,7 +5,10 @@
 #include <QIcon>
 #include <QPalette>
 
+class QAction;
+class QMainWindow;
 class QStyle;
+class QToolBar;
 
 // Colours and icons that read well on light and on dark palettes. The window never uses colour as
 // the only signal: a symbol or a word always goes with it.
@@ -34,12 +37,23 @@ Widget *withNames(Widget *widget, const QString &objectName, const QString &acce
     return widget;
 }
 
+/// Enables an action, or disables it and gives the reason `whyNot` as its tooltip.
+void enable(QAction *action, const std::string &whyNot);
+/// Adds a toolbar that can be neither moved nor hidden, and whose buttons show their text.
+QToolBar *addFixedToolBar(QMainWindow &window);
+/// Shows a window above the others, and gives it the keyboard.
+void bringToFront(QWidget &window);
+
+/// The colours repeat after this many series.
+inline constexpr int seriesColorCount = 6;
 QColor seriesColor(int series, const QPalette &palette);
 QColor severityColor(Severity severity, const QPalette &palette);
 QColor statusColor(Status status, const QPalette &palette);
 QColor mutedColor(const QPalette &palette);
 /// The status's name, with a symbol in front: a tick, a cross or a dash.
 QString statusText(Status status);
+/// Rich text that heads a finding: a symbol and `title`, in the severity's colour.
+QString severityHeading(Severity severity, std::string_view title, const QPalette &palette);
 
 QIcon runIcon();
 QIcon stopIcon();

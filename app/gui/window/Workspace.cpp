@@ -97,6 +97,20 @@ void Workspace::openAndTry(const QStringList &files)
         openAndTry(files.join('\n').toStdString());
 }
 
+void Workspace::openAndStart(const std::string &target, const std::string &device, StudyKind kind)
+{
+    m_confirm([=, this] {
+        if (!attempt([&] { project().open({.operands = {target}}); }))
+            return;
+        if (!device.empty()) {
+            m_tickedIds = {device};
+            updateDevicesAndRange();
+            emit inventoryChanged();
+        }
+        start(kind);
+    });
+}
+
 void Workspace::create()
 {
     m_confirm([this] { project().create(); });

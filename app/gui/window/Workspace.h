@@ -41,6 +41,8 @@ public:
     void openAndTry(const std::string &target);
     /// Like the above, for one target or for several files that make one source.
     void openAndTry(const QStringList &files);
+    /// Like open(), and then starts a run on the device with the id `device`, if that is present.
+    void openAndStart(const std::string &target, const std::string &device, StudyKind kind);
     /// Replaces the project with a new, unsaved kernel.
     void create();
 

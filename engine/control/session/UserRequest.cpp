@@ -95,9 +95,10 @@ std::string UserRequest::value(const std::string &option) const
 
 std::string UserRequest::commandLine() const
 {
-    std::string line = "kwb " + command;
+    std::string words;
     for (const std::string &operand : operands)
-        line += ' ' + shellQuoted(operand);
+        words += ' ' + shellQuoted(operand);
+    std::string line;
     for (const Option &option : optionTable()) {
         for (const std::string &text : values(option.name)) {
             const bool isFlag = option.valueName.empty();
@@ -105,7 +106,8 @@ std::string UserRequest::commandLine() const
                 line += " --" + option.name + (isFlag ? "" : ' ' + shellQuoted(text));
         }
     }
-    return line;
+    // The operands of watch are another program's command, with options of its own.
+    return "kwb " + command + (command == "watch" ? line + " --" + words : words + line);
 }
 
 void UserRequest::applySettings(Setup &setup) const

@@ -16,15 +16,18 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char *temporaryPrefix = "kwb-watch-";
+/// A second name of the control file. It stays after the watch has finished, for as long as the
+/// Watcher may still read the folder's log and output.
+constexpr const char *ownerFileName = "owner";
 
 /// Removes the folders of watches that were killed, since they hold copies of a program's data.
 void removeAbandonedFolders()
 {
     for (const QFileInfo &each : QDir::temp().entryInfoList({temporaryPrefix + QString('*')},
                                                             QDir::Dirs | QDir::NoSymLinks)) {
-        const fs::path control = each.filesystemAbsoluteFilePath() / controlFileName;
-        if (std::error_code ignored; fs::exists(control, ignored) && !SharedFile::isHeld(control))
-            fs::remove_all(control.parent_path(), ignored);
+        const fs::path owner = each.filesystemAbsoluteFilePath() / ownerFileName;
+        if (std::error_code ignored; fs::exists(owner, ignored) && !SharedFile::isHeld(owner))
+            fs::remove_all(owner.parent_path(), ignored);
     }
 }
 
@@ -70,6 +73,8 @@ void Watcher::createControl(const fs::path &binFolder)
         throw InputError("cannot write to {}: {}; TMPDIR can name another folder",
                          QDir::tempPath().toStdString(), error.code().message());
     }
+    std::error_code ignored;
+    fs::create_hard_link(m_folder / controlFileName, m_folder / ownerFileName, ignored);
     WatchControl &orders = control();
     const std::chrono::duration<double, std::nano> limit =
         m_settings.watchdog.value_or(Milliseconds());
@@ -205,7 +210,9 @@ void Watcher::finish()
     for (Finding &warning : watchdogWarnings(m_report, m_settings.watchdog))
         m_report.add(std::move(warning));
     m_processes.clear();
-    m_control.reset(); // The libraries in any remaining process now stop watching.
+    // Without the control file, the libraries in any remaining process stop watching.
+    std::error_code ignored;
+    fs::remove(m_folder / controlFileName, ignored);
     m_isFinished = true;
     emit finished();
 }

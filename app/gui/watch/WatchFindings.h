@@ -1,0 +1,51 @@
+#pragma once
+
+#include "control/watch/WatchReport.h"
+
+#include <QScrollArea>
+
+class QLabel;
+class QPushButton;
+class QVBoxLayout;
+
+namespace kwb {
+
+/// The catches of a watched program, each with a button that opens its capture, and below them the
+/// findings with their advice.
+class WatchFindings : public QScrollArea
+{
+    Q_OBJECT
+
+public:
+    WatchFindings();
+
+    void setReport(const WatchReport &report);
+    /// Disables the buttons, and gives `whyNot` as their tooltip. An empty text enables them.
+    void setWhyNotOpenable(const std::string &whyNot);
+
+signals:
+    void openRequested(const kwb::Catch &chosen);
+
+protected:
+    void changeEvent(QEvent *event) override;
+
+private:
+    struct Card {
+        Catch caught;
+        QWidget *widget;
+        QLabel *text;
+        QPushButton *open;
+    };
+
+    void addCard(const Catch &caught);
+    void updateCards();
+
+    QVBoxLayout *m_cardLayout;
+    QLabel *m_findingsText;
+    std::vector<Card> m_cards;
+    std::vector<Finding> m_findings;
+    bool m_hasStarted = false;
+    std::string m_whyNotOpenable;
+};
+
+} // namespace kwb
