@@ -373,53 +373,6 @@ private:
 
 } // namespace
 
-Scenario scenarioForKernelFile(const std::filesystem::path &base, const std::string &file)
-{
-    Scenario scenario{.id = file, .base = base};
-    scenario.sources.push_back({.api = apiOfFile(file).value(), .file = {file}});
-    return scenario;
-}
-
-std::string chooseKernel(const Outline &outline, const std::string &wanted,
-                         const std::string &fileName)
-{
-    const std::vector<KernelName> kernels = outline.kernels();
-    if (wanted.empty() && kernels.empty())
-        throw InputError("{} has no {} kernel: no function is marked {}, or an #if hides it until "
-                         "a name is defined",
-                         fileName, titleOf(outline.api()),
-                         outline.api() == Api::Cuda ? "__global__" : "__kernel");
-    if (wanted.empty() && kernels.size() > 1)
-        throw InputError("{} has {} kernels; choose one with --kernel: {}", fileName,
-                         kernels.size(), joined(mapped(kernels, &KernelName::text), ", "));
-
-    std::string name = wanted.empty() ? kernels[0].name : wanted;
-    const Declaration *found = outline.function(name);
-    if (!found || !found->isKernel()) {
-        if (kernels.empty())
-            return name; // the compiler may find a kernel that the outline missed
-        throw InputError("{} has no kernel '{}'{}", fileName, name,
-                         suggestion(name.substr(0, name.find('<')), namesOf(kernels)));
-    }
-    const std::size_t arguments = name.find('<');
-    if (arguments != name.npos)
-        return found->fullName() + name.substr(arguments);
-    if (!found->templateParameters)
-        return found->fullName();
-    const std::vector<Tokens> parameters = splitTokens(*found->templateParameters, ",");
-    if (!parameters.empty() && hasToken(parameters[0], "="))
-        return found->fullName() + "<>";
-    const std::vector<std::string> example = mapped(parameters, [](Tokens each) -> std::string {
-        if (hasToken(each, "bool"))
-            return "true";
-        return hasToken(each, "typename") || hasToken(each, "class") ? "float" : "16";
-    });
-    const KernelName *listed = findNamed(kernels, found->fullName());
-    throw InputError(
-        "'{}' is a template; name the kernel with its arguments, as in --kernel '{}<{}>'",
-        listed ? listed->text() : name, found->fullName(), joined(example, ", "));
-}
-
 Guess fitLaunch(Scenario &scenario, const SourceSpec &source, LaunchSpec &launch,
                 const Signature &signature, const Outline &outline)
 {
@@ -468,33 +421,6 @@ std::string typeNameFor(Scenario &scenario, DataType type)
         addOrReplace(scenario.structs, type);
     }
     return type.name;
-}
-
-void dropUnusedBuffers(Scenario &scenario)
-{
-    std::set<std::string> used;
-    const auto addNamesIn = [&](const std::string &text) {
-        for (const BufferSpec &buffer : scenario.body.buffers) {
-            if (findToken(text, buffer.name) != text.npos)
-                used.insert(buffer.name);
-        }
-    };
-    for (const LaunchSpec *launch : scenario.allLaunches()) {
-        for (const Binding &argument : launch->arguments)
-            addNamesIn(argument.value.text);
-    }
-    for (const BufferSpec &buffer : scenario.body.buffers) {
-        for (const UserText &pointer : buffer.pointers)
-            addNamesIn(pointer.text);
-    }
-    for (const ResultSpec &result : scenario.results)
-        used.insert(result.buffer.text);
-    for (const BufferSpec &buffer : scenario.body.buffers) {
-        if (isVariableInUse(scenario, buffer))
-            used.insert(buffer.name);
-    }
-    std::erase_if(scenario.body.buffers,
-                  [&](const BufferSpec &buffer) { return !used.contains(buffer.name); });
 }
 
 } // namespace kwb
