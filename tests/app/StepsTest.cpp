@@ -66,6 +66,7 @@ private slots:
     void tunesHowMuchOneStepDoes();
     void keepsLittleOfManySteps();
     void saysWhichValuesWereGuessed();
+    void saysThatAGuessedStepStandsStill();
 
 private:
     /// A scenario with one buffer `x` of n elements, and one launch of k(x, step).
@@ -420,6 +421,15 @@ void StepsTest::saysWhichValuesWereGuessed()
                  .toArray()
                  .size(),
              1);
+}
+
+void StepsTest::saysThatAGuessedStepStandsStill()
+{
+    const QString file =
+        writeKernel(m_box, m_api, "KERNEL k(GLOBAL int *x, int step) { x[ID] = step; }");
+    const QStringList words{"run", file, "--device", m_device, "--range", "64", "--steps", "3"};
+    QCONTAINS(Kwb(words).out().simplified(), "add --arg step=step");
+    QVERIFY(!Kwb(words + QStringList{"--arg", "step=step"}).out().contains("at every step"));
 }
 
 int main(int argc, char **argv)

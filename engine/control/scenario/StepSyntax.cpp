@@ -85,6 +85,20 @@ std::string stepsText(const Scenario &scenario)
            (swaps.empty() ? "" : ", swapping " + joined(swaps, ", then "));
 }
 
+std::vector<std::string> stepRemarks(const Scenario &scenario)
+{
+    std::vector<std::string> remarks;
+    for (const LaunchSpec &launch : scenario.body.launches) {
+        const Binding *argument = findNamed(launch.arguments, "step");
+        if (!scenario.steps.text.empty() && argument && argument->value.guessed &&
+            !findNamed(scenario.body.buffers, argument->value.text))
+            remarks.push_back(fmt::format("The parameter 'step' is {} at every step. To pass the "
+                                          "number of the step, add --arg step=step.",
+                                          argument->value.text));
+    }
+    return remarks;
+}
+
 void applySteps(Plan &plan, std::int64_t count, const std::vector<SwapSpec> &swaps)
 {
     plan.steps = {count, mapped(swaps, [](const SwapSpec &swap) {

@@ -11,6 +11,7 @@
 #include "control/scenario/Resolver.h"
 #include "control/scenario/ScenarioWriter.h"
 #include "control/scenario/SizedImages.h"
+#include "control/scenario/StepSyntax.h"
 #include "control/scenario/Syntax.h"
 #include "control/scenario/Validator.h"
 #include "control/scenario/guess/FlatSignature.h"
@@ -108,6 +109,7 @@ std::vector<std::string> Preparation::remarks() const
     std::vector<std::string> all = m_guessRemarks;
     if (m_dataFit)
         append(all, m_dataFit->fit.remarks);
+    append(all, stepRemarks(m_scenario));
     if (const std::vector<Variable> unset = unsetVariables(m_scenario.body); !unset.empty()) {
         const auto [message, advice] = unsetMessageAndAdvice(unset);
         all.push_back(message + ' ' + advice);
