@@ -73,15 +73,18 @@ QString DataTest::mirrorKernel() const
     const QByteArray ids = m_api == Api::Cuda ? "int x = blockIdx.x * blockDim.x + threadIdx.x;\n"
                                                 "int y = blockIdx.y * blockDim.y + threadIdx.y;\n"
                                               : "int x = get_global_id(0), y = get_global_id(1);\n";
-    return kernel("KERNEL k(GLOBAL const T *in, GLOBAL T *out, int width, int height) {\n" + ids +
+    return kernel("KERNEL k(GLOBAL const PIXEL *in, GLOBAL PIXEL *out, int width, int height) {\n" +
+                  ids +
                   "if (x >= width || y >= height) return;\n"
-                  "for (int c = 0; c < C; ++c)\n"
-                  "    out[(y * width + x) * C + c] = in[(y * width + width - 1 - x) * C + c]; }");
+                  "for (int c = 0; c < CHANNELS; ++c)\n"
+                  "    out[(y * width + x) * CHANNELS + c] = in[(y * width + width - 1 - x) * "
+                  "CHANNELS + c]; }");
 }
 
 void DataTest::aPictureSetsTheSizesAndIsDumped()
 {
-    for (const char *pixel : {"-DT=uchar4 -DC=1", "-DT=float -DC=3", "-DT=u32 -DC=1"}) {
+    for (const char *pixel : {"-DPIXEL=uchar4 -DCHANNELS=1", "-DPIXEL=float -DCHANNELS=3",
+                              "-DPIXEL=u32 -DCHANNELS=1"}) {
         const auto run = kwb("run " + mirrorKernel() + ' ' + pixel +
                              " --json --samples 1 --arg in=@in.png --expect out=mirrored.png "
                              "--compare-unchunked --dump out=out.png");
@@ -91,7 +94,7 @@ void DataTest::aPictureSetsTheSizesAndIsDumped()
                  m_picture.mirrored(true, false));
         QFile::remove("out.png");
     }
-    const QString options = " -DT=float -DC=3 --arg in=@in.png --expect out=in.png";
+    const QString options = " -DPIXEL=float -DCHANNELS=3 --arg in=@in.png --expect out=in.png";
     QCOMPARE(kwb("init " + mirrorKernel() + options + " --out saved.toml")->status(), 0);
     QCOMPARE(kwb("run saved.toml --json --samples 1")->statuses(), "wrong-result");
 }
@@ -129,8 +132,8 @@ KERNEL k(read_only image2d_t in, write_only image2d_t out, int width)
 void DataTest::aShapeThatDoesNotFitIsRefused()
 {
     m_picture.scaled(27, 40).save("turned.png");
-    const auto run =
-        kwb("run " + mirrorKernel() + " -DT=uchar4 -DC=1 --arg in=@in.png --expect out=turned.png");
+    const auto run = kwb("run " + mirrorKernel() +
+                         " -DPIXEL=uchar4 -DCHANNELS=1 --arg in=@in.png --expect out=turned.png");
     QCOMPARE(run->status(), 2);
     QCONTAINS(run->err(), "turned.png is 27 x 40 pixels");
     QCONTAINS(kwb("run " + copyKernel() + " --range 64 --dump out=out.png")->err(),

@@ -176,9 +176,11 @@ void ImageTest::chunksOfALargeImageGiveTheSameBytes()
     const auto kwb = run(file, "601", {"--compare-unchunked", "--arg=src=:iota", dump("dst")});
     QVERIFY2(kwb->point()["check"] == "passed", qPrintable(findingsOf(*kwb)));
     const std::vector<float> pixels = dumped<float>("dst");
-    for (const int y : {0, 435, 436, 599})
+    for (const std::size_t y : {0, 435, 436, 599}) {
+        const std::size_t factor = 608 + y / 8;
         QCOMPARE(pixels.at(4 * (601 * y + 100)),
-                 static_cast<float>(4 * (601 * (y + 1) + 101)) * static_cast<float>(608 + y / 8));
+                 static_cast<float>(4 * (601 * (y + 1) + 101)) * static_cast<float>(factor));
+    }
 }
 
 void ImageTest::aFixedSizeSetsTheOtherGuesses()
@@ -293,7 +295,8 @@ void ImageTest::diagnosisFindsFaults()
     QFETCH(QString, finding);
     const auto kwb = study("diagnose", kernel(filter(body)), "12", {option});
     const QString text = findingsOf(*kwb);
-    QCONTAINS(text, "They cannot show an access outside an image.");
+    if (!text.contains("crash: ")) // A GPU faults on a write outside an image.
+        QCONTAINS(text, "They cannot show an access outside an image.");
     if (text.contains("Oclgrind did not run") && text.contains("is not installed"))
         QSKIP("This needs Oclgrind.");
     QVERIFY2(finding.isEmpty() ? kwb->status() == 0 && !text.contains("cannot continue")

@@ -127,8 +127,11 @@ void PointerTest::aMatrixByValueIsGuessed()
     QCOMPARE(product.size(), 4096);
     QCOMPARE(elementOf<float>(product, 1023), 128.0F);
     expectClean(*study("diagnose", kernel, "32"));
-    QCOMPARE(faultsOf(*study("diagnose", kernel, "32", {"--arg", "B.elements=1000"})),
-             {"out-of-bounds:4"});
+    // An overrun that another guess of the widths would avoid is only a note, so they are given.
+    const auto overrun = study("diagnose", kernel, "32",
+                               {"--arg", "B.elements=1000", "--arg", "A.width=32", "--arg",
+                                "B.width=32", "--global", "32,32"});
+    QVERIFY2(faultsOf(*overrun) == QStringList{"out-of-bounds:4"}, qPrintable(overrun->out()));
 }
 
 void PointerTest::rowsAreOutputsAndAddressesDoNotShow()

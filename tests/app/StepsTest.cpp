@@ -278,7 +278,7 @@ void StepsTest::diagnosesTheFirstBadStep()
                             "--samples", "1", "--dump", "next=" + m_box.path("next.npy")} +
                 options + QStringList{QString::number(steps)})
                 .err();
-        const QByteArray bytes = m_box.read("next.npy").right(64 * 64 * sizeof(float));
+        const QByteArray bytes = m_box.read("next.npy").right(sizeof(float) * 64 * 64);
         const std::span values(reinterpret_cast<const float *>(bytes.data()), bytes.size() / 4);
         return dump.isEmpty() &&
                std::ranges::all_of(values, [](float v) { return std::isfinite(v); });
@@ -312,8 +312,9 @@ void StepsTest::searchesAgainIfTheBadStepMoves()
 
 void StepsTest::aCleanDiagnosisNamesItsSteps()
 {
-    const QString scenario =
-        inPlace("KERNEL k(GLOBAL int *x, int s) { x[ID] = x[ID] + 1000000; }", "type = 'int'", 100);
+    // In PTX, only a later use such as max() shows that a sum is signed.
+    const QString scenario = inPlace(
+        "KERNEL k(GLOBAL int *x, int s) { x[ID] = max(x[ID] + 1000000, 0); }", "type = 'int'", 100);
     const auto clean = study("diagnose", scenario, "64");
     QCOMPARE(clean->status(), 0);
     QCONTAINS(clean->series()["summary"].toString(),

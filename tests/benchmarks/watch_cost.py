@@ -1,4 +1,4 @@
-"""watch_cost.py KWB PROGRAM cpu|gpu: what kwb watch adds to the launches of Launches.cpp or launches.cu."""
+"""watch_cost.py KWB PROGRAM cpu|gpu: what kwb watch adds to the launches of tests/watch/Launches.cpp or its CUDA twin."""
 
 import os
 import subprocess

@@ -25,4 +25,5 @@ int main()
     const cl::Buffer sum = host.bufferOf(zero);
     host.launch("add", 32, 32, host.bufferOf(one), host.bufferOf(zero), sum);
     std::printf("1 + 0 = %s\n", std::to_string(host.read<cl_ulong>(sum)[0]).c_str());
+    return 0;
 }

@@ -79,4 +79,5 @@ int main(int, char **argv)
                                                             {"const", castAwayConst},
                                                             {"callback", launchInCallback}};
     cases.at(argv[1])(argv + 2);
+    return 0;
 }

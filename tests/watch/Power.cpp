@@ -14,4 +14,5 @@ int main()
     const cl::Buffer values = host.bufferOf(std::vector<float>(64, 0.00001F));
     host.launch("power", 64, 64, values, 1000.F);
     std::printf("%g\n", host.read<float>(values)[0]);
+    return 0;
 }

@@ -20,4 +20,5 @@ int main(int /*argc*/, char **argv)
     const cl::Buffer marked = host.bufferOf(std::vector<char>(n));
     host.launch("cross_off", root, 32, marked, n, root);
     std::printf("%td primes\n", std::ranges::count(host.read<char>(marked), 0) - 2);
+    return 0;
 }

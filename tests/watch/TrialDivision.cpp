@@ -19,4 +19,5 @@ int main(int /*argc*/, char **argv)
     const cl::Buffer buffer = host.bufferOf(numbers);
     host.launch("strike", count, 256, buffer, count);
     std::printf("%td primes\n", count - std::ranges::count(host.read<int>(buffer), 0));
+    return 0;
 }

@@ -15,4 +15,5 @@ int main()
     const cl::Buffer values = host.bufferOf(std::vector<float>(64, 1));
     host.launch("flag_negative", 64, 64, values);
     std::printf("%g\n", host.read<float>(values)[0]);
+    return 0;
 }

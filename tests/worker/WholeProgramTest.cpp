@@ -83,8 +83,7 @@ void WholeProgramTest::aHostMethodIsNamedAsSuch()
 
 void WholeProgramTest::theCompilerChoosesTheBranches()
 {
-    const std::string source = R"(
-#include <library/version.h>
+    const std::string source = R"(#include <library/version.h>
 #ifdef __CUDACC_VER_MINOR__
 void report(int code) { fprintf(stderr, "%d", code); }
 typedef double Real;

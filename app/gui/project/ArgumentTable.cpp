@@ -167,6 +167,25 @@ std::string ArgumentTable::currentBuffer() const
     return isBuffer ? bufferNameIn(item(currentRow(), Value)->text().toStdString()) : "";
 }
 
+void ArgumentTable::editBuffer(BufferSpec &buffer, const QTableWidgetItem &cell,
+                               const UserText &typed)
+{
+    if (cell.column() == NonFinite) {
+        buffer.allowNonFinite = cell.checkState() == Qt::Checked;
+        buffer.allowInitialNonFinite = cell.checkState() == Qt::PartiallyChecked;
+    } else if (cell.column() == Fill) {
+        buffer.fill = typed;
+    } else if (buffer.image) {
+        editImage(buffer, cell.column(), typed.text);
+    } else if (cell.column() == Type) {
+        buffer.type = typed;
+    } else {
+        buffer.count = typed;
+        buffer.spare = {};
+        buffer.shape.clear();
+    }
+}
+
 void ArgumentTable::apply(const QTableWidgetItem *changed)
 {
     const UserText typed{changed->text().trimmed().toStdString()};
@@ -183,7 +202,8 @@ void ArgumentTable::apply(const QTableWidgetItem *changed)
             isArgument ? launches[m_launch].arguments.at(changed->row()).value : variable;
         const std::vector<BufferSpec *> buffers = scenario.buffersNamed(bufferNameIn(value.text));
         if (changed->column() == Value) {
-            if (const std::string label = launches[m_launch].arguments[changed->row()].name;
+            if (const std::string label =
+                    isArgument ? launches[m_launch].arguments[changed->row()].name : "";
                 !label.empty() &&
                 setPointerArgument(scenario, label, typed.text, &launches[m_launch]))
                 return dropUnusedBuffers(scenario);
@@ -198,25 +218,10 @@ void ArgumentTable::apply(const QTableWidgetItem *changed)
             return dropUnusedBuffers(scenario);
         }
         for (BufferSpec *buffer : buffers) {
-            if (buffer->image && changed->column() != Fill && changed->column() != NonFinite) {
-                try {
-                    editImage(*buffer, changed->column(), typed.text);
-                } catch (const InputError &error) {
-                    refusal = error.what();
-                }
-                continue;
-            }
-            if (changed->column() == Count) {
-                buffer->spare = {};
-                buffer->shape.clear();
-            }
-            if (changed->column() == NonFinite) {
-                buffer->allowNonFinite = changed->checkState() == Qt::Checked;
-                buffer->allowInitialNonFinite = changed->checkState() == Qt::PartiallyChecked;
-            } else if (changed->column() == Type) {
-                buffer->type = typed;
-            } else {
-                (changed->column() == Count ? buffer->count : buffer->fill) = typed;
+            try {
+                editBuffer(*buffer, *changed, typed);
+            } catch (const InputError &error) {
+                refusal = error.what();
             }
         }
     });

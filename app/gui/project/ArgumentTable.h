@@ -29,6 +29,8 @@ private:
     void setCell(int row, Column column, const std::string &text, bool editable,
                  const char *tip = "");
     void showImage(int row, const BufferSpec *buffer);
+    /// Throws InputError.
+    static void editBuffer(BufferSpec &buffer, const QTableWidgetItem &cell, const UserText &typed);
     void apply(const QTableWidgetItem *changed);
 
     Project &m_project;

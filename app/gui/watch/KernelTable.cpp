@@ -78,7 +78,8 @@ public:
 private:
     static int alignmentOf(int column)
     {
-        return ((column < Launches ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignVCenter).toInt();
+        return static_cast<int>((column < Launches ? Qt::AlignLeft : Qt::AlignRight) |
+                                Qt::AlignVCenter);
     }
 
     static QVariant cell(const KernelTally &kernel, int column, bool asText)

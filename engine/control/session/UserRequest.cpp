@@ -37,6 +37,24 @@ void applyStep(const UserRequest &request, Step step, Target &target)
     }
 }
 
+void setLaunchOptions(const UserRequest &request, const std::string &size, LaunchSpec &launch)
+{
+    if (!size.empty()) {
+        launch.size = parseSizes(size);
+        launch.sizeInGroups = request.has("groups");
+    }
+    if (request.has("local"))
+        launch.local = parseSizes(request.value("local"));
+    if (request.has("offset"))
+        launch.offset = parseSizes(request.value("offset"));
+    launch.partialGroups = launch.partialGroups || request.has("partial-groups");
+    if (request.has("shared"))
+        launch.shared = {request.value("shared")};
+    if (request.has("cluster"))
+        launch.cluster = parseSizes(request.value("cluster"));
+    launch.cooperative = launch.cooperative || request.has("cooperative");
+}
+
 /// Applies --global, --local and the other options of a launch to a kernel file's launch. In a
 /// scenario, they apply to the launches of --kernel, or else to the only launch.
 void setLaunchSizes(const UserRequest &request, Scenario &scenario)
@@ -59,20 +77,7 @@ void setLaunchSizes(const UserRequest &request, Scenario &scenario)
             if (kernel.empty() ? body->launches.size() > 1 : launch.kernel.text != kernel)
                 continue;
             applied = true;
-            if (!size.empty()) {
-                launch.size = parseSizes(size);
-                launch.sizeInGroups = request.has("groups");
-            }
-            if (request.has("local"))
-                launch.local = parseSizes(request.value("local"));
-            if (request.has("offset"))
-                launch.offset = parseSizes(request.value("offset"));
-            launch.partialGroups = launch.partialGroups || request.has("partial-groups");
-            if (request.has("shared"))
-                launch.shared = {request.value("shared")};
-            if (request.has("cluster"))
-                launch.cluster = parseSizes(request.value("cluster"));
-            launch.cooperative = launch.cooperative || request.has("cooperative");
+            setLaunchOptions(request, size, launch);
         }
     }
     if (!applied)

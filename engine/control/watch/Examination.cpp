@@ -16,6 +16,7 @@ struct ReplayOutcome {
     bool agrees = false;
     std::string text;
     bool needsBinary = false; ///< nothing was replayed, because the linked sources clash
+    bool isHarmless = false;  ///< the replay wrote the suspect values too, and they are no fault
 };
 
 class Examination
@@ -40,9 +41,9 @@ public:
                 throw InputError("{}", m_launch.whyNotSaved);
             if (m_launch.program.files.empty())
                 throw InputError("its inputs could not be kept in the temporary folder");
-            if (saveFromCudaSource())
-                return {m_catch};
-            ReplayOutcome outcome = saveAsRecorded(m_launch);
+            ReplayOutcome outcome = saveFromCudaSource();
+            if (!outcome.agrees && !outcome.isHarmless)
+                outcome = saveAsRecorded(m_launch);
             if (outcome.needsBinary) {
                 LaunchRecord linked = m_launch;
                 linked.program = {ProgramRecord::Form::DeviceBinary,
@@ -135,28 +136,28 @@ private:
 
     /// A capture that runs from the user's own .cu file can be edited. It is kept only if it
     /// behaves like the program's launch.
-    bool saveFromCudaSource()
+    ReplayOutcome saveFromCudaSource()
     {
         if (m_launch.api != Api::Cuda)
-            return false;
+            return {};
         CaptureFolder capture(m_settings.outFolder);
         const Scenario binary = captureProgram(m_launch, *m_candidate.folder, capture);
         try {
             const std::optional<Scenario> program = captureCudaSource(binary, capture);
             if (!program)
-                return false;
+                return {};
             m_hasCudaSource = true;
             const Signature signature = describe(*program, capture);
             if (signature.parameters.size() != m_launch.arguments.size())
-                return false;
+                return {};
             CapturedLaunch captured =
                 captureArguments(*program, m_launch, signature, *m_candidate.folder, capture);
-            const ReplayOutcome outcome = replay(captured, capture);
+            ReplayOutcome outcome = replay(captured, capture);
             if (outcome.agrees)
                 commit(captured, outcome, capture);
-            return outcome.agrees;
+            return outcome;
         } catch (const InputError &) {
-            return false; // The file needs the program's own defines or headers.
+            return {}; // The file needs the program's own defines or headers.
         }
     }
 
@@ -208,7 +209,8 @@ private:
             NonFiniteJudge judge(m_replayer, device(), m_options, capture, m_launch,
                                  *m_caught.suspicion);
             const NonFiniteVerdict verdict = judge.judge(captured);
-            return {verdict.isConfirmed, verdict.text};
+            return {verdict.isConfirmed, verdict.text, false,
+                    !verdict.isConfirmed && verdict.isReproduced};
         }
         case CatchReason::Crash:
             return replayCrash(captured.scenario, capture);

@@ -161,10 +161,13 @@ std::optional<bool> NonFiniteJudge::arisesInOperation(const Scenario &cleaned)
     std::vector origins = {Fault::FpInvalid, Fault::FpOverflow, Fault::FpDivByZero};
     if (m_suspicion.hasPayload)
         append(origins, {Fault::Uninitialised, Fault::OutOfBounds});
-    if (std::ranges::any_of(point.findings, [&](const Finding &finding) {
-            return contains(origins, fromName<Fault>(finding.kind).value_or(Fault::Hang));
-        }))
-        return true;
+    const std::vector<Finding> found = filtered(point.findings, [&](const Finding &finding) {
+        return contains(origins, fromName<Fault>(finding.kind).value_or(Fault::Hang));
+    });
+    // In optimised code an infinite constant is only a warning, since math functions return such.
+    if (!found.empty())
+        return contains(found, Severity::Error, &Finding::severity) ? std::optional(true)
+                                                                    : std::nullopt;
     const bool hasLooked = std::ranges::any_of(point.coverage, [](const Coverage &each) {
         return each.ran && each.groups > 0 && contains(each.checks, Fault::FpOverflow);
     });
@@ -224,7 +227,7 @@ NonFiniteVerdict NonFiniteJudge::judge(CapturedLaunch &captured)
                          replay.findings.empty() ? "" : replay.findings[0].message);
     const std::optional<Finding> symptom = symptomOf(replay);
     if (!symptom)
-        return {false, "a replay with finite inputs makes none"};
+        return {false, "a replay with finite inputs makes none", false};
     const bool isPlainNaN = m_suspicion.isNaN && !m_suspicion.hasPayload;
     if (isPlainNaN && isDeclared)
         return {true, symptom->message};

@@ -11,6 +11,7 @@ struct NonFiniteVerdict {
     /// For a catch, what the replay found. Otherwise why it is none, as the end of a sentence, or
     /// an empty text if the memory holds integers.
     std::string text;
+    bool isReproduced = true; ///< false if the replay did not even write the values
 };
 
 /// Decides about a suspicion by replaying the launch. The library only saw new bit patterns. They

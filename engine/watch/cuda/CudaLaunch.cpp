@@ -17,9 +17,6 @@ void forEachWord(std::string_view bytes, const Visit &visit)
     }
 }
 
-/// A scenario has room for 1,000 buffers.
-constexpr std::size_t maxRegions = 900;
-
 } // namespace
 
 CudaLaunch::CudaLaunch(Reporter &reporter, const LaunchCall &call, KernelFacts &kernel,
@@ -126,7 +123,7 @@ bool CudaLaunch::followStoredPointers(std::int64_t limit)
     bool hasPointers = false;
     std::string block;
     // The list grows as pointers are found.
-    for (std::size_t i = 0; i < m_sources.size(); ++i) {
+    for (std::size_t i = 0; i < m_sources.size(); ++i) { // NOLINT(modernize-loop-convert)
         const SourceRange source = m_sources[i];
         constexpr std::int64_t blockBytes = 4 << 20;
         const std::int64_t end = source.pixels ? 0 : std::min(source.bytes, limit);

@@ -13,8 +13,6 @@ constexpr std::size_t pairsPerBatch = 8;
 constexpr unsigned threadsPerBlock = 512;
 using Batch = std::array<WatchedContext::Pair, pairsPerBatch>;
 
-constexpr std::size_t maxScans = 256;
-
 CUdevice currentDevice()
 {
     CUdevice device = 0;
@@ -73,7 +71,7 @@ void WatchedContext::load()
     requireCuda(cuModuleGetFunction(&m_copyKernel, module, "kwb_watch_copy"), "load a kernel");
     requireCuda(cuModuleGetFunction(&m_scanKernel, module, "kwb_watch_scan"), "load a kernel");
     void *results = nullptr;
-    requireCuda(cuMemHostAlloc(&results, maxScans * m_maxBlocks * sizeof *m_results,
+    requireCuda(cuMemHostAlloc(&results, maxRegions * m_maxBlocks * sizeof *m_results,
                                CU_MEMHOSTALLOC_DEVICEMAP),
                 "allocate host memory");
     m_results = static_cast<std::uint32_t *>(results);
@@ -106,8 +104,6 @@ void WatchedContext::enqueueCopies(std::span<const Pair> pairs, CUstream stream)
 
 void WatchedContext::enqueueScans(std::span<const Pair> pairs, CUstream stream)
 {
-    if (pairs.size() > maxScans)
-        throw CannotSave("it can write too many allocations");
     m_resultsByScan.clear();
     launchBatches(m_scanKernel, pairs, stream);
 }

@@ -4,6 +4,9 @@
 
 namespace kwb {
 
+/// The most regions that a launch may reach. A scenario has room for 1,000 buffers.
+inline constexpr std::size_t maxRegions = 900;
+
 /// The commands that the library adds to one CUDA context: it copies memory before a launch, and
 /// scans it afterwards. The context must be current, and the functions throw CannotSave.
 class WatchedContext

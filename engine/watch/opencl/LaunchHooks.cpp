@@ -233,7 +233,9 @@ cl_int enqueueKernel(cl_command_queue queueHandle, cl_kernel kernelHandle, cl_ui
                                   : submit(*reporter, call, *kernel, *queue, event);
     if (!isChecked)
         ++objects().epoch;
-    reportEnded(*reporter, *queue);
+    // Asking for a status costs microseconds on some drivers, so unchecked launches ask seldom.
+    if (constexpr std::int64_t batch = 256; isChecked || number % batch == 0)
+        reportEnded(*reporter, *queue);
     if (eventWanted && event)
         *eventWanted = event.release();
     return code;

@@ -56,10 +56,10 @@ public:
         for (std::size_t before = SIZE_MAX; before != m_code.pieces.size();) {
             before = m_code.pieces.size();
             // A declaration mostly depends on earlier ones, so few passes are needed in this order.
-            for (auto part = m_parts.rbegin(); part != m_parts.rend(); ++part) {
-                if (!part->isKept && isNeeded(*part))
-                    keep(*part);
-            }
+            std::for_each(m_parts.rbegin(), m_parts.rend(), [&](Part &part) {
+                if (!part.isKept && isNeeded(part))
+                    keep(part);
+            });
         }
         for (const Part &part : m_parts) {
             for (const std::string &name : part.declaration.names) {

@@ -59,8 +59,9 @@ std::unique_ptr<OpenClBuffer> allocateShared(const cl::CommandQueue &queue, std:
     void *memory = clSVMAlloc(context(), CL_MEM_READ_WRITE, bytes + 1, 0);
     if (!memory)
         throw explain(CL_MEM_OBJECT_ALLOCATION_FAILURE, "clSVMAlloc", Activity::Allocating);
-    const std::shared_ptr<void> owner(
-        memory, [context](void *allocation) { clSVMFree(context(), allocation); });
+    // NOLINTNEXTLINE(bugprone-exception-escape): from the move of OpenCL's wrapper
+    const auto release = [context](void *allocation) { clSVMFree(context(), allocation); };
+    const std::shared_ptr<void> owner(memory, release);
     sharedAllocationsOf(context).push_back(owner);
     return std::make_unique<OpenClBuffer>(
         queue, cl::Buffer(context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes, memory), owner);

@@ -40,7 +40,7 @@ private:
 };
 
 /// Copies one variable of a built program to and from a buffer of the same size.
-class VariableCopier
+class VariableCopier // NOLINT(bugprone-exception-escape): from the move of OpenCL's wrapper
 {
 public:
     enum class Direction { ToBuffer, ToVariable };

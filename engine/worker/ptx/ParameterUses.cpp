@@ -85,8 +85,8 @@ bool mayWriteGlobalMemory(const PtxStatement &statement)
 std::optional<PtxAddress> PtxAddress::of(const PtxStatement &statement)
 {
     // A copy from global to shared memory has two addresses, of which the last is the global one.
-    for (auto operand = statement.operands.rbegin(); operand != statement.operands.rend();
-         ++operand) {
+    for (std::size_t i = statement.operands.size(); i-- > 0;) {
+        const std::string *operand = &statement.operands[i];
         if (!operand->starts_with('[') || !operand->ends_with(']'))
             continue;
         const std::string inside = operand->substr(1, operand->size() - 2);

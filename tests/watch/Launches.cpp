@@ -1,5 +1,5 @@
-#include "benchmarks/TimeLaunches.h"
 #include "watch/Host.h"
+#include "watch/TimeLaunches.h"
 
 // launches COUNT SIZE ROUNDS: the OpenCL program of watch_cost.py. With one round, the kernel only
 // moves memory.
@@ -26,4 +26,5 @@ int main(int /*argc*/, char **argv)
         std::swap(buffers[0], buffers[1]);
     };
     timeLaunches(std::atol(argv[1]), launch, [&] { host.queue.finish(); });
+    return 0;
 }
