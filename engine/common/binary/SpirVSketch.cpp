@@ -145,7 +145,7 @@ private:
         static const std::map<int, const char *> operators = {
             {128, "+"}, {130, "-"},  {132, "*"},  {134, "/"},  {135, "/"}, {137, "%"}, {138, "%"},
             {139, "%"}, {194, ">>"}, {195, ">>"}, {196, "<<"}, {197, "+"}, {198, "^"}, {199, "&"}};
-        const std::string first = valueOf(each[2]);
+        std::string first = valueOf(each[2]);
         if (const auto found = operators.find(static_cast<int>(each.op)); found != operators.end())
             return fmt::format("{} {} {}", first, found->second, valueOf(each[3]));
         if (each.op >= SpirVOp::ConvertFToU && each.op <= SpirVOp::Bitcast)

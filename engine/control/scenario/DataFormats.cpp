@@ -44,7 +44,8 @@ private:
                           itemCountOf(shapeAs(destination)) * destination.type.size);
         std::string block;
         m_table.convert(destination, [&](std::string_view element) {
-            if ((block += element).size() >= blockBytes)
+            block += element;
+            if (block.size() >= blockBytes)
                 writer.append(std::exchange(block, {}));
         });
         writer.append(block);

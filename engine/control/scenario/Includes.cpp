@@ -128,16 +128,11 @@ private:
             m_branches.emplace_back();
     }
 
-    /// Appends a file with its headers.
-    void splice(const std::string &text, const fs::path &name)
+    /// Records that a file is being included, and appends what precedes its first line.
+    void beginFile(const fs::path &name, const std::optional<IncludeGuard> &guard,
+                   bool hasPragmaOnce)
     {
-        const std::string code = blankComments(text);
-        const std::vector<std::string_view> lines = linesOf(text);
-        const std::vector<std::string_view> codeLines = linesOf(code);
-        const std::optional<IncludeGuard> guard = guardOf(codeLines);
-        const bool hasPragmaOnce = std::ranges::any_of(codeLines, isPragmaOnce);
         const fs::path identity = canonical(name);
-        const bool skipsFirstBranch = guard && isAlreadyIncluded(identity);
         if (guard || hasPragmaOnce)
             m_branches.back().insert(identity);
         if (guard && guard->hasElse && !hasPragmaOnce)
@@ -150,6 +145,18 @@ private:
         if (hasPragmaOnce || !m_includeStack.empty())
             m_out += lineDirective(1, name.string());
         m_includeStack.push_back(identity);
+    }
+
+    /// Appends a file with its headers.
+    void splice(const std::string &text, const fs::path &name)
+    {
+        const std::string code = blankComments(text);
+        const std::vector<std::string_view> lines = linesOf(text);
+        const std::vector<std::string_view> codeLines = linesOf(code);
+        const std::optional<IncludeGuard> guard = guardOf(codeLines);
+        const bool hasPragmaOnce = std::ranges::any_of(codeLines, isPragmaOnce);
+        const bool skipsFirstBranch = guard && isAlreadyIncluded(canonical(name));
+        beginFile(name, guard, hasPragmaOnce);
 
         const std::size_t outerBranches = m_branches.size();
         int depth = 0;

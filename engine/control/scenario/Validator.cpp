@@ -207,21 +207,24 @@ private:
         });
     }
 
+    void checkLaunchForm(const LaunchSpec &launch) const
+    {
+        if (trimmed(launch.kernel.text).empty())
+            throw InputError("the kernel's name is missing");
+        if (launch.size.size() > 3 || launch.local.size() > 3 || launch.offset.size() > 3)
+            throw InputError("a launch has at most 3 dimensions");
+        if (m_source.api == Api::Cuda && !launch.offset.empty())
+            throw InputError("only OpenCL has a global offset; pass it as an argument in CUDA");
+        if (m_source.api == Api::Cuda && launch.partialGroups)
+            throw InputError("only OpenCL has partial groups; all blocks in CUDA are whole");
+        if (launch.partialGroups && launch.sizeInGroups)
+            throw InputError("partial groups need a size in work-items ('global')");
+    }
+
     void checkLaunch(const LaunchSpec &launch)
     {
         const std::string ofKernel = fmt::format(" of '{}'", launch.kernel.text);
-        checkAt(launch.kernel, "launch" + ofKernel, [&] {
-            if (trimmed(launch.kernel.text).empty())
-                throw InputError("the kernel's name is missing");
-            if (launch.size.size() > 3 || launch.local.size() > 3 || launch.offset.size() > 3)
-                throw InputError("a launch has at most 3 dimensions");
-            if (m_source.api == Api::Cuda && !launch.offset.empty())
-                throw InputError("only OpenCL has a global offset; pass it as an argument in CUDA");
-            if (m_source.api == Api::Cuda && launch.partialGroups)
-                throw InputError("only OpenCL has partial groups; all blocks in CUDA are whole");
-            if (launch.partialGroups && launch.sizeInGroups)
-                throw InputError("partial groups need a size in work-items ('global')");
-        });
+        checkAt(launch.kernel, "launch" + ofKernel, [&] { checkLaunchForm(launch); });
         for (const UserText &size : launch.size)
             checkExpression(size, (launch.sizeInGroups ? "groups" : "global size") + ofKernel);
         for (const UserText &size : launch.local)

@@ -6,6 +6,13 @@
 namespace kwb {
 namespace {
 
+Magnitude sumOf(const Magnitude &a, const Magnitude &b)
+{
+    if (a.degree == b.degree || a.factor == 0 || b.factor == 0)
+        return {(a.factor > b.factor ? a : b).degree, a.factor + b.factor, a.offset + b.offset};
+    return {std::max(a, b).degree, std::max(a, b).factor, a.constantPart() + b.constantPart()};
+}
+
 Magnitude combinedBound(std::string_view operation, const Estimate &left, const Estimate &right)
 {
     Magnitude a = left.bound;
@@ -17,9 +24,7 @@ Magnitude combinedBound(std::string_view operation, const Estimate &left, const 
     if (operation == "+") {
         Magnitude &index = left.pointer.empty() ? a : b;
         index = index.times((left.pointer.empty() ? right : left).unit);
-        if (a.degree == b.degree || a.factor == 0 || b.factor == 0)
-            return {(a.factor > b.factor ? a : b).degree, a.factor + b.factor, a.offset + b.offset};
-        return {std::max(a, b).degree, std::max(a, b).factor, a.constantPart() + b.constantPart()};
+        return sumOf(a, b);
     }
     if (operation == "-")
         return left.constant && right.constant ? Magnitude{0, a.factor - b.factor} : a;

@@ -135,7 +135,7 @@ private:
     {
         constexpr double everyGpuHas = 48 << 10;
         const std::int64_t declared = *m_usage.sharedElementBytes;
-        const std::string perItem =
+        std::string perItem =
             fmt::format("{} * group_size", declared > 1 ? declared : widestElement);
         const auto found = m_usage.reach.find(m_usage.sharedArray);
         if (found == m_usage.reach.end())

@@ -46,6 +46,8 @@ private:
                         const std::vector<Estimate> &arguments);
     void recordComparison(Tokens tokens, const Estimate &subject, const Estimate &other,
                           bool below);
+    Estimate assignVariable(const std::string &name, const std::string &operation,
+                            const Estimate &assigned, bool declares);
     Estimate assign(Tokens target, const std::string &operation, Tokens source);
 
     // Expressions are handled in KernelWalkerExpressions.cpp.
@@ -61,6 +63,7 @@ private:
     Estimate load(const Estimate &at);
     void store(const Estimate &at, const Estimate &stored, bool updates);
     void recordAccess(const Estimate &at);
+    Estimate libraryCall(const std::string &name, const std::vector<Estimate> &arguments);
     Estimate call(const std::string &name, Tokens templateList, Tokens list);
     std::optional<Estimate> memoryCall(const std::string &name,
                                        const std::vector<Estimate> &arguments);

@@ -297,7 +297,12 @@ Estimate KernelWalker::call(const std::string &name, Tokens templateList, Tokens
         m_usage.complete = false;
     if (const std::optional<Estimate> loaded = memoryCall(name, arguments))
         return *loaded;
+    return libraryCall(name, arguments);
+}
 
+/// Estimates the result of a function whose code is not known, such as a built-in one.
+Estimate KernelWalker::libraryCall(const std::string &name, const std::vector<Estimate> &arguments)
+{
     if (arguments.size() >= 2 && (name.ends_with("mul24") || name == "mad24")) {
         if (arguments[0].isGroupId || arguments[1].isGroupId)
             noteTile(arguments[arguments[0].isGroupId ? 1 : 0]);

@@ -334,7 +334,12 @@ Estimate KernelWalker::assign(Tokens target, const std::string &operation, Token
     if (declares && isByte(target) && assigned.varies && !assigned.fromId &&
         assigned.bound.degree == 0)
         assigned.bound = {0, 256};
-    const std::string &name = target.back().text;
+    return assignVariable(target.back().text, operation, assigned, declares);
+}
+
+Estimate KernelWalker::assignVariable(const std::string &name, const std::string &operation,
+                                      const Estimate &assigned, bool declares)
+{
     const bool isNew = declares || !m_variables.contains(name);
     Estimate &variable = m_variables[name];
     if (operation == "=") {
