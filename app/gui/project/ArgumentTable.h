@@ -8,6 +8,7 @@ namespace kwb {
 
 class Project;
 struct BufferSpec;
+struct UserText;
 
 /// A table with a row for each argument of one launch, and then for each variable. Arguments that
 /// name the same buffer share it.
