@@ -144,14 +144,14 @@ void ReproducerTest::carriesVariablesFromLaunchToLaunch()
     const QByteArray variables =
         m_api == Api::Cuda ? "namespace { __device__ int total = 5; } __constant__ int gain[2];"
                            : "__global int total = 5; __global int gain[2];";
-    const QByteArray code = "KERNEL add() { total += gain[1]; }\n"
+    const QByteArray code = "KERNEL add(int at) { total += gain[at]; }\n"
                             "KERNEL show(GLOBAL int *out) { *out = total * gain[0]; }";
     const QString file = writeScenario(
         m_box, m_api, variables + code,
         "buffers.out = { type = 'int', count = 1 }\n"
         "buffers.g = { type = 'int', fill = [10, 2], variable = 'gain' }\n"
         "results.shown = { buffer = 'out' }\n"
-        "launch = [{ kernel = 'add' }, { kernel = 'show', args = ['out'] }]\n" +
+        "launch = [{ kernel = 'add', args = [1] }, { kernel = 'show', args = ['out'] }]\n" +
             (m_api == Api::Cuda ? QByteArray()
                                 : "options = ['" + variableStandard(m_driver).toUtf8() + "']"));
     QCONTAINS(reproduce(file, "1"), "shown = 70\n");

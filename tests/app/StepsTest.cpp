@@ -312,17 +312,17 @@ void StepsTest::searchesAgainIfTheBadStepMoves()
 
 void StepsTest::aCleanDiagnosisNamesItsSteps()
 {
-    // In PTX, only a later use such as max() shows that a sum is signed.
-    const QString scenario = inPlace(
-        "KERNEL k(GLOBAL int *x, int s) { x[ID] = max(x[ID] + 1000000, 0); }", "type = 'int'", 100);
+    const QString scenario =
+        inPlace("KERNEL k(GLOBAL int *x, int s) { x[ID] += 1 + 7 / (8 * (2147 - x[ID])); }",
+                "type = 'int'", 100);
     const auto clean = study("diagnose", scenario, "64");
     QCOMPARE(clean->status(), 0);
     QCONTAINS(clean->series()["summary"].toString(),
               "no fault was found. Only steps 0 and 99 of 100");
 
-    // The sum passes 2^31 in step 2147, which only the state before that step shows.
+    // The divisor is zero in step 2147, which only the state before that step shows.
     const auto last = study("diagnose", scenario, "64", {"--steps", "2148"});
-    QCOMPARE(last->point()["findings"][0]["kind"].toString(), "integer-overflow");
+    QCOMPARE(last->point()["findings"][0]["kind"].toString(), "integer-div-by-zero");
     QCOMPARE(last->point()["findings"][0]["step"].toInt(), 2147);
 }
 

@@ -205,6 +205,7 @@ private slots:
     {
         const auto kwb = watch({host("Simulation"), "0", "1", "64", "mistakes"});
         QCOMPARE(kwb->status(), 3);
+        QCONTAINS(kwb->out(), "built 0");
         for (const char *part : {"clSetKernelArg for 'advance' gave CL_INVALID_ARG_SIZE",
                                  "CL_INVALID_KERNEL_ARGS", "undeclared"})
             QCONTAINS(kwb->err(), part);

@@ -28,6 +28,8 @@ void makeMistakes(const Host &host, const cl::Buffer &buffer)
 {
     host.launch("advance", 64, 64, buffer, buffer, buffer, 0.0);
     cl::Program(host.context, "__kernel void broken() { undeclared = 1; }").build();
+    // This one is no mistake, but NVIDIA's driver fails on it if asked to describe the parameters.
+    std::cout << "built " << cl::Program(host.context, "__kernel void idle() {}").build() << '\n';
 }
 
 } // namespace

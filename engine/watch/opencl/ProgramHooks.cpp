@@ -82,26 +82,23 @@ cl_int getProgramInfo(cl_program program, cl_program_info name, std::size_t size
     return code;
 }
 
-/// Records the options of a build, and returns those to pass to the driver. The added option makes
-/// the driver say which parameters are read-only, and which point to floats.
-std::string optionsForBuild(cl_program program, const char *given)
+/// Records the options of a build. Returns whether the program's source will be needed.
+bool recordOptions(cl_program program, const char *given)
 {
-    std::string options = given ? given : "";
     const auto state = objects().programs.find(program);
     if (!state)
-        return options;
-    state->givenOptions = options;
+        return false;
+    state->givenOptions = given ? given : "";
     state->parameters.clear(); // Other options may give a kernel other parameters.
     if (state->hasInheritedSource)
-        return options;
+        return false;
     std::error_code ignored;
-    state->record.options = options;
+    state->record.options = state->givenOptions;
     state->record.workingFolder = std::filesystem::current_path(ignored).string();
-    return state->record.form == ProgramRecord::Form::Source ? options + " -cl-kernel-arg-info"
-                                                             : options;
+    return state->record.form == ProgramRecord::Form::Source;
 }
 
-/// Hides the option that optionsForBuild() adds.
+/// Hides the option that buildProgram() adds.
 cl_int getBuildInfo(cl_program program, cl_device_id device, cl_program_build_info name,
                     std::size_t size, void *value, std::size_t *sizeFound)
 {
@@ -152,10 +149,18 @@ cl_int inCompiler(const char *call, const cl_program &program, const Compile &co
 cl_int buildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
                     const char *given, BuildCallback callback, void *data)
 {
-    const std::string options = optionsForBuild(program, given);
+    const bool isSource = recordOptions(program, given);
     return inCompiler("clBuildProgram", program, [&] {
-        return commonHooks.clBuildProgram(
-            program, count, devices, options.empty() ? given : options.c_str(), callback, data);
+        // The added option makes the driver say which parameters are read-only, and which point to
+        // floats. NVIDIA's driver fails with it on a kernel that has no parameters, so a failure
+        // counts only without it.
+        const std::string options = std::string(given ? given : "") + " -cl-kernel-arg-info";
+        if (!isSource || driver->clBuildProgram(program, count, devices, options.c_str(), nullptr,
+                                                nullptr) != CL_SUCCESS)
+            return commonHooks.clBuildProgram(program, count, devices, given, callback, data);
+        if (callback)
+            callback(program, data);
+        return CL_SUCCESS;
     });
 }
 
@@ -163,16 +168,15 @@ cl_int compileProgram(cl_program program, cl_uint count, const cl_device_id *dev
                       const char *given, cl_uint headerCount, const cl_program *headers,
                       const char **headerNames, BuildCallback callback, void *data)
 {
-    const std::string options = optionsForBuild(program, given);
+    recordOptions(program, given);
     const auto state = objects().programs.find(program);
     for (cl_uint i = 0; state && headers && headerNames && i < headerCount; ++i) {
         if (const auto header = objects().programs.find(headers[i]))
             state->headers.emplace_back(headerNames[i], header->texts.at(0));
     }
     return inCompiler("clCompileProgram", program, [&] {
-        return commonHooks.clCompileProgram(program, count, devices,
-                                            options.empty() ? given : options.c_str(), headerCount,
-                                            headers, headerNames, callback, data);
+        return commonHooks.clCompileProgram(program, count, devices, given, headerCount, headers,
+                                            headerNames, callback, data);
     });
 }
 

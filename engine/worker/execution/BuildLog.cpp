@@ -88,7 +88,10 @@ Failure buildFailure(std::string_view log, const std::string &fileName, std::str
         failure = Failure::of(
             Status::BuildError, Stage::Build,
             fmt::format("The build failed: {}", trimmed(log.substr(0, maxQuotedLogLength))),
-            "Check the source and the compiler options.");
+            log.find("Parsing error near '}'") == log.npos
+                ? "Check the source and the compiler options."
+                : "NVIDIA's OpenCL cannot describe a program in which a kernel has no parameters. "
+                  "Give each such kernel one.");
         failure.findings[0].file = fileName;
     }
     return failure;
