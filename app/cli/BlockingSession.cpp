@@ -44,6 +44,9 @@ void BlockingSession::processEventsUntil(const std::function<bool()> &isDone)
     while (!isDone())
         QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
     deferInterrupts(m_mustSaveResults);
+    // An interrupt may have arrived while the last event was being handled.
+    if (!m_mustSaveResults)
+        QCoreApplication::processEvents();
     m_progress.clear();
 }
 
