@@ -101,6 +101,24 @@ DEVICE u32 scanBytes(const GLOBAL unsigned char *now, const GLOBAL unsigned char
 
 #ifdef __OPENCL_VERSION__
 
+// Like scanQuads() with a step of 1. A CPU is much quicker if it first tests many quads at once
+// with vector instructions.
+DEVICE u32 scanBlocks(const __global uchar *now, const __global uchar *before, u64 first, u64 last,
+                      u32 high, u32 low)
+{
+    enum { QuadsPerBlock = 64 };
+    u32 found = 0;
+    for (; first + QuadsPerBlock <= last; first += QuadsPerBlock) {
+        const __global uint *block = (const __global uint *)now + first * 4;
+        int8 hits = 0;
+        for (int i = 0; i < QuadsPerBlock / 2; ++i)
+            hits |= MAY_BE_NON_FINITE(vload8(i, block));
+        if (any(hits))
+            found |= scanQuads(now, before, first, first + QuadsPerBlock, 1, high, low);
+    }
+    return found | scanQuads(now, before, first, last, 1, high, low);
+}
+
 // Each work-item writes one result. On a CPU it takes consecutive quads, and on a GPU every
 // get_global_size(0)-th.
 __kernel void kwb_watch_scan(const __global uchar *now, const __global uchar *before, u64 bytes,
@@ -109,10 +127,10 @@ __kernel void kwb_watch_scan(const __global uchar *now, const __global uchar *be
 {
     const u64 id = get_global_id(0), size = get_global_size(0), quads = bytes / 16;
     const u64 share = (quads + size - 1) / size;
-    const u32 found = scanBytes(now, before, quads * 16 + id * 8, bytes, size * 8) |
-                      (consecutive ? scanQuads(now, before, id * share,
-                                               min((id + 1) * share, quads), 1, high, low)
-                                   : scanQuads(now, before, id, quads, size, high, low));
+    const u32 found =
+        scanBytes(now, before, quads * 16 + id * 8, bytes, size * 8) |
+        (consecutive ? scanBlocks(now, before, id * share, min((id + 1) * share, quads), high, low)
+                     : scanQuads(now, before, id, quads, size, high, low));
     if ((found & ~results[slot]) != 0)
         atomic_or(results + slot, found);
 }
