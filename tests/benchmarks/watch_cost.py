@@ -6,7 +6,7 @@ import sys
 import time
 
 KWB, PROGRAM, DEVICE = sys.argv[1:4]
-# The size and the rounds of each kernel. The last two take a little over 100 microseconds.
+# The size and the rounds of each kernel. The last two take about 100 microseconds.
 KERNELS = {"cpu": {"empty": (256, 1), "arithmetic": (2560, 100), "memory": (1 << 20, 1)},
            "gpu": {"empty": (256, 1), "arithmetic": (1 << 20, 2500), "memory": (1 << 25, 1)}}[DEVICE]
 MODES = {"plain": [], "--on none": [KWB, "watch", "--on", "none", "--"], "everything on": [KWB, "watch", "--"]}
