@@ -131,6 +131,7 @@ private slots:
         QFETCH(QString, cuda);
         QCOMPARE(watch({simulation(), fault})->status(), 1);
         QCOMPARE(captures(), reason + " advance 41");
+        QVERIFY(report().value("kernels")[0]["launches"].toInt() >= 41);
         QCONTAINS(findingsOf("diagnose", {"--budget", "15s"}), m_api == Api::Cuda ? cuda : openCl);
     }
 

@@ -64,6 +64,9 @@ CaptureFolder::~CaptureFolder()
 void CaptureFolder::copyIn(const fs::path &file, const fs::path &name) const
 {
     withFileErrors(m_destination, [&] {
+        // copy_file() reports a full disk as an error of input or output.
+        if (fs::space(m_path).available < fs::file_size(file))
+            throw fs::filesystem_error("", make_error_code(std::errc::no_space_on_device));
         fs::create_directories((m_path / name).parent_path());
         fs::copy_file(file, m_path / name, fs::copy_options::skip_existing);
     });

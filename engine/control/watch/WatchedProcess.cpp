@@ -61,6 +61,10 @@ bool WatchedProcess::hasEnded() const
 void WatchedProcess::finish(bool wasStoppedFromOutside)
 {
     for (const event::Begun &begun : m_running) {
+        // The kernel may have crashed the process before its launch was counted.
+        KernelTally &kernel =
+            m_report.kernels[m_report.kernelIndex(begun.launch.kernel, m_process.api)];
+        kernel.launches = std::max(kernel.launches, begun.launch.number);
         if (!wasStoppedFromOutside)
             m_candidates.push_back(
                 {{begun.launch, CatchReason::Crash, {}, {}, true}, m_folder, true});
