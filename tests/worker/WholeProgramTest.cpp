@@ -102,7 +102,7 @@ __global__ void k(Real *p) { *p = 0; })";
 void WholeProgramTest::unrelatedDeclarationsAreLeftOut()
 {
     const std::string source = R"(
-#include <matrices.h>
+# include <matrices.h>
 using namespace matrices;
 using Rotation = Matrix<float, 3, 3>;
 typedef void (*Callback)(Stream, float, int);
@@ -117,7 +117,7 @@ template <class T> __global__ void k(float2 *p, int n, T t) { p[n].x = 1; })";
 void WholeProgramTest::namesFromHostHeadersAreSupplied()
 {
     const std::string source = R"(
-#include <cublas_v2.h>
+# include <cublas_v2.h>
 namespace math {
 typedef std::uint16_t uint16_t;
 template <class T> __device__ T tanh(T x) { return std::tanh(x); }
