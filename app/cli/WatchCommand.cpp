@@ -5,6 +5,8 @@
 #include "Terminal.h"
 #include "common/model/InputError.h"
 #include "common/model/Text.h"
+#include "control/history/History.h"
+#include "control/results/FilesInUse.h"
 #include "control/results/OutputFile.h"
 #include "control/watch/WatchExports.h"
 #include "control/watch/Watcher.h"
@@ -91,7 +93,12 @@ std::string catchText(const Catch &each)
 
 void checkWatchFiles(const UserRequest &request)
 {
-    std::vector<std::filesystem::path> files;
+    FilesInUse files;
+    files.addHistory(History::defaultFile());
+    for (const std::string &word : request.operands) {
+        if (std::error_code ignored; std::filesystem::exists(word, ignored))
+            files.add(word, "named in the program's command");
+    }
     for (const std::string option : watchFileOptions) {
         if (!request.has(option))
             continue;
@@ -99,17 +106,8 @@ void checkWatchFiles(const UserRequest &request)
             if (request.value(option) == "-")
                 throw InputError("stdout is the program's, so name a file");
             OutputFile::checkWritable(request.value(option));
-            const auto file =
-                std::filesystem::weakly_canonical(std::filesystem::absolute(request.value(option)));
-            const auto isSame = [&](const std::filesystem::path &other) {
-                std::error_code ignored;
-                return other == file || std::filesystem::equivalent(other, file, ignored);
-            };
-            if (std::ranges::any_of(files, isSame) || std::ranges::any_of(request.operands, isSame))
-                throw InputError(
-                    "{} is also named elsewhere in this command, and would be replaced",
-                    request.value(option));
-            files.push_back(file);
+            files.checkOutput(request.value(option));
+            files.add(request.value(option), "the file of --" + option);
         });
     }
 }

@@ -269,6 +269,12 @@ private slots:
                                       "--max-size big", "--trace /no/such/folder/t.json"})
             QCOMPARE(watch(mark, options.split(' '))->status(), 2);
         QCONTAINS(watch({"./no-such-program"})->err(), "cannot start './no-such-program'");
+        const QString input = m_box->write("input.csv", "kept");
+        QCONTAINS(watch({"cat", input}, {"--csv", input})->err(), "would be replaced");
+        QCONTAINS(watch(mark, {"--csv", m_box->path("report.json")})->err(), "would be replaced");
+        const QString history = m_box->write("data/kernel-workbench/history.sqlite", "kept");
+        QCONTAINS(watch(mark, {"--csv", history}, {"XDG_DATA_HOME=" + m_box->path("data")})->err(),
+                  "would be replaced");
         m_box->write("bad/earlier.txt", "kept");
         QCONTAINS(watch(mark)->err(), "not an empty folder");
         QVERIFY(!QFile::exists(mark[1]));
