@@ -138,7 +138,6 @@ int watchProgram(const UserRequest &request, const std::filesystem::path &binFol
     const WatchSettings settings = WatchSettings::of(request);
     checkWatchFiles(request);
     Watcher watcher(settings, {binFolder});
-    watcher.program().forwardSignals();
 
     QEventLoop loop;
     QObject::connect(&watcher, &Watcher::finished, &loop, &QEventLoop::quit);

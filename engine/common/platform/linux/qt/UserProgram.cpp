@@ -47,8 +47,22 @@ UserProgram::UserProgram(const std::vector<std::string> &command,
     }
     if (!folder.empty())
         posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-    const int error =
-        posix_spawnp(&m_id, words[0], &actions, nullptr, words.data(), variables.pointers.data());
+    // A program that has this process's streams gets its signals too. They are held back until
+    // they can be forwarded, since the program may be well under way before this thread goes on.
+    sigset_t all;
+    sigset_t previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &previous);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    posix_spawnattr_setsigmask(&attributes, &previous);
+    const int error = posix_spawnp(&m_id, words[0], &actions, &attributes, words.data(),
+                                   variables.pointers.data());
+    if (error == 0 && outputFile.empty())
+        forwardSignals();
+    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0)
         throw std::system_error(error, std::generic_category());
