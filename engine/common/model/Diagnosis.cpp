@@ -8,6 +8,7 @@ std::vector<Fault> allChecks(bool withHang)
     checks.reserve(enumNames<Fault>.size());
     for (int fault = 0; fault < static_cast<int>(Fault::Hang) + (withHang ? 1 : 0); ++fault)
         checks.push_back(static_cast<Fault>(fault));
+    std::erase(checks, Fault::WarpMask);
     return checks;
 }
 

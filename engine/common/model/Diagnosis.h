@@ -16,6 +16,7 @@ enum class Fault {
     OutOfBounds,
     Misaligned,
     BarrierDivergence,
+    WarpMask, ///< CUDA: a warp-level function whose mask does not fit the lanes that use it
     Race,
     UnwrittenOutput,
     IntegerOverflow,
@@ -34,6 +35,7 @@ inline constexpr std::array enumNames<Fault> = {"uninitialised",
                                                 "out-of-bounds",
                                                 "misaligned",
                                                 "barrier-divergence",
+                                                "warp-mask",
                                                 "race",
                                                 "unwritten-output",
                                                 "integer-overflow",
@@ -47,8 +49,8 @@ inline constexpr std::array enumNames<Fault> = {"uninitialised",
                                                 "fp-invalid",
                                                 "timeout"};
 
-/// Lists every kind of fault. Fault::Hang is optional, because a diagnosis looks for hangs only
-/// after a run without checking tools has timed out.
+/// Lists every kind of fault that OpenCL has. Fault::Hang is optional, because a diagnosis looks
+/// for hangs only after a run without checking tools has timed out.
 std::vector<Fault> allChecks(bool withHang);
 /// The kinds of fault that the checks inserted into a CUDA kernel's PTX look for.
 std::vector<Fault> allPtxChecks(bool withHang);
@@ -77,6 +79,8 @@ struct Coverage {
     std::int64_t totalGroups = 0;
     std::string remark; ///< why the instrument did not run, stopped early, or misses some cases
     std::optional<std::int64_t> step; ///< the time step that was examined, if there are several
+    /// How long the device ran the kernel with the instrument's checks in it.
+    std::optional<Milliseconds> kernelTime;
 
     bool isComplete() const { return ran && groups == totalGroups; }
     bool operator==(const Coverage &) const = default;

@@ -46,7 +46,8 @@ std::vector<JsonField> jsonFields(Coverage &coverage)
             {"groups", coverage.groups, coverage.ran},
             {"groups_in_all", coverage.totalGroups, coverage.ran},
             {"remark", coverage.remark},
-            {"step", coverage.step}};
+            {"step", coverage.step},
+            {"checked_kernel_ms", coverage.kernelTime}};
 }
 
 std::vector<JsonField> jsonFields(ExpectedValue &expected)
