@@ -24,4 +24,6 @@ kwb_library(kwb_binary FOLDERS binary PUBLIC kwb_data kwb_symbols PRIVATE PkgCon
 kwb_library(kwb_source FOLDERS source
     PUBLIC kwb_model)
 
+kwb_library(kwb_syntax FOLDERS syntax PUBLIC kwb_model PRIVATE kwb_platform_qt kwb_protocol)
+
 kwb_library(kwb_exact FOLDERS exact PUBLIC kwb_model PkgConfig::exact)

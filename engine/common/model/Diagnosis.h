@@ -57,17 +57,19 @@ std::vector<Fault> allPtxChecks(bool withHang);
 
 /// The tools that a diagnosis uses. The kernel is run separately for each tool.
 enum class Instrument {
-    Locator,   ///< finds the work-groups that cause a failure
-    Snapshot,  ///< captures the contents of the buffers just before a launch
-    Patterns,  ///< puts known bytes in local memory and around buffers, on the real device
-    Oclgrind,  ///< simulates an OpenCL launch
-    PtxChecks, ///< CUDA: checks arithmetic and bounds on the GPU
-    PtxTrace,  ///< CUDA: records accesses and barriers, which the host then checks
-    Sanitizer  ///< NVIDIA's compute-sanitizer
+    Locator,     ///< finds the work-groups that cause a failure
+    Snapshot,    ///< captures the contents of the buffers just before a launch
+    Patterns,    ///< puts known bytes in local memory and around buffers, on the real device
+    Oclgrind,    ///< simulates an OpenCL launch
+    PtxChecks,   ///< CUDA: checks arithmetic and bounds on the GPU
+    PtxTrace,    ///< CUDA: records accesses and barriers, which the host then checks
+    Sanitizer,   ///< NVIDIA's compute-sanitizer
+    SourceChecks ///< OpenCL: checks that are written into the source run on the real device
 };
 template <>
 inline constexpr std::array enumNames<Instrument> = {
-    "locator", "snapshot", "patterns", "oclgrind", "ptx-checks", "ptx-trace", "compute-sanitizer"};
+    "locator",    "snapshot",  "patterns",          "oclgrind",
+    "ptx-checks", "ptx-trace", "compute-sanitizer", "source-checks"};
 
 /// How much of a kernel's work one instrument examined, and for which kinds of fault.
 struct Coverage {

@@ -3,6 +3,7 @@
 #include "common/data/FileView.h"
 #include "common/model/InputError.h"
 #include "common/protocol/Reflection.h"
+#include "common/syntax/SyntaxTree.h"
 
 #include <QCborArray>
 #include <QCborStreamWriter>
@@ -223,6 +224,16 @@ std::string toFrame(const RelayEvent &event)
     return encode(event);
 }
 
+std::string toFrame(const SyntaxRequest &request)
+{
+    return encode(request);
+}
+
+std::string toFrame(const SyntaxTree &tree)
+{
+    return encode(tree);
+}
+
 template <class Message>
 Message decode(std::string_view payload)
 {
@@ -262,5 +273,7 @@ template Request decode(std::string_view payload);
 template Reply decode(std::string_view payload);
 template RelayRequest decode(std::string_view payload);
 template RelayEvent decode(std::string_view payload);
+template SyntaxRequest decode(std::string_view payload);
+template SyntaxTree decode(std::string_view payload);
 
 } // namespace kwb

@@ -8,6 +8,9 @@
 
 namespace kwb {
 
+struct SyntaxRequest;
+struct SyntaxTree;
+
 inline constexpr std::size_t frameHeaderBytes = 4;
 inline constexpr std::size_t maxFrameBytes = std::size_t{1} << 30;
 
@@ -23,8 +26,10 @@ std::string toFrame(const Request &request);
 std::string toFrame(const Reply &reply);
 std::string toFrame(const RelayRequest &request);
 std::string toFrame(const RelayEvent &event);
+std::string toFrame(const SyntaxRequest &request);
+std::string toFrame(const SyntaxTree &tree);
 
-/// Decodes a frame without its header as a Request, Reply, RelayRequest or RelayEvent. Throws
+/// Decodes a frame without its header as one of the messages above. Throws
 /// ProtocolError if the frame is invalid.
 template <class Message>
 Message decode(std::string_view payload);

@@ -69,7 +69,8 @@ InstrumentWords wordsFor(Instrument instrument)
          {"Oclgrind", "in Oclgrind"},
          {"Checks in the PTX", "with checks"},
          {"A trace of the PTX", "with a trace"},
-         {"compute-sanitizer", "under compute-sanitizer"}}};
+         {"compute-sanitizer", "under compute-sanitizer"},
+         {"Checks on the device", "with checks"}}};
     return words.at(static_cast<std::size_t>(instrument));
 }
 
