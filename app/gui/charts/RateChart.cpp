@@ -141,7 +141,7 @@ QString RateChart::drawRoofline(const Run &run)
     addComparedRuns(positionOf);
     for (const Device &device : run.setup.devices) {
         const int index = firstSeriesOf(device, run);
-        const auto [bandwidth, flops] = run.series[index].peaks;
+        const auto [bandwidth, flops, doubleFlops] = run.series[index].peaks;
         if (!bandwidth || !flops)
             return "To draw the roof, run peak/bandwidth and peak/flops, then repeat this run.";
         // The roofline's slope and its flat top each extend from their corner by this factor in x.

@@ -71,6 +71,13 @@ struct Device {
     bool operator==(const Device &) const = default;
 };
 
+/// A device's peak bandwidth and arithmetic rates, where they have been measured.
+struct Peaks {
+    std::optional<double> gigabytesPerSecond;
+    std::optional<double> gigaflops;
+    std::optional<double> doubleGigaflops; ///< in double precision
+};
+
 /// An API that cannot be used on a machine, with the reason.
 struct UnavailableApi {
     Api api = Api::OpenCl;

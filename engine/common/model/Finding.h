@@ -4,6 +4,7 @@
 #include "common/model/Units.h"
 
 #include <string>
+#include <vector>
 
 namespace kwb {
 
@@ -55,6 +56,16 @@ struct IndexRange {
     bool operator==(const IndexRange &) const = default;
 };
 
+/// One execution of a source line on the way to a fault.
+struct TrailLine {
+    std::string file;
+    std::int64_t line = 0;
+    std::string text; ///< the values that the work-item had there, like "idx[7] = 41, j = 42"
+    std::string code; ///< the source line; empty if the source is not known
+
+    bool operator==(const TrailLine &) const = default;
+};
+
 /// An error, a warning or a note for the user, with its location and advice on what to do.
 struct Finding {
     std::string kind; ///< such as "race" or "build-error"
@@ -71,6 +82,7 @@ struct Finding {
     /// The range of indices that the out-of-bounds accesses to `buffer` touched.
     std::optional<IndexRange> accessedRange;
     std::optional<std::int64_t> step; ///< the time step, from 0, in a run that has several
+    std::vector<TrailLine> trail;     ///< how the bad value came about in `workItem`, in order
 
     /// Creates the finding that explains a status: an error for a failure, otherwise a note.
     static Finding forStatus(Status status, std::optional<Stage> stage, std::string message,

@@ -256,10 +256,12 @@ struct CheckPlan {
     StepPlan steps;                      ///< for Reference::FirstConfiguration
 };
 
-/// The bytes moved and the operations done when every launch runs once, as the scenario states.
+/// The bytes moved and the operations done when every launch runs once, as the scenario states or
+/// as a profile has counted.
 struct WorkAmount {
     std::optional<std::int64_t> bytes;
     std::optional<std::int64_t> operations;
+    std::optional<std::int64_t> doubleOperations; ///< those of `operations` in double precision
 };
 
 /// Everything that a worker needs to run and check a scenario at one size.

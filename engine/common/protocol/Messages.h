@@ -73,6 +73,9 @@ struct Diagnose {
     Device realDevice;             ///< the device whose limits a simulator imitates
     /// For Instrument::Snapshot: the time step to run up to, if the plan has several.
     std::optional<std::int64_t> step;
+    /// If set, the instrument follows the work-items of its own findings to get their trails, and
+    /// also those of these findings, which another instrument has made in the same launch.
+    std::optional<std::vector<Finding>> trailsWanted;
 };
 
 /// Asks the worker to fill a plan's buffers without running a kernel, and to keep them for
@@ -169,6 +172,7 @@ struct Diagnosis {
     std::vector<GroupSpan> suspects;      ///< the work-groups that later tools should examine first
     std::vector<BufferContents> snapshot; ///< the buffers just before the launch
     std::optional<std::int64_t> step;     ///< the time step that the snapshot precedes
+    std::vector<Finding> withTrails;      ///< the findings of Diagnose::trailsWanted
 };
 
 /// An argument that a kernel takes by value, in its parameter's type.

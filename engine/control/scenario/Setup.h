@@ -29,6 +29,8 @@ struct Setup {
     int jobs = 1;                       ///< how many worker processes share a sweep
     /// The device of each job, if there are several jobs. `devices` then holds only the first.
     std::vector<Device> sharingDevices;
+    /// The ceilings of each of `devices`, if the study needs them. The session fills them in.
+    std::vector<Peaks> peaks;
 
     /// Assigns the jobs to the devices in turn. Throws InputError if the devices differ in API or
     /// type, or outnumber the jobs.

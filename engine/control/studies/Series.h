@@ -7,12 +7,6 @@
 
 namespace kwb {
 
-/// A device's peak bandwidth and arithmetic rate, where they have been measured.
-struct Peaks {
-    std::optional<double> gigabytesPerSecond;
-    std::optional<double> gigaflops;
-};
-
 /// One curve of a chart: the measurements of one device, with one point for each size n. If
 /// parameters are tuned, each set of their values (a configuration) has its own series.
 struct Series {
