@@ -4,6 +4,7 @@
 #include "common/model/Diagnosis.h"
 #include "common/model/Finding.h"
 #include "common/model/Plan.h"
+#include "common/model/Profile.h"
 
 namespace kwb {
 
@@ -22,9 +23,10 @@ struct ChunkTime {
 
 /// The resources that a kernel uses, as reported by the driver.
 struct Resources {
-    std::optional<std::int64_t> registers;    ///< per work-item
-    std::optional<std::int64_t> localBytes;   ///< local (shared) memory per work-group
-    std::optional<std::int64_t> privateBytes; ///< per work-item, not counting registers
+    std::optional<std::int64_t> registers;      ///< per work-item
+    std::optional<std::int64_t> localBytes;     ///< local (shared) memory per work-group
+    std::optional<std::int64_t> privateBytes;   ///< per work-item, not counting registers
+    std::optional<std::int64_t> residentGroups; ///< the most that fit on one compute unit at once
 };
 
 /// The device time of one launch, summed over its chunks.
@@ -84,8 +86,10 @@ struct Point {
     /// The device that measured the point. It is set only if it may differ from the device that the
     /// user chose: on a remote machine, or when several worker processes share the sizes.
     std::optional<Device> device;
-    std::optional<std::int64_t> worker; ///< which of those workers measured the point, from 1
-    std::optional<StepHistory> steps;   ///< set if the run has several time steps
+    std::optional<std::int64_t> worker;   ///< which of those workers measured the point, from 1
+    std::optional<StepHistory> steps;     ///< set if the run has several time steps
+    std::vector<LineProfile> lines;       ///< from a profile, ordered by file and line
+    std::optional<ProfileTotals> profile; ///< set if the lines were counted
 
     std::optional<Number> result(std::string_view name) const
     {

@@ -33,6 +33,9 @@ struct Measure {
     Plan plan;
     MeasureOptions options;
     bool keepBuffers = false; ///< keeps the buffers for ReadSlice, until the next Measure
+    /// If set, the worker counts by source line and times nothing. The value is the timing of the
+    /// unchanged kernels. The reply has only lines, totals and notes.
+    std::optional<Timing> profileFor;
 };
 
 /// Asks for consecutive elements of a buffer that the last Measure kept.

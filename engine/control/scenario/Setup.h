@@ -8,10 +8,11 @@
 namespace kwb {
 
 /// A sweep measures the kernel at each size n of a range, a limit search looks for the n at which
-/// the kernel starts to fail, and a diagnosis looks for faults at one n.
-enum class StudyKind { Sweep, Limit, Diagnose };
+/// the kernel starts to fail, a diagnosis looks for faults at one n, and a profile counts by source
+/// line at one n.
+enum class StudyKind { Sweep, Limit, Diagnose, Profile };
 template <>
-inline constexpr std::array enumNames<StudyKind> = {"run", "limit", "diagnose"};
+inline constexpr std::array enumNames<StudyKind> = {"run", "limit", "diagnose", "profile"};
 
 /// Everything that a run needs: the scenario, the devices, the range and the settings.
 struct Setup {

@@ -10,6 +10,7 @@
 
 namespace kwb {
 
+class CountedProgram;
 class LaunchQueue;
 class Monitor;
 
@@ -134,6 +135,15 @@ public:
     /// each chunk sees the ids and sizes of the whole launch.
     virtual std::vector<std::unique_ptr<Kernel>>
     build(const Program &program, std::span<const LaunchPlan> launches, bool chunked) = 0;
+    /// Rewrites the program so that its kernels count what they do, for a profile. With
+    /// `asWritten`, the compiler must keep every line, and the result is null if it cannot be told
+    /// to. Throws WorkError if the program cannot be rewritten.
+    virtual std::shared_ptr<CountedProgram> buildCounted(const Program & /*program*/,
+                                                         std::span<const LaunchPlan> /*launches*/,
+                                                         bool /*asWritten*/)
+    {
+        return {};
+    }
     /// Returns a queue for the kernels that build() returns.
     virtual std::unique_ptr<LaunchQueue> createLaunchQueue() = 0;
     /// Returns what a stand-alone program needs in order to build these launches.
