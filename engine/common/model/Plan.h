@@ -313,6 +313,10 @@ struct MeasureOptions {
     /// From this time step on, each step is announced and awaited, because an earlier attempt
     /// failed at an unknown later step.
     std::optional<std::int64_t> singleStepsFrom;
+    /// A thread that outlasts the chunk time saves its state, and the next launch resumes it.
+    bool pause = false;
+    /// The most device time that a launch may take in all, if it is paused and resumed.
+    std::optional<Milliseconds> pauseLimit = Milliseconds(30'000);
 };
 
 } // namespace kwb

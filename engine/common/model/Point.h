@@ -55,6 +55,8 @@ struct Timing {
 
     /// Tuning timed this variant of the kernel again, because it was among the fastest.
     bool remeasured = false;
+    /// How many chunks ended with paused threads. It is unknown for runs of older versions.
+    std::optional<std::int64_t> pauses;
 };
 
 /// A number that is computed from an output buffer after the run, such as its sum.

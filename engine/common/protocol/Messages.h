@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/model/PausableKernel.h"
 #include "common/model/Plan.h"
 #include "common/model/Point.h"
 #include "common/model/Signature.h"
@@ -59,6 +60,7 @@ struct DescribeBuild {
     int device = 0;
     Program program;
     std::vector<LaunchPlan> launches;
+    bool pause = false; ///< also asks for LaunchRecipe::pausable
 };
 
 /// Asks the worker to look for bugs in a plan's kernels with one tool, the `instrument`.
@@ -153,6 +155,7 @@ struct LaunchRecipe {
     bool offsetInGroups = false; ///< OpenCL: the global offset counts groups, not work-items
     bool cooperative = false;    ///< CUDA: the kernel synchronises the whole grid
     std::string symbol;          ///< the kernel's name in a binary, which may be mangled
+    PausableKernel pausable;
 };
 
 /// The answer to DescribeBuild.
@@ -198,6 +201,7 @@ struct Overrun {
     std::int64_t launchGroups = 0; ///< the number of work-groups in the whole launch
     bool chunked = false;          ///< the launch was being run in chunks
     bool chunkable = true;         ///< the kernel allows its launch to be split into chunks
+    bool pausable = false;         ///< pausing was off, and would work for this kernel
 };
 
 inline constexpr const char *dataFailureKind = "data-unusable";

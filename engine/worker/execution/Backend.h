@@ -103,6 +103,11 @@ public:
     /// Waits for the oldest enqueued chunk, and returns its time on the device. Time during which
     /// two chunks overlap is counted only once.
     virtual Milliseconds awaitEnd() = 0;
+    /// What the pause pass makes of the kernel. Unless the kernel comes from buildPausable(), the
+    /// pass runs in this call. It calls no driver, so another thread may ask while a launch hangs.
+    virtual PausableKernel pausable() const { return {}; }
+    /// Gives a kernel from buildPausable() that pauses the buffer for its saved state.
+    virtual void setPauseState(DeviceBuffer & /*state*/) {}
 };
 
 /// An open device, on which buffers are allocated and kernels are built.
@@ -143,6 +148,12 @@ public:
                                                          bool /*asWritten*/)
     {
         return {};
+    }
+    /// Like build() for chunks, but each kernel that the pause pass accepts is built to pause.
+    virtual std::vector<std::unique_ptr<Kernel>> buildPausable(const Program &program,
+                                                               std::span<const LaunchPlan> launches)
+    {
+        return build(program, launches, true);
     }
     /// Returns a queue for the kernels that build() returns.
     virtual std::unique_ptr<LaunchQueue> createLaunchQueue() = 0;
