@@ -179,6 +179,8 @@ struct Diagnosis {
     std::vector<BufferContents> snapshot; ///< the buffers just before the launch
     std::optional<std::int64_t> step;     ///< the time step that the snapshot precedes
     std::vector<Finding> withTrails;      ///< the findings of Diagnose::trailsWanted
+    /// The kernel has accesses that the checks in its PTX cannot follow, but compute-sanitizer can.
+    bool hasUncheckedAccesses = false;
 };
 
 /// An argument that a kernel takes by value, in its parameter's type.
