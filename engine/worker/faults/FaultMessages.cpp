@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 namespace kwb {
 namespace {
 
@@ -126,6 +128,34 @@ FaultMessage uninitialised(const std::string &what, bool inLocalMemory)
                 ? "Local (shared) memory starts with whatever an earlier work-group left in it. "
                   "Write each element first, and put a barrier before other work-items read it."
                 : "Give the variable a value on every path that leads here."};
+}
+
+FaultMessage badShift(Api api, const std::string &value, std::string_view operation,
+                      std::int64_t count, std::int64_t width, bool needs64Bits)
+{
+    const bool isCuda = api == Api::Cuda;
+    return {
+        fmt::format("{} {} {} shifts a {}-bit value, {}.", value, operation, count, width,
+                    isCuda ? "which C++ leaves undefined. The GPU shifts all bits out"
+                           : fmt::format("so OpenCL shifts it by {} instead", count & (width - 1))),
+        needs64Bits ? fmt::format("Cast the value to 64 bits before the shift, as in {} << k.",
+                                  isCuda ? "1ull" : "1ul")
+                    : fmt::format("Handle such counts separately, or shift a wider type. If "
+                                  "the count is meant to wrap around, mask it with & {}.",
+                                  width - 1),
+        needs64Bits ? Severity::Error : Severity::Warning};
+}
+
+FaultMessage stalledSum(double sum, double term, bool isDouble)
+{
+    return {fmt::format("{:.9g} + {:.6g} rounds back to {:.9g}: the sum has stopped growing, "
+                        "because {}s of that size are {:.6g} apart.",
+                        sum, term, sum, isDouble ? "double" : "float",
+                        std::ldexp(1.0, std::ilogb(sum) - (isDouble ? 52 : 23))),
+            fmt::format("Count in an integer, sum the small terms separately first, or use "
+                        "{}compensated (Kahan) summation.",
+                        isDouble ? "" : "double precision or "),
+            Severity::Warning};
 }
 
 FaultMessage endlessLoop(std::int64_t iterations)

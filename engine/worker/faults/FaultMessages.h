@@ -1,9 +1,10 @@
 #pragma once
 
+#include "common/model/Device.h"
 #include "common/model/Image.h"
 #include "worker/faults/FaultLog.h"
 
-// Builds the messages for memory faults and hangs, so that the checks in the Oclgrind simulator and
+// Builds the messages for faults and hangs, so that the checks in the Oclgrind simulator and
 // the checks on a GPU use the same words.
 
 namespace kwb {
@@ -41,6 +42,11 @@ FaultMessage misaligned(const Region &region, std::int64_t offset, std::int64_t 
                         std::int64_t alignment, bool write);
 /// Describes a read of memory that was never written. `what` names the memory, like "tile[3]".
 FaultMessage uninitialised(const std::string &what, bool inLocalMemory);
+/// Describes a shift by a count outside [0, width). With `needs64Bits`, the result is then widened.
+FaultMessage badShift(Api api, const std::string &value, std::string_view operation,
+                      std::int64_t count, std::int64_t width, bool needs64Bits);
+/// Describes a running sum that no longer changes when `term` is added.
+FaultMessage stalledSum(double sum, double term, bool isDouble);
 FaultMessage endlessLoop(std::int64_t iterations);
 /// Describes a loop that spins on the memory named `awaited`, which never changes.
 FaultMessage endlessWait(std::int64_t iterations, const std::string &awaited, bool inLocalMemory);

@@ -19,6 +19,17 @@ namespace kwb {
 class TailChecker
 {
 public:
+    /// Which elements of one buffer the launch has read and written.
+    struct Accesses {
+        std::vector<bool> isRead;    ///< by element, up to the last that was read
+        std::vector<bool> isWritten; ///< by element, up to the last that was written
+        SourceLocation place;        ///< of the store to the last element that was written
+        WorkItemId lastWriter;
+        /// How many elements the work-items write. It is enough to list 0 if some write none, and
+        /// the lowest and the highest of the other counts.
+        std::set<std::int64_t> itemCounts;
+    };
+
     /// The plan must outlive the checker.
     TailChecker(const Plan &plan, int launch, const Signature &signature);
 
@@ -29,20 +40,20 @@ public:
                const SourceLocation &place);
     /// Call this after each work-group. The groups must run one at a time.
     void endGroup();
+    /// Takes all accesses to an argument at once, from a device that has collected them.
+    void setAccesses(int argument, Accesses accesses)
+    {
+        static_cast<Accesses &>(m_footprints.at(argument)) = std::move(accesses);
+    }
     /// Logs the unwritten tails. Call this only if all work-groups have run.
     void report(FaultLog &log) const;
 
 private:
-    /// Which elements of one buffer the launch has read and written.
-    struct Footprint {
+    /// The accesses to one buffer, and what is needed to collect and judge them.
+    struct Footprint : Accesses {
         const BufferPlan *buffer = nullptr;
-        bool isChecked = false;      ///< false if another launch may write the rest
-        std::vector<bool> isRead;    ///< by element, up to the last that was read
-        std::vector<bool> isWritten; ///< by element, up to the last that was written
-        SourceLocation place;        ///< of the store to the last element that was written
-        WorkItemId lastWriter;
+        bool isChecked = false;                ///< false if another launch may write the rest
         std::vector<std::int64_t> countByItem; ///< elements written by each item of this group
-        std::set<std::int64_t> itemCounts;     ///< the distinct values of `countByItem` so far
     };
 
     /// Only the first `written` of `length` elements are written, in each row if there are rows.

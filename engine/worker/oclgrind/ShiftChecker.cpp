@@ -1,8 +1,8 @@
 #include "worker/oclgrind/ShiftChecker.h"
 
+#include "worker/faults/FaultMessages.h"
 #include "worker/oclgrind/DataFlow.h"
 
-#include <fmt/core.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
@@ -86,26 +86,15 @@ bool isBitArrayPosition(const llvm::Module &program, const llvm::Value *count, s
            });
 }
 
-FaultMessage describeShift(const std::string &value, std::string_view operation, std::int64_t count,
-                           std::int64_t width, bool needs64Bits)
-{
-    return {fmt::format("{} {} {} shifts a {}-bit value, so OpenCL shifts it by {} instead.", value,
-                        operation, count, width, count & (width - 1)),
-            needs64Bits ? "Cast the value to 64 bits before the shift, as in 1ul << k."
-                        : fmt::format("Handle such counts separately, or shift a wider type. If "
-                                      "the count is meant to wrap around, mask it with & {}.",
-                                      width - 1),
-            needs64Bits ? Severity::Error : Severity::Warning};
-}
-
 FaultMessage describeShift(const Step &step, unsigned lane, std::int64_t count, std::int64_t width,
                            bool needs64Bits)
 {
     const unsigned opcode = step.instruction.getOpcode();
     const oclgrind::TypedValue value = step.operand(0);
-    return describeShift(opcode == llvm::Instruction::AShr ? std::to_string(value.getSInt(lane))
-                                                           : std::to_string(value.getUInt(lane)),
-                         opcode == llvm::Instruction::Shl ? "<<" : ">>", count, width, needs64Bits);
+    return badShift(Api::OpenCl,
+                    opcode == llvm::Instruction::AShr ? std::to_string(value.getSInt(lane))
+                                                      : std::to_string(value.getUInt(lane)),
+                    opcode == llvm::Instruction::Shl ? "<<" : ">>", count, width, needs64Bits);
 }
 
 } // namespace
@@ -141,7 +130,7 @@ void ShiftChecker::checkFoldedShift(const Step &step)
         return;
     if (const auto shift = m_constants.findLiteralShift(step.site.place))
         step.report(Fault::ShiftOutOfRange,
-                    describeShift(shift->value, shift->operation, shift->count, 32, false));
+                    badShift(Api::OpenCl, shift->value, shift->operation, shift->count, 32, false));
 }
 
 void ShiftChecker::check(const Step &step, LaneTaints &taints)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "worker/faults/SumRules.h"
 #include "worker/oclgrind/RunningSum.h"
 #include "worker/oclgrind/Step.h"
 
@@ -38,24 +39,12 @@ private:
         Extent workItem{};
     };
 
-    /// The history of one lane of one variable.
-    struct Sum {
-        std::array<double, 2> largestTerms{}; ///< the two largest magnitudes, the larger first
-        double lastKept = 0;                  ///< the size of the last term that changed the sum
-        // These describe the terms that were lost since the sum last changed.
-        std::int64_t lostCount = 0;
-        double lostTotal = 0;
-        double largestLost = 0;
-
-        /// Records a term, and returns whether the sum has stalled.
-        bool add(double term, bool isLost, double unitInLastPlace, bool mayConverge);
-    };
-
     Statement &statementAt(const Step &step);
 
     Sites &m_sites;
-    std::map<int, Statement> m_statements;                     ///< by the store's Site::number
-    std::unordered_map<const void *, std::vector<Sum>> m_sums; ///< by the variable's host address
+    std::map<int, Statement> m_statements; ///< by the store's Site::number
+    /// The history of each lane of a variable, by the variable's host address.
+    std::unordered_map<const void *, std::vector<SumHistory>> m_sums;
 };
 
 } // namespace kwb
