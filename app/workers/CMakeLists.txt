@@ -5,6 +5,18 @@ if(KWB_HAVE_OCLGRIND)
 endif()
 install(TARGETS kwb-worker-opencl)
 
+if(KWB_HAVE_CLANG)
+    add_executable(kwb-clang ClangMain.cpp)
+    target_link_libraries(kwb-clang PRIVATE kwb_parser kwb_protocol)
+    set(private_folder ${PROJECT_BINARY_DIR}/lib/kernel-workbench)
+    set_target_properties(kwb-clang PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${private_folder}
+                                               INSTALL_RPATH_USE_LINK_PATH OFF)
+    file(COPY ${KWB_CLANG_HEADER} DESTINATION ${private_folder})
+    add_dependencies(kwb-worker-opencl kwb-clang)
+    install(TARGETS kwb-clang DESTINATION lib/kernel-workbench COMPONENT oclgrind)
+    install(FILES ${KWB_CLANG_HEADER} DESTINATION lib/kernel-workbench COMPONENT oclgrind)
+endif()
+
 add_executable(kwb-relay RelayMain.cpp)
 target_link_libraries(kwb-relay PRIVATE kwb_scheduler)
 target_link_options(kwb-relay PRIVATE LINKER:--as-needed)

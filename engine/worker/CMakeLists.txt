@@ -14,7 +14,7 @@ kwb_library(kwb_diagnosis FOLDERS diagnosis
 kwb_library(kwb_server FOLDERS server PUBLIC kwb_diagnosis)
 
 kwb_library(kwb_opencl FOLDERS opencl
-    PUBLIC kwb_diagnosis kwb_ptx OpenCL::OpenCL
+    PUBLIC kwb_diagnosis kwb_ptx kwb_syntax OpenCL::OpenCL
     PRIVATE Qt6::Core)
 target_compile_definitions(kwb_opencl PRIVATE KWB_OCLGRIND_ICD="${KWB_OCLGRIND_ICD}")
 

@@ -26,6 +26,16 @@ else()
                    "install oclgrind, liboclgrind-dev and llvm-14-dev, and build again.")
 endif()
 
+find_library(KWB_CLANG clang-cpp PATHS /usr/lib/llvm-${KWB_OCLGRIND_LLVM}/lib NO_DEFAULT_PATH)
+file(GLOB KWB_CLANG_HEADER /usr/lib/llvm-${KWB_OCLGRIND_LLVM}/lib/clang/*.*/include/opencl-c-base.h)
+if(KWB_CLANG AND KWB_LLVM AND KWB_CLANG_HEADER AND EXISTS ${KWB_LLVM_INCLUDE}/clang/AST/Expr.h)
+    set(KWB_HAVE_CLANG ON)
+else()
+    message(NOTICE "Building without kwb-clang, so OpenCL kernels are neither checked on the device nor "
+                   "profiled, and no source is shrunk. To get it, install libclang-cpp14-dev, "
+                   "libclang-14-dev and llvm-14-dev, and build again.")
+endif()
+
 if(KWB_CUDA)
     find_package(CUDAToolkit 12 QUIET)
 endif()
