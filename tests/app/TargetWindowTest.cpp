@@ -28,6 +28,7 @@ private slots:
             return static_cast<SourceEditor *>(files->widget(tab));
         };
         QCOMPARE(files->tabText(0) + ' ' + files->tabText(1), "k.py k.ptx");
+        QCOMPARE(q(gui.workspace.project().scenario().id), "capture/scenario.toml");
         QCOMPARE(q(editor(0)->contents()), "def first(): pass\n");
         QCOMPARE(q(editor(1)->contents()), QString(ptx));
         QVERIFY(editor(0)->isReadOnly() && editor(1)->isReadOnly());

@@ -76,6 +76,88 @@ private slots:
         QCOMPARE(statusAfterMoving(), "ok");
     }
 
+    void headersThatMacrosNameAreCopied()
+    {
+        m_box->write("private/a.h", "#define NEXT <b.h>\n#define A 3\n#include NEXT // b\n");
+        m_box->write("private/b.h", "#define B 5\n");
+        const QString source = "#define TEXT(x) #x\n#define HEADER(x) TEXT(x)\n"
+                               "#include HEADER(FOLDER/a.h)\n#ifdef EXTRA\n#include EXTRA\n#endif\n"
+                               "kernel void k(global float *x) { x[get_global_id(0)] *= A * B; }";
+        const QString folder = m_box->path("private");
+        QCOMPARE(watch({"build", source, "-D FOLDER=" + folder + " -I " + folder}), "30");
+        QCONTAINS(m_text, sameBits);
+        QVERIFY(!m_text.contains("lacks"));
+        QVERIFY(!m_box->read("bad/scenario.toml").contains(m_box->path().toUtf8()));
+        QVERIFY(QDir(folder).removeRecursively());
+        QCOMPARE(statusAfterMoving(), "ok");
+    }
+
+    void macroWithSeveralHeadersIsNamed()
+    {
+        m_box->write("a.h", "#define A 3\n");
+        m_box->write("b.h", "#define B 5\n");
+        m_box->write("any.h", "#include PART\n#undef PART\n");
+        QCOMPARE(
+            watch({"build",
+                   "#define PART <a.h>\n#include <any.h>\n#define PART <b.h>\n#include <any.h>\n"
+                   "kernel void k(global float *x) { x[get_global_id(0)] *= A * B; }",
+                   "-I " + m_box->path()}),
+            "30");
+        QCONTAINS(m_text, "lacks the header of '#include PART'");
+    }
+
+    void programScopeVariablesAreNamed()
+    {
+        if (!m_driver.contains("Computing Language") && !m_gpu)
+            QSKIP("The driver may lack OpenCL C 2.0.");
+        const QString kernel = "kernel void k(global float *x) { x[get_global_id(0)] *= gain; }";
+        QCOMPARE(watch({"build", "global float gain = 3;" + kernel, "-cl-std=CL2.0"}), "6");
+        QCONTAINS(m_text, "The program of 'k' has program-scope variables (gain)");
+        QCONTAINS(m_text, "initial values of the program-scope variables (gain)");
+        m_box = std::make_unique<Sandbox>();
+        QCOMPARE(watch({"build", "constant float gain = 3;" + kernel, "-cl-std=CL2.0"}, {}), "6");
+        QCOMPARE(m_report["findings"], QJsonArray());
+    }
+
+    void keptCopiesFollowLaunchesAndWrites_data()
+    {
+        QTest::addColumn<int>("count");
+        QTest::addColumn<QString>("queueProperties");
+        QTest::newRow("less than a vector") << 3 << "0";
+        QTest::newRow("large and odd") << 300'007 << "0";
+        QTest::newRow("out of order") << 5000 << "1";
+    }
+
+    void keptCopiesFollowLaunchesAndWrites()
+    {
+        QFETCH(int, count);
+        QFETCH(QString, queueProperties);
+        QCOMPARE(watch({"steps", QString::number(count), queueProperties}, {}), "9");
+        QCONTAINS(m_text, "Launch 7 of 'k' made NaN");
+        std::vector<float> before(count, 6);
+        before.back() = 103;
+        QVERIFY(m_box->read("bad/x.bin") ==
+                QByteArrayView(reinterpret_cast<const char *>(before.data()), count * 4L));
+    }
+
+    void capturesOfOneLaunchShareNoFile()
+    {
+        watch({"steps", "64", "0"}, {"--kernel", "k", "--launch", "7"});
+        const QByteArray before = m_box->read("bad/2/x.bin");
+        QCOMPARE(m_box->read("bad/x.bin"), before);
+        QCOMPARE(before.size(), 256);
+        QVERIFY(QFile::resize(m_box->path("bad/x.bin"), 4));
+        QCOMPARE(m_box->read("bad/2/x.bin"), before);
+    }
+
+    void writeThroughConstPointerIsNamedAndCopied()
+    {
+        watch({"const", "root"}, {});
+        QCONTAINS(m_text, "'bump': It writes to argument 1, which is a pointer to const");
+        QVERIFY(!m_text.contains("'k': It writes"));
+        QCONTAINS(m_text, "Launch 1 of 'root' made NaN");
+    }
+
     void linkedProgramsReplay_data()
     {
         QTest::addColumn<QString>("shared");

@@ -14,8 +14,8 @@ if DEVICE == "gpu":
     os.environ["KWB_TEST_GPU"] = "yes"
 
 
-def microseconds(prefix, size, rounds):
-    output = subprocess.run([*prefix, PROGRAM, "2500", str(size), str(rounds)], capture_output=True, check=True)
+def microseconds(prefix, size, rounds, *mode):
+    output = subprocess.run([*prefix, PROGRAM, "2500", str(size), str(rounds), *mode], capture_output=True, check=True)
     return [float(word) for word in output.stdout.split()]
 
 
@@ -26,6 +26,10 @@ for name, shape in KERNELS.items():
     print(f"  --on none: {100 * (times['--on none'][1] / plain - 1):+.1f}%, "
           f"{times['--on none'][0] - plain_host:+.2f} us on the host")
     print(f"  everything on: {times['everything on'][1] / plain:.2f} times, {times['everything on'][1] - plain:+.1f} us")
+    if "kwb-host" in os.path.basename(PROGRAM):  # OpenCL
+        host, whole = microseconds([], *shape, "timed")
+        print(f"  the driver's event alone: {100 * (whole / plain - 1):+.1f}%, {host - plain_host:+.2f} us on the host")
+        print(f"  and its wait: {microseconds([], *shape, 'awaited')[1] / plain:.2f} times")
 
 for count in (10_000, 1_000_000):
     began = time.monotonic()

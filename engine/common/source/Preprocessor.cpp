@@ -48,6 +48,16 @@ std::vector<Token> lex(std::string_view code, std::size_t offset)
     return tokens;
 }
 
+/// The result of the operator #. It has no spaces, since only the names of headers are read from
+/// it.
+Token stringified(Tokens tokens)
+{
+    std::string text;
+    for (const Token &token : tokens.first(std::min(tokens.size(), longestName)))
+        text += token.text;
+    return {'"' + text.substr(0, longestName) + '"'};
+}
+
 /// The definition of a macro.
 struct Macro {
     bool takesArguments = false;
@@ -146,8 +156,7 @@ private:
         m_macros[rest[0].text] = std::move(macro);
     }
 
-    /// The macro's body with the arguments in place of its parameters. Stringified arguments
-    /// become empty strings, since no caller looks inside string literals.
+    /// The macro's body with the arguments in place of its parameters.
     std::vector<Token> substitute(const Macro &macro, const std::vector<Tokens> &arguments)
     {
         std::vector<Token> result;
@@ -166,7 +175,7 @@ private:
             if (argumentIndex == macro.parameters.size())
                 result.push_back(body[i]);
             else if (i > 0 && body[i - 1] == "#")
-                result.push_back({"\"\""});
+                result.push_back(stringified(value));
             else if (pasted || (i + 1 < body.size() && body[i + 1] == "##"))
                 result.insert(result.end(), value.begin(), value.end());
             else

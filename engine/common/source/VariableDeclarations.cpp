@@ -1,5 +1,7 @@
 #include "common/source/VariableDeclarations.h"
 
+#include "common/model/Lists.h"
+
 #include <algorithm>
 
 namespace kwb {
@@ -72,6 +74,22 @@ std::vector<VariableDeclaration> variableDeclarations(const Outline &outline)
             addVariables(declaration, variables);
     }
     return variables;
+}
+
+bool mayHaveOpenClVariables(const Program &program)
+{
+    return !program.isBinary() && std::ranges::any_of(program.options, [](const std::string &each) {
+        return each.find("-cl-std=") != each.npos && each.find("-cl-std=CL1") == each.npos;
+    });
+}
+
+std::vector<VariableDeclaration> openClVariables(const Outline &outline)
+{
+    return filtered(variableDeclarations(outline), [](const VariableDeclaration &each) {
+        return each.scope.empty() &&
+               !hasAnyToken(each.type, {"__constant", "constant", "sampler_t", "extern", "^"}) &&
+               (each.isPointer || !hasToken(each.type, "const"));
+    });
 }
 
 std::string unqualifiedName(std::string_view name)

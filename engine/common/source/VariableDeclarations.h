@@ -17,6 +17,11 @@ struct VariableDeclaration {
 /// The results point into the outline.
 std::vector<VariableDeclaration> variableDeclarations(const Outline &outline);
 
+/// Whether an OpenCL source asks for a language version that has program-scope variables.
+bool mayHaveOpenClVariables(const Program &program);
+/// The program-scope variables of an OpenCL program that are not constant.
+std::vector<VariableDeclaration> openClVariables(const Outline &outline);
+
 /// A name without its namespaces and template arguments: "gain" for "ns::gain<float>".
 std::string unqualifiedName(std::string_view name);
 

@@ -266,9 +266,8 @@ std::string spliceIncludes(const std::vector<SourceText> &texts, const fs::path 
 }
 
 std::vector<FoundInclude> findIncludes(const std::vector<SourceText> &texts, const fs::path &base,
-                                       const std::vector<fs::path> &folders)
+                                       const std::vector<fs::path> &folders, const TextReader &read)
 {
-    const TextReader read = readText;
     IncludeSplicer splicer(base, folders, read);
     splicer.join(texts);
     return splicer.found();

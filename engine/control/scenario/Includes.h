@@ -30,6 +30,7 @@ struct FoundInclude {
 /// Lists the headers that spliceIncludes() reads, each after the #include of its includer.
 std::vector<FoundInclude> findIncludes(const std::vector<SourceText> &texts,
                                        const std::filesystem::path &base,
-                                       const std::vector<std::filesystem::path> &folders);
+                                       const std::vector<std::filesystem::path> &folders,
+                                       const TextReader &read);
 
 } // namespace kwb

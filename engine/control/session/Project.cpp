@@ -77,7 +77,7 @@ void Project::open(const UserRequest &request)
         loadIntoEditor(scenario, loaded);
         if (origin == Origin::ScenarioFile) {
             loaded.read(scenario.path = path);
-            scenario.id = path.filename().string();
+            scenario.id = shortNameOf(path);
         }
         std::vector<Document> documents = loaded.all();
         for (Document &document : documents)

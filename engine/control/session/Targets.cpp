@@ -78,11 +78,21 @@ std::optional<Scenario> scenarioForKernelFiles(const UserRequest &request, bool 
     return scenario;
 }
 
+constexpr const char *folderScenarioName = "scenario.toml";
+
 std::string scenarioIn(const std::string &target)
 {
-    const std::filesystem::path file = std::filesystem::path(target) / "scenario.toml";
+    const std::filesystem::path file = std::filesystem::path(target) / folderScenarioName;
     std::error_code ignored;
     return exists(file, ignored) ? file.lexically_normal().string() : target;
+}
+
+std::string shortNameOf(const std::filesystem::path &scenarioFile)
+{
+    const std::filesystem::path name = scenarioFile.filename();
+    return name == folderScenarioName
+               ? (scenarioFile.parent_path().filename() / name).generic_string()
+               : name.string();
 }
 
 void nameSourceIn(UserRequest &request, const Scenario &scenario)

@@ -12,6 +12,8 @@ std::optional<Scenario> scenarioForKernelFiles(const UserRequest &request, bool 
 
 /// The scenario file in `target` if that is a folder that holds one, and otherwise `target` itself.
 std::string scenarioIn(const std::string &target);
+/// A scenario file's name for lists. That of a folder's scenario, as in a capture, has the folder.
+std::string shortNameOf(const std::filesystem::path &scenarioFile);
 
 /// Sets the operands and the options that name a kernel file's source.
 void nameSourceIn(UserRequest &request, const Scenario &scenario);

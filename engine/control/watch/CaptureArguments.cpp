@@ -84,11 +84,11 @@ std::optional<std::string> numbersText(const DataType &type, const std::string &
 class ArgumentCapturer
 {
 public:
-    ArgumentCapturer(Scenario program, const LaunchRecord &launch,
+    ArgumentCapturer(CapturedLaunch program, const LaunchRecord &launch,
                      const std::optional<Signature> &signature, std::filesystem::path files,
                      const CaptureFolder &capture)
         : m_launch(launch), m_signature(signature), m_files(std::move(files)), m_capture(capture),
-          m_addresses(launch.regions), m_result{std::move(program)}, m_types(launch.regions.size())
+          m_addresses(launch.regions), m_result(std::move(program)), m_types(launch.regions.size())
     {
         m_result.bufferNames.resize(launch.regions.size());
     }
@@ -108,6 +108,11 @@ public:
         // The list grows as stored pointers lead to further regions.
         for (std::size_t i = 0; i < m_used.size(); ++i) // NOLINT(modernize-loop-convert)
             addBuffer(m_used[i]);
+        if (m_launch.api == Api::OpenCl && m_signature && !m_signature->variables.empty())
+            m_result.remarks.push_back(fmt::format(
+                "The capture starts with the initial values of the program-scope variables ({}), "
+                "because a driver does not show their values. --arg can give others.",
+                joined(namesOf(m_signature->variables), ", ")));
         return std::move(m_result);
     }
 
@@ -282,9 +287,9 @@ private:
         const RegionRecord &region = m_launch.regions[index];
         BufferSpec buffer{m_result.bufferNames[index], {"uchar"}};
         buffer.fill = {'@' + buffer.name + ".bin"};
-        m_capture.copyIn(m_files / region.file, buffer.name + ".bin");
+        m_capture.takeIn(m_files / region.file, buffer.name + ".bin");
         if (!region.resultFile.empty())
-            m_capture.copyIn(m_files / region.resultFile, buffer.name + ".result.bin");
+            m_capture.takeIn(m_files / region.resultFile, buffer.name + ".result.bin");
         if (const Variable *variable = variableOf(region)) {
             noteType(index, 0, {"", ParameterKind::Buffer, variable->element.type});
             buffer.variable = {variable->name};
@@ -331,7 +336,7 @@ private:
 
 } // namespace
 
-CapturedLaunch captureArguments(Scenario program, const LaunchRecord &launch,
+CapturedLaunch captureArguments(CapturedLaunch program, const LaunchRecord &launch,
                                 const std::optional<Signature> &signature,
                                 const std::filesystem::path &files, const CaptureFolder &capture)
 {

@@ -14,8 +14,8 @@ struct CapturedLaunch {
 
 /// Adds the launch's sizes, arguments and buffers to a scenario from captureProgram(). Where the
 /// signature is known, buffers and values get their names and types from it; the rest are bytes.
-/// The buffers' files are copied from `files`. Throws InputError.
-CapturedLaunch captureArguments(Scenario program, const LaunchRecord &launch,
+/// The buffers' files are taken from `files`. Throws InputError.
+CapturedLaunch captureArguments(CapturedLaunch program, const LaunchRecord &launch,
                                 const std::optional<Signature> &signature,
                                 const std::filesystem::path &files, const CaptureFolder &capture);
 

@@ -72,6 +72,17 @@ void CaptureFolder::copyIn(const fs::path &file, const fs::path &name) const
     });
 }
 
+void CaptureFolder::takeIn(const fs::path &file, const fs::path &name) const
+{
+    // An earlier capture may share this file already, and an edit of one must not change the other.
+    std::error_code error;
+    const bool isFirst = !fs::exists(m_destination / scenarioName, error);
+    if (isFirst)
+        fs::create_hard_link(file, m_path / name, error);
+    if (!isFirst || error)
+        copyIn(file, name);
+}
+
 Scenario CaptureFolder::loaded(const Scenario &draft) const
 {
     const fs::path file = m_path / "draft";

@@ -24,6 +24,9 @@ public:
     const std::filesystem::path &path() const { return m_path; }
     /// Copies a file to `name`, which may have folders.
     void copyIn(const std::filesystem::path &file, const std::filesystem::path &name) const;
+    /// Like copyIn(), for a file of the watch's own that nothing will change. If it can, the
+    /// capture shares the file's storage.
+    void takeIn(const std::filesystem::path &file, const std::filesystem::path &name) const;
     /// Reads a scenario back from its text, with its files, exactly as a user's run will.
     Scenario loaded(const Scenario &draft) const;
     /// Moves the files to the destination, or to a numbered folder in it if that holds a capture

@@ -4,6 +4,7 @@
 #include "control/results/OutputFile.h"
 
 #include <map>
+#include <set>
 
 namespace kwb {
 namespace {
@@ -16,13 +17,18 @@ const fs::path headerFolder = "include";
 class HeaderCapturer
 {
 public:
-    explicit HeaderCapturer(const CaptureFolder &capture) : m_capture(capture) {}
+    HeaderCapturer(const CaptureFolder &capture, const MacroIncludes &program)
+        : m_capture(capture), m_program(program)
+    {}
 
     bool hasCopied() const { return !m_places.empty(); }
 
     void add(const FoundInclude &include)
     {
         const fs::path includer = *placeOf(include.includer);
+        if (const fs::path file = fs::canonical(m_capture.path() / include.includer);
+            m_program.changedFiles().contains(file) && m_rewritten.insert(file).second)
+            OutputFile::save(m_capture.path() / includer, m_program.changedFiles().at(file));
         const bool isBeside =
             include.header == (include.includer.parent_path() / include.name).lexically_normal();
         const fs::path expected =
@@ -71,16 +77,17 @@ private:
     }
 
     const CaptureFolder &m_capture;
+    const MacroIncludes &m_program;
+    std::set<fs::path> m_rewritten; ///< the files whose macros have been replaced by headers' names
     std::map<fs::path, fs::path> m_places; ///< by the header's own path
 };
 
 } // namespace
 
-void captureHeaders(const std::vector<SourceText> &texts, const std::vector<fs::path> &folders,
-                    const CaptureFolder &capture, Scenario &scenario)
+void captureHeaders(const MacroIncludes &program, const CaptureFolder &capture, Scenario &scenario)
 {
-    HeaderCapturer capturer(capture);
-    for (const FoundInclude &include : findIncludes(texts, capture.path(), folders))
+    HeaderCapturer capturer(capture, program);
+    for (const FoundInclude &include : program.includes())
         capturer.add(include);
     if (capturer.hasCopied())
         scenario.includeFolders.push_back(headerFolder.string());

@@ -2,7 +2,9 @@
 
 #include "common/binary/Binary.h"
 #include "common/model/InputError.h"
+#include "common/model/Lists.h"
 #include "common/model/Text.h"
+#include "common/source/VariableDeclarations.h"
 #include "common/symbols/KernelNames.h"
 #include "control/results/OutputFile.h"
 #include "control/scenario/Corrections.h"
@@ -65,24 +67,55 @@ OptionPaths applyOptions(const ProgramRecord &program, Scenario &scenario)
     return paths;
 }
 
-void captureOpenClSource(const LaunchRecord &launch, const fs::path &files,
-                         const CaptureFolder &capture, Scenario &scenario)
+/// The scenario's defines and options, as a program without text.
+Program definesOf(const Scenario &scenario)
 {
-    const ProgramRecord &program = launch.program;
-    const OptionPaths paths = applyOptions(program, scenario);
-    std::vector<SourceText> texts;
-    if (!paths.forcedHeaders.empty()) {
-        texts.push_back({"forced-headers.cl"});
-        for (const std::string &header : paths.forcedHeaders)
-            texts[0].text += fmt::format("#include \"{}\"\n", header);
-        OutputFile::save(capture.path() / texts[0].name, texts[0].text);
-        scenario.sources[0].leadingFiles.push_back(texts[0].name);
+    Program program{.options = scenario.body.options};
+    for (const Binding &define : scenario.body.defines)
+        program.defines.push_back({define.name, define.value.text});
+    return program;
+}
+
+/// Cuts the folders off each define that holds the path of a file or folder, since the capture
+/// must not show where the user keeps them.
+void shortenPaths(std::vector<Binding> &defines)
+{
+    for (Binding &define : defines) {
+        std::string &text = define.value.text;
+        const std::size_t start = std::min(text.find_first_not_of("\"\\<"), text.size());
+        const std::size_t length = text.find_last_not_of("\"\\>/") + 1 - start;
+        const fs::path path = text.substr(start, length);
+        if (std::error_code ignored; path.is_absolute() && fs::exists(path, ignored))
+            text.replace(start, length, path.filename().string());
     }
-    for (int part = 0; const std::string &file : program.files) {
+}
+
+/// The sources of an OpenCL program in the order of their building, named as a capture names them.
+std::vector<SourceText> openClTexts(const LaunchRecord &launch, const OptionPaths &paths,
+                                    const fs::path &files)
+{
+    std::vector<SourceText> texts;
+    if (!paths.forcedHeaders.empty())
+        texts.push_back({"forced-headers.cl"});
+    for (const std::string &header : paths.forcedHeaders)
+        texts[0].text += fmt::format("#include \"{}\"\n", header);
+    for (int part = 0; const std::string &file : launch.program.files) {
         const std::string number = ++part == 1 ? "" : '-' + std::to_string(part);
         texts.push_back({fileStemFor(launch.kernel) + number + ".cl", readText(files / file)});
-        capture.copyIn(files / file, texts.back().name);
-        scenario.sources[0].leadingFiles.push_back(texts.back().name);
+    }
+    return texts;
+}
+
+void captureOpenClSource(const LaunchRecord &launch, const fs::path &files,
+                         const CaptureFolder &capture, CapturedLaunch &captured)
+{
+    const ProgramRecord &program = launch.program;
+    Scenario &scenario = captured.scenario;
+    const OptionPaths paths = applyOptions(program, scenario);
+    const std::vector<SourceText> texts = openClTexts(launch, paths, files);
+    for (const auto &[name, text] : texts) {
+        OutputFile::save(capture.path() / name, text);
+        scenario.sources[0].leadingFiles.push_back(name);
     }
     scenario.sources[0].leadingFiles.pop_back();
     scenario.sources[0].file = {texts.back().name};
@@ -91,7 +124,25 @@ void captureOpenClSource(const LaunchRecord &launch, const fs::path &files,
                      capture.path().lexically_normal()))
             capture.copyIn(files / header.file, header.name);
     }
-    captureHeaders(texts, paths.folders, capture, scenario);
+    const MacroIncludes includes(texts, capture.path(), paths.folders, definesOf(scenario),
+                                 launch.api);
+    captureHeaders(includes, capture, scenario);
+    for (const std::string &operand : includes.unresolved())
+        captured.remarks.push_back(
+            fmt::format("The capture lacks the header of '#include {}', because that macro does "
+                        "not lead to one file. It may build only on this machine.",
+                        operand));
+    if (includes.unresolved().empty())
+        shortenPaths(scenario.body.defines);
+}
+
+/// Copies those of the files in a binary's line information that exist here.
+void copySources(const std::vector<std::string> &paths, const CaptureFolder &capture)
+{
+    for (const fs::path path : paths) {
+        if (std::error_code ignored; fs::is_regular_file(path, ignored))
+            capture.copyIn(path, path.filename());
+    }
 }
 
 void captureBinary(const LaunchRecord &launch, const fs::path &files, const CaptureFolder &capture,
@@ -109,57 +160,79 @@ void captureBinary(const LaunchRecord &launch, const fs::path &files, const Capt
             throw InputError("its code is in a form that cannot be read");
         source.form = *form;
         extension = nameOf(*form);
-        for (const fs::path path : sourcePaths(*form, *view)) {
-            if (std::error_code ignored; fs::is_regular_file(path, ignored))
-                capture.copyIn(path, path.filename());
-        }
+        copySources(sourcePaths(*form, *view), capture);
     } else {
         applyOptions(launch.program, scenario);
         scenario.body.defines.clear();
     }
     source.file = {fileStemFor(launch.kernel) + '.' + extension};
-    capture.copyIn(file, source.file.text);
+    capture.takeIn(file, source.file.text);
 }
 
-} // namespace
-
-Scenario captureProgram(const LaunchRecord &launch, const fs::path &files,
-                        const CaptureFolder &capture)
+/// A scenario with one launch of the kernel, and neither code nor arguments.
+Scenario emptyScenarioFor(const LaunchRecord &launch, const CaptureFolder &capture)
 {
     Scenario scenario;
     scenario.base = capture.path();
     scenario.range = {std::to_string(volume(launch.global))};
     scenario.sources.push_back({launch.api});
     scenario.body.launches.push_back({{launch.symbol}});
-    if (launch.program.form == ProgramRecord::Form::Source)
-        captureOpenClSource(launch, files, capture, scenario);
-    else
-        captureBinary(launch, files, capture, scenario);
     return scenario;
 }
 
-std::optional<Scenario> captureCudaSource(const Scenario &binary, const CaptureFolder &capture)
+} // namespace
+
+CapturedLaunch captureProgram(const LaunchRecord &launch, const fs::path &files,
+                              const CaptureFolder &capture)
 {
-    const SourceSpec &code = binary.sources[0];
-    if (code.api != Api::Cuda)
+    CapturedLaunch captured{emptyScenarioFor(launch, capture)};
+    if (launch.program.form == ProgramRecord::Form::Source)
+        captureOpenClSource(launch, files, capture, captured);
+    else
+        captureBinary(launch, files, capture, captured.scenario);
+    return captured;
+}
+
+std::optional<Scenario> captureCudaSource(const LaunchRecord &launch, const fs::path &files,
+                                          const CaptureFolder &capture)
+{
+    const FileView::Pointer binary = FileView::open(files / launch.program.files.at(0));
+    const std::optional<ProgramForm> form = formOfContents(*binary);
+    if (!form)
         return std::nullopt;
+    const std::vector<std::string> paths = sourcePaths(*form, *binary);
+    copySources(paths, capture);
     std::optional<fs::path> main;
     std::vector<fs::path> folders;
-    for (const fs::path path :
-         sourcePaths(code.form, *FileView::open(capture.path() / code.file.text))) {
+    for (const fs::path path : paths) {
         folders.push_back(fs::absolute(path).parent_path().lexically_normal());
         if (!main && path.extension() == ".cu" && fs::exists(capture.path() / path.filename()))
             main = path.filename();
     }
     if (!main)
         return std::nullopt;
-    Scenario scenario = binary;
-    scenario.sources = {{.api = Api::Cuda, .file = {main->string()}}};
-    UserText &kernel = scenario.body.launches[0].kernel;
-    kernel = {readableKernelName(kernel.text)};
-    captureHeaders({{main->string(), readText(capture.path() / *main)}}, folders, capture,
-                   scenario);
+    Scenario scenario = emptyScenarioFor(launch, capture);
+    scenario.sources[0].file = {main->string()};
+    scenario.body.launches[0].kernel = {readableKernelName(launch.symbol)};
+    const SourceText text{main->string(), readText(capture.path() / *main)};
+    captureHeaders({{text}, capture.path(), folders, {}, Api::Cuda}, capture, scenario);
     return scenario;
+}
+
+std::vector<std::string> programScopeVariables(const LaunchRecord &launch, const fs::path &files)
+{
+    Scenario scenario;
+    const OptionPaths paths = applyOptions(launch.program, scenario);
+    Program program = definesOf(scenario);
+    if (!mayHaveOpenClVariables(program))
+        return {};
+    std::vector<SourceText> texts;
+    for (const HeaderRecord &header : launch.program.headers)
+        texts.push_back({header.file, readText(files / header.file)});
+    append(texts, openClTexts(launch, paths, files));
+    program.text = MacroIncludes(texts, files, paths.folders, program, Api::OpenCl).spliced();
+    const Outline outline(program, Api::OpenCl);
+    return namesOf(openClVariables(outline));
 }
 
 } // namespace kwb

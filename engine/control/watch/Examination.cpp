@@ -2,11 +2,11 @@
 
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
+#include "common/model/OpenClCodes.h"
 #include "common/model/Text.h"
 #include "control/scenario/Corrections.h"
 #include "control/watch/CaptureProgram.h"
 #include "control/watch/NonFiniteJudge.h"
-#include "control/watch/OpenClCodes.h"
 
 namespace kwb {
 namespace {
@@ -141,9 +141,9 @@ private:
         if (m_launch.api != Api::Cuda)
             return {};
         CaptureFolder capture(m_settings.outFolder);
-        const Scenario binary = captureProgram(m_launch, *m_candidate.folder, capture);
         try {
-            const std::optional<Scenario> program = captureCudaSource(binary, capture);
+            const std::optional<Scenario> program =
+                captureCudaSource(m_launch, *m_candidate.folder, capture);
             if (!program)
                 return {};
             m_hasCudaSource = true;
@@ -151,7 +151,7 @@ private:
             if (signature.parameters.size() != m_launch.arguments.size())
                 return {};
             CapturedLaunch captured =
-                captureArguments(*program, m_launch, signature, *m_candidate.folder, capture);
+                captureArguments({*program}, m_launch, signature, *m_candidate.folder, capture);
             ReplayOutcome outcome = replay(captured, capture);
             if (outcome.agrees)
                 commit(captured, outcome, capture);
@@ -164,11 +164,11 @@ private:
     ReplayOutcome saveAsRecorded(const LaunchRecord &launch)
     {
         CaptureFolder capture(m_settings.outFolder);
-        const Scenario program = captureProgram(launch, *m_candidate.folder, capture);
+        const CapturedLaunch program = captureProgram(launch, *m_candidate.folder, capture);
         std::optional<Signature> signature;
         std::string whyNoSignature;
         try {
-            signature = describe(program, capture);
+            signature = describe(program.scenario, capture);
         } catch (const InputError &error) {
             if (!launch.program.linkedBinary.empty())
                 return {.needsBinary = true};
@@ -278,11 +278,32 @@ private:
     bool m_hasCudaSource = false;
 };
 
+/// A finding if the launch's program has variables, which the layer can neither scan nor save.
+std::optional<Finding> variablesFinding(const Candidate &candidate)
+{
+    const LaunchRecord &launch = candidate.caught.launch;
+    std::string what;
+    try {
+        const std::vector<std::string> names = programScopeVariables(launch, *candidate.folder);
+        if (names.empty())
+            return std::nullopt;
+        what = fmt::format("has program-scope variables ({})", joined(names, ", "));
+    } catch (const std::runtime_error &) {
+        what = "could not be read, and may have program-scope variables";
+    }
+    return Finding{"not-watched", Severity::Note,
+                   fmt::format("The program of '{}' {}. Their values are neither checked for NaN "
+                               "nor saved.",
+                               shortKernelName(launch.kernel), what)};
+}
+
 } // namespace
 
 ExaminationResult examine(const Candidate &candidate, const WatchSettings &settings,
                           Replayer &replayer)
 {
+    if (candidate.isOnlyProgram)
+        return {{}, variablesFinding(candidate)};
     return Examination(candidate, settings, replayer).run();
 }
 

@@ -1,7 +1,7 @@
 #include "control/watch/WatchedProcess.h"
 
+#include "common/model/OpenClCodes.h"
 #include "common/model/Text.h"
-#include "control/watch/OpenClCodes.h"
 #include "watch/channel/WatchControl.h"
 
 #include <fmt/core.h>
@@ -151,6 +151,12 @@ void WatchedProcess::handle(const event::Ended &event)
     std::erase_if(m_running, [&](const event::Begun &begun) {
         return begun.launch.number == event.number && begun.launch.kernel == event.kernel;
     });
+}
+
+void WatchedProcess::handle(const event::MayHaveVariables &event)
+{
+    const LaunchRecord launch{.kernel = event.kernel, .program = event.program};
+    m_candidates.push_back({.caught = {launch}, .folder = m_folder, .isOnlyProgram = true});
 }
 
 void WatchedProcess::handle(const event::Caught &event)

@@ -19,6 +19,8 @@ struct Candidate {
     /// The process ended during the launch. Only a replay can tell whether the launch was the
     /// cause.
     bool endedWithProcess = false;
+    /// Nothing is to be saved. The launch's program is only searched for what cannot be watched.
+    bool isOnlyProgram = false;
 };
 
 /// Reads the events of one process's use of one API, and enters them in the report.
@@ -54,6 +56,7 @@ private:
     void handle(const event::Begun &event) { m_running.push_back(event); }
     void handle(const event::Ended &event);
     void handle(const event::Caught &event);
+    void handle(const event::MayHaveVariables &event);
     /// A kernel is entered in the report at its first launch, since many are never launched.
     int indexOf(int kernel);
 

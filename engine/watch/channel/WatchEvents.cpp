@@ -26,6 +26,9 @@ void put(std::string &bytes, const T &value)
         put(bytes, value.has_value());
         if (value)
             put(bytes, *value);
+    } else if constexpr (std::is_same_v<T, std::string>) {
+        put(bytes, value.size());
+        bytes += value;
     } else if constexpr (Sequence<T>) {
         put(bytes, value.size());
         for (const auto &item : value)
@@ -58,9 +61,14 @@ void take(std::string_view &bytes, T &value)
         std::size_t count = 0;
         take(bytes, count);
         requireBytes(bytes, count);
-        value.resize(count);
-        for (auto &item : value)
-            take(bytes, item);
+        if constexpr (std::is_same_v<T, std::string>) {
+            value = bytes.substr(0, count);
+            bytes.remove_prefix(count);
+        } else {
+            value.resize(count);
+            for (auto &item : value)
+                take(bytes, item);
+        }
     } else {
         std::apply([&](auto &...members) { (take(bytes, members), ...); },
                    reflection::membersOf(value));

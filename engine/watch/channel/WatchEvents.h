@@ -88,11 +88,19 @@ struct Caught {
     bool sharesFiles = false; ///< another Caught event may name the same files
 };
 
+/// An OpenCL source has had its first launch, in a language version that has program-scope
+/// variables. The engine finds out whether it declares any.
+struct MayHaveVariables {
+    std::string kernel;
+    ProgramRecord program;
+};
+
 } // namespace event
 
-using WatchEvent = std::variant<event::Started, event::KernelSeen, event::Launched, event::Timed,
-                                event::CallFailed, event::Building, event::TrapsUnmasked,
-                                event::Missed, event::Begun, event::Ended, event::Caught>;
+using WatchEvent =
+    std::variant<event::Started, event::KernelSeen, event::Launched, event::Timed,
+                 event::CallFailed, event::Building, event::TrapsUnmasked, event::Missed,
+                 event::Begun, event::Ended, event::Caught, event::MayHaveVariables>;
 
 void encodeEvent(const WatchEvent &event, std::string &bytes);
 /// Throws std::runtime_error if the bytes are damaged.

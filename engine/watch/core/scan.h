@@ -101,38 +101,92 @@ DEVICE u32 scanBytes(const GLOBAL unsigned char *now, const GLOBAL unsigned char
 
 #ifdef __OPENCL_VERSION__
 
-// Like scanQuads() with a step of 1. A CPU is much quicker if it first tests many quads at once
-// with vector instructions.
-DEVICE u32 scanBlocks(const __global uchar *now, const __global uchar *before, u64 first, u64 last,
-                      u32 high, u32 low)
+// In the OpenCL code, a scan also copies `now` to `next`, which then serves the following launch.
+// That saves a command and a pass over the memory. `next` may be null, and so may `before`, which
+// leaves only the copying.
+
+// A copy is seldom read, and would push the program's own data out of a CPU's cache.
+#ifdef __x86_64__
+#define STORE_PAST_CACHE(value, place) __builtin_nontemporal_store(value, place)
+#else
+#define STORE_PAST_CACHE(value, place) (*(place) = (value))
+#endif
+
+// Scans consecutive quads. A CPU is much quicker if it first tests many at once with vector
+// instructions.
+DEVICE u32 scanOnCpu(const __global uchar *now, const __global uchar *before, __global uchar *next,
+                     u64 first, u64 last, u32 high, u32 low)
 {
     enum { QuadsPerBlock = 64 };
     u32 found = 0;
     for (; first + QuadsPerBlock <= last; first += QuadsPerBlock) {
         const __global uint *block = (const __global uint *)now + first * 4;
-        int8 hits = 0;
-        for (int i = 0; i < QuadsPerBlock / 2; ++i)
-            hits |= MAY_BE_NON_FINITE(vload8(i, block));
-        if (any(hits))
+        uint16 fewestClear = ~0u; // 0 where a word has all the bits of a mask
+#pragma unroll
+        for (int i = 0; i < QuadsPerBlock / 4; ++i) {
+            const uint16 words = vload16(i, block);
+            fewestClear = min(fewestClear, min(~words & high, ~words & low));
+            if (next)
+                STORE_PAST_CACHE(words, (__global uint16 *)next + first / 4 + i);
+        }
+        if (before && any(fewestClear == 0))
             found |= scanQuads(now, before, first, first + QuadsPerBlock, 1, high, low);
     }
-    return found | scanQuads(now, before, first, last, 1, high, low);
+    for (u64 i = first; next && i < last; ++i)
+        ((__global uint4 *)next)[i] = LOAD_QUAD(now, i);
+    return before ? found | scanQuads(now, before, first, last, 1, high, low) : 0;
 }
 
-// Each work-item writes one result. On a CPU it takes consecutive quads, and on a GPU every
-// get_global_size(0)-th.
+// Scans every get_global_size(0)-th quad. A GPU's buffers are aligned for whole quads.
+DEVICE u32 scanOnGpu(const __global uchar *now, const __global uchar *before, __global uchar *next,
+                     u64 quads, u32 high, u32 low)
+{
+    u32 found = 0;
+    for (u64 i = get_global_id(0); i < quads; i += get_global_size(0)) {
+        const uint4 words = ((const __global uint4 *)now)[i];
+        if (next)
+            ((__global uint4 *)next)[i] = words;
+        if (before && any(MAY_BE_NON_FINITE(words)))
+            found |= scanQuads(now, before, i, i + 1, 1, high, low);
+    }
+    return found;
+}
+
+// The first quad of a work-item on a CPU. It is aligned for a vector of four quads.
+DEVICE u64 firstQuadOf(u64 id, u64 quads)
+{
+    return min(id * 4 * (quads / 4 / get_global_size(0) + 1), quads);
+}
+
 __kernel void kwb_watch_scan(const __global uchar *now, const __global uchar *before, u64 bytes,
-                             u32 high, u32 low, u32 consecutive, volatile __global u32 *results,
-                             u32 slot)
+                             u32 isCpu, volatile __global u32 *results, u32 slot,
+                             __global uchar *next, u32 high, u32 low)
 {
     const u64 id = get_global_id(0), size = get_global_size(0), quads = bytes / 16;
-    const u64 share = (quads + size - 1) / size;
-    const u32 found =
-        scanBytes(now, before, quads * 16 + id * 8, bytes, size * 8) |
-        (consecutive ? scanBlocks(now, before, id * share, min((id + 1) * share, quads), high, low)
-                     : scanQuads(now, before, id, quads, size, high, low));
-    if ((found & ~results[slot]) != 0)
+    u32 found = isCpu ? scanOnCpu(now, before, next, firstQuadOf(id, quads),
+                                  firstQuadOf(id + 1, quads), high, low)
+                      : scanOnGpu(now, before, next, quads, high, low);
+    for (u64 at = quads * 16 + id; next && at < bytes; at += size)
+        next[at] = now[at];
+    if (before)
+        found |= scanBytes(now, before, quads * 16 + id * 8, bytes, size * 8);
+    if (found != 0 && (found & ~results[slot]) != 0)
         atomic_or(results + slot, found);
+}
+
+// The result is 1 if the region differs from its copy.
+__kernel void kwb_watch_compare(const __global uchar *now, const __global uchar *before, u64 bytes,
+                                u32 isCpu, volatile __global u32 *results, u32 slot)
+{
+    const u64 id = get_global_id(0), size = get_global_size(0), quads = bytes / 16;
+    const u64 last = isCpu ? firstQuadOf(id + 1, quads) : quads;
+    uint4 changed = 0;
+    for (u64 i = isCpu ? firstQuadOf(id, quads) : id; i < last; i += isCpu ? 1 : size)
+        changed |= LOAD_QUAD(now, i) ^ LOAD_QUAD(before, i);
+    for (u64 at = quads * 16 + id; at < bytes; at += size)
+        changed.x |= now[at] ^ before[at];
+    if (any(changed != 0))
+        results[slot] = 1;
 }
 
 #else

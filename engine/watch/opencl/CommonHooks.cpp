@@ -42,6 +42,15 @@ void markIfMemory([[maybe_unused]] Argument argument)
     }
 }
 
+template <class First, class... Rest>
+void countIfCommand([[maybe_unused]] First first, Rest...)
+{
+    if constexpr (std::is_same_v<First, cl_command_queue> && sizeof...(Rest) > 0) {
+        if (const auto queue = isCatching() ? objects().queues.find(first) : nullptr)
+            ++queue->commands;
+    }
+}
+
 /// The name of the kernel that an argument is, if any.
 template <class Argument>
 std::string kernelNamedBy([[maybe_unused]] Argument argument)
@@ -96,6 +105,7 @@ struct Hook<Entry, CallEffect, Result (*)(Arguments...)> {
     static void recordSuccess([[maybe_unused]] Result result,
                               [[maybe_unused]] Arguments... arguments)
     {
+        countIfCommand(arguments...);
         if constexpr (requires { objects().created(result); })
             objects().created(result);
         if constexpr (std::is_same_v<Result, cl_mem>)
@@ -139,7 +149,13 @@ void hookCommonCalls(cl_icd_dispatch &table)
     HOOK(None, clSetKernelArg); HOOK(None, clSetKernelArgSVMPointer);
     HOOK(None, clSetKernelExecInfo); HOOK(None, clEnqueueNDRangeKernel);
     HOOK(None, clCreateUserEvent); HOOK(None, clSetUserEventStatus); HOOK(None, clFlush);
-    HOOK(None, clReleaseMemObject);
+    HOOK(None, clRetainMemObject); HOOK(None, clReleaseMemObject);
+    HOOK(None, clRetainEvent); HOOK(None, clReleaseEvent); HOOK(None, clSetEventCallback);
+    HOOK(None, clEnqueueMarker); HOOK(None, clEnqueueMarkerWithWaitList);
+    HOOK(None, clEnqueueWaitForEvents); HOOK(None, clEnqueueBarrierWithWaitList);
+    HOOK(None, clEnqueueReleaseGLObjects); HOOK(None, clEnqueueSVMUnmap);
+    HOOK(None, clEnqueueSVMFree); HOOK(None, clCreateProgramWithBuiltInKernels);
+    HOOK(None, clSetProgramSpecializationConstant);
 
     HOOK(Retains, clRetainContext); HOOK(Releases, clReleaseContext);
     HOOK(Retains, clRetainCommandQueue); HOOK(Releases, clReleaseCommandQueue);

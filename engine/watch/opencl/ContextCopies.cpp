@@ -1,24 +1,19 @@
 #include "watch/opencl/ContextCopies.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kwb {
-namespace {
-
-constexpr const char *scanSource =
-#include "scan.inc"
-    ;
-
-} // namespace
 
 ContextCopies::ContextCopies(Reporter &reporter, cl_context context, cl_device_id device)
-    : m_reporter(reporter), m_context(context), m_device(device),
+    : m_reporter(reporter), m_context(context),
       m_deviceName(queriedText(driver->clGetDeviceInfo, device, CL_DEVICE_NAME)),
       m_isCpu((queried<cl_device_type>(driver->clGetDeviceInfo, device, CL_DEVICE_TYPE) &
                CL_DEVICE_TYPE_CPU) != 0),
       m_deviceBytes(
           queried<std::int64_t>(driver->clGetDeviceInfo, device, CL_DEVICE_GLOBAL_MEM_SIZE)),
-      m_computeUnits(queried<cl_uint>(driver->clGetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS))
+      m_queue(driver->clCreateCommandQueue(context, device, 0, nullptr)),
+      m_kernels(context, device, m_isCpu, m_queue.get())
 {}
 
 template <class Predicate>
@@ -35,41 +30,48 @@ void ContextCopies::removeCopies(const Predicate &isUnneeded)
 ContextCopies::~ContextCopies()
 {
     removeCopies([](const Copy &) { return true; });
-    // The read that waits behind an overrunning launch will still write the results.
-    if (overrun)
-        std::ignore = m_hostResults.release();
+}
+
+void ContextCopies::beginLaunch()
+{
+    ++m_launch;
+    if (std::exchange(m_hasSavedCopies, false))
+        removeCopies([](const Copy &copy) { return copy.isSaved; });
+}
+
+/// How many bytes of further copies would still leave the program enough.
+std::int64_t ContextCopies::freeBytes() const
+{
+    // A CPU device's copies are files, which take none of the memory that the driver hands out.
+    std::int64_t room = m_isCpu ? m_reporter.control().maxCaptureBytes * 2
+                                : m_deviceBytes / 10 * 9 - objects().memoryBytes;
+    for (const Copy &copy : m_copies)
+        room -= copy.bytes;
+    return room;
 }
 
 void ContextCopies::makeRoom(std::int64_t bytes)
 {
-    // A CPU device's copies are files, which take none of the memory that the driver hands out.
-    const std::int64_t room = m_isCpu ? m_reporter.control().maxCaptureBytes * 2
-                                      : m_deviceBytes / 10 * 9 - objects().memoryBytes;
-    const auto fits = [&] {
-        std::int64_t total = bytes;
-        for (const Copy &copy : m_copies)
-            total += copy.bytes;
-        return total <= room;
-    };
     constexpr std::uint64_t launchesToKeepSpares = 16;
     removeCopies([&](const Copy &copy) {
         return copy.source.expired() && copy.lastLaunch + launchesToKeepSpares < m_launch;
     });
-    if (!fits())
+    if (bytes > freeBytes())
         removeCopies([&](const Copy &copy) { return copy.lastLaunch != m_launch; });
-    if (!fits() && bytes > 0)
+    if (bytes > 0 && bytes > freeBytes())
         throw CannotSave("the device has no room for a copy of its data");
 }
 
 ContextCopies::Copy &ContextCopies::copyFor(const SourceMemory &source, bool isScratch)
 {
     auto found = std::ranges::find_if(m_copies, [&](const Copy &copy) {
-        return copy.isScratch == isScratch && copy.source.lock() == source.state;
+        return copy.bytes == source.bytes && copy.isScratch == isScratch &&
+               copy.source.lock() == source.state;
     });
     if (found != m_copies.end())
         return *found;
     found = std::ranges::find_if(m_copies, [&](const Copy &copy) {
-        return copy.source.expired() && copy.bytes == source.bytes;
+        return copy.bytes == source.bytes && copy.source.expired();
     });
     if (found == m_copies.end()) {
         makeRoom(source.bytes);
@@ -101,44 +103,56 @@ void ContextCopies::giveFile(Copy &copy)
     copy.file = std::make_shared<SharedFile>(m_reporter.folder() / copy.fileName, copy.bytes);
 }
 
-ContextCopies::Copy &ContextCopies::update(const SourceMemory &source, const QueuePlace &place,
-                                           std::vector<OwnedEvent> &commands, bool isScratch)
+ContextCopies::Copy &ContextCopies::update(const SourceMemory &source, CommandChain &chain,
+                                           bool isScratch)
 {
     Copy &copy = copyFor(source, isScratch);
     copy.lastLaunch = m_launch;
-    const std::pair now(source.state->version.load(), objects().epoch.load());
+    const auto now = source.versionAndEpoch();
     if (copy.versionAndEpoch == now && !source.state->isVolatile && !isScratch)
         return copy;
 
-    cl_event command = nullptr;
+    constexpr auto event = CommandChain::Event::IfNeeded;
+    // PoCL copies a buffer on one thread, while a kernel uses them all.
+    constexpr std::int64_t parallelBytes = 1 << 20;
     copy.versionAndEpoch.reset();
     if (source.imageSize) {
         const std::array<std::size_t, 3> origin{};
         std::array<std::size_t, 3> size{};
         std::ranges::copy(*source.imageSize, size.begin());
-        requireCl(driver->clEnqueueCopyImageToBuffer(place.queue, source.memory, copy.memory.get(),
-                                                     origin.data(), size.data(), 0,
-                                                     place.waitCount(), place.waitList(), &command),
-                  "copy an image");
+        chain.add("copy an image", event, driver->clEnqueueCopyImageToBuffer, source.memory,
+                  copy.memory.get(), origin.data(), size.data(), 0);
+    } else if (m_isCpu && copy.bytes >= parallelBytes && m_kernels.isAvailable()) {
+        m_kernels.enqueueScan(chain, {source.memory, nullptr, copy.bytes, copy.memory.get()}, {},
+                              0);
     } else {
-        requireCl(driver->clEnqueueCopyBuffer(place.queue, source.memory, copy.memory.get(), 0, 0,
-                                              copy.bytes, place.waitCount(), place.waitList(),
-                                              &command),
-                  "copy a buffer");
+        chain.add("copy a buffer", event, driver->clEnqueueCopyBuffer, source.memory,
+                  copy.memory.get(), 0, 0, copy.bytes);
     }
-    commands.emplace_back(command);
     copy.versionAndEpoch = now;
     copy.isInFile = m_isCpu;
     return copy;
 }
 
-cl_command_queue ContextCopies::ownQueue()
+ContextCopies::Copy *ContextCopies::spareFor(const SourceMemory &source)
 {
-    cl_int code = CL_SUCCESS;
-    if (!m_queue)
-        m_queue.reset(driver->clCreateCommandQueue(m_context, m_device, 0, &code));
-    requireCl(code, "create a queue");
-    return m_queue.get();
+    if (freeBytes() < 2 * source.bytes)
+        return nullptr;
+    try {
+        Copy &copy = copyFor(source, true);
+        copy.lastLaunch = m_launch;
+        copy.isInFile = m_isCpu;
+        return &copy;
+    } catch (const std::runtime_error &) {
+        return nullptr; // The next launch copies the buffer itself.
+    }
+}
+
+void ContextCopies::promote(Copy &after, Copy &before)
+{
+    after.isScratch = false;
+    after.versionAndEpoch = {before.versionAndEpoch->first + 1, before.versionAndEpoch->second};
+    before.source.reset();
 }
 
 void ContextCopies::moveToFile(Copy &copy)
@@ -148,7 +162,7 @@ void ContextCopies::moveToFile(Copy &copy)
     const Clock::time_point start = Clock::now();
     if (!copy.file)
         giveFile(copy);
-    requireCl(driver->clEnqueueReadBuffer(ownQueue(), copy.memory.get(), CL_TRUE, 0, copy.bytes,
+    requireCl(driver->clEnqueueReadBuffer(m_queue.get(), copy.memory.get(), CL_TRUE, 0, copy.bytes,
                                           copy.file->bytes().data(), 0, nullptr, nullptr),
               "read a copy of a buffer");
     copy.isInFile = true;
@@ -158,7 +172,11 @@ void ContextCopies::moveToFile(Copy &copy)
 std::string ContextCopies::save(Copy &copy)
 {
     moveToFile(copy);
-    return m_reporter.writeFile({copy.file->bytes().data(), copy.file->bytes().size()});
+    std::string name = m_reporter.newFileName();
+    std::filesystem::create_hard_link(m_reporter.folder() / copy.fileName,
+                                      m_reporter.folder() / name);
+    copy.isSaved = m_hasSavedCopies = true;
+    return name;
 }
 
 bool ContextCopies::canAffordFiles() const
@@ -170,79 +188,6 @@ bool ContextCopies::isNewShape(std::size_t hash)
 {
     constexpr std::size_t maxShapes = 1000;
     return m_shapes.size() < maxShapes && m_shapes.insert(hash).second;
-}
-
-void ContextCopies::buildScanKernel()
-{
-    cl_int code = CL_SUCCESS;
-    const char *source = scanSource;
-    const OwnedProgram program(
-        driver->clCreateProgramWithSource(m_context, 1, &source, nullptr, &code));
-    requireCl(code, "load the kernel that scans for NaN");
-    requireCl(driver->clBuildProgram(program.get(), 1, &m_device, "-w", nullptr, nullptr),
-              "build the kernel that scans for NaN");
-    m_results.reset(driver->clCreateBuffer(m_context, CL_MEM_COPY_HOST_PTR, sizeof(Results),
-                                           m_hostResults->data(), &code));
-    requireCl(code, "allocate a buffer");
-    m_scanKernel.reset(driver->clCreateKernel(program.get(), "kwb_watch_scan", &code));
-    requireCl(code, "create the kernel that scans for NaN");
-}
-
-OwnedEvent ContextCopies::enqueueScan(cl_mem now, const Copy &before, ScanMasks masks,
-                                      unsigned slot, const QueuePlace &place)
-{
-    if (!m_scanKernel && m_whyNoScanKernel.empty()) {
-        try {
-            buildScanKernel();
-        } catch (const CannotSave &error) {
-            m_whyNoScanKernel = error.what();
-        }
-    }
-    if (!m_scanKernel)
-        throw CannotSave(m_whyNoScanKernel);
-    if (slot >= m_hostResults->size())
-        throw CannotSave("it writes too many buffers");
-
-    cl_uint index = 0;
-    const auto set = [&]<class T>(T value) {
-        const std::array<T, 1> bytes{value};
-        requireCl(driver->clSetKernelArg(m_scanKernel.get(), index++, sizeof bytes, bytes.data()),
-                  "set an argument");
-    };
-    std::apply([&](auto... values) { (set(values), ...); },
-               std::tuple(now, before.memory.get(), before.bytes, masks.high, masks.low,
-                          cl_uint(m_isCpu), m_results.get(), slot));
-    // The sizes never change, since some drivers compile again for each size.
-    const std::size_t local = m_isCpu ? 1 : 64;
-    const std::size_t global = m_computeUnits * (m_isCpu ? 1 : 2048);
-    cl_event command = nullptr;
-    requireCl(driver->clEnqueueNDRangeKernel(place.queue, m_scanKernel.get(), 1, nullptr, &global,
-                                             &local, place.waitCount(), place.waitList(), &command),
-              "launch the kernel that scans for NaN");
-    return OwnedEvent(command);
-}
-
-OwnedEvent ContextCopies::enqueueReadResults(const QueuePlace &place)
-{
-    cl_event command = nullptr;
-    requireCl(driver->clEnqueueReadBuffer(place.queue, m_results.get(), CL_FALSE, 0,
-                                          sizeof(Results), m_hostResults->data(), place.waitCount(),
-                                          place.waitList(), &command),
-              "read a buffer");
-    return OwnedEvent(command);
-}
-
-std::vector<std::uint32_t> ContextCopies::takeResults(std::size_t count)
-{
-    std::vector results(m_hostResults->begin(), m_hostResults->begin() + count);
-    if (*m_hostResults != Results{}) {
-        *m_hostResults = {};
-        requireCl(driver->clEnqueueWriteBuffer(ownQueue(), m_results.get(), CL_TRUE, 0,
-                                               sizeof(Results), m_hostResults->data(), 0, nullptr,
-                                               nullptr),
-                  "write a buffer");
-    }
-    return results;
 }
 
 } // namespace kwb

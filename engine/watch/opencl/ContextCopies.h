@@ -1,6 +1,7 @@
 #pragma once
 
 #include "watch/opencl/Objects.h"
+#include "watch/opencl/ScanKernels.h"
 
 #include <list>
 
@@ -12,11 +13,17 @@ struct SourceMemory {
     std::shared_ptr<MemoryState> state;
     std::int64_t bytes = 0;
     std::optional<Extent> imageSize;
+    /// A command on another queue may change parts of the buffer that the launch does not use.
+    bool isShared = false;
+
+    std::pair<std::uint64_t, std::uint64_t> versionAndEpoch() const
+    {
+        return {state->version, objects().epoch};
+    }
 };
 
-/// The commands that the layer enqueues for one device of one context: it copies buffers before a
-/// launch, and scans them afterwards. A copy is kept, and made again only after its source may have
-/// changed.
+/// The layer's copies of the program's memory, on one device of one context. A copy is kept, and
+/// made again only after its source may have changed.
 class ContextCopies
 {
 public:
@@ -31,6 +38,7 @@ public:
         OwnedMemory memory;
         std::optional<std::pair<std::uint64_t, std::uint64_t>> versionAndEpoch;
         bool isInFile = false;
+        bool isSaved = false; ///< the engine has the file, so it must not change
         std::uint64_t lastLaunch = 0;
     };
 
@@ -42,60 +50,54 @@ public:
     const std::string &deviceName() const { return m_deviceName; }
     bool isCpu() const { return m_isCpu; }
     /// Starts a launch, whose copies are then safe from being freed.
-    void beginLaunch() { ++m_launch; }
+    void beginLaunch();
     /// Frees the copies of earlier launches if `bytes` more would leave the program short.
     void makeRoom(std::int64_t bytes);
 
-    /// Brings a source's copy up to date. Adds the command that this takes, if any, to `commands`.
-    Copy &update(const SourceMemory &source, const QueuePlace &place,
-                 std::vector<OwnedEvent> &commands, bool isScratch = false);
+    /// Brings a source's copy up to date.
+    Copy &update(const SourceMemory &source, CommandChain &chain, bool isScratch = false);
+    /// A scratch copy for the caller to fill, or null if there is no room to spare.
+    Copy *spareFor(const SourceMemory &source);
+    /// Lets a scratch copy, which was filled after a launch, replace the copy from before it. The
+    /// launch must have been the only change of the source, and must count as one.
+    static void promote(Copy &after, Copy &before);
     /// Reads a copy into its file, unless it is there already.
     void moveToFile(Copy &copy);
-    /// Writes a copy to a new file that nothing else will change, and returns the file's name.
+    /// Gives a copy's file away under a new name, which it returns. Nothing will change the file.
     std::string save(Copy &copy);
     /// Whether the time spent in moveToFile() leaves room for more.
     bool canAffordFiles() const;
     /// Whether no launch with this hash of its kernel and sizes has been seen.
     bool isNewShape(std::size_t hash);
 
-    /// Enqueues the comparison of a buffer with its copy. `slot` counts the scans of a launch.
-    OwnedEvent enqueueScan(cl_mem now, const Copy &before, ScanMasks masks, unsigned slot,
-                           const QueuePlace &place);
-    /// Enqueues the reading of the scans' results, which takeResults() returns afterwards.
-    OwnedEvent enqueueReadResults(const QueuePlace &place);
-    std::vector<std::uint32_t> takeResults(std::size_t count);
+    ScanKernels &kernels() { return m_kernels; }
 
-    /// A launch that overran the watchdog, and may still be running.
+    /// The last command of a launch that overran the watchdog, and may still be running.
     OwnedEvent overrun;
+    /// How long each kernel's last launch took, by WatchedKernel::id.
+    std::map<int, std::chrono::nanoseconds> lastDurations;
 
 private:
-    using Results = std::array<std::uint32_t, 256>;
-
+    std::int64_t freeBytes() const;
     Copy &copyFor(const SourceMemory &source, bool isScratch);
     void giveFile(Copy &copy);
     template <class Predicate>
     void removeCopies(const Predicate &isUnneeded);
-    cl_command_queue ownQueue();
-    void buildScanKernel();
 
     Reporter &m_reporter;
     cl_context m_context;
-    cl_device_id m_device;
     std::string m_deviceName;
     bool m_isCpu;
     std::int64_t m_deviceBytes;
-    std::size_t m_computeUnits;
     std::uint64_t m_launch = 0;
     std::list<Copy> m_copies;
+    bool m_hasSavedCopies = false;
     std::set<std::size_t> m_shapes;
     Clock::time_point m_start = Clock::now();
     Clock::duration m_fileTime{};
 
     OwnedQueue m_queue; ///< reads copies while the program's queue is stuck
-    OwnedKernel m_scanKernel;
-    std::string m_whyNoScanKernel;
-    OwnedMemory m_results;
-    std::unique_ptr<Results> m_hostResults = std::make_unique<Results>();
+    ScanKernels m_kernels;
 };
 
 } // namespace kwb

@@ -57,6 +57,12 @@ inline cl_int statusOf(cl_event event)
     return code == CL_SUCCESS ? status : code;
 }
 
+/// One of an event's times in nanoseconds, by the device's clock. A failure gives zero.
+inline std::int64_t timeOf(cl_event event, cl_profiling_info name)
+{
+    return queried<std::int64_t>(driver->clGetEventProfilingInfo, event, name);
+}
+
 /// Lets a std::unique_ptr release a handle with a function of the dispatch table.
 template <auto Release>
 struct ClReleaser {

@@ -19,20 +19,37 @@ void reportEnded(Reporter &reporter, QueueState &queue)
     const std::unique_lock lock(queue.mutex, std::try_to_lock);
     while (lock && !queue.pending.empty()) {
         const QueueState::Pending &launch = queue.pending.front();
-        if (statusOf(launch.event.get()) > CL_COMPLETE)
+        cl_event event = launch.event.get();
+        if (statusOf(event) > CL_COMPLETE)
             return;
-        const auto time = [&](cl_profiling_info name) {
-            return queried<std::int64_t>(driver->clGetEventProfilingInfo, launch.event.get(), name);
-        };
         // The device has a clock of its own, so only differences of its times are used.
-        if (const std::int64_t start = time(CL_PROFILING_COMMAND_START); start != 0)
+        if (const std::int64_t start = timeOf(event, CL_PROFILING_COMMAND_START); start != 0)
             reporter.send(
                 event::Timed{launch.kernel, queue.number,
-                             launch.enqueuedAt + start - time(CL_PROFILING_COMMAND_QUEUED),
-                             time(CL_PROFILING_COMMAND_END) - start});
+                             launch.enqueuedAt + start - timeOf(event, CL_PROFILING_COMMAND_QUEUED),
+                             timeOf(event, CL_PROFILING_COMMAND_END) - start});
         queue.pending.pop_front();
         --pendingLaunches;
     }
+}
+
+/// Reading a launch's times takes a microsecond on some drivers. Most are therefore read while the
+/// last launches still run, and not after the device has fallen idle.
+cl_int finishQueue(cl_command_queue handle)
+{
+    Reporter *reporter = openClReporter();
+    const auto queue = reporter ? objects().queues.find(handle) : nullptr;
+    constexpr std::size_t share = 16;
+    OwnedEvent nearlyLast;
+    if (queue) {
+        const std::scoped_lock lock(queue->mutex);
+        if (const std::size_t count = queue->pending.size(); count >= 2 * share)
+            nearlyLast = retained(queue->pending[count - count / share].event.get());
+    }
+    if (cl_event event = nearlyLast.get();
+        event && driver->clWaitForEvents(1, &event) == CL_SUCCESS)
+        reportEnded(*reporter, *queue);
+    return commonHooks.clFinish(handle);
 }
 
 cl_command_queue markProfiling(cl_command_queue queue, bool isHidden)
@@ -148,7 +165,7 @@ cl_int setEventCallback(cl_event event, cl_int status, EventCallback function, v
 {
     using Callback = std::pair<EventCallback, void *>;
     if (!function)
-        return driver->clSetEventCallback(event, status, function, data);
+        return commonHooks.clSetEventCallback(event, status, function, data);
     const auto run = [](cl_event ended, cl_int reached, void *pointer) {
         const std::unique_ptr<Callback> callback(static_cast<Callback *>(pointer));
         const bool wasInCallback = std::exchange(isInCallback, true);
@@ -156,7 +173,7 @@ cl_int setEventCallback(cl_event event, cl_int status, EventCallback function, v
         isInCallback = wasInCallback;
     };
     auto *callback = new Callback(function, data);
-    const cl_int code = driver->clSetEventCallback(event, status, run, callback);
+    const cl_int code = commonHooks.clSetEventCallback(event, status, run, callback);
     if (code != CL_SUCCESS)
         delete callback;
     return code;
@@ -191,7 +208,7 @@ cl_int submitAndCheck(Reporter &reporter, const EnqueueCall &call, KernelState &
     std::shared_ptr<ContextCopies> &copies = context->copies[queue.device];
     if (!copies)
         copies = std::make_shared<ContextCopies>(reporter, queue.context, queue.device);
-    OpenClLaunch launch(reporter, call, kernel, *copies);
+    OpenClLaunch launch(reporter, call, kernel, queue, *copies);
     Catcher catcher(reporter, *kernel.watched, number, launch);
     const cl_int code = submit(reporter, call, kernel, queue, event);
     launch.setEvent(event.get());
@@ -288,6 +305,7 @@ void hookLaunches(cl_icd_dispatch &table)
     table.clCreateCommandQueue = createQueue;
     table.clCreateCommandQueueWithProperties = createQueueWithProperties;
     table.clGetCommandQueueInfo = getQueueInfo;
+    table.clFinish = finishQueue;
     table.clCreateKernelsInProgram = createKernels;
     table.clCloneKernel = cloneKernel;
     table.clSetKernelArg = setArgument;

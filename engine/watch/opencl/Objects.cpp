@@ -24,7 +24,13 @@ void Objects::created(cl_command_queue queue)
     state->number = ++lastQueueNumber;
     state->context = queried<cl_context>(driver->clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
     state->device = queried<cl_device_id>(driver->clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
+    const auto properties = queried<cl_command_queue_properties>(driver->clGetCommandQueueInfo,
+                                                                 queue, CL_QUEUE_PROPERTIES);
+    state->isInOrder = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
     queues.add(queue, state);
+    if (Reporter *reporter = openClReporter(); reporter && (properties & CL_QUEUE_ON_DEVICE) != 0)
+        reporter->send(event::Missed{"The program made a queue on the device. Launches that a "
+                                     "kernel enqueues count as part of that kernel's."});
 }
 
 void Objects::created(cl_kernel kernel)

@@ -17,6 +17,9 @@ class ContextCopies;
 struct ParameterFacts {
     cl_kernel_arg_address_qualifier space = 0; ///< 0 if the driver gives no description
     bool isReadOnly = false;
+    /// The kernel was seen to write here, although the parameter or its buffer is read-only.
+    bool isWrittenAnyway = false;
+    std::uint64_t readOnlyLaunches = 0;
     Suspects suspects;
     Suspects untypedSuspects; ///< see RegionUse::addWriter()
 };
@@ -30,6 +33,7 @@ struct ProgramState {
     std::string whyNotSaveable;
     /// The program was made from the binary of a program that was built from source.
     bool hasInheritedSource = false;
+    std::atomic<bool> hasBeenLaunched = false;
     std::mutex mutex; ///< guards `record` and `parameters` once the program has kernels
     std::map<std::string, std::vector<ParameterFacts>> parameters; ///< by kernel
 };
@@ -70,6 +74,9 @@ struct QueueState {
     cl_context context = nullptr;
     cl_device_id device = nullptr;
     bool hasHiddenProfiling = false; ///< the layer, not the program, asked for profiling
+    bool isInOrder = true;
+    std::atomic<std::uint64_t> commands = 0; ///< how many the program has enqueued
+    std::uint64_t endedCommands = 0;         ///< how many of them a checked launch has outlasted
     std::mutex mutex;
     std::deque<Pending> pending;
 };

@@ -1,9 +1,11 @@
 #include "watch/opencl/OpenClLaunch.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <future>
 #include <thread>
+#include <utility>
 
 namespace kwb {
 namespace {
@@ -67,19 +69,6 @@ Handle handleIn(const std::string &bytes)
     return handle;
 }
 
-std::vector<cl_event> handlesOf(const std::vector<OwnedEvent> &events)
-{
-    std::vector<cl_event> handles(events.size());
-    std::ranges::transform(events, handles.begin(), &OwnedEvent::get);
-    return handles;
-}
-
-void waitFor(const std::vector<OwnedEvent> &events)
-{
-    requireCl(driver->clWaitForEvents(cl_uint(events.size()), handlesOf(events).data()),
-              "finish the commands before the launch");
-}
-
 /// A future that becomes ready when the event ends.
 std::future<void> endOf(cl_event event)
 {
@@ -95,8 +84,9 @@ std::future<void> endOf(cl_event event)
 } // namespace
 
 OpenClLaunch::OpenClLaunch(Reporter &reporter, const EnqueueCall &call, KernelState &kernel,
-                           ContextCopies &copies)
-    : m_reporter(reporter), m_call(call), m_kernel(kernel), m_copies(copies)
+                           QueueState &queue, ContextCopies &copies)
+    : m_reporter(reporter), m_call(call), m_kernel(kernel), m_queue(queue), m_copies(copies),
+      m_earlierCommands(queue.commands), m_copying(call.place, queue.isInOrder)
 {
     copies.beginLaunch();
     record.device = copies.deviceName();
@@ -108,11 +98,26 @@ OpenClLaunch::OpenClLaunch(Reporter &reporter, const EnqueueCall &call, KernelSt
         std::copy_n(call.local, call.dimensions, record.local.emplace(Extent{1, 1, 1}).begin());
 }
 
+void OpenClLaunch::setEvent(cl_event event)
+{
+    m_event = event;
+    m_checking.emplace(QueuePlace{m_call.place.queue, {&m_event, m_queue.isInOrder ? 0U : 1U}},
+                       m_queue.isInOrder);
+}
+
 const char *OpenClLaunch::whyNotAwaitable()
 {
     if (m_copies.overrun && statusOf(m_copies.overrun.get()) > CL_COMPLETE)
         return behindOverrunText;
-    m_copies.overrun.reset();
+    // The results that came too late must not count against this launch.
+    try {
+        if (std::exchange(m_copies.overrun, nullptr))
+            m_copies.kernels().takeResults();
+    } catch (const CannotSave &) {
+        return "A launch was not checked, because the device has failed.";
+    }
+    if (std::ranges::any_of(m_call.place.after, [](cl_event each) { return statusOf(each) < 0; }))
+        return "A launch was not checked, because it waited for a command that had failed.";
     if (objects().openUserEvents > 0)
         return "A launch was timed but not checked, because it may have waited for a user event.";
     return nullptr;
@@ -129,7 +134,7 @@ std::vector<ParameterFacts> &OpenClLaunch::parameterFacts()
 
 void OpenClLaunch::describe(bool thoroughly)
 {
-    // Earlier kernels may have written through pointers that they declare const.
+    // Earlier kernels may have written outside their buffers, or unnoticed through const pointers.
     if (thoroughly)
         ++objects().epoch;
     if (!m_kernel.program)
@@ -141,6 +146,38 @@ void OpenClLaunch::describe(bool thoroughly)
     std::vector<ParameterFacts> &facts = parameterFacts();
     for (std::size_t i = 0; i < m_kernel.arguments.size(); ++i)
         record.arguments.push_back(describeArgument(m_kernel.arguments[i], facts[i]));
+    for (std::size_t i = 0; i < m_regions.size(); ++i) {
+        Region &region = m_regions[i];
+        if (uses[i].suspects)
+            region.reader = nullptr;
+        // Comparing takes as long as a scan, and few kernels break their word. It is therefore done
+        // for launches 1, 2, 4 and so on, with a copy that is certainly fresh.
+        region.isCompared = region.reader && !region.reader->isWrittenAnyway &&
+                            std::has_single_bit(++region.reader->readOnlyLaunches);
+        if (region.isCompared)
+            region.source.state->markWritten();
+    }
+    if (!m_kernel.program->hasBeenLaunched.exchange(true))
+        noteVariables();
+}
+
+void OpenClLaunch::noteVariables()
+{
+    const ProgramRecord &program = m_kernel.program->record;
+    if (program.form == ProgramRecord::Form::Source) {
+        if (program.options.find("-cl-std=") == std::string::npos ||
+            program.options.find("-cl-std=CL1") != std::string::npos)
+            return;
+        saveProgram();
+        m_reporter.send(event::MayHaveVariables{record.kernel, record.program});
+    } else if (auto *handle =
+                   queried<cl_program>(driver->clGetKernelInfo, m_call.kernel, CL_KERNEL_PROGRAM);
+               queried<std::size_t>(driver->clGetProgramBuildInfo, handle, m_queue.device,
+                                    CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE) > 0) {
+        m_reporter.send(event::Missed{"Its program has program-scope variables. Their values are "
+                                      "neither checked for NaN nor saved.",
+                                      record.kernel});
+    }
 }
 
 ArgumentRecord OpenClLaunch::describeArgument(const KernelState::Argument &given,
@@ -193,37 +230,36 @@ ArgumentRecord OpenClLaunch::describeMemory(cl_mem memory, ParameterFacts &facts
         region.bytes = queried<std::int64_t>(query, memory, CL_MEM_SIZE);
     }
 
-    const auto index =
-        std::ranges::find(m_sources, memory, &SourceMemory::memory) - m_sources.begin();
-    if (index == std::ssize(m_sources)) {
-        m_sources.push_back({memory, objects().memories.find(memory), region.bytes,
-                             region.image ? std::optional(region.image->size) : std::nullopt});
-        if (!m_sources.back().state)
+    const auto handleOf = [](const Region &each) { return each.source.memory; };
+    const auto index = std::ranges::find(m_regions, memory, handleOf) - m_regions.begin();
+    if (index == std::ssize(m_regions)) {
+        const SourceMemory source{memory, objects().memories.find(memory), region.bytes,
+                                  region.image ? std::optional(region.image->size) : std::nullopt,
+                                  argument.size > 0 && objects().lastQueueNumber > 1};
+        if (!source.state)
             throw CannotSave("it uses memory that an extension created");
+        m_regions.push_back({source, record.arguments.size()});
         record.regions.push_back(region);
         uses.emplace_back();
     }
     if (isWritable)
         uses[index].addWriter(facts.suspects, facts.untypedSuspects);
+    else if (!region.image && facts.space != CL_KERNEL_ARG_ADDRESS_CONSTANT)
+        m_regions[index].reader = &facts;
     argument.region = static_cast<int>(index);
     return argument;
 }
 
 void OpenClLaunch::keepCopies()
 {
-    const QueuePlace &place = m_call.place;
-    std::vector<OwnedEvent> commands;
-    for (const SourceMemory &source : m_sources)
-        m_before.push_back(&m_copies.update(source, place, commands));
+    for (Region &region : m_regions)
+        region.before = &m_copies.update(region.source, m_copying);
     // The watchdog's time must not include the commands that the launch waits for.
-    if (commands.empty()) {
-        cl_event marker = nullptr;
-        requireCl(driver->clEnqueueMarkerWithWaitList(place.queue, place.waitCount(),
-                                                      place.waitList(), &marker),
-                  "enqueue a marker");
-        commands.emplace_back(marker);
-    }
-    waitFor(commands);
+    if (!m_copying.isEmpty() || !m_call.place.after.empty() ||
+        m_queue.endedCommands != m_earlierCommands)
+        m_ready = m_copying.end();
+    if (m_ready && !m_queue.isInOrder)
+        m_copying.wait();
 }
 
 bool OpenClLaunch::prepareForCrash()
@@ -236,9 +272,11 @@ bool OpenClLaunch::prepareForCrash()
     shape.append(reinterpret_cast<const char *>(&record.global), sizeof record.global);
     if (m_copies.isCpu() || m_copies.isNewShape(std::hash<std::string>()(shape)) ||
         m_copies.canAffordFiles()) {
-        for (std::size_t i = 0; i < m_before.size(); ++i) {
-            m_copies.moveToFile(*m_before[i]);
-            record.regions[i].file = m_before[i]->fileName;
+        if (m_ready && !m_copies.isCpu())
+            m_copying.wait();
+        for (std::size_t i = 0; i < m_regions.size(); ++i) {
+            m_copies.moveToFile(*m_regions[i].before);
+            record.regions[i].file = m_regions[i].before->fileName;
         }
         saveProgram();
     }
@@ -247,33 +285,75 @@ bool OpenClLaunch::prepareForCrash()
 
 void OpenClLaunch::enqueueScans(std::span<const int> regions)
 {
-    cl_command_queue queue = m_call.place.queue;
-    std::vector<OwnedEvent> scans;
-    for (const int region : regions) {
-        std::vector<OwnedEvent> commands;
-        commands.push_back(retained(m_event));
-        const SourceMemory &source = m_sources[region];
-        cl_mem now = source.memory;
-        if (source.imageSize)
-            now = m_copies.update(source, {queue, {&m_event, 1}}, commands, true).memory.get();
-        scans.push_back(m_copies.enqueueScan(now, *m_before[region], uses[region].suspects->masks(),
-                                             static_cast<unsigned>(scans.size()),
-                                             {queue, handlesOf(commands)}));
+    for (const int index : regions) {
+        Region &region = m_regions[index];
+        const SourceMemory &source = region.source;
+        ScanKernels::Buffers buffers{source.memory, region.before->memory.get(), source.bytes};
+        ContextCopies::Copy *after = nullptr;
+        if (source.imageSize) {
+            after = &m_copies.update(source, *m_checking, true);
+            buffers.now = after->memory.get();
+        } else if (record.number > 1 && !source.state->isVolatile && !source.isShared) {
+            // A kernel's first launch is often its only one, and would pay for a needless copy.
+            after = m_copies.spareFor(source);
+            buffers.next = after ? after->memory.get() : nullptr;
+        }
+        m_copies.kernels().enqueueScan(*m_checking, buffers, uses[index].suspects->masks(),
+                                       m_slots);
+        region.after = after;
+        ++m_slots;
     }
-    m_scans = scans.size();
-    if (!scans.empty())
-        m_resultsEvent = m_copies.enqueueReadResults({queue, handlesOf(scans)});
+}
+
+void OpenClLaunch::enqueueComparisons()
+{
+    for (Region &region : m_regions) {
+        region.isCompared = region.isCompared && record.whyNotSaved.empty() &&
+                            m_slots < ScanKernels::maxResults && m_copies.kernels().isAvailable();
+        if (region.isCompared)
+            m_copies.kernels().enqueueComparison(
+                *m_checking,
+                {region.source.memory, region.before->memory.get(), region.source.bytes},
+                m_slots++);
+    }
 }
 
 Completion OpenClLaunch::await(std::chrono::nanoseconds limit)
 {
+    try {
+        enqueueComparisons();
+        if (m_slots > 0)
+            m_copies.kernels().enqueueRead(*m_checking, m_slots);
+    } catch (const CannotSave &) {
+        // A driver refuses all commands once the launch has crashed.
+        if (Completion completion = poll(m_event, limit);
+            completion.state != Completion::State::Finished)
+            return completion;
+        throw;
+    }
+    Completion completion = poll(m_slots > 0 ? m_checking->end() : m_event, limit);
+    m_hasFinished = completion.state == Completion::State::Finished;
+    if (m_hasFinished) {
+        m_queue.endedCommands = m_earlierCommands + 1;
+        m_copies.lastDurations[m_kernel.watched->id] =
+            std::chrono::nanoseconds(timeOf(m_event, CL_PROFILING_COMMAND_END) -
+                                     timeOf(m_event, CL_PROFILING_COMMAND_START));
+        takeResults();
+    }
+    return completion;
+}
+
+Completion OpenClLaunch::poll(cl_event last, std::chrono::nanoseconds limit)
+{
     using namespace std::chrono_literals;
-    cl_event last = m_resultsEvent ? m_resultsEvent.get() : m_event;
     driver->clFlush(m_call.place.queue);
-    // Polling would take a core from a CPU device, and a GPU's callbacks come late.
-    const std::future<void> end = m_copies.isCpu() ? endOf(last) : std::future<void>();
     const Clock::time_point enqueued = Clock::now();
     Clock::time_point started = enqueued;
+    // A short launch ends sooner than a sleeping thread wakes up. A longer one needs this core.
+    const bool isShort = !m_copies.isCpu() || m_copies.lastDurations[m_kernel.watched->id] < 20us;
+    while (isShort && statusOf(last) > CL_COMPLETE && Clock::now() - enqueued < 50us)
+        std::this_thread::yield();
+    std::future<void> end;
     for (;;) {
         const cl_int status = statusOf(m_event);
         const cl_int lastStatus = status == CL_COMPLETE ? statusOf(last) : status;
@@ -283,12 +363,16 @@ Completion OpenClLaunch::await(std::chrono::nanoseconds limit)
             return {};
         const Clock::time_point now = Clock::now();
         // A CPU's driver may compile for some seconds before the kernel runs.
-        if (m_copies.isCpu() && status > CL_RUNNING && now - enqueued < 60s)
+        if ((m_copies.isCpu() && status > CL_RUNNING && now - enqueued < 60s) ||
+            (m_ready && statusOf(m_ready) > CL_COMPLETE))
             started = now;
         if (status != CL_COMPLETE && now - started > limit) {
-            m_copies.overrun = retained(m_event);
+            m_copies.overrun = retained(last);
             return {Completion::State::Running};
         }
+        // Polling would take a core from a CPU device, and a GPU's callbacks come late.
+        if (m_copies.isCpu() && !end.valid())
+            end = endOf(last);
         if (end.valid())
             end.wait_for(5ms);
         else
@@ -296,9 +380,20 @@ Completion OpenClLaunch::await(std::chrono::nanoseconds limit)
     }
 }
 
-std::vector<std::uint32_t> OpenClLaunch::scanResults()
+/// Reads the comparisons' results, and leaves those of the scans in m_results.
+void OpenClLaunch::takeResults()
 {
-    return m_copies.takeResults(m_scans);
+    m_results = m_copies.kernels().takeResults();
+    for (std::size_t i = m_regions.size(); i-- > 0;) {
+        const Region &region = m_regions[i];
+        if (!region.isCompared)
+            continue;
+        // Another thread's command may have changed the buffer meanwhile.
+        if (m_results.back() != 0 &&
+            region.before->versionAndEpoch == region.source.versionAndEpoch())
+            region.reader->isWrittenAnyway = true;
+        m_results.pop_back();
+    }
 }
 
 void OpenClLaunch::saveProgram()
@@ -319,20 +414,20 @@ void OpenClLaunch::saveProgram()
 
 void OpenClLaunch::saveInputs(Completion::State state)
 {
-    if (state == Completion::State::Failed &&
-        !std::ranges::all_of(m_before, &ContextCopies::Copy::isInFile))
+    const auto isInFile = [](const Region &region) { return region.before->isInFile; };
+    if (state == Completion::State::Failed && !std::ranges::all_of(m_regions, isInFile))
         throw CannotSave(inputsLostText);
+    if (m_ready && !m_event)
+        m_copying.wait();
     saveProgram();
-    for (std::size_t i = 0; i < m_before.size(); ++i)
-        record.regions[i].file = m_copies.save(*m_before[i]);
+    for (std::size_t i = 0; i < m_regions.size(); ++i)
+        record.regions[i].file = m_copies.save(*m_regions[i].before);
 }
 
 std::string OpenClLaunch::saveResult(int region)
 {
-    std::vector<OwnedEvent> commands;
-    ContextCopies::Copy &after =
-        m_copies.update(m_sources[region], {m_call.place.queue}, commands, true);
-    waitFor(commands);
+    ContextCopies::Copy &after = m_copies.update(m_regions[region].source, *m_checking, true);
+    m_checking->wait();
     return m_copies.save(after);
 }
 
@@ -340,9 +435,19 @@ void OpenClLaunch::markWritten(bool everything)
 {
     if (everything)
         ++objects().epoch;
-    for (std::size_t i = 0; i < uses.size(); ++i) {
-        if (uses[i].suspects)
-            m_sources[i].state->markWritten();
+    for (std::size_t i = 0; i < m_regions.size(); ++i) {
+        const Region &region = m_regions[i];
+        const bool isWrittenAnyway = region.reader && region.reader->isWrittenAnyway;
+        if (uses[i].suspects || isWrittenAnyway)
+            region.source.state->markWritten();
+        if (region.after && m_hasFinished)
+            ContextCopies::promote(*region.after, *region.before);
+        if (isWrittenAnyway)
+            m_reporter.send(event::Missed{
+                "It writes to argument " + std::to_string(region.argument + 1) +
+                    ", which is a pointer to const or a read-only buffer. That memory is not "
+                    "checked for NaN, and the compiler may assume that it never changes.",
+                record.kernel});
     }
 }
 

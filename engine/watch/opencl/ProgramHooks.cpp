@@ -240,7 +240,7 @@ cl_int setSpecializationConstant(cl_program program, cl_uint id, std::size_t siz
 {
     if (const auto state = objects().programs.find(program))
         state->whyNotSaveable = "its program has specialisation constants";
-    return driver->clSetProgramSpecializationConstant(program, id, size, value);
+    return commonHooks.clSetProgramSpecializationConstant(program, id, size, value);
 }
 
 } // namespace

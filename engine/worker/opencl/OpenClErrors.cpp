@@ -1,3 +1,4 @@
+#include "common/model/OpenClCodes.h"
 #include "worker/opencl/OpenCl.h"
 
 #include <fmt/core.h>
@@ -10,10 +11,9 @@ namespace {
 /// How to report an OpenCL error code.
 struct KnownError {
     cl_int code;
-    const char *name;
     Status status;
-    const char *meaning;
     const char *advice;
+    const char *meaning;               ///< null if the code's general meaning is exact enough
     std::optional<Activity> onlyWhile; ///< empty if the code means the same in every activity
 };
 
@@ -24,54 +24,44 @@ constexpr const char *checkDriver = "Check the driver's installation, for exampl
 constexpr const char *checkSizes = "Change the launch's group size or global size.";
 constexpr const char *checkArguments = "Make the launch's arguments match the kernel.";
 
-#define CODE(name) name, #name
 constexpr std::array knownErrors = std::to_array<KnownError>({
-    {CODE(CL_DEVICE_NOT_AVAILABLE), Status::LaunchError, "the device is in use or switched off",
-     checkDriver},
-    {CODE(CL_INVALID_DEVICE), Status::LaunchError, "the device cannot be opened", checkDriver},
-    {CODE(CL_COMPILER_NOT_AVAILABLE), Status::BuildError, "the driver has no compiler",
-     checkDriver},
-    {CODE(CL_MEM_OBJECT_ALLOCATION_FAILURE), Status::OutOfMemory,
-     "the device has no room for a buffer", useLessMemory},
-    {CODE(CL_OUT_OF_HOST_MEMORY), Status::OutOfMemory, "the host is out of memory", useLessMemory},
-    {CODE(CL_INVALID_BUFFER_SIZE), Status::OutOfMemory, "a buffer is larger than the device allows",
-     useLessMemory},
-    {CODE(CL_OUT_OF_RESOURCES), Status::OutOfMemory, "the device has no room for a buffer",
-     useLessMemory, Activity::Allocating},
-    {CODE(CL_OUT_OF_RESOURCES), Status::BuildError,
-     "the compiler ran out of the device's resources",
-     "Use less private, local or constant memory in the kernel.", Activity::Building},
-    {CODE(CL_OUT_OF_RESOURCES), Status::LaunchError, "the device lacks the resources for this",
+    {CL_DEVICE_NOT_AVAILABLE, Status::LaunchError, checkDriver},
+    {CL_INVALID_DEVICE, Status::LaunchError, checkDriver, "the device cannot be opened"},
+    {CL_COMPILER_NOT_AVAILABLE, Status::BuildError, checkDriver},
+    {CL_MEM_OBJECT_ALLOCATION_FAILURE, Status::OutOfMemory, useLessMemory},
+    {CL_OUT_OF_HOST_MEMORY, Status::OutOfMemory, useLessMemory},
+    {CL_INVALID_BUFFER_SIZE, Status::OutOfMemory, useLessMemory,
+     "a buffer is larger than the device allows"},
+    {CL_OUT_OF_RESOURCES, Status::OutOfMemory, useLessMemory, "the device has no room for a buffer",
+     Activity::Allocating},
+    {CL_OUT_OF_RESOURCES, Status::BuildError,
+     "Use less private, local or constant memory in the kernel.",
+     "the compiler ran out of the device's resources", Activity::Building},
+    {CL_OUT_OF_RESOURCES, Status::LaunchError,
      "Try smaller groups, less local memory or fewer __constant arguments, and close other "
      "programs that use the device.",
-     Activity::Preparing},
-    {CODE(CL_OUT_OF_RESOURCES), Status::Crash,
-     "the kernel faulted, or needs more registers or local memory than a group can have",
+     "the device lacks the resources for this", Activity::Preparing},
+    {CL_OUT_OF_RESOURCES, Status::Crash,
      "Check each index in the kernel against its buffer's size, and try smaller groups.",
+     "the kernel faulted, or needs more registers or local memory than a group can have",
      Activity::Running},
-    {CODE(CL_INVALID_COMMAND_QUEUE), Status::Crash, "the driver gave up the queue after a fault",
-     checkIndices},
-    {CODE(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST), Status::Crash, "the kernel was aborted",
-     checkIndices},
-    {-9999, "NVIDIA's code", Status::Crash, "the kernel read or wrote an illegal address",
-     checkIndices},
-    {CODE(CL_INVALID_BUILD_OPTIONS), Status::BuildError, "the compiler refuses an option",
-     "Correct the compiler options and defines."},
-    {CODE(CL_INVALID_KERNEL_ARGS), Status::LaunchError, "an argument is missing", checkArguments},
-    {CODE(CL_INVALID_ARG_SIZE), Status::LaunchError, "an argument has the wrong size",
-     checkArguments},
-    {CODE(CL_INVALID_ARG_VALUE), Status::LaunchError, "an argument is of the wrong kind",
-     checkArguments},
-    {CODE(CL_INVALID_WORK_GROUP_SIZE), Status::LaunchError,
-     "the kernel cannot run in groups of this size", checkSizes},
-    {CODE(CL_INVALID_WORK_ITEM_SIZE), Status::LaunchError, "a group is too long in one dimension",
-     checkSizes},
-    {CODE(CL_INVALID_GLOBAL_WORK_SIZE), Status::LaunchError, "the launch is too large", checkSizes},
-    {CODE(CL_INVALID_GLOBAL_OFFSET), Status::LaunchError, "the launch is too large", checkSizes},
-    {CODE(CL_INVALID_VALUE), Status::LaunchError, "the driver refuses a value", checkSizes},
-    {CODE(CL_INVALID_OPERATION), Status::LaunchError, "the device cannot do this", checkDriver},
+    {CL_INVALID_COMMAND_QUEUE, Status::Crash, checkIndices,
+     "the driver gave up the queue after a fault"},
+    {CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, Status::Crash, checkIndices,
+     "the kernel was aborted"},
+    {-9999, Status::Crash, checkIndices},
+    {CL_INVALID_BUILD_OPTIONS, Status::BuildError, "Correct the compiler options and defines."},
+    {CL_INVALID_KERNEL_ARGS, Status::LaunchError, checkArguments},
+    {CL_INVALID_ARG_SIZE, Status::LaunchError, checkArguments},
+    {CL_INVALID_ARG_VALUE, Status::LaunchError, checkArguments},
+    {CL_INVALID_WORK_GROUP_SIZE, Status::LaunchError, checkSizes,
+     "the kernel cannot run in groups of this size"},
+    {CL_INVALID_WORK_ITEM_SIZE, Status::LaunchError, checkSizes},
+    {CL_INVALID_GLOBAL_WORK_SIZE, Status::LaunchError, checkSizes, "the launch is too large"},
+    {CL_INVALID_GLOBAL_OFFSET, Status::LaunchError, checkSizes, "the launch is too large"},
+    {CL_INVALID_VALUE, Status::LaunchError, checkSizes, "the driver refuses a value"},
+    {CL_INVALID_OPERATION, Status::LaunchError, checkDriver, "the device cannot do this"},
 });
-#undef CODE
 
 } // namespace
 
@@ -80,12 +70,11 @@ WorkError explain(cl_int code, std::string_view call, Activity activity)
     const auto *known = std::ranges::find_if(knownErrors, [&](const KnownError &each) {
         return each.code == code && each.onlyWhile.value_or(activity) == activity;
     });
-    if (known != knownErrors.end())
-        return {known->status,
-                fmt::format("{} gave {} ({}): {}.", call, known->name, code, known->meaning),
-                known->advice};
-
-    const std::string message = fmt::format("{} gave OpenCL error {}.", call, code);
+    const bool isKnown = known != knownErrors.end();
+    const std::string message =
+        fmt::format("{} gave {}.", call, openClErrorText(code, isKnown ? known->meaning : nullptr));
+    if (isKnown)
+        return {known->status, message, known->advice};
     if (activity == Activity::Running)
         return {Status::Crash, message + " The driver does not say whether the kernel is at fault.",
                 fmt::format("{} {}", checkIndices, checkDriver)};

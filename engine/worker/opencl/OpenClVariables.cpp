@@ -19,23 +19,6 @@ __kernel void kwb_copy_{0}(__global uchar *kwb_buffer, int kwb_to_variable) {{
 }}
 )";
 
-/// Program-scope variables came with OpenCL C 2.0, which a program has to ask for.
-bool mayHaveVariables(const Program &program)
-{
-    return !program.isBinary() && std::ranges::any_of(program.options, [](const std::string &each) {
-        return each.find("-cl-std=") != each.npos && each.find("-cl-std=CL1") == each.npos;
-    });
-}
-
-std::vector<VariableDeclaration> globalsOf(const Outline &outline)
-{
-    return filtered(variableDeclarations(outline), [](const VariableDeclaration &each) {
-        return each.scope.empty() &&
-               !hasAnyToken(each.type, {"__constant", "constant", "sampler_t", "extern", "^"}) &&
-               (each.isPointer || !hasToken(each.type, "const"));
-    });
-}
-
 /// The type's name without qualifiers. An atomic type has the layout of its plain type.
 std::string elementTypeName(Tokens type)
 {
@@ -109,7 +92,7 @@ std::vector<Variable> OpenClVariables::Analysis::usedBy(const std::string &kerne
     if (variables.empty())
         return {};
     const Outline outline(program, Api::OpenCl);
-    const std::vector<VariableDeclaration> declarations = globalsOf(outline);
+    const std::vector<VariableDeclaration> declarations = openClVariables(outline);
     const std::vector<Tokens> bodies = bodiesReachedFrom(outline, kernel);
     std::vector<Variable> used;
     for (Variable variable : variables) {
@@ -136,7 +119,7 @@ std::vector<Variable> OpenClVariables::Analysis::usedBy(const std::string &kerne
 
 std::shared_ptr<const OpenClVariables::Analysis> OpenClVariables::analyse(const Program &program)
 {
-    if (!mayHaveVariables(program))
+    if (!mayHaveOpenClVariables(program))
         return std::make_shared<const Analysis>(Analysis{program});
     return m_analyses.get(program, [&] {
         try {
@@ -152,7 +135,7 @@ std::shared_ptr<const OpenClVariables::Analysis> OpenClVariables::analyse(const 
 OpenClVariables::Analysis OpenClVariables::probe(const Program &program)
 {
     const Outline outline(program, Api::OpenCl);
-    const std::vector<VariableDeclaration> declarations = globalsOf(outline);
+    const std::vector<VariableDeclaration> declarations = openClVariables(outline);
     Analysis analysis{program};
     if (declarations.empty())
         return analysis;
