@@ -18,6 +18,22 @@ std::string settingText(const std::optional<Milliseconds> &time)
     return time ? timeText(*time) : "off";
 }
 
+/// Each line of the trail, with its values under its code.
+std::string trailText(const Finding &finding)
+{
+    std::string text;
+    for (const TrailLine &line : finding.trail) {
+        const std::string place = line.file == finding.file
+                                      ? fmt::format("{:>6} | ", line.line)
+                                      : fmt::format("    {}:{} | ", line.file, line.line);
+        if (!line.code.empty())
+            text += place + line.code + '\n' + wrapped(line.text, 13);
+        else
+            text += place + line.text + '\n';
+    }
+    return text.empty() ? "" : "  How the work-item got there:\n" + text;
+}
+
 } // namespace
 
 RunPrinter::RunPrinter(const Run &run) : m_run(run)
@@ -137,7 +153,7 @@ std::string RunPrinter::conclusion() const
             text += fmt::format(", in the {} stage", nameOf(*finding.stage));
         const std::string place = locationOf(finding);
         text += '\n' + wrapped(place.empty() ? finding.message : place + ": " + finding.message, 2);
-        text += wrapped(occurrenceOf(finding), 2);
+        text += wrapped(occurrenceOf(finding), 2) + trailText(finding);
         if (!finding.advice.empty() && std::ranges::count(advice, finding.advice) == 0)
             text += wrapped("Next: " + advice.emplace_back(finding.advice), 2);
     }

@@ -8,8 +8,10 @@ kwb_library(kwb_execution FOLDERS execution
 kwb_library(kwb_faults FOLDERS faults
     PUBLIC kwb_platform)
 
+kwb_library(kwb_trail FOLDERS trail PUBLIC kwb_faults)
+
 kwb_library(kwb_diagnosis FOLDERS diagnosis
-    PUBLIC kwb_execution kwb_faults)
+    PUBLIC kwb_execution kwb_trail)
 
 kwb_library(kwb_server FOLDERS server PUBLIC kwb_diagnosis)
 
@@ -22,7 +24,7 @@ if(KWB_HAVE_OCLGRIND)
     add_library(kwb-oclgrind MODULE)
     kwb_sources(kwb-oclgrind oclgrind)
     target_include_directories(kwb-oclgrind SYSTEM PRIVATE ${KWB_LLVM_INCLUDE})
-    target_link_libraries(kwb-oclgrind PRIVATE kwb_faults kwb_source ${KWB_OCLGRIND} ${KWB_LLVM})
+    target_link_libraries(kwb-oclgrind PRIVATE kwb_trail kwb_source ${KWB_OCLGRIND} ${KWB_LLVM})
     # Oclgrind is built without type information, which a class derived from its own would need.
     target_compile_options(kwb-oclgrind PRIVATE -fno-rtti -fno-semantic-interposition)
     set_target_properties(kwb-oclgrind PROPERTIES
@@ -31,7 +33,7 @@ if(KWB_HAVE_OCLGRIND)
 endif()
 
 kwb_library(kwb_ptx FOLDERS ptx
-    PUBLIC kwb_binary kwb_faults)
+    PUBLIC kwb_binary kwb_trail)
 
 if(KWB_HAVE_CUDA)
     # The compiler needs no driver, so it is tested on machines without a GPU.

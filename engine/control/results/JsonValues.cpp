@@ -28,13 +28,18 @@ std::vector<JsonField> jsonFields(Device &device)
             {"has_watchdog", device.hasWatchdog}};
 }
 
+std::vector<JsonField> jsonFields(TrailLine &line)
+{
+    return {{"file", line.file}, {"line", line.line}, {"text", line.text}, {"code", line.code}};
+}
+
 std::vector<JsonField> jsonFields(Finding &finding)
 {
     return {
         {"kind", finding.kind},     {"severity", finding.severity},  {"message", finding.message},
         {"advice", finding.advice}, {"stage", finding.stage},        {"file", finding.file},
         {"line", finding.line},     {"work_item", finding.workItem}, {"count", finding.count},
-        {"buffer", finding.buffer}, {"index", finding.index},        {"step", finding.step}};
+        {"buffer", finding.buffer}, {"index", finding.index},        {"step", finding.step}, {"trail", finding.trail}};
 }
 
 std::vector<JsonField> jsonFields(Coverage &coverage)

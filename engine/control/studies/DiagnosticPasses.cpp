@@ -66,6 +66,7 @@ DiagnosticPasses::DiagnosticPasses(const Setup &setup, const Device &device, Pla
     m_request.plan.checks.clear();
     m_request.budget = {timeBudget, setup.budget.memoryBytes};
     m_request.realDevice = device;
+    m_request.trailsWanted.emplace();
     if (m_hungGroup)
         m_request.focus = {*m_hungGroup};
     if (const auto symptom = std::ranges::find_if(m_point.findings, isSymptom);
@@ -117,8 +118,10 @@ void DiagnosticPasses::beginStep(const Pass &pass, Diagnosis state)
     append(m_point.findings, state.findings);
 }
 
-void DiagnosticPasses::reduceToTrial(std::vector<GroupSpan> focus)
+void DiagnosticPasses::reduceToTrial(std::vector<GroupSpan> focus, bool wantsTrails)
 {
+    if (!wantsTrails)
+        m_request.trailsWanted.reset();
     m_request.focus = std::move(focus);
     std::erase_if(m_pending, [](const Pass &pass) { return !isPerLaunch(pass.instrument); });
 }
@@ -204,6 +207,7 @@ void DiagnosticPasses::report(Reply reply, Milliseconds wallTime)
     Diagnosis &diagnosis = std::get<Diagnosis>(reply);
     if (pass.beginsStep())
         return beginStep(pass, std::move(diagnosis));
+    takeTrails(pass, diagnosis);
     for (Coverage &coverage : diagnosis.coverage)
         coverage.step = pass.step;
     for (Finding &finding : diagnosis.findings)
@@ -213,6 +217,29 @@ void DiagnosticPasses::report(Reply reply, Milliseconds wallTime)
     m_snapshot = std::move(diagnosis.snapshot);
     for (Finding &finding : diagnosis.findings)
         addFinding(std::move(finding), pass.instrument);
+}
+
+/// The checks on an OpenCL device record no values, so the Oclgrind pass that follows them gets the
+/// trails of their findings.
+void DiagnosticPasses::takeTrails(const Pass &pass, const Diagnosis &diagnosis)
+{
+    if (!m_request.trailsWanted || pass.instrument == Instrument::Snapshot)
+        return;
+    const std::vector<Finding> asked = std::exchange(
+        *m_request.trailsWanted,
+        pass.instrument == Instrument::SourceChecks ? diagnosis.findings : std::vector<Finding>());
+    for (std::size_t i = 0; i < std::min(asked.size(), diagnosis.withTrails.size()); ++i) {
+        const Finding &traced = diagnosis.withTrails[i];
+        for (Finding &known : m_findings) {
+            if (known.trail.empty() && known.message.starts_with(asked[i].message) &&
+                std::tie(known.file, known.line, known.workItem, known.step) ==
+                    std::tie(traced.file, traced.line, traced.workItem, pass.step)) {
+                known.message.replace(0, asked[i].message.size(), traced.message);
+                known.index = traced.index;
+                known.trail = traced.trail;
+            }
+        }
+    }
 }
 
 void DiagnosticPasses::handleFailure(const Pass &pass, const Failure &failure)

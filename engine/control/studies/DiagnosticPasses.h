@@ -21,7 +21,7 @@ public:
                      Point point = {}, std::optional<GroupSpan> hungGroup = {});
     /// Keeps only the instrument that reports source lines, for a quick trial of other arguments.
     /// The instrument starts with the work-groups in `focus`.
-    void reduceToTrial(std::vector<GroupSpan> focus);
+    void reduceToTrial(std::vector<GroupSpan> focus, bool wantsTrails);
 
     /// The task for the next pass, or nothing when all passes are done.
     std::optional<Task> next();
@@ -50,6 +50,7 @@ private:
     Milliseconds timeFor(const Pass &pass) const;
     bool hangs(const Pass &pass) const { return m_hungGroup && m_hungGroup->launch == pass.launch; }
     void noteNotRun(Point &point, const Pass &pass, std::string why) const;
+    void takeTrails(const Pass &pass, const Diagnosis &diagnosis);
     void handleFailure(const Pass &pass, const Failure &failure);
     void addFinding(Finding finding, Instrument instrument);
 

@@ -36,6 +36,7 @@ std::string SourceLocation::text(const SourceLocation &from) const
 FaultLog::Entry &FaultLog::findOrCreate(const Key &key, const Extent &workItem,
                                         const std::function<FaultMessage()> &describe)
 {
+    announce(key.fault, key.place, workItem, describe);
     // The key includes the taint (the bit that marks the operation's bad result). A kernel may use
     // the bad result of one operation on a line, and discard that of another.
     const auto entry =

@@ -29,6 +29,7 @@ struct FaultMessage {
     /// as the probable cause.
     std::vector<Fault> likelyCauses;
     std::optional<IndexRange> accessedRange; ///< the indices that an out-of-bounds access touches
+    std::string subject; ///< the element or the operation at fault, like "in[-1]" or "1 / 0"
 };
 
 /// A bit mask that travels with a kernel's value and says which faults the value was computed from.
@@ -43,6 +44,19 @@ using Taint = std::uint32_t;
 class FaultLog
 {
 public:
+    using Listener = std::function<void(Fault, const SourceLocation &, const Extent &workItem,
+                                        const std::function<FaultMessage()> &describe)>;
+
+    /// The listener hears of each occurrence as it is added or announced.
+    void setListener(Listener listener) { m_listener = std::move(listener); }
+    /// Tells only the listener of an occurrence, for a check that adds its faults later.
+    void announce(Fault fault, const SourceLocation &place, const Extent &workItem,
+                  const std::function<FaultMessage()> &describe) const
+    {
+        if (m_listener)
+            m_listener(fault, place, workItem, describe);
+    }
+
     /// Counts one occurrence. A finding shows the occurrence in the lowest work-item, so `describe`
     /// is called only for the lowest so far. If the same fault at one line is sometimes an error
     /// and sometimes a warning, `severity` must say which this occurrence is. The finding then
@@ -91,6 +105,7 @@ private:
 
     std::vector<Entry> m_entries; ///< in order of first occurrence
     Taint m_confirmed = 0;
+    Listener m_listener;
 };
 
 } // namespace kwb

@@ -53,6 +53,7 @@ FaultMessage outOfBounds(const Region *region, std::int64_t offset, std::int64_t
         "'{}' has {}", region->name,
         countText(region->bytes / elementBytes, region->elementBytes > 0 ? "element" : "byte"));
     FaultMessage result{fmt::format("{} {}, but {}.", verb, region->textAt(offset), sizeText)};
+    result.subject = region->exactTextAt(offset);
     if (offset >= 0 && offset < region->bytes)
         result.message = fmt::format("{} {} starting at {}, and so goes {} past the end: {}.", verb,
                                      countText(size, "byte"), region->exactTextAt(offset),

@@ -150,6 +150,7 @@ FaultMessage Operation::describe(FloatFault fault, const std::array<double, 3> &
             result.likelyCauses = {Fault::FpUnderflow};
         }
     }
+    result.subject = expression;
     return result;
 }
 
@@ -157,13 +158,14 @@ FaultMessage Operation::describe(std::int64_t a, std::int64_t b) const
 {
     const std::string expression = fmt::format("{} {} {}", a, name, b);
     if (b == 0)
-        return {expression + " divided an integer by zero.",
-                "Test the divisor first: the result is undefined, and differs between devices."};
-    return {fmt::format("{} overflowed a signed {}-bit integer.", expression, 8 * sizeOf(type)),
-            type == Scalar::Int
+        return {.message = expression + " divided an integer by zero.",
+                .advice = "Test the divisor first: the result is undefined, and differs between devices.",
+                .subject = expression};
+    return {.message = fmt::format("{} overflowed a signed {}-bit integer.", expression, 8 * sizeOf(type)),
+            .advice = type == Scalar::Int
                 ? "Cast an operand to 64 bits before the operation: casting the result is too "
                   "late. If the value is meant to wrap around, use an unsigned type."
-                : "If the value is meant to wrap around, use an unsigned type."};
+                : "If the value is meant to wrap around, use an unsigned type.", .subject = expression};
 }
 
 Fault toFault(FloatFault fault)

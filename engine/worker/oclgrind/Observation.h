@@ -4,6 +4,7 @@
 #include "worker/faults/SourceFiles.h"
 #include "worker/faults/TailChecker.h"
 #include "worker/faults/TimeBudget.h"
+#include "worker/trail/TrailSearch.h"
 
 // The interface between the OpenCL worker and its Oclgrind plugin. The two are always built
 // together, so they can share C++ types.
@@ -30,6 +31,7 @@ struct Observation {
     /// memory. It is the number of work-groups that the search had covered by then.
     std::optional<std::int64_t> groupsCheckedForRaces;
     std::vector<PlacedRegion> behindPointers; ///< the buffers that stored pointers may lead to
+    TrailSearch *trailSearch = nullptr;       ///< if set, its work-item's values are recorded
 };
 
 /// The plugin exports a function of this type and name. A call with an observation starts the

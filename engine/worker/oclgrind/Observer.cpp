@@ -9,7 +9,7 @@
 #include "worker/oclgrind/ArithmeticChecks.h"
 
 #include <llvm/IR/GlobalVariable.h>
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
 
 namespace kwb {
 namespace {
@@ -346,6 +346,8 @@ void Observer::memoryStore(const Memory *memory, const WorkGroup * /*group*/, si
 void Observer::instructionExecuted(const WorkItem *item, const llvm::Instruction *instruction,
                                    const oclgrind::TypedValue &result)
 {
+    if (llvm::isa<llvm::DbgInfoIntrinsic>(instruction))
+        return;
     const Step step = makeStep(*item, *instruction);
     enforceBudget();
     if (instruction->isTerminator() || step.site.kind >= Site::Kind::Barrier) {
@@ -420,7 +422,7 @@ void Observer::enforceBudget()
 {
     if (++m_stepCount % stepsPerBudgetCheck != 0)
         return;
-    if (m_log.hasError() && !m_observation.looksForHang)
+    if (m_log.hasError() && !m_observation.looksForHang && !m_observation.trailSearch)
         m_observation.timeBudget.errorFound();
     if (!m_observation.groupsCheckedForRaces &&
         m_sync.raceDetector().bytes() > m_observation.memoryBytes / 4)

@@ -2,6 +2,7 @@
 // OpenCL worker attaches an Observer to those contexts for the length of one launch.
 
 #include "worker/oclgrind/Observer.h"
+#include "worker/oclgrind/TrailRecorder.h"
 
 #include <set>
 
@@ -9,6 +10,7 @@ namespace {
 
 std::set<oclgrind::Context *> contexts;
 std::optional<kwb::Observer> observer;
+std::optional<kwb::TrailRecorder> recorder;
 
 } // namespace
 
@@ -26,16 +28,22 @@ void releasePlugins(oclgrind::Context *context)
 
 void kwbObserve(kwb::Observation *observation)
 {
-    if (observation)
+    if (observation) {
         observer.emplace(*observation);
+        if (observation->trailSearch)
+            recorder.emplace(*observation, *observation->trailSearch);
+    }
+    const auto change =
+        observation ? &oclgrind::Context::registerPlugin : &oclgrind::Context::unregisterPlugin;
     for (oclgrind::Context *context : contexts) {
-        context->unregisterPlugin(&*observer);
-        if (observation)
-            context->registerPlugin(&*observer);
+        (context->*change)(&*observer);
+        if (recorder)
+            (context->*change)(&*recorder);
     }
     if (!observation) {
         observer->finish();
         observer.reset();
+        recorder.reset();
     }
 }
 }

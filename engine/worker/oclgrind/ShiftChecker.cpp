@@ -161,6 +161,7 @@ void ShiftChecker::check(const Step &step, LaneTaints &taints)
             shift.message = describe();
             shift.workItem = step.globalId;
         }
+        step.log.announce(Fault::ShiftOutOfRange, step.site.place, step.globalId, describe);
         taints[lane] |= step.taintPool.taintOf(step.site);
     }
 }

@@ -7,6 +7,7 @@
 #include "common/platform/System.h"
 #include "worker/diagnosis/BufferRegions.h"
 #include "worker/diagnosis/Replay.h"
+#include "worker/diagnosis/Trails.h"
 #include "worker/execution/WorkError.h"
 #include "worker/oclgrind/Observation.h"
 #include "worker/opencl/OpenClBackend.h"
@@ -26,6 +27,10 @@ namespace fs = std::filesystem;
 
 /// The memory that Oclgrind and its compiler need for themselves.
 constexpr std::int64_t oclgrindOverheadBytes = std::int64_t{200} << 20;
+
+/// If this is set during a build, Oclgrind keeps the names and types of variables, which trails
+/// show. If it were set when the context is made, Oclgrind would start its debugger.
+constexpr const char *keepsVariables = "OCLGRIND_INTERACTIVE";
 
 /// Points the ICD loader at Oclgrind, and loads our plugin. A copy of Oclgrind that was unpacked
 /// beside the worker is preferred to the system's.
@@ -112,6 +117,11 @@ std::unique_ptr<GroupRunner> buildInSimulator(Context &context, Monitor &monitor
             return buildInSimulator(context, monitor, later, options);
         }
         const std::string text = errorOutput.str();
+        // Oclgrind cannot run the debug information of a goto's label.
+        if (text.find("llvm.dbg.label") != text.npos && qEnvironmentVariableIsSet(keepsVariables)) {
+            qunsetenv(keepsVariables);
+            return buildInSimulator(context, monitor, plan, options);
+        }
         const std::size_t heading = text.find("OCLGRIND FATAL ERROR");
         if (heading == text.npos)
             throw;
@@ -168,6 +178,8 @@ Diagnosis OpenClBackend::examine(Monitor &monitor, const Diagnose &request)
     const std::unique_ptr<Context> context = open(listed[0]);
     MeasureOptions options = request.options;
     options.caps.clear();
+    if (request.trailsWanted)
+        qputenv(keepsVariables, "1");
     const auto runner = buildInSimulator(*context, monitor, plan, options);
 
     Observation observation{plan.launches[0],
@@ -192,6 +204,7 @@ Diagnosis OpenClBackend::examine(Monitor &monitor, const Diagnose &request)
     for (GroupSpan &span : focus)
         span.launch -= request.launch;
 
+    const Observation unused = observation;
     observe(&observation);
     replay(*runner, 0, focus, observation.timeBudget, monitor, [&](const Chunk &chunk) {
         runner->runChunk(0, chunk, observation.timeBudget.left() + std::chrono::seconds(10));
@@ -201,7 +214,19 @@ Diagnosis OpenClBackend::examine(Monitor &monitor, const Diagnose &request)
     observe(nullptr);
     if (request.hangs && observation.whyStopped.empty())
         observation.whyStopped = "The group that overran came to an end in the simulator.";
-    return {observation.log.findings(), coverageOf(observation, request.hangs)};
+    Diagnosis diagnosis{observation.log.findings(), coverageOf(observation, request.hangs)};
+
+    const auto runAgain = [&](TrailSearch *search, const Chunk &chunk, const TimeBudget &budget) {
+        Observation again = unused;
+        again.timeBudget = budget;
+        again.trailSearch = search;
+        observe(&again);
+        runner->runChunk(0, chunk, budget.left() + std::chrono::seconds(10));
+        observe(nullptr);
+        return again.whyStopped.empty() ? volume(plan.launches[0].groups) : 0;
+    };
+    addTrails(diagnosis, request, *runner, 0, monitor, runAgain);
+    return diagnosis;
 }
 
 } // namespace kwb
