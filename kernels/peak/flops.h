@@ -4,7 +4,7 @@
 // Does multiply-adds as fast as the device can. Each work-item keeps CHAINS independent chains
 // going, which hide each other's latency. The constants are arguments, so that the compiler cannot
 // fold them. Each chain converges to 2, so no value overflows or becomes denormal.
-KERNEL multiply_add(GLOBAL float *sums, float half_of_one, float one)
+KERNEL multiply_add(GLOBAL REAL *sums, REAL half_of_one, REAL one)
 {
     VECTOR chain[CHAINS];
 #pragma unroll

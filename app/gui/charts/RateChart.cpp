@@ -20,14 +20,24 @@ int firstSeriesOf(const Device &device, const Run &run)
     return static_cast<int>(found - run.series.begin());
 }
 
-/// Whether the run's scenario says how much work the kernels do. `amount` chooses the measure:
-/// bytes moved or operations performed.
-bool statesWork(const Run &run, std::optional<std::int64_t> WorkAmount::*amount)
+bool anyPoint(const Run &run, const std::function<bool(const Point &)> &holds)
 {
     return std::ranges::any_of(run.series, [&](const Series &series) {
-        return std::ranges::any_of(
-            series.points, [&](const Point &point) { return (point.work.*amount).has_value(); });
+        return std::ranges::any_of(series.points, holds);
     });
+}
+
+/// Whether the run knows how much work the kernels do. `amount` chooses the measure: bytes moved or
+/// operations performed.
+bool statesWork(const Run &run, std::optional<std::int64_t> WorkAmount::*amount)
+{
+    return anyPoint(run, [&](const Point &point) { return (point.work.*amount).has_value(); });
+}
+
+/// A kernel without floating-point operations is placed on the roofline by its integer operations.
+bool hasOnlyIntegerWork(const Point &point)
+{
+    return point.profile && point.work.operations == 0;
 }
 
 } // namespace
@@ -85,7 +95,10 @@ void RateChart::drawThroughput(const Run &run)
     for (const Device &device : run.setup.devices) {
         const int index = firstSeriesOf(device, run);
         const Peaks &peaks = run.series[index].peaks;
-        if (const auto peak = bytes ? peaks.gigabytesPerSecond : peaks.gigaflops; peak && hasWork) {
+        const std::vector<Point> &points = run.series[index].points;
+        const auto arithmetic =
+            Rates::arithmeticPeak(points.empty() ? Point() : points.back(), peaks);
+        if (const auto peak = bytes ? peaks.gigabytesPerSecond : arithmetic; peak && hasWork) {
             addHorizontalLine(*peak, qt("peak: " + rateText(*peak) + ' ') + unit,
                               seriesColor(index, palette()));
             m_yValues << *peak;
@@ -129,32 +142,52 @@ QString RateChart::drawSpeedUp(const Run &run)
 QString RateChart::drawRoofline(const Run &run)
 {
     if (!statesWork(run, &WorkAmount::bytes) || !statesWork(run, &WorkAmount::operations))
-        return "A roofline needs the scenario's bytes and operations.";
-    yAxis->setLabel(run.setup.options.coldCache ? "GFLOP/s, cold cache" : "GFLOP/s, warm cache");
-    const auto positionOf = [](const Series &series, const Point &point) -> std::optional<QPointF> {
+        return run.setup.kind == StudyKind::Profile
+                   ? (runList().isRunning() ? "Counting…" : "The profile has no counts.")
+                   : "A roofline needs the scenario's bytes and operations. A profile counts them "
+                     "for any kernel.";
+    const bool inIntegers = anyPoint(run, hasOnlyIntegerWork);
+    yAxis->setLabel(QString(inIntegers ? "billion integer operations per second" : "GFLOP/s") +
+                    (run.setup.options.coldCache ? ", cold cache" : ", warm cache"));
+    const auto positionOf = [=](const Series &series,
+                                const Point &point) -> std::optional<QPointF> {
         const Rates rates = Rates::of(point, series.peaks);
-        if (!rates.gigaflops || !(rates.gigabytesPerSecond > 0))
+        if (!rates.gigaflops || !(rates.gigabytesPerSecond > 0) ||
+            hasOnlyIntegerWork(point) != inIntegers)
             return std::nullopt;
-        return QPointF(*rates.gigaflops / *rates.gigabytesPerSecond, *rates.gigaflops);
+        const auto perByte = static_cast<double>(inIntegers ? point.profile->integerOperations
+                                                            : *point.work.operations) /
+                             static_cast<double>(*point.work.bytes);
+        return QPointF(perByte, perByte * *rates.gigabytesPerSecond);
     };
     drawCurves(run, positionOf);
     addComparedRuns(positionOf);
+    const bool usesDouble =
+        anyPoint(run, [](const Point &point) { return point.work.doubleOperations > 0; });
     for (const Device &device : run.setup.devices) {
         const int index = firstSeriesOf(device, run);
         const auto [bandwidth, flops, doubleFlops] = run.series[index].peaks;
         if (!bandwidth || !flops)
-            return "To draw the roof, run peak/bandwidth and peak/flops, then repeat this run.";
-        // The roofline's slope and its flat top each extend from their corner by this factor in x.
-        constexpr double length = 1e4;
-        const QPointF ridge(*flops / *bandwidth, *flops);
-        QCPGraph *roof = addPoints({ridge / length, ridge, {ridge.x() * length, ridge.y()}}, {},
-                                   QPen(seriesColor(index, palette()), 1.2));
-        listInLegend(
-            roof, qt("roof: " + rateText(*bandwidth) + " GB/s, " + rateText(*flops) + " GFLOP/s"));
-        m_xValues << ridge.x() << 3 * ridge.x();
-        m_yValues << ridge.y();
+            return "The device's ceilings are not known. Repeat this run to measure them.";
+        const QColor color = seriesColor(index, palette());
+        drawRoof(*bandwidth, *flops, QPen(color, 1.2),
+                 "roof: " + rateText(*bandwidth) + " GB/s, " + rateText(*flops) + " GFLOP/s");
+        if (usesDouble && doubleFlops)
+            drawRoof(*bandwidth, *doubleFlops, QPen(color, 1.2, Qt::DashDotLine),
+                     "in double precision: " + rateText(*doubleFlops) + " GFLOP/s");
     }
     return {};
+}
+
+void RateChart::drawRoof(double bandwidth, double flops, const QPen &pen, const std::string &name)
+{
+    // The roofline's slope and its flat top each extend from their corner by this factor in x.
+    constexpr double length = 1e7;
+    const QPointF ridge(flops / bandwidth, flops);
+    listInLegend(addPoints({ridge / length, ridge, {ridge.x() * length, ridge.y()}}, {}, pen),
+                 qt(name));
+    m_xValues << ridge.x() << 3 * ridge.x();
+    m_yValues << ridge.y();
 }
 
 void RateChart::fitAxes()

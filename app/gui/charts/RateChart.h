@@ -21,6 +21,7 @@ private:
     void drawThroughput(const Run &run);
     QString drawSpeedUp(const Run &run);
     QString drawRoofline(const Run &run);
+    void drawRoof(double bandwidth, double flops, const QPen &pen, const std::string &name);
 
     ChartKind m_kind;
 };

@@ -5,9 +5,8 @@
 #include "common/model/Text.h"
 #include "control/results/JsonReader.h"
 #include "control/results/JsonReport.h"
-#include "control/results/Rates.h"
 #include "control/scenario/ReferenceOptions.h"
-#include "control/studies/Growth.h"
+#include "control/studies/CeilingStudy.h"
 
 #include <QDateTime>
 #include <QFileInfo>
@@ -47,6 +46,17 @@ std::string textAt(const QSqlQuery &query, int column)
 {
     return query.value(column).toString().toStdString();
 }
+
+/// How a ceiling is stored in the table of peak rates.
+struct PeakKind {
+    std::optional<double> Peaks::*rate;
+    const char *name;
+    /// Follows the device's key. Schema 1 has only two kinds, so the third is under another key.
+    const char *suffix;
+};
+constexpr std::array peakKinds = {PeakKind{&Peaks::gigabytesPerSecond, "bandwidth", ""},
+                                  PeakKind{&Peaks::gigaflops, "flops", ""},
+                                  PeakKind{&Peaks::doubleGigaflops, "flops", ", double precision"}};
 
 /// Identifies a device model in the table of peak rates.
 QString peakKey(const Device &device)
@@ -214,7 +224,9 @@ void History::begin(Run &run)
     std::vector<std::string> devices;
     for (const Device &device : run.setup.devices) {
         devices.push_back(device.name + " (" + device.id() + ')');
-        const Peaks peaks = run.setup.scenario.isPeak ? Peaks() : peaksOf(device);
+        const Peaks peaks = run.setup.scenario.isPeak ? Peaks()
+                            : run.setup.peaks.empty() ? peaksOf(device)
+                                                      : run.setup.peaks.at(devices.size() - 1);
         for (Series &series : run.series)
             series.peaks = series.device == device ? peaks : series.peaks;
     }
@@ -245,24 +257,27 @@ void History::add(const std::string &id, const std::vector<IndexedPoint> &points
 void History::end(const std::string &id, const std::string &summary,
                   const std::vector<Series> &peakSeries)
 {
-    // A device's peak GB/s or GFLOP/s is taken at the largest n, where caches help least and
-    // overhead hurts least.
-    std::map<std::pair<QString, QString>, double> best;
-    for (const Series &each : peakSeries) {
-        const Point *largest = largestTimed(each.points);
-        const Rates rates =
-            largest && largest->status == Status::Ok ? Rates::of(*largest, {}) : Rates();
-        for (const auto &[kind, rate] : {std::pair("bandwidth", rates.gigabytesPerSecond),
-                                         std::pair("flops", rates.gigaflops)}) {
-            const std::pair<QString, QString> key(peakKey(each.device), kind);
-            if (rate > 0)
-                best[key] = std::max(best[key], *rate);
-        }
-    }
     transaction([&] {
         execute("UPDATE runs SET summary = ? WHERE id = ?", {sqlText(summary), sqlText(id)});
-        for (const auto &[key, rate] : best)
-            execute("INSERT OR REPLACE INTO peaks VALUES (?, ?, ?)", {key.first, key.second, rate});
+    });
+    keepPeaks(peakSeries);
+}
+
+void History::keepPeaks(const std::vector<Series> &peakSeries)
+{
+    std::map<QString, Peaks> best;
+    for (const Series &each : peakSeries)
+        raisePeaks(best[peakKey(each.device)], each);
+    if (best.empty())
+        return;
+    transaction([&] {
+        for (const auto &[device, peaks] : best) {
+            for (const PeakKind &kind : peakKinds) {
+                if (const std::optional<double> rate = peaks.*kind.rate)
+                    execute("INSERT OR REPLACE INTO peaks VALUES (?, ?, ?)",
+                            {device + kind.suffix, kind.name, *rate});
+            }
+        }
     });
 }
 
@@ -270,11 +285,12 @@ Peaks History::peaksOf(const Device &device)
 {
     Peaks peaks;
     withDatabase([&] {
-        for (QSqlQuery query =
-                 execute("SELECT kind, rate FROM peaks WHERE device = ?", {peakKey(device)});
-             nextRow(query);)
-            (textAt(query, 0) == "flops" ? peaks.gigaflops : peaks.gigabytesPerSecond) =
-                query.value(1).toDouble();
+        for (const PeakKind &kind : peakKinds) {
+            if (QSqlQuery query = execute("SELECT rate FROM peaks WHERE device = ? AND kind = ?",
+                                          {peakKey(device) + kind.suffix, kind.name});
+                nextRow(query))
+                peaks.*kind.rate = query.value(0).toDouble();
+        }
     });
     return peaks;
 }

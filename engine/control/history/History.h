@@ -60,8 +60,8 @@ public:
     /// The path of the user's history, under $XDG_DATA_HOME.
     static std::filesystem::path defaultFile();
 
-    /// Gives each series of `run` the stored peak GB/s and GFLOP/s of its device, and stores the
-    /// run's set-up. Call this function before adding the run's first point.
+    /// Gives each series of `run` its device's ceilings, from the set-up or else as stored, and
+    /// stores the run's set-up. Call this function before adding the run's first point.
     void begin(Run &run);
     /// Stores points of the run `id`. Once the call returns, killing the program cannot lose them.
     void add(const std::string &id, const std::vector<IndexedPoint> &points);
@@ -69,6 +69,10 @@ public:
     /// `peakSeries` are its series; otherwise `peakSeries` is empty.
     void end(const std::string &id, const std::string &summary,
              const std::vector<Series> &peakSeries);
+
+    /// Stores the rates that the series of peak scenarios have reached as their devices' ceilings.
+    void keepPeaks(const std::vector<Series> &peakSeries);
+    Peaks peaksOf(const Device &device);
 
     /// Lists the stored runs, newest first.
     std::vector<StoredRun> list();
@@ -96,7 +100,6 @@ private:
     /// Advances to the next row, and returns false after the last row. Unlike QSqlQuery::next(),
     /// the function throws on an error.
     bool nextRow(QSqlQuery &query) const;
-    Peaks peaksOf(const Device &device);
     QString findId(const std::string &key);
     bool hasInputTable();
     void insertInputs(const Run &run);

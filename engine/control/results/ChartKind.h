@@ -19,6 +19,8 @@ inline constexpr std::array enumNames<ChartKind> = {"time",     "throughput", "s
 /// against n, but its time steps do.
 inline ChartKind usualChartOf(const Run &run)
 {
+    if (run.setup.kind == StudyKind::Profile)
+        return ChartKind::Roofline;
     const bool isOnePoint =
         run.setup.range.values.size() == 1 || run.setup.kind == StudyKind::Diagnose;
     return isOnePoint && run.series.size() == 1 && !run.series[0].points.empty() &&

@@ -41,7 +41,8 @@ Series readSeries(const QJsonValue &in)
     Series series;
     readFields(in, {{"device", series.device},
                     {"peak_gb_per_s", series.peaks.gigabytesPerSecond},
-                    {"peak_gflop_per_s", series.peaks.gigaflops}});
+                    {"peak_gflop_per_s", series.peaks.gigaflops},
+                    {"peak_double_gflop_per_s", series.peaks.doubleGigaflops}});
     for (const auto &point : in["points"].toArray())
         series.points.push_back(readPoint(point));
     for (const QString &name : in["parameters"].toObject().keys())

@@ -71,6 +71,7 @@ QJsonObject seriesJson(const Series &series, const Setup &setup)
             {"parameters", parametersJson(series.parameters)},
             {"peak_gb_per_s", json(series.peaks.gigabytesPerSecond)},
             {"peak_gflop_per_s", json(series.peaks.gigaflops)},
+            {"peak_double_gflop_per_s", json(series.peaks.doubleGigaflops)},
             {"summary", json(summaryOf(series, setup))},
             {"growth_exponent", growth ? std::round(growth->exponent * 1000) / 1000 : QJsonValue()},
             {"watchdog_n", watchdogForecast ? json(watchdogForecast->n) : QJsonValue()},

@@ -39,7 +39,8 @@ std::vector<JsonField> jsonFields(Finding &finding)
         {"kind", finding.kind},     {"severity", finding.severity},  {"message", finding.message},
         {"advice", finding.advice}, {"stage", finding.stage},        {"file", finding.file},
         {"line", finding.line},     {"work_item", finding.workItem}, {"count", finding.count},
-        {"buffer", finding.buffer}, {"index", finding.index},        {"step", finding.step}, {"trail", finding.trail}};
+        {"buffer", finding.buffer}, {"index", finding.index},        {"step", finding.step},
+        {"trail", finding.trail}};
 }
 
 std::vector<JsonField> jsonFields(Coverage &coverage)

@@ -5,13 +5,26 @@
 namespace kwb {
 
 /// The bandwidth and arithmetic rate that a kernel reached at one size. A rate is known only if the
-/// user has stated how many bytes the kernel moves or how many operations it does.
+/// kernel's bytes or operations were stated by the user, or counted by a profile.
 struct Rates {
     std::optional<double> gigabytesPerSecond;
     std::optional<double> gigaflops;
     /// The larger of the two rates' shares of the device's peak rates.
     std::optional<double> percentOfPeak;
     bool isBoundByMemory = false; ///< the bandwidth has the larger share
+
+    /// The most GFLOP/s that the point's mix of single and double precision can reach.
+    static std::optional<double> arithmeticPeak(const Point &point, const Peaks &peaks)
+    {
+        const WorkAmount &work = point.work;
+        if (!(work.doubleOperations > 0) || !(work.operations > 0))
+            return peaks.gigaflops;
+        if (!peaks.gigaflops || !peaks.doubleGigaflops)
+            return std::nullopt;
+        const double doubleShare = std::min(1.0, static_cast<double>(*work.doubleOperations) /
+                                                     static_cast<double>(*work.operations));
+        return 1 / (doubleShare / *peaks.doubleGigaflops + (1 - doubleShare) / *peaks.gigaflops);
+    }
 
     static Rates of(const Point &point, const Peaks &peaks)
     {
@@ -28,7 +41,7 @@ struct Rates {
         rates.gigabytesPerSecond = billionsPerSecond(point.work.bytes);
         rates.gigaflops = billionsPerSecond(point.work.operations);
         const double memoryShare = share(rates.gigabytesPerSecond, peaks.gigabytesPerSecond);
-        const double arithmeticShare = share(rates.gigaflops, peaks.gigaflops);
+        const double arithmeticShare = share(rates.gigaflops, arithmeticPeak(point, peaks));
         if (memoryShare > 0 || arithmeticShare > 0)
             rates.percentOfPeak = std::max(memoryShare, arithmeticShare);
         rates.isBoundByMemory = memoryShare > arithmeticShare;

@@ -71,7 +71,7 @@ std::string ratesText(const Series &series, const Setup &setup)
     std::vector<std::string> parts;
     if (rates.gigabytesPerSecond)
         parts.push_back(rateText(*rates.gigabytesPerSecond) + " GB/s");
-    if (rates.gigaflops)
+    if (rates.gigaflops > 0)
         parts.push_back(rateText(*rates.gigaflops) + " GFLOP/s");
     if (parts.empty())
         return {};
@@ -79,10 +79,11 @@ std::string ratesText(const Series &series, const Setup &setup)
                                             setup.options.coldCache ? "cold" : "warm");
     if (rates.percentOfPeak)
         return fmt::format("{}: {:.0f}% of the peak {}.", reached, *rates.percentOfPeak,
-                           rates.isBoundByMemory ? "bandwidth" : "arithmetic");
-    return reached + (setup.scenario.isPeak
-                          ? ", which is taken as this device's peak."
-                          : ". For its share of the peak, run peak/bandwidth and peak/flops once.");
+                           rates.isBoundByMemory                ? "bandwidth"
+                           : largest->work.doubleOperations > 0 ? "arithmetic at its precision"
+                                                                : "arithmetic");
+    return reached + (setup.scenario.isPeak ? ", which is taken as this device's peak."
+                                            : ", but the device's ceilings are not known.");
 }
 
 std::string outcomeText(const Series &series, const Setup &setup)

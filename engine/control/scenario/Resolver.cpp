@@ -19,9 +19,23 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 namespace kwb {
 namespace {
+
+/// Whether the buffers have floating-point values, and all of those are in double precision.
+bool holdsOnlyDoubles(const std::vector<BufferPlan> &buffers)
+{
+    std::set<Scalar> types;
+    for (const BufferPlan &buffer : buffers) {
+        for (const Field &field : buffer.type.fields) {
+            if (isFloating(field.scalar))
+                types.insert(field.scalar);
+        }
+    }
+    return types == std::set{Scalar::Double};
+}
 
 using Int = std::int64_t;
 
@@ -107,6 +121,8 @@ public:
             plan.work.bytes = atLeast(0, m_scenario.bytes, "bytes");
         if (!m_scenario.operations.text.empty())
             plan.work.operations = atLeast(0, m_scenario.operations, "operations");
+        if (holdsOnlyDoubles(plan.buffers))
+            plan.work.doubleOperations = plan.work.operations;
         applySteps(plan, m_scenario.steps.text.empty() ? 1 : atLeast(1, m_scenario.steps, "steps"),
                    m_scenario.swaps);
         return plan;

@@ -112,7 +112,8 @@ void applySteps(Plan &plan, std::int64_t count, const std::vector<SwapSpec> &swa
     for (std::size_t round = 0; round < swaps.size(); ++round)
         forEachSwap(matchGuessedCounts);
     forEachSwap(requireAlike);
-    for (std::optional<std::int64_t> *amount : {&plan.work.bytes, &plan.work.operations}) {
+    for (std::optional<std::int64_t> *amount :
+         {&plan.work.bytes, &plan.work.operations, &plan.work.doubleOperations}) {
         if (*amount && saturatingProduct(**amount, count) == INT64_MAX)
             throw InputError("the bytes or operations of all steps do not fit in 64 bits");
         if (*amount)

@@ -81,6 +81,25 @@ void AsyncHistory::end(const Run &run)
     });
 }
 
+void AsyncHistory::findPeaks(const std::vector<Device> &devices,
+                             const std::function<void(const std::vector<Peaks> &)> &found)
+{
+    post([this, devices, found] {
+        std::vector<Peaks> peaks;
+        try {
+            for (const Device &device : devices)
+                peaks.push_back(m_history->peaksOf(device));
+        } catch (const InputError &) { // NOLINT(bugprone-empty-catch): begin() will report it
+        }
+        postToThread(*this, [found, peaks] { found(peaks); });
+    });
+}
+
+void AsyncHistory::keepPeaks(const std::vector<Series> &peakSeries)
+{
+    post([this, peakSeries] { m_history->keepPeaks(peakSeries); });
+}
+
 void AsyncHistory::list()
 {
     post([this] {

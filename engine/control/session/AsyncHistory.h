@@ -28,6 +28,11 @@ public:
     void add(std::vector<IndexedPoint> points, const std::function<void()> &done);
     void end(const Run &run);
 
+    /// Passes the stored ceilings of each device to `found`, which is called even after an error.
+    void findPeaks(const std::vector<Device> &devices,
+                   const std::function<void(const std::vector<Peaks> &)> &found);
+    void keepPeaks(const std::vector<Series> &peakSeries);
+
     /// Emits listed() once the runs have been read.
     void list();
     void load(const std::string &id, const std::function<void(const Run &)> &loaded);

@@ -8,6 +8,7 @@
 #include "control/scenario/SettingParsers.h"
 #include "control/session/RunInputs.h"
 #include "control/session/Targets.h"
+#include "control/studies/CeilingStudy.h"
 #include "control/studies/Studies.h"
 
 namespace kwb {
@@ -59,6 +60,8 @@ Session::Session(SessionMode mode, UserRequest request, const EngineConfig &conf
                 emit pointsAdded();
             });
     connect(&m_engine, &Engine::finished, this, [this] {
+        if (m_afterCeilings)
+            return std::exchange(m_afterCeilings, {})();
         if (m_run)
             m_history.end(*std::exchange(m_run, nullptr));
         m_busy = false;
@@ -189,14 +192,37 @@ void Session::startDataWork(DataThread::Work work, const DataThread::Completion 
 void Session::start(Run &run)
 {
     requireConsent(run.setup.scenario);
-    const std::shared_ptr<Study> study = makeStudy(run.setup, buildFailure());
+    run.setup.peaks.clear();
+    const std::optional<Failure> failure = buildFailure();
+    const std::shared_ptr<Study> study = makeStudy(run.setup, failure);
+    m_wasStopped = false;
+    if (failure || !CeilingStudy::isNeededFor(run.setup))
+        return startRecorded(run, study);
+    m_busy = true;
+    m_history.findPeaks(run.setup.devices, [this, &run](const std::vector<Peaks> &known) {
+        const auto ceilings = std::make_shared<CeilingStudy>(m_catalog, run.setup, known);
+        const auto startRun = [this, &run, ceilings] {
+            m_history.keepPeaks(ceilings->measured());
+            run.setup.peaks = ceilings->peaks();
+            startRecorded(run, makeStudy(run.setup, std::nullopt));
+        };
+        if (m_wasStopped || !ceilings->hasWork())
+            return startRun();
+        m_afterCeilings = startRun;
+        start(ceilings);
+    });
+}
+
+void Session::startRecorded(Run &run, const std::shared_ptr<Study> &study)
+{
     // The inputs are copied before the first point, so that the copying disturbs no timing.
     const bool keepsInputs =
         !run.setup.scenario.recordedInputs.empty() && !m_request.has("no-input-copies");
     if (!keepsInputs)
         start(study);
+    if (m_wasStopped)
+        m_engine.stop();
     m_busy = true;
-    m_wasStopped = false;
     m_run = &run;
     m_history.begin(run, [=, this, &run](const std::vector<Series> &withPeaks, bool isRecorded) {
         for (std::size_t i = 0; i < withPeaks.size(); ++i)

@@ -54,7 +54,8 @@ public:
     /// Does other slow work on data in the same way.
     void startDataWork(DataThread::Work work, const DataThread::Completion &done);
 
-    /// Starts the run's study, adds its points to `run`, and stores them. `run` must stay in place
+    /// Starts the run's study, adds its points to `run`, and stores them. If the run needs
+    /// ceilings that are not stored yet, those are measured first. `run` must stay in place
     /// until finished() and peaksFound() have been emitted. Throws InputError.
     void start(Run &run);
     /// Starts a study that keeps its own results, such as a measurement of accuracy.
@@ -78,6 +79,7 @@ signals:
 
 private:
     void updateProject();
+    void startRecorded(Run &run, const std::shared_ptr<Study> &study);
     /// Copies a run's input files into the history, and then starts its study.
     void keepAndStart(const std::map<std::string, Blob> &inputs,
                       const std::shared_ptr<Study> &study);
@@ -91,6 +93,7 @@ private:
     AsyncHistory m_history;
     Run *m_run = nullptr; ///< the run in progress, if the study makes one
     bool m_busy = false;
+    std::function<void()> m_afterCeilings; ///< starts the run, while its ceilings are measured
     std::map<int, std::function<void(const Reply &)>> m_replyHandlers; ///< by request id
     bool m_wasStopped = false;               ///< stop() has been called since the latest run began
     std::vector<DataThread *> m_dataThreads; ///< those of the session's children that are at work

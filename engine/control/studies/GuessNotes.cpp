@@ -28,12 +28,14 @@ Finding uncertainNote(const Finding &finding, const std::vector<std::string> &na
     const std::vector<std::string> options = mapped(names, [](const std::string &name) {
         return name.starts_with("--") ? name + " ..." : "--arg " + name + "=...";
     });
-    return noteAt(finding, uncertainGuessKind,
-                  fmt::format("This {} finding may be caused by the guessed arguments: {}",
-                              finding.kind, finding.message),
-                  fmt::format("Set {} to what your program passes ({}), and diagnose again.",
-                              names.size() == 1 ? "this argument" : "these arguments",
-                              joined(options, " ")));
+    Finding note = noteAt(
+        finding, uncertainGuessKind,
+        fmt::format("This {} finding may be caused by the guessed arguments: {}", finding.kind,
+                    finding.message),
+        fmt::format("Set {} to what your program passes ({}), and diagnose again.",
+                    names.size() == 1 ? "this argument" : "these arguments", joined(options, " ")));
+    note.trail = finding.trail;
+    return note;
 }
 
 /// Whether `fault` can be a mere consequence of an earlier `cause`. An empty `fault` stands for a

@@ -131,7 +131,8 @@ std::optional<Task> GuessSearch::start(Trial &trial) const
     if (fromName<Status>(trial.findingToRemove.kind))
         return Task::forDevice(m_device, Measure{m_device.index, std::move(plan), m_setup.options});
     const std::vector<GroupSpan> focus = groupOfFinding(trial.findingToRemove, plan.launches[0]);
-    trial.passes.emplace(m_setup, m_device, std::move(plan), m_trialTime).reduceToTrial(focus, trial.goal == Goal::Stress);
+    trial.passes.emplace(m_setup, m_device, std::move(plan), m_trialTime)
+        .reduceToTrial(focus, trial.goal == Goal::Stress);
     return trial.passes->next();
 }
 

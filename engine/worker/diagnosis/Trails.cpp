@@ -17,8 +17,8 @@ constexpr Milliseconds timeForEarlierGroups{1000};
 /// finding replaces the same finding of this one, which therefore needs no trail.
 std::vector<std::vector<Finding *>> findingsByWorkItem(Diagnosis &diagnosis)
 {
-    std::vector<Finding *> all = mapped(std::span(diagnosis.withTrails),
-                                        [](Finding &each) { return &each; });
+    std::vector<Finding *> all =
+        mapped(std::span(diagnosis.withTrails), [](Finding &each) { return &each; });
     for (Finding &own : diagnosis.findings) {
         if (std::ranges::none_of(diagnosis.withTrails, [&](const Finding &known) {
                 return std::tie(known.kind, known.file, known.line, known.buffer) ==

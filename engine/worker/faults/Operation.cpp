@@ -159,13 +159,17 @@ FaultMessage Operation::describe(std::int64_t a, std::int64_t b) const
     const std::string expression = fmt::format("{} {} {}", a, name, b);
     if (b == 0)
         return {.message = expression + " divided an integer by zero.",
-                .advice = "Test the divisor first: the result is undefined, and differs between devices.",
+                .advice =
+                    "Test the divisor first: the result is undefined, and differs between devices.",
                 .subject = expression};
-    return {.message = fmt::format("{} overflowed a signed {}-bit integer.", expression, 8 * sizeOf(type)),
-            .advice = type == Scalar::Int
-                ? "Cast an operand to 64 bits before the operation: casting the result is too "
-                  "late. If the value is meant to wrap around, use an unsigned type."
-                : "If the value is meant to wrap around, use an unsigned type.", .subject = expression};
+    return {.message =
+                fmt::format("{} overflowed a signed {}-bit integer.", expression, 8 * sizeOf(type)),
+            .advice =
+                type == Scalar::Int
+                    ? "Cast an operand to 64 bits before the operation: casting the result is too "
+                      "late. If the value is meant to wrap around, use an unsigned type."
+                    : "If the value is meant to wrap around, use an unsigned type.",
+            .subject = expression};
 }
 
 Fault toFault(FloatFault fault)

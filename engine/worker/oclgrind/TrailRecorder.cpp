@@ -18,7 +18,8 @@ using Role = ValueHistory::Role;
 /// Oclgrind's address spaces overlap. No offset reaches bit 44, so the space's number goes there.
 std::uint64_t uniqueAddress(unsigned space, std::uint64_t address)
 {
-    const unsigned memory = space == oclgrind::AddrSpaceConstant ? oclgrind::AddrSpaceGlobal : space;
+    const unsigned memory =
+        space == oclgrind::AddrSpaceConstant ? oclgrind::AddrSpaceGlobal : space;
     return address == 0 ? 0 : address + (std::uint64_t{memory} << 44);
 }
 
@@ -91,8 +92,10 @@ bool TrailRecorder::follows(const WorkItem &item)
 void TrailRecorder::declareKernelValues(const WorkItem &item)
 {
     for (const PlacedRegion &each : m_observation.behindPointers)
-        m_memory.declare({each.region.name, uniqueAddress(oclgrind::AddrSpaceGlobal, each.address),
-                          each.region.bytes, {"", each.region.elementBytes}});
+        m_memory.declare({each.region.name,
+                          uniqueAddress(oclgrind::AddrSpaceGlobal, each.address),
+                          each.region.bytes,
+                          {"", each.region.elementBytes}});
     for (auto each = m_kernel->values_begin(); each != m_kernel->values_end(); ++each) {
         const llvm::Value &value = *each->first;
         const auto *parameter = llvm::dyn_cast<llvm::Argument>(&value);
@@ -104,9 +107,12 @@ void TrailRecorder::declareKernelValues(const WorkItem &item)
         NamedMemory variable = variableOfType(debugTypeOf(*parameter));
         variable.name = parameter->getName().str();
         const RawValue raw = rawValueOf(*value.getType(), given);
-        m_values[&value] = m_history.add(
-            {value.getType()->isPointerTy() ? Role::Buffer : Role::Argument, &value,
-             m_memory.factAbout(variable, 0, raw), {}, raw.isNonFinite()});
+        m_values[&value] =
+            m_history.add({value.getType()->isPointerTy() ? Role::Buffer : Role::Argument,
+                           &value,
+                           m_memory.factAbout(variable, 0, raw),
+                           {},
+                           raw.isNonFinite()});
     }
 }
 
@@ -228,9 +234,8 @@ ValueId TrailRecorder::resultOf(const WorkItem &item, const llvm::Instruction &i
             select->getOperand(item.getOperand(select->getCondition()).getUInt() != 0 ? 1 : 2));
 
     const RawValue raw = rawValueOf(*instruction.getType(), result);
-    ValueHistory::Value value{.site = &instruction,
-                              .inputs = operandsOf(instruction),
-                              .isNonFinite = raw.isNonFinite()};
+    ValueHistory::Value value{
+        .site = &instruction, .inputs = operandsOf(instruction), .isNonFinite = raw.isNonFinite()};
     const std::string name = calleeName(&instruction);
     if (name.starts_with("get_") && !name.starts_with("get_image")) {
         const bool hasAxis = llvm::cast<llvm::CallInst>(instruction).arg_size() > 0;
@@ -279,7 +284,8 @@ void TrailRecorder::instructionExecuted(const WorkItem *item, const llvm::Instru
         m_history.enterLine(site.place);
     for (const PendingFault &fault : std::exchange(m_faults, {})) {
         if (fault.place == site.place)
-            m_search.offer(fault.fault, fault.place, fault.message, m_history, culpritsOf(*instruction, fault));
+            m_search.offer(fault.fault, fault.place, fault.message, m_history,
+                           culpritsOf(*instruction, fault));
     }
     if (site.kind == Site::Kind::UserCall || returnsValue)
         followCallOrReturn(*item, *instruction);

@@ -120,7 +120,9 @@ std::unique_ptr<GroupRunner> buildInSimulator(Context &context, Monitor &monitor
         // Oclgrind cannot run the debug information of a goto's label.
         if (text.find("llvm.dbg.label") != text.npos && qEnvironmentVariableIsSet(keepsVariables)) {
             qunsetenv(keepsVariables);
-            return buildInSimulator(context, monitor, plan, options);
+            Plan unnamed = plan; // It must differ, or the context would reuse the failed build.
+            unnamed.program.options.emplace_back("-w");
+            return buildInSimulator(context, monitor, unnamed, options);
         }
         const std::size_t heading = text.find("OCLGRIND FATAL ERROR");
         if (heading == text.npos)

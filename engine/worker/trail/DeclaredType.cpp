@@ -9,6 +9,8 @@ std::optional<Scalar> scalarFor(const DeclaredType &type)
 {
     if (type.kind == TypeKind::Other || type.kind > TypeKind::Pointer)
         return std::nullopt;
+    if (type.kind == TypeKind::BrainFloat)
+        return type.bytes == 2 ? std::optional(Scalar::BFloat16) : std::nullopt;
     const Scalar scalar =
         RawValue::of(std::string(16, '\0'), type.bytes, type.kind == TypeKind::Float).lane;
     if (sizeOf(scalar) != type.bytes)

@@ -6,7 +6,7 @@ namespace kwb {
 
 /// A type as a compiler's debug information describes it.
 struct DeclaredType {
-    enum class Kind { Other, Signed, Unsigned, Float, Pointer, Vector, Array, Struct };
+    enum class Kind { Other, Signed, Unsigned, Float, BrainFloat, Pointer, Vector, Array, Struct };
 
     Kind kind = Kind::Other;
     std::int64_t bytes = 0;

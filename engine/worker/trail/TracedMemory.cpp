@@ -48,9 +48,8 @@ std::string elementName(const NamedMemory &memory, std::int64_t index)
 }
 
 /// The lanes of an element that lie within `bytes` from `offset`, up to a few more than are shown.
-std::vector<std::pair<const Field *, std::int64_t>> lanesWithin(const DataType &type,
-                                                                std::int64_t offset,
-                                                                std::int64_t bytes)
+std::vector<std::pair<const Field *, std::int64_t>>
+lanesWithin(const DataType &type, std::int64_t offset, std::int64_t bytes)
 {
     std::vector<std::pair<const Field *, std::int64_t>> lanes;
     for (const Field &field : type.fields) {
@@ -173,6 +172,8 @@ ValueId TracedMemory::load(const void *site, std::uint64_t address, const RawVal
     std::erase(inputs, noValue);
     if (fault == Fault::OutOfBounds)
         return m_history.add({Role::Origin, site, "a read is out of bounds", inputs});
+    if (value.bytes.empty())
+        return m_history.join(inputs);
     const NamedMemory *memory = memoryAt(address);
     const bool isNamed = memory && !memory->name.empty();
     const auto offset = static_cast<std::int64_t>(memory ? address - memory->address : 0);
@@ -209,10 +210,10 @@ void TracedMemory::store(const void *site, std::uint64_t address, const RawValue
                          const ValueIds &inputs)
 {
     const NamedMemory *memory = memoryAt(address);
-    if (!memory || value.bytes.empty())
+    if (value.bytes.empty())
         return;
     ValueId id = m_history.join(inputs);
-    if (!memory->name.empty()) {
+    if (memory && !memory->name.empty()) {
         std::string fact =
             factAbout(*memory, static_cast<std::int64_t>(address - memory->address), value);
         // Compilers copy each argument to a variable of the same name.

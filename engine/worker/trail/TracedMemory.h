@@ -36,11 +36,13 @@ public:
 
     /// Replaces whatever was declared at the same addresses before.
     void declare(NamedMemory memory);
-    /// Returns the loaded value. It depends on the `inputs` of its address, and on what the work-item itself
-    /// has stored there. `fault` is set if the load is out of bounds or uninitialised.
-    ValueId load(const void *site, std::uint64_t address, const RawValue &value,
-                 ValueIds inputs, std::optional<Fault> fault);
-    void store(const void *site, std::uint64_t address, const RawValue &value, const ValueIds &inputs);
+    /// Returns the loaded value. It depends on the `inputs` of its address, and on what the
+    /// work-item itself has stored there. `fault` is set if the load is out of bounds or
+    /// uninitialised.
+    ValueId load(const void *site, std::uint64_t address, const RawValue &value, ValueIds inputs,
+                 std::optional<Fault> fault);
+    void store(const void *site, std::uint64_t address, const RawValue &value,
+               const ValueIds &inputs);
 
     /// Words a part of a variable, as in "points[7].x = 0.5". `offset` counts bytes.
     std::string factAbout(const NamedMemory &memory, std::int64_t offset,

@@ -46,7 +46,8 @@ void TrailSearch::offer(Fault fault, const SourceLocation &place, const FaultMes
 
 bool TrailSearch::hasFoundAll() const
 {
-    return std::ranges::all_of(m_wanted, [](const Wanted &each) { return each.message.has_value(); });
+    return std::ranges::all_of(m_wanted,
+                               [](const Wanted &each) { return each.message.has_value(); });
 }
 
 bool TrailSearch::isDone() const

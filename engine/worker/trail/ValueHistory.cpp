@@ -41,7 +41,6 @@ struct ValueHistory::Slice {
         std::set<ValueId> read;     ///< the values from other lines that it uses
         int distance = std::numeric_limits<int>::max(); ///< in named values, from the fault
         bool hasOrigin = false;
-        bool hasEarlierPasses = false;
     };
 
     std::map<Visit, Line> lines;
@@ -98,25 +97,21 @@ ValueHistory::Slice ValueHistory::sliceFrom(const ValueIds &operands) const
 
     // A value that is not finite counts apart from the finite values of its instruction, so that a
     // trail has the pass of a loop in which the value first went bad.
-    std::map<std::tuple<const void *, bool, bool>, Visit> latest;
+    std::set<std::tuple<const void *, Role, bool, bool>> seen;
     while (!pending.empty()) {
         const auto [id, distance] = *pending.rbegin();
         pending.erase(id);
         const Entry &entry = m_values[id];
         const ValueIds causes = causesOf(entry);
-        bool isShown = entry.role > Role::Argument;
+        const bool passesOn = !causes.empty() && m_values[causes[0]].isNonFinite;
+        const bool isShown =
+            entry.role > Role::Argument &&
+            seen.emplace(entry.site, entry.role, entry.isNonFinite, passesOn).second;
         if (isShown) {
-            const bool passesOn = !causes.empty() && m_values[causes[0]].isNonFinite;
-            const auto [known, isNew] =
-                latest.try_emplace({entry.site, entry.isNonFinite, passesOn}, entry.visit);
-            isShown = isNew;
-            Slice::Line &line = slice.lines[known->second];
-            line.hasEarlierPasses = line.hasEarlierPasses || (!isNew && entry.role == Role::Assigned);
-            if (isNew) {
-                line.computed.insert(id);
-                line.distance = std::min(line.distance, distance);
-                line.hasOrigin = line.hasOrigin || entry.role == Role::Origin;
-            }
+            Slice::Line &line = slice.lines[entry.visit];
+            line.computed.insert(id);
+            line.distance = std::min(line.distance, distance);
+            line.hasOrigin = line.hasOrigin || entry.role == Role::Origin;
         }
         const auto line = slice.lines.find(entry.visit);
         const bool isOfShownLine =
@@ -151,17 +146,23 @@ std::vector<ValueHistory::Visit> ValueHistory::chooseVisits(const Slice &slice) 
 
 /// The values to show for a line: first those that it reads, and then those that it computes. It
 /// repeats a variable that an earlier line of the trail has set only if it is the fault's line.
-std::vector<std::string> ValueHistory::factsOf(Visit visit, const Slice &slice,
-                                               const std::vector<Visit> &shown) const
+std::string ValueHistory::factsOf(Visit visit, const Slice &slice,
+                                  const std::vector<Visit> &shown) const
 {
     const Slice::Line &line = slice.lines.at(visit);
     ValueIds ids;
+    bool skipsPasses = false;
     for (const ValueId id : line.read) {
         const Entry &entry = m_values[id];
-        const bool isShownAbove =
+        const bool isShown =
             contains(shown, entry.visit) && slice.lines.at(entry.visit).computed.contains(id);
-        if (entry.role == Role::Argument || (entry.role == Role::Assigned && entry.visit != visit &&
-                                             (!isShownAbove || visit == slice.faultVisit)))
+        const bool isEarlierPass =
+            !isShown && contains(line.computed, entry.site,
+                                 [this](ValueId each) { return m_values[each].site; });
+        const bool isRepeated = isShown && (entry.visit == visit || visit != slice.faultVisit);
+        if (entry.role == Role::Assigned && isEarlierPass)
+            skipsPasses = true;
+        else if (entry.role == Role::Argument || (entry.role == Role::Assigned && !isRepeated))
             ids.push_back(id);
     }
     ids.insert(ids.end(), line.computed.begin(), line.computed.end());
@@ -174,7 +175,7 @@ std::vector<std::string> ValueHistory::factsOf(Visit visit, const Slice &slice,
         facts.erase(facts.begin(), facts.end() - maxFactsPerLine);
         facts.insert(facts.begin(), "...");
     }
-    return facts;
+    return joined(facts, ", ") + (skipsPasses ? " (after earlier passes)" : "");
 }
 
 std::vector<TrailLine> ValueHistory::trailTo(const ValueIds &operands, const std::string &outcome,
@@ -185,12 +186,10 @@ std::vector<TrailLine> ValueHistory::trailTo(const ValueIds &operands, const std
     std::vector<TrailLine> trail;
     bool hasFacts = false;
     for (const Visit visit : visits) {
-        std::string text = joined(factsOf(visit, slice, visits), ", ");
+        std::string text = factsOf(visit, slice, visits);
         hasFacts = hasFacts || !text.empty();
         if (visit == slice.faultVisit && !outcome.empty())
             text += (text.empty() ? "" : ", giving ") + outcome;
-        else if (slice.lines.at(visit).hasEarlierPasses)
-            text += " (earlier passes left out)";
         const SourceLocation &place = m_visits[visit];
         if (!text.empty())
             trail.push_back({place.file, place.line, text, tidiedCode(sources.codeAt(place))});

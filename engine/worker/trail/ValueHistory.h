@@ -62,8 +62,7 @@ private:
     ValueIds causesOf(const Entry &entry) const;
     Slice sliceFrom(const ValueIds &operands) const;
     std::vector<Visit> chooseVisits(const Slice &slice) const;
-    std::vector<std::string> factsOf(Visit visit, const Slice &slice,
-                                     const std::vector<Visit> &shown) const;
+    std::string factsOf(Visit visit, const Slice &slice, const std::vector<Visit> &shown) const;
 
     std::vector<Entry> m_values;
     std::vector<SourceLocation> m_visits{SourceLocation()}; ///< the line of each visit
