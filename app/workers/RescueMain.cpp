@@ -3,6 +3,7 @@
 #include <cuda.h>
 
 #include <fstream>
+#include <thread>
 #include <vector>
 
 // kwb-rescue-cuda DEVICE RECEIPT [HANDLE SIZE OFFSET FILE]...
@@ -41,6 +42,11 @@ void rescue(CUdevice device, std::span<const std::string> words)
 
 int main(int argc, char **argv)
 {
+    // The program waits for this helper, which must end even if the driver does not answer.
+    std::thread([] {
+        std::this_thread::sleep_for(std::chrono::minutes(2));
+        std::_Exit(1);
+    }).detach();
     try {
         const std::vector<std::string> words(argv + 1, argv + argc);
         const CUdevice device = std::stoi(words.at(0));

@@ -74,10 +74,12 @@ class WatchTest : public DeviceFixture
 private slots:
     void initTestCase()
     {
-        if (m_api == Api::Cuda)
-            QCOMPARE(QProcess::execute("nvcc", {"-lineinfo", "-arch=native", "-o", simulation(),
-                                                qEnvironmentVariable("KWB_TEST_SUPPORT") +
-                                                    "/../watch/simulation.cu"}),
+        if (m_api != Api::Cuda)
+            return;
+        const QString folder = qEnvironmentVariable("KWB_TEST_SUPPORT") + "/../watch/";
+        for (const QString name : {"simulation", "habits"})
+            QCOMPARE(QProcess::execute("nvcc", {"-lineinfo", "-arch=native", "-lcuda", "-o",
+                                                m_programs.path(name), folder + name + ".cu"}),
                      0);
     }
 
@@ -278,6 +280,61 @@ private slots:
         m_box->write("bad/earlier.txt", "kept");
         QCONTAINS(watch(mark)->err(), "not an empty folder");
         QVERIFY(!QFile::exists(mark[1]));
+    }
+
+    void cudaHabitIsKeptAndChecked_data()
+    {
+        QTest::addColumn<QString>("caught");
+        QTest::addColumn<QString>("note");
+        const auto row = [](const char *habit, const char *caught, const char *note = "") {
+            QTest::newRow(habit) << caught << note;
+        };
+        for (const char *habit : {"threads", "children", "pool", "mapped", "onHost"})
+            row(habit, "non-finite root 2");
+        row("streams", "non-finite root 3");
+        row("contexts", "non-finite root 2", "not of the current context");
+        row("graph", "non-finite root 2", "kernels of a CUDA graph");
+        row("waitsForKernel", "non-finite root 2", "the kernel waits for something");
+        row("waitsForHost", "non-finite root 2", "the kernel waits for something");
+        row("slow", "non-finite slowRoot 2");
+        row("slowCrash", "crash slowRoot 1");
+        row("table", "non-finite rootsOfTable 2");
+        row("textureInStruct", "non-finite rootsOfTexture 1");
+        row("tensorMap", "non-finite rootsOfTile 1");
+        row("cooperative", "non-finite rootsInGrid 1");
+        row("cluster", "non-finite rootsInCluster 1");
+        row("assertion", "crash insist 1");
+        row("printing", "");
+    }
+
+    void cudaHabitIsKeptAndChecked()
+    {
+        if (m_api != Api::Cuda)
+            QSKIP("The program uses CUDA.");
+        QFETCH(QString, caught);
+        QFETCH(QString, note);
+        const QString program = m_programs.path("habits");
+        QProcess plain;
+        plain.start(program, {QTest::currentDataTag()});
+        QVERIFY(plain.waitForFinished());
+        if (plain.exitCode() == 77)
+            QSKIP("The GPU is too old.");
+        const auto kwb = watch({program, QTest::currentDataTag()}, {"--watchdog", "2s"});
+        QCOMPARE(kwb->out(), plain.readAll());
+        QCOMPARE(report()["exit_status"], plain.exitCode());
+        QCOMPARE(captures(), caught);
+        QCONTAINS(kwb->err().simplified(), note);
+        QCOMPARE(kwb->err().contains("not-watched"), !note.isEmpty());
+    }
+
+    void timingAloneKeepsKernelsConcurrent()
+    {
+        if (m_api != Api::Cuda)
+            QSKIP("The program uses CUDA.");
+        const auto kwb = watch({m_programs.path("habits"), "largeGrids"}, {"--on", "none"});
+        QCOMPARE(kwb->out(), "missed 0\ncudaSuccess\n");
+        for (const QJsonValue kernel : report().value("kernels").toArray())
+            QCOMPARE(kernel["timed_launches"], kernel["launches"]);
     }
 
     // The five stories of docs/five-failures.md. Their sizes and traps are for PoCL.

@@ -12,8 +12,9 @@
 #include <unistd.h>
 #include <vector>
 
-// Ways in which programs use CUDA. The argument names one. Most end by taking the root of a negative
-// number, so a catch of that launch shows that the watch has kept up, and has raised no alarm before.
+// Ways in which programs use CUDA. The argument names one. Most end by taking the root of a
+// negative number, so a catch of that launch shows that the watch has kept up, and has raised no
+// alarm before.
 
 constexpr int size = 1024;
 
@@ -48,6 +49,14 @@ cudaStream_t newStream()
     cudaStream_t stream;
     cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
     return stream;
+}
+
+void requireHopper()
+{
+    int major = 0;
+    cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0);
+    if (major < 9)
+        exit(77);
 }
 
 /// Launches `root` twice. The second launch makes NaN.
@@ -86,7 +95,8 @@ void streams()
     std::fill_n(negative, size, -1.0f);
     const cudaStream_t slow = newStream(), quick = newStream();
     root<<<1, size, 0, quick>>>(in, out);
-    cudaLaunchHostFunc(slow, [](void *) { usleep(200'000); }, nullptr);
+    cudaLaunchHostFunc(
+        slow, [](void *) { usleep(200'000); }, nullptr);
     cudaMemcpyAsync(in + size, negative, size * sizeof *in, cudaMemcpyDefault, slow);
     root<<<1, size, 0, quick>>>(in, out);
     root<<<1, size, 0, slow>>>(in + size, out);
@@ -182,6 +192,14 @@ void waitsForHost()
         ignore<<<1, 1, 0, same>>>(nullptr);
         *flag = 1;
     });
+}
+
+/// Large grids in one stream are timed in a way that would keep these two kernels apart.
+void largeGrids()
+{
+    for (int i = 0; i < 20; ++i)
+        ignore<<<1 << 20, 32>>>(nullptr);
+    waitsForKernel();
 }
 
 __global__ void slowRoot(float *values, long index)
@@ -310,6 +328,7 @@ __global__ void rootsOfTile(const __grid_constant__ CUtensorMap map, float *out)
 
 void tensorMap()
 {
+    requireHopper();
     float *in = allocate();
     fill<<<1, size>>>(in, -1);
     CUtensorMap map;
@@ -345,6 +364,7 @@ __global__ void rootsInCluster(float *values)
 
 void cluster()
 {
+    requireHopper();
     cudaLaunchAttribute attribute{cudaLaunchAttributeClusterDimension};
     attribute.val.clusterDim = {4, 1, 1};
     const cudaLaunchConfig_t config{8, 1, 0, nullptr, &attribute, 1};
@@ -374,13 +394,20 @@ void printing()
 
 int main(int, char **argv)
 {
-#define HABIT(name) {#name, name}
-    const std::map<std::string, void (*)()> habits = {
-        HABIT(threads),   HABIT(streams),         HABIT(contexts),     HABIT(graph),
-        HABIT(children),  HABIT(waitsForKernel),  HABIT(waitsForHost), HABIT(slow),
-        HABIT(slowCrash), HABIT(pool),            HABIT(mapped),       HABIT(onHost),
-        HABIT(table),     HABIT(textureInStruct), HABIT(tensorMap),    HABIT(cooperative),
-        HABIT(cluster),   HABIT(assertion),       HABIT(printing)};
+#define HABIT(name)                                                                                \
+    {                                                                                              \
+        #name, name                                                                                \
+    }
+    const std::map<std::string, void (*)()> habits = {HABIT(threads),      HABIT(streams),
+                                                      HABIT(contexts),     HABIT(graph),
+                                                      HABIT(children),     HABIT(waitsForKernel),
+                                                      HABIT(waitsForHost), HABIT(slow),
+                                                      HABIT(slowCrash),    HABIT(pool),
+                                                      HABIT(mapped),       HABIT(onHost),
+                                                      HABIT(table),        HABIT(textureInStruct),
+                                                      HABIT(tensorMap),    HABIT(cooperative),
+                                                      HABIT(cluster),      HABIT(assertion),
+                                                      HABIT(printing),     HABIT(largeGrids)};
     habits.at(argv[1])();
     cudaDeviceSynchronize();
     printf("%s\n", cudaGetErrorName(cudaGetLastError()));

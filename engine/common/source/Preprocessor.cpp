@@ -32,8 +32,11 @@ std::size_t tokenLength(std::string_view rest)
     if (!isWordCharacter(rest[0]))
         return std::ranges::count(twoCharacterOperators, rest.substr(0, 2)) > 0 ? 2 : 1;
     const bool isNumber = rest[0] <= '9';
-    return std::ranges::find_if_not(
-               rest, [&](char c) { return isWordCharacter(c) || (isNumber && c == '.'); }) -
+    return std::ranges::find_if_not(rest,
+                                    [&](char c) {
+                                        return isWordCharacter(c) ||
+                                               (isNumber && (c == '.' || c == '\''));
+                                    }) -
            rest.begin();
 }
 
@@ -43,6 +46,8 @@ std::vector<Token> lex(std::string_view code, std::size_t offset)
     for (std::size_t at = 0; (at = code.find_first_not_of(" \t\r\n\f\v\\", at)) != code.npos;) {
         const std::size_t length = tokenLength(code.substr(at));
         tokens.push_back({std::string(code.substr(at, length)), offset + at, offset + at + length});
+        if (code[at] >= '0' && code[at] <= '9')
+            std::erase(tokens.back().text, '\''); // digit separators, as in 1'000
         at += length;
     }
     return tokens;

@@ -83,10 +83,19 @@ void Catcher::prepare()
     m_launch.keepCopies();
 }
 
+bool Catcher::startChecks()
+{
+    if (m_isAwaited && !m_scanned) {
+        const MaskedTraps masked;
+        m_scanned = enqueueScans();
+    }
+    return m_isAwaited;
+}
+
 void Catcher::finish(bool wasAccepted)
 {
     const MaskedTraps masked;
-    if (wasAccepted && m_isAwaited) {
+    if (wasAccepted && startChecks()) {
         if (const std::string error = failureOf([&] { awaitAndJudge(); }); !error.empty())
             noteMissed("A launch was not checked, because " + error + '.');
     } else if (m_isChosen && m_isAwaited) {
@@ -99,7 +108,6 @@ void Catcher::finish(bool wasAccepted)
 
 void Catcher::awaitAndJudge()
 {
-    const std::vector<int> scanned = enqueueScans();
     const std::int64_t limit = m_control.watchdogNanoseconds;
     const Completion completion = m_launch.await(limit > 0 && m_control.wants(CatchReason::Timeout)
                                                      ? std::chrono::nanoseconds(limit)
@@ -109,7 +117,7 @@ void Catcher::awaitAndJudge()
     else if (completion.state == Completion::State::Failed && m_control.wants(CatchReason::Crash))
         report(CatchReason::Crash, completion);
     else if (completion.state == Completion::State::Finished)
-        judgeScans(scanned);
+        judgeScans(*m_scanned);
     if (!m_isChosen)
         return;
     LaunchRecord &record = m_launch.record;

@@ -17,6 +17,10 @@ public:
     /// Call this just before the program's launch reaches the driver.
     Catcher(Reporter &reporter, const WatchedKernel &kernel, std::int64_t number,
             ObservedLaunch &launch);
+    bool isChosen() const { return m_isChosen; }
+    /// Enqueues the scans behind a launch that the driver has accepted, if finish() is to be called
+    /// later or on another thread. Returns whether finish() will wait for the launch.
+    bool startChecks();
     /// Call this when the driver has accepted or refused the launch.
     void finish(bool wasAccepted);
 
@@ -34,6 +38,7 @@ private:
     Reporter &m_reporter;
     WatchControl &m_control;
     ObservedLaunch &m_launch;
+    std::optional<std::vector<int>> m_scanned; ///< the regions whose scans have been enqueued
     bool m_isChosen;
     bool m_isAwaited = true;
     bool m_isDescribed = false;

@@ -207,14 +207,61 @@ struct Batch {
     const u64 id = blockIdx.x * blockDim.x + threadIdx.x, size = gridDim.x * blockDim.x;           \
     const u64 quads = (u64)region.now % 16 == 0 ? region.bytes / 16 : 0
 
-BATCH_KERNEL kwb_watch_copy(const __grid_constant__ Batch batch)
+// The program's allocations, sorted by address. WatchedContext.cpp fills the table.
+struct Allocation {
+    u64 start, end;
+    u64 search; // the number of the last search that found a pointer into it
+};
+__device__ Allocation kwb_watch_allocations[65536];
+
+// The search for stored pointers. WatchedContext.cpp has the same struct.
+struct Search {
+    u64 number;
+    u64 lowest, span; // of the addresses in all allocations
+    u64 allocations;
+    unsigned char *hits; // one for each allocation, in host memory
+};
+
+DEVICE void notePointer(const Search &search, u64 word)
+{
+    if (word - search.lowest >= search.span)
+        return;
+    Allocation *found = kwb_watch_allocations;
+    for (u32 count = search.allocations; count > 1; count -= count / 2)
+        found += found[count / 2].start <= word ? count / 2 : 0;
+    // Writing to the host is slow, and millions of pointers may lead into one allocation.
+    if (word < found->end && found->search != search.number) {
+        found->search = search.number;
+        search.hits[found - kwb_watch_allocations] = 1;
+    }
+}
+
+// The copy reads all memory anyway, so it looks for stored pointers as it goes.
+BATCH_KERNEL kwb_watch_copy(const __grid_constant__ Batch batch,
+                            const __grid_constant__ Search search)
 {
     SELECT_REGION;
-#pragma unroll 4
-    for (u64 i = id; i < quads; i += size)
-        ((uint4 *)region.before)[i] = __ldg((const uint4 *)region.now + i);
-    for (u64 i = quads * 16 + id; i < region.bytes; i += size)
+    // Several loads are under way before the first is looked at, which keeps the memory busy.
+    enum { Loads = 4 };
+    for (u64 first = id; first < quads; first += Loads * size) {
+        ulonglong2 pairs[Loads] = {};
+        for (int i = 0; i < Loads; ++i) {
+            if (first + i * size < quads)
+                pairs[i] = __ldg((const ulonglong2 *)region.now + first + i * size);
+        }
+#pragma unroll
+        for (int i = 0; i < Loads; ++i) {
+            if (first + i * size < quads)
+                ((ulonglong2 *)region.before)[first + i * size] = pairs[i];
+            notePointer(search, pairs[i].x);
+            notePointer(search, pairs[i].y);
+        }
+    }
+    for (u64 i = quads * 16 + id; i < region.bytes; i += size) {
         region.before[i] = region.now[i];
+        if ((u64)(region.now + i) % 8 == 0 && i + 8 <= region.bytes)
+            notePointer(search, *(const u64 *)(region.now + i));
+    }
 }
 
 // `results` is in host memory, where atomics may not work, so each block has a word of its own.

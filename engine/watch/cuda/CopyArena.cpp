@@ -1,5 +1,7 @@
 #include "watch/cuda/CopyArena.h"
 
+#include <algorithm>
+
 namespace kwb {
 namespace {
 
@@ -15,12 +17,10 @@ std::size_t roomFor(const SourceRange &source)
 
 } // namespace
 
-std::size_t CopyArena::bytes() const
+bool CopyArena::contains(CUdeviceptr pointer) const
 {
-    std::size_t total = 0;
-    for (const Slab &slab : m_slabs)
-        total += slab.bytes;
-    return total;
+    return std::ranges::any_of(
+        m_slabs, [&](const Slab &slab) { return pointer - slab.address < slab.bytes; });
 }
 
 std::vector<CopyArena::Copy *> CopyArena::placesFor(std::span<const SourceRange> sources)
@@ -43,7 +43,7 @@ std::vector<CopyArena::Copy *> CopyArena::placesFor(std::span<const SourceRange>
         if (missing > free / 10 * 9)
             throw CannotSave("the device has no room for a copy of its data");
         // Slabs grow, so that few handles stay open.
-        addSlab(std::max({missing, bytes(), std::size_t{32} << 20}));
+        addSlab(std::max({missing, std::min(bytes(), free / 4), std::size_t{32} << 20}));
     }
 
     std::vector<Copy *> places;
@@ -80,6 +80,7 @@ void CopyArena::addSlab(std::size_t bytes)
                           cuMemSetAccess(slab.address, slab.bytes, &access, 1) == CUDA_SUCCESS;
     cuMemRelease(memory); // The mapping keeps the memory.
     m_slabs.push_back(slab);
+    m_bytes += slab.bytes;
     if (!isMapped) {
         clear();
         throw CannotSave("the driver could not map a copy of its data");
@@ -95,6 +96,7 @@ void CopyArena::clear()
             closeHandle(*slab.exported);
     }
     m_slabs.clear();
+    m_bytes = 0;
     m_copies.clear();
 }
 

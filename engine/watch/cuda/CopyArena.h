@@ -26,7 +26,10 @@ public:
     /// Throws CannotSave.
     std::vector<Copy *> placesFor(std::span<const SourceRange> sources);
     void clear();
-    std::size_t bytes() const;
+    /// Any thread may call this.
+    std::size_t bytes() const { return m_bytes; }
+    /// Whether an address lies in the arena. A stale pointer of the program's may do so.
+    bool contains(CUdeviceptr pointer) const;
 
     /// Has a helper process write the copies into existing files of the right size. Throws
     /// CannotSave.
@@ -45,6 +48,7 @@ private:
 
     CUdevice m_device;
     std::vector<Slab> m_slabs;
+    std::atomic<std::size_t> m_bytes = 0;
     std::map<std::pair<std::uint64_t, std::int64_t>, Copy> m_copies;
 };
 

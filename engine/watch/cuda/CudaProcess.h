@@ -3,8 +3,6 @@
 #include "watch/cuda/Modules.h"
 #include "watch/cuda/WatchedContext.h"
 
-#include <shared_mutex>
-
 namespace kwb {
 
 /// All that the library knows about the process's use of CUDA.
@@ -13,36 +11,49 @@ class CudaProcess
 public:
     Modules modules;
     Textures textures;
+    Allocations allocations;
     /// Grows with each call that may change memory, or may put unseen work into a stream.
     std::atomic<std::uint64_t> epoch = 0;
-    /// Marks each 4 GiB of addresses below 2^40 in which memory has been allocated. Pools lie that
-    /// low, and a pair of small integers looks like such an address.
-    std::array<std::atomic<bool>, 256> hasLowMemory{};
-    /// A checked launch holds this shared, and a call that frees memory holds it alone. Without it,
-    /// another thread could free memory that a stale pointer has led the copy kernel to.
-    std::shared_mutex freeing;
+    /// Whether unseen work may still be changing memory. A copy that is made meanwhile is out of
+    /// date once the program has waited for that work.
+    std::atomic<bool> hasPendingWork = false;
+    /// The stream of the last checked launch. What was known to be complete there says nothing
+    /// about another stream.
+    std::atomic<StreamId> lastStream = 0;
+
+    void noteUnseenWork()
+    {
+        ++epoch;
+        hasPendingWork = true;
+    }
 
     /// The state of a context, which is made if `create` is set. The context must be current then.
     std::shared_ptr<WatchedContext> context(CUcontext handle, bool create)
     {
         const std::scoped_lock lock(m_mutex);
-        std::shared_ptr<WatchedContext> &state = m_contexts[handle];
-        if (!state && create)
-            state = std::make_shared<WatchedContext>();
-        return state;
+        if (const auto found = m_contexts.find(handle); found != m_contexts.end())
+            return found->second;
+        return create ? m_contexts[handle] = std::make_shared<WatchedContext>() : nullptr;
     }
 
-    void noteMemory(CUdeviceptr address, std::size_t bytes)
+    /// The contexts, always in the same order, so that threads can take all their turns.
+    std::vector<std::shared_ptr<WatchedContext>> contexts()
     {
-        for (std::size_t i = address >> 32; i <= (address + bytes) >> 32 && i < hasLowMemory.size();
-             ++i)
-            hasLowMemory[i] = true;
+        const std::scoped_lock lock(m_mutex);
+        std::vector<std::shared_ptr<WatchedContext>> all;
+        all.reserve(m_contexts.size());
+        for (const auto &[handle, state] : m_contexts)
+            all.push_back(state);
+        return all;
     }
 
     void forget(CUcontext handle)
     {
-        modules.unloaded(nullptr);
+        ++epoch;
+        modules.unloaded(handle);
         textures.freed(handle, nullptr);
+        // The state calls the driver as it is destroyed, which must happen outside the lock.
+        const std::shared_ptr<WatchedContext> state = context(handle, false);
         const std::scoped_lock lock(m_mutex);
         m_contexts.erase(handle);
     }

@@ -12,14 +12,15 @@ struct Cupti {
 
     decltype(&cuptiSubscribe) subscribe;
     decltype(&cuptiEnableCallback) enableCallback;
+    decltype(&cuptiGetCallbackState) callbackState;
     decltype(&cuptiGetCallbackName) callbackName;
     decltype(&cuptiGetResultString) resultText;
     decltype(&cuptiGetTimestamp) timestamp;
     decltype(&cuptiActivityEnable) enableActivity;
+    decltype(&cuptiActivityDisable) disableActivity;
     decltype(&cuptiActivityRegisterCallbacks) registerBuffers;
     decltype(&cuptiActivityGetNextRecord) nextRecord;
     decltype(&cuptiActivityFlushAll) flush;
-    decltype(&cuptiActivityFlushPeriod) setFlushPeriod;
 
     /// Throws std::runtime_error unless the call succeeded.
     void require(CUptiResult result) const;
@@ -28,9 +29,15 @@ struct Cupti {
 /// Throws std::runtime_error the first time, if CUPTI cannot be loaded.
 const Cupti &cupti();
 
-/// Has CUPTI time each kernel on the device, and passes the times to the engine.
-void startTiming();
-/// Passes on the times that CUPTI still holds.
-void flushTimes();
+/// Has CUPTI time each kernel on the device, and passes the times to the engine. As the process
+/// ends, the engine is told if the subscription was lost.
+void startTiming(CUpti_SubscriberHandle subscriber);
+/// Picks the cheaper of CUPTI's two ways of timing, before a launch of that many blocks.
+void chooseTiming(unsigned long long stream, std::int64_t blocks);
+/// Rules out the way of timing that keeps kernels from running side by side.
+void keepKernelsConcurrent();
+/// Passes on the times of finished kernels, as often as half a percent of the time allows. CUPTI
+/// would keep them until a buffer is full, and lose them in a crash.
+void flushTimesNowAndThen();
 
 } // namespace kwb

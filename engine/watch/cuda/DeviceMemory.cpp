@@ -1,6 +1,7 @@
 #include "watch/cuda/DeviceMemory.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kwb {
 namespace {
@@ -137,6 +138,36 @@ std::optional<SourceRange> allocationAt(CUdeviceptr pointer, CUdevice device)
         end = std::min(end, high);
     }
     return SourceRange{start, static_cast<std::int64_t>(end - start), isOnHost};
+}
+
+void Allocations::added(CUdeviceptr start, std::size_t bytes)
+{
+    if (start == 0 || bytes == 0)
+        return;
+    const std::scoped_lock lock(m_mutex);
+    auto first = m_endsByStart.lower_bound(start);
+    if (first != m_endsByStart.begin() && std::prev(first)->second > start)
+        --first;
+    m_endsByStart.erase(first, m_endsByStart.lower_bound(start + bytes));
+    m_endsByStart[start] = start + bytes;
+    ++m_version;
+}
+
+void Allocations::removed(CUdeviceptr start)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_version += m_endsByStart.erase(start);
+}
+
+bool Allocations::list(std::uint64_t &version, std::vector<Entry> &entries)
+{
+    const std::scoped_lock lock(m_mutex);
+    if (std::exchange(version, m_version) == m_version)
+        return false;
+    entries.clear();
+    for (const auto &[start, end] : m_endsByStart)
+        entries.push_back({start, end});
+    return true;
 }
 
 void Textures::created(CUcontext context, std::uint64_t handle, const CUDA_RESOURCE_DESC &resource,

@@ -35,6 +35,30 @@ inline bool mayBeAddress(std::uint64_t value)
 /// the allocation is on another GPU.
 std::optional<SourceRange> allocationAt(CUdeviceptr pointer, CUdevice device);
 
+/// The memory that the program has allocated, into which its stored pointers may lead. An entry may
+/// outlive its memory, so allocationAt() has the last word.
+class Allocations
+{
+public:
+    /// An allocation, as the copy kernel (scan.h) reads it.
+    struct Entry {
+        CUdeviceptr start = 0;
+        CUdeviceptr end = 0;
+        std::uint64_t search = 0;
+    };
+
+    void added(CUdeviceptr start, std::size_t bytes);
+    void removed(CUdeviceptr start);
+    /// Lists the allocations by address, unless they are still as they were at `version`. Returns
+    /// whether it has, and updates `version`.
+    bool list(std::uint64_t &version, std::vector<Entry> &entries);
+
+private:
+    std::mutex m_mutex;
+    std::map<CUdeviceptr, CUdeviceptr> m_endsByStart;
+    std::uint64_t m_version = 0;
+};
+
 /// The program's texture and surface objects.
 class Textures
 {

@@ -3,40 +3,24 @@
 #include "watch/core/Catcher.h"
 #include "watch/cuda/CudaLaunch.h"
 
+#include <thread>
 #include <utility>
 
 namespace kwb {
 namespace {
 
-/// While any thread records a CUDA graph, other threads may wait for the device only in this mode.
-class RelaxedCaptureMode
-{
-public:
-    RelaxedCaptureMode() { cuThreadExchangeStreamCaptureMode(&m_mode); }
-    ~RelaxedCaptureMode() { cuThreadExchangeStreamCaptureMode(&m_mode); }
-    RelaxedCaptureMode(const RelaxedCaptureMode &) = delete;
-    RelaxedCaptureMode &operator=(const RelaxedCaptureMode &) = delete;
-
-private:
-    CUstreamCaptureMode m_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-};
-
-/// What a checked launch holds between the two callbacks.
+/// What a checked launch holds until it has been judged.
 struct CheckedLaunch {
     CheckedLaunch(Reporter &reporter, const LaunchCall &call, std::shared_ptr<KernelFacts> facts,
                   std::int64_t number)
         : kernel(std::move(facts)),
           context(ofThisProcess<CudaProcess>().context(call.context, true)),
-          noFreeing(ofThisProcess<CudaProcess>().freeing), lock(context->launchMutex),
           launch(reporter, call, *kernel, *context),
           catcher(reporter, *kernel->watched, number, launch)
     {}
 
-    RelaxedCaptureMode mode;
     std::shared_ptr<KernelFacts> kernel;
     std::shared_ptr<WatchedContext> context;
-    std::shared_lock<std::shared_mutex> noFreeing;
-    std::scoped_lock<std::mutex> lock;
     CudaLaunch launch;
     Catcher catcher;
 };
@@ -98,6 +82,23 @@ bool usesPerThreadStream(CUpti_CallbackId function)
            function == CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz;
 }
 
+/// Lets the program go on, while a thread waits for the launch and judges it.
+void finishOnThread(std::unique_ptr<CheckedLaunch> checked, CUcontext context)
+{
+    // A handler that is registered this late runs before the driver's own.
+    [[maybe_unused]] static const int registration = std::atexit([] {
+        if (!isInLibrary) // A signal's handler may call exit() in the middle of a check.
+            settleLaunches();
+    });
+    std::thread([late = std::move(checked), context] {
+        isInLibrary = true;
+        cuCtxSetCurrent(context);
+        CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+        cuThreadExchangeStreamCaptureMode(&mode);
+        late->catcher.finish(true);
+    }).detach();
+}
+
 } // namespace
 
 bool isLaunch(CUpti_CallbackId function)
@@ -119,27 +120,48 @@ void enterLaunch(CUpti_CallbackId function, const CUpti_CallbackData &data)
     // A launch into a stream that records a graph does not run now.
     CUstreamCaptureStatus recording = CU_STREAM_CAPTURE_STATUS_NONE;
     if (cuStreamIsCapturing(call.stream, &recording) != CUDA_SUCCESS ||
-        recording != CU_STREAM_CAPTURE_STATUS_NONE)
+        recording != CU_STREAM_CAPTURE_STATUS_NONE) {
+        keepKernelsConcurrent();
         return;
+    }
+    cuStreamGetId(call.stream, &call.streamId);
 
     auto &process = ofThisProcess<CudaProcess>();
     reporter->checkTraps("cuLaunchKernel");
     auto kernel = process.modules.factsOf(*reporter, call.context, call.function, data.symbolName);
     launchingKernel = kernel->watched;
     const std::int64_t number = ++*launchingKernel->launches;
-    if (Catcher::isNeeded(*reporter, *launchingKernel, number))
+    if (Catcher::isNeeded(*reporter, *launchingKernel, number)) {
+        keepKernelsConcurrent();
+        flushTimesNowAndThen();
+        const RelaxedCaptureMode mode;
         checkedLaunch = new CheckedLaunch(*reporter, call, std::move(kernel), number);
-    else
-        ++process.epoch;
+    } else {
+        chooseTiming(call.streamId, call.grid[0] * call.grid[1] * call.grid[2]);
+        process.noteUnseenWork();
+    }
 }
 
-void leaveLaunch(bool wasAccepted)
+void leaveLaunch(const CUpti_CallbackData &data, bool wasAccepted)
 {
     Reporter *reporter = cudaReporter();
     if (reporter && launchingKernel && wasAccepted)
         reporter->send(event::Launched{launchingKernel->id});
-    if (const std::unique_ptr<CheckedLaunch> checked{std::exchange(checkedLaunch, nullptr)})
+    std::unique_ptr<CheckedLaunch> checked{std::exchange(checkedLaunch, nullptr)};
+    if (!checked)
+        return;
+    const RelaxedCaptureMode mode;
+    if (wasAccepted && checked->catcher.startChecks() &&
+        checked->launch.outlastsPatience(checked->catcher.isChosen()))
+        finishOnThread(std::move(checked), data.context);
+    else
         checked->catcher.finish(wasAccepted);
+}
+
+void settleLaunches()
+{
+    for (const auto &context : ofThisProcess<CudaProcess>().contexts())
+        context->settle();
 }
 
 } // namespace kwb

@@ -50,8 +50,9 @@ std::vector<KernelFacts::Parameter> parametersOf(CUfunction function, const std:
         parameters.push_back(next);
     const std::vector<std::string> types = parameterTypesOf(symbol);
     for (std::size_t i = 0; types.size() == parameters.size() && i < types.size(); ++i) {
+        parameters[i].isPointer = types[i].ends_with('*');
         parameters[i].pointsToConst = types[i].ends_with(" const*");
-        if (types[i].ends_with('*') && !types[i].ends_with("**"))
+        if (parameters[i].isPointer && !types[i].ends_with("**"))
             parameters[i].suspects[0].declare(types[i] == "__half*"          ? "half"
                                               : types[i] == "__nv_bfloat16*" ? "bfloat16"
                                                                              : types[i]);
@@ -94,24 +95,28 @@ std::string CodeImage::save(Reporter &reporter)
     return m_savedFile;
 }
 
-void Modules::loaded(const void *handle, std::shared_ptr<CodeImage> image)
+void Modules::loaded(const void *handle, CUcontext context, std::shared_ptr<CodeImage> image)
 {
     const std::scoped_lock lock(m_mutex);
-    m_images[handle] = std::move(image);
-    m_origins.erase(handle);
+    m_origins[handle] = {std::move(image), context};
 }
 
-void Modules::derived(const void *handle, const void *origin)
+void Modules::derived(const void *handle, CUcontext context, CUlibrary library)
 {
     const std::scoped_lock lock(m_mutex);
-    m_origins[handle] = origin;
+    if (const auto origin = m_origins.find(library); origin != m_origins.end())
+        m_origins[handle] = {origin->second.image, context, library};
 }
 
 void Modules::unloaded(const void *handle)
 {
+    // The driver may hand out all these handles again.
     const std::scoped_lock lock(m_mutex);
-    m_images.erase(handle);
-    m_kernels.clear(); // The driver may hand out their handles again.
+    std::erase_if(m_origins, [&](const auto &entry) {
+        return entry.first == handle || entry.second.context == handle ||
+               entry.second.library == handle;
+    });
+    m_kernels.clear();
 }
 
 void Modules::readVariables(std::string_view cubin)
@@ -169,9 +174,10 @@ void Modules::describe(CUfunction function, KernelFacts &facts)
         return;
     // The runtime passes a CUkernel, which belongs to no context, in the place of a CUfunction.
     CUmodule module = nullptr;
-    CUkernel kernel = nullptr;
+    CUlibrary library = nullptr;
     if (cuFuncGetModule(&module, function) != CUDA_SUCCESS) {
-        kernel = reinterpret_cast<CUkernel>(function);
+        auto *const kernel = reinterpret_cast<CUkernel>(function);
+        requireCuda(cuKernelGetLibrary(&library, kernel), "name its library");
         requireCuda(cuKernelGetFunction(&function, kernel), "load its kernel");
         requireCuda(cuFuncGetModule(&module, function), "name its module");
     }
@@ -179,20 +185,12 @@ void Modules::describe(CUfunction function, KernelFacts &facts)
     facts.parameters = parametersOf(function, facts.watched->symbol);
 
     std::unique_lock lock(m_mutex);
-    const auto originOf = [&](const void *handle) {
-        return m_origins.contains(handle) ? m_origins[handle] : handle;
-    };
-    if (!kernel && originOf(function) != function)
-        kernel = static_cast<CUkernel>(const_cast<void *>(originOf(function)));
-    const void *owner = originOf(module);
     std::vector<DeviceVariable> candidates;
     for (auto [each, end] = m_variablesByKernel.equal_range(facts.watched->symbol); each != end;
          ++each)
         candidates.insert(candidates.end(), each->second->begin(), each->second->end());
     lock.unlock(); // The driver may call back.
 
-    if (CUlibrary library = nullptr; kernel && cuKernelGetLibrary(&library, kernel) == CUDA_SUCCESS)
-        owner = library;
     // Kernels of one name may be in several modules, so the kernel's own module has the last word.
     for (DeviceVariable &variable : candidates) {
         if (std::ranges::count(facts.variables, variable.symbol, &DeviceVariable::symbol) == 0 &&
@@ -201,8 +199,10 @@ void Modules::describe(CUfunction function, KernelFacts &facts)
             facts.variables.push_back(variable);
     }
     lock.lock();
-    if (const auto image = m_images.find(owner); image != m_images.end())
-        facts.image = image->second;
+    for (const void *handle : std::array<const void *, 3>{library, module, function}) {
+        if (const auto origin = m_origins.find(handle); !facts.image && origin != m_origins.end())
+            facts.image = origin->second.image;
+    }
     facts.isDescribed = true;
 }
 

@@ -33,12 +33,12 @@ struct DeviceVariable {
     Suspects suspects;
 };
 
-/// What is known about a kernel in one context. The context's launch mutex guards all but
-/// `watched`.
+/// What is known about a kernel in one context. The context's turn guards all but `watched`.
 struct KernelFacts {
     struct Parameter {
         std::size_t offset = 0;
         std::size_t bytes = 0;
+        bool isPointer = false;
         bool pointsToConst = false;
         /// For each pointer in the parameter, by its byte offset.
         std::map<std::size_t, Suspects> suspects;
@@ -50,8 +50,8 @@ struct KernelFacts {
     std::vector<Parameter> parameters;
     std::vector<DeviceVariable> variables;
     Suspects untypedSuspects; ///< for memory that no typed parameter leads to
-    /// Whether the kernel's memory holds pointers to further memory; empty until that was examined.
-    std::optional<bool> hasStoredPointers;
+    /// How many long launches in a row have ended as soon as the program was allowed to go on.
+    int promptEnds = 0;
 };
 
 /// Keeps track of the program's modules, libraries and kernels. The driver tells afterwards neither
@@ -59,11 +59,11 @@ struct KernelFacts {
 class Modules
 {
 public:
-    /// `handle` is a CUmodule or a CUlibrary.
-    void loaded(const void *handle, std::shared_ptr<CodeImage> image);
-    /// Records that a CUmodule came from a CUlibrary, or a CUfunction from a CUkernel.
-    void derived(const void *handle, const void *origin);
-    /// Forgets a module or a library, or with null only the kernels of a destroyed context.
+    /// `handle` is a CUmodule of `context`, or a CUlibrary, which has no context.
+    void loaded(const void *handle, CUcontext context, std::shared_ptr<CodeImage> image);
+    /// Records that a CUmodule or a CUfunction came from a library.
+    void derived(const void *handle, CUcontext context, CUlibrary library);
+    /// Forgets a module, a library or a context, with all that came from it.
     void unloaded(const void *handle);
     /// Notes the variables of a CUBIN that the driver has loaded.
     void readVariables(std::string_view cubin);
@@ -75,10 +75,14 @@ public:
 
 private:
     using VariableList = std::shared_ptr<const std::vector<DeviceVariable>>;
+    struct Origin {
+        std::shared_ptr<CodeImage> image;
+        CUcontext context = nullptr;
+        CUlibrary library = nullptr;
+    };
 
     std::mutex m_mutex;
-    std::unordered_map<const void *, std::shared_ptr<CodeImage>> m_images;
-    std::unordered_map<const void *, const void *> m_origins;
+    std::unordered_map<const void *, Origin> m_origins;
     std::multimap<std::string, VariableList> m_variablesByKernel;
     std::map<std::pair<CUcontext, CUfunction>, std::shared_ptr<KernelFacts>> m_kernels;
 };

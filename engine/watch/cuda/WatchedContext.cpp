@@ -1,16 +1,17 @@
 #include "watch/cuda/WatchedContext.h"
 
 #include <algorithm>
-#include <utility>
+#include <cstring>
 
 #include "scanImage.inc"
 
 namespace kwb {
 namespace {
 
-// These three values are also in scan.h.
+// These values are also in scan.h.
 constexpr std::size_t pairsPerBatch = 8;
 constexpr unsigned threadsPerBlock = 512;
+constexpr std::size_t maxAllocations = 65536;
 using Batch = std::array<WatchedContext::Pair, pairsPerBatch>;
 
 CUdevice currentDevice()
@@ -36,27 +37,54 @@ WatchedContext::WatchedContext()
     cuStreamCreate(&m_stream, CU_STREAM_NON_BLOCKING);
 }
 
-bool WatchedContext::isBehind()
+void WatchedContext::mark(CUstream stream)
 {
-    return m_hasGivenUp = m_hasGivenUp && cuEventQuery(m_event) == CUDA_ERROR_NOT_READY;
+    // A failure of the context shows again in the wait.
+    if (const CUresult result = cuEventRecord(m_event, stream); !isKernelFault(result))
+        requireCuda(result, "wait for its stream");
 }
 
-Completion WatchedContext::await(CUstream stream, std::chrono::nanoseconds limit)
+Completion WatchedContext::awaitMark(Clock::time_point deadline)
 {
     const Clock::time_point start = Clock::now();
-    CUresult result = cuEventRecord(m_event, stream);
-    if (result == CUDA_SUCCESS)
-        result = cuEventQuery(m_event);
+    CUresult result = cuEventQuery(m_event);
     for (; result == CUDA_ERROR_NOT_READY; result = cuEventQuery(m_event)) {
-        const Clock::duration elapsed = Clock::now() - start;
-        m_hasGivenUp = elapsed > limit;
-        if (m_hasGivenUp)
+        const Clock::time_point now = Clock::now();
+        m_isBehind = true;
+        if (now > deadline)
             return {Completion::State::Running};
-        pauseAfter(elapsed);
+        if (deadline == Clock::time_point::max() && m_settlingThreads > 0)
+            throw CannotSave("it was still running when the program ended its use of the GPU");
+        pauseAfter(now - start);
     }
+    m_isBehind = false;
     if (result == CUDA_SUCCESS)
         return {};
+    if (result == CUDA_ERROR_DEINITIALIZED || result == CUDA_ERROR_CONTEXT_IS_DESTROYED)
+        requireCuda(result, "wait for it");
     return {Completion::State::Failed, errorNameOf(result)};
+}
+
+Completion WatchedContext::drain(CUstream stream)
+{
+    mark(stream);
+    Completion completion = awaitMark(Clock::now() + m_drainLimit);
+    // A stream that waits for the program will probably do so again.
+    if (completion.state == Completion::State::Running)
+        m_drainLimit = std::max(m_drainLimit / 2, std::chrono::milliseconds(100));
+    return completion;
+}
+
+bool WatchedContext::isBehind()
+{
+    return m_isBehind = m_isBehind && cuEventQuery(m_event) == CUDA_ERROR_NOT_READY;
+}
+
+void WatchedContext::settle()
+{
+    ++m_settlingThreads;
+    turns.awaitLaunch();
+    --m_settlingThreads;
 }
 
 void WatchedContext::load()
@@ -70,11 +98,15 @@ void WatchedContext::load()
     requireCuda(cuModuleLoadData(&module, scanImage), "load the kernels that copy and scan");
     requireCuda(cuModuleGetFunction(&m_copyKernel, module, "kwb_watch_copy"), "load a kernel");
     requireCuda(cuModuleGetFunction(&m_scanKernel, module, "kwb_watch_scan"), "load a kernel");
-    void *results = nullptr;
-    requireCuda(cuMemHostAlloc(&results, maxRegions * m_maxBlocks * sizeof *m_results,
+    requireCuda(cuModuleGetGlobal(&m_allocationTable, nullptr, module, "kwb_watch_allocations"),
+                "load a kernel");
+    void *memory = nullptr;
+    requireCuda(cuMemHostAlloc(&memory,
+                               maxAllocations + maxRegions * m_maxBlocks * sizeof *m_results,
                                CU_MEMHOSTALLOC_DEVICEMAP),
                 "allocate host memory");
-    m_results = static_cast<std::uint32_t *>(results);
+    m_search.hits = static_cast<char *>(memory);
+    m_results = reinterpret_cast<std::uint32_t *>(m_search.hits + maxAllocations);
 }
 
 void WatchedContext::launchBatches(CUfunction kernel, std::span<const Pair> pairs, CUstream stream)
@@ -90,16 +122,45 @@ void WatchedContext::launchBatches(CUfunction kernel, std::span<const Pair> pair
         for (std::size_t i = 0; kernel == m_scanKernel && i < part.size(); ++i)
             std::ranges::fill(m_resultsByScan.emplace_back(results + i * blocks, blocks), 0);
         std::array<void *, 2> arguments{&batch, &results};
+        if (kernel == m_copyKernel)
+            arguments[1] = &m_search;
         requireCuda(cuLaunchKernel(kernel, blocks, static_cast<unsigned>(part.size()), 1,
                                    threadsPerBlock, 1, 1, 0, stream, arguments.data(), nullptr),
                     "launch the kernels that copy and scan");
     }
 }
 
-void WatchedContext::enqueueCopies(std::span<const Pair> pairs, CUstream stream)
+void WatchedContext::enqueueCopies(std::span<const Pair> pairs, Allocations &allocations,
+                                   CUstream stream)
 {
     load();
+    if (allocations.list(m_allocationVersion, m_allocations)) {
+        if (m_allocations.size() > maxAllocations) {
+            reportMissed("Stored pointers were followed only into 65,536 of the allocations.");
+            m_allocations.resize(maxAllocations);
+        }
+        m_search.allocations = m_allocations.size();
+        m_search.lowest = m_allocations.empty() ? 0 : m_allocations.front().start;
+        m_search.span = m_allocations.empty() ? 0 : m_allocations.back().end - m_search.lowest;
+        requireCuda(cuMemcpyHtoDAsync(m_allocationTable, m_allocations.data(),
+                                      std::span(m_allocations).size_bytes(), stream),
+                    "search for stored pointers");
+    }
+    ++m_search.number;
+    std::memset(m_search.hits, 0, m_search.allocations);
     launchBatches(m_copyKernel, pairs, stream);
+}
+
+std::vector<CUdeviceptr> WatchedContext::takePointerTargets()
+{
+    std::vector<CUdeviceptr> targets;
+    const std::string_view hits(m_search.hits, m_search.allocations);
+    for (std::size_t i = 0; (i = hits.find('\1', i)) != hits.npos; ++i) {
+        m_search.hits[i] = 0;
+        targets.push_back(m_allocations[i].start);
+    }
+    hasStoredPointers = hasStoredPointers || !targets.empty();
+    return targets;
 }
 
 void WatchedContext::enqueueScans(std::span<const Pair> pairs, CUstream stream)
