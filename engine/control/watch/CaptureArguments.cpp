@@ -4,6 +4,7 @@
 #include "common/model/Lists.h"
 #include "common/model/Numbers.h"
 #include "common/model/Pixels.h"
+#include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
 #include "common/symbols/KernelNames.h"
 #include "control/scenario/Resolver.h"
@@ -237,13 +238,37 @@ private:
                 (mayBeHandle && m_result.scenario.sources[0].form != ProgramForm::Source));
     }
 
+    /// The members of a struct that are texture or surface objects. Only a source tells them from
+    /// small numbers.
+    std::vector<StoredAddress> texturesInStruct(std::size_t index, const Parameter &parameter)
+    {
+        const ArgumentRecord &argument = m_launch.arguments[index];
+        std::vector<StoredAddress> textures;
+        for (const HandleRecord &handle : argument.handles) {
+            if (std::ranges::any_of(parameter.type.fields, [&](const Field &field) {
+                    return field.pointee == imagePointee && handle.offset >= field.offset &&
+                           handle.offset < field.offset + field.count * sizeOf(field.scalar);
+                }))
+                textures.push_back({handle.offset, handle.region});
+        }
+        if (!argument.handles.empty() && argument.bytes.size() > sizeof(std::uint64_t) &&
+            (parameter.isInferred || parameter.type.fields.empty() ||
+             m_result.scenario.sources[0].form != ProgramForm::Source)) {
+            m_result.mayLackTexture = true;
+            m_result.remarks.push_back(fmt::format(
+                "If argument {} holds a texture object, the capture lacks that texture.",
+                index + 1));
+        }
+        return textures;
+    }
+
     std::string valueText(std::size_t index, const Parameter &parameter)
     {
         const ArgumentRecord &argument = m_launch.arguments[index];
         const std::string &bytes = argument.bytes;
         if (!argument.handles.empty() && isHandle(index, parameter))
             return bufferName(argument.handles[0].region, parameter.name);
-        const std::vector<StoredAddress> addresses = m_addresses.inValue(bytes);
+        std::vector<StoredAddress> addresses = m_addresses.inValue(bytes);
         if (!addresses.empty() && bytes.size() == sizeof(std::uint64_t)) {
             noteType(addresses[0].region, addresses[0].offset, parameter);
             return addressText(addresses[0].region, addresses[0].offset, parameter.name);
@@ -257,10 +282,7 @@ private:
                     "pointer, or memory that was freed.",
                     index + 1));
         }
-        if (!argument.handles.empty() && bytes.size() > sizeof(std::uint64_t))
-            m_result.remarks.push_back(fmt::format(
-                "If argument {} holds a texture object, the capture lacks that texture.",
-                index + 1));
+        append(addresses, texturesInStruct(index, parameter));
         if (addresses.empty() && parameter.kind == ParameterKind::Value && !parameter.isInferred) {
             if (const std::optional<std::string> numbers = numbersText(parameter.type, bytes))
                 return *numbers;

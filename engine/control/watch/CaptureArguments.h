@@ -10,6 +10,7 @@ struct CapturedLaunch {
     Scenario scenario;
     std::vector<std::string> bufferNames; ///< for each region; empty if it was left out
     std::vector<std::string> remarks;     ///< what the scenario lacks, in whole sentences
+    bool mayLackTexture = false;
 };
 
 /// Adds the launch's sizes, arguments and buffers to a scenario from captureProgram(). Where the

@@ -189,7 +189,7 @@ private:
                 "nothing. Without the program's own compiler options, that file does not build or "
                 "behaves differently.");
         const bool isReplayed =
-            needsConfirming() || (signature && m_caught.reason == CatchReason::Chosen);
+            needsConfirming() || (signature && m_caught.reason != CatchReason::Timeout);
         ReplayOutcome outcome = isReplayed ? replay(captured, capture) : ReplayOutcome{true};
         if (outcome.agrees || !needsConfirming())
             commit(captured, outcome, capture);
@@ -209,6 +209,9 @@ private:
             NonFiniteJudge judge(m_replayer, device(), m_options, capture, m_launch,
                                  *m_caught.suspicion);
             const NonFiniteVerdict verdict = judge.judge(captured);
+            if (!verdict.isConfirmed && !verdict.isReproduced && captured.mayLackTexture)
+                throw InputError("it may read a texture through a struct, which only a source that "
+                                 "builds alone would show");
             return {verdict.isConfirmed, verdict.text, false,
                     !verdict.isConfirmed && verdict.isReproduced};
         }
@@ -230,7 +233,10 @@ private:
         const Point point = m_replayer.run(capture.loaded(scenario), device(), options);
         if (point.status == Status::HostFpTrap)
             return {true, point.findings.at(0).message};
-        return {point.status == Status::Crash};
+        if (point.status == Status::Crash)
+            return {true};
+        return {false, "A replay does not crash. The fault may depend on where the buffers lie, or "
+                       "may be that of unchecked work in another stream or queue."};
     }
 
     ReplayOutcome compareResults(Scenario scenario, const CaptureFolder &capture)

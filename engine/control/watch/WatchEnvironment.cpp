@@ -65,9 +65,11 @@ QProcessEnvironment watchEnvironment(const fs::path &binFolder, const fs::path &
     ensureLayers(environment, binFolder, sharedFolder);
     if (const fs::path cuda = libraries / libraryFileName("kwb-watch-cuda"); fs::exists(cuda))
         environment.insert(cudaInjectionVariable, QString::fromStdString(cuda));
-    // These libraries keep binaries on disk, and would then never show their source.
-    for (const auto &[name, value] :
-         {std::pair("PYOPENCL_NO_CACHE", "1"), {"OPENCV_OPENCL_CACHE_ENABLE", "0"}}) {
+    // These libraries keep binaries on disk, and would then never show their source. JAX
+    // would put all arrays into one allocation, which is too large to copy.
+    for (const auto &[name, value] : {std::pair("PYOPENCL_NO_CACHE", "1"),
+                                      {"OPENCV_OPENCL_CACHE_ENABLE", "0"},
+                                      {"XLA_PYTHON_CLIENT_PREALLOCATE", "false"}}) {
         if (!environment.contains(name))
             environment.insert(name, value);
     }
