@@ -242,7 +242,7 @@ private slots:
     {
         const std::string source =
             "// __global__ void old() {}\n#define MAKE(t) __global__ void add_##t(t *p) "
-            "{}\nMAKE(int)\n"
+            "{}\nconst int size = 1'000;\nMAKE(int)\n"
             "#if 0\n__global__ void off() {}\n#elif defined(__CUDACC__)\n"
             "extern \"C\" { static __global__ void __launch_bounds__(64) on() {} }\n#endif\n"
             "template <class T, int N> __global__ void many(T) {}\nint main() { on<<<1, 1>>>(); }";

@@ -171,11 +171,11 @@ void keepKernelsConcurrent()
     choice.setSerial(false);
 }
 
-void flushTimesNowAndThen()
+void flushTimes(bool isUrgent)
 {
     static std::atomic<Clock::time_point> next;
     const Clock::time_point start = Clock::now();
-    if (start < next.load())
+    if (!isUrgent && start < next.load())
         return;
     cupti().flush(0);
     next = start + std::min<Clock::duration>(200 * (Clock::now() - start), std::chrono::seconds(1));

@@ -36,8 +36,8 @@ void startTiming(CUpti_SubscriberHandle subscriber);
 void chooseTiming(unsigned long long stream, std::int64_t blocks);
 /// Rules out the way of timing that keeps kernels from running side by side.
 void keepKernelsConcurrent();
-/// Passes on the times of finished kernels, as often as half a percent of the time allows. CUPTI
-/// would keep them until a buffer is full, and lose them in a crash.
-void flushTimesNowAndThen();
+/// Passes on the times of finished kernels, if that is urgent or half a percent of the time allows
+/// it. CUPTI would keep them until a buffer is full, and lose them in a crash.
+void flushTimes(bool isUrgent);
 
 } // namespace kwb

@@ -278,7 +278,7 @@ void leaveDriver(CUpti_CallbackId function, const CUpti_CallbackData &data)
     }
     if ((traits.synchronizes || std::string_view(data.functionName).starts_with("cuMemcpyDtoH")) &&
         result == CUDA_SUCCESS)
-        flushTimesNowAndThen();
+        flushTimes(false);
     // The program may end as soon as it learns of a crash, which another thread is still saving.
     if (const auto context = isKernelFault(result) ? process.context(data.context, false) : nullptr)
         context->settle();

@@ -3,6 +3,7 @@
 #include "watch/core/Catcher.h"
 #include "watch/cuda/CudaLaunch.h"
 
+#include <bit>
 #include <thread>
 #include <utility>
 
@@ -133,7 +134,8 @@ void enterLaunch(CUpti_CallbackId function, const CUpti_CallbackData &data)
     const std::int64_t number = ++*launchingKernel->launches;
     if (Catcher::isNeeded(*reporter, *launchingKernel, number)) {
         keepKernelsConcurrent();
-        flushTimesNowAndThen();
+        // A crash then leaves the times of at least half of the kernel's launches.
+        flushTimes(std::has_single_bit(std::uint64_t(number)));
         const RelaxedCaptureMode mode;
         checkedLaunch = new CheckedLaunch(*reporter, call, std::move(kernel), number);
     } else {
