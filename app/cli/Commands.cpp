@@ -141,7 +141,7 @@ void savePtx(const std::string &file, const Run &run, BlockingSession &session)
     OutputFile::save(file, recipe->ptx);
 }
 
-/// Carries out `kwb run`, `kwb limit`, `kwb diagnose` or `kwb reproduce`.
+/// Carries out `kwb run`, `kwb limit`, `kwb diagnose`, `kwb profile` or `kwb reproduce`.
 ExitStatus performStudy(const UserRequest &request, const std::filesystem::path &binFolder,
                         BlockingSession &session)
 {

@@ -1,5 +1,6 @@
 #include "RunPrinter.h"
 
+#include "ProfilePrinter.h"
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "control/results/Summary.h"
@@ -131,6 +132,24 @@ std::string RunPrinter::rows(const std::vector<SeriesPoint> &points) const
 
 std::string RunPrinter::conclusion() const
 {
+    if (m_run.setup.kind == StudyKind::Profile) {
+        std::string text = summariesText();
+        for (const Series &series : m_run.series) {
+            const std::string table = series.points.empty() ? "" : profileTable(series.points[0]);
+            if (m_run.series.size() > 1 && !table.empty())
+                text += "\nOn " + series.label() + ':';
+            text += table;
+        }
+        return text + findingsText();
+    }
+    std::string text = findingsText();
+    for (const Ranking &ranking : Ranking::perDevice(m_run.series))
+        text += rankedTable(ranking);
+    return text + summariesText();
+}
+
+std::string RunPrinter::findingsText() const
+{
     constexpr int maxPerKind = 20;
     const bool severalSeries = m_run.series.size() > 1;
     std::string text;
@@ -160,10 +179,12 @@ std::string RunPrinter::conclusion() const
     if (omitted > 0)
         text += fmt::format("\n{} of these kinds; --json has them all.\n",
                             countText(omitted, "more finding"));
+    return text;
+}
 
-    for (const Ranking &ranking : Ranking::perDevice(m_run.series))
-        text += rankedTable(ranking);
-    text += '\n';
+std::string RunPrinter::summariesText() const
+{
+    std::string text = "\n";
     for (const SeriesSummary &summary : summariesOf(m_run)) {
         const Series &series = m_run.series[summary.series];
         const std::string prefix = m_run.setup.devices.size() > 1

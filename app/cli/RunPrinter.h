@@ -24,6 +24,8 @@ public:
     std::string conclusion() const;
 
 private:
+    std::string findingsText() const;
+    std::string summariesText() const;
     std::string rankedTable(const Ranking &ranking) const;
     std::string tableLine(const std::function<std::string(const Column &)> &textOf) const;
     std::string pointLine(int series, const Point &point) const;

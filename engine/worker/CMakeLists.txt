@@ -13,10 +13,13 @@ kwb_library(kwb_trail FOLDERS trail PUBLIC kwb_faults)
 kwb_library(kwb_diagnosis FOLDERS diagnosis
     PUBLIC kwb_execution kwb_trail)
 
-kwb_library(kwb_server FOLDERS server PUBLIC kwb_diagnosis)
+kwb_library(kwb_profile FOLDERS profile
+    PUBLIC kwb_execution kwb_faults kwb_syntax)
+
+kwb_library(kwb_server FOLDERS server PUBLIC kwb_diagnosis kwb_profile)
 
 kwb_library(kwb_opencl FOLDERS opencl
-    PUBLIC kwb_diagnosis kwb_ptx kwb_syntax OpenCL::OpenCL
+    PUBLIC kwb_diagnosis kwb_profile kwb_ptx kwb_syntax OpenCL::OpenCL
     PRIVATE Qt6::Core)
 target_compile_definitions(kwb_opencl PRIVATE KWB_OCLGRIND_ICD="${KWB_OCLGRIND_ICD}")
 

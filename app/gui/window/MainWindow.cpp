@@ -234,6 +234,7 @@ void MainWindow::makeExportMenu(QMenu *file)
         ->setObjectName("exportChart");
     for (const auto &[format, text] : {std::pair(Export::SamplesCsv, "&Samples as CSV…"),
                                        std::pair(Export::ChunksCsv, "C&hunks as CSV…"),
+                                       std::pair(Export::LinesCsv, "Profile's &Lines as CSV…"),
                                        std::pair(Export::Json, "Whole &Run as JSON…"),
                                        std::pair(Export::T4, "&Tuning Results as T4…")})
         m_exportMenu->addAction(text, this, [this, chosen = format] { m_files->exportRun(chosen); })

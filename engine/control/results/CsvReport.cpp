@@ -3,6 +3,7 @@
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "control/results/Columns.h"
+#include "control/results/LineColumns.h"
 
 #include <fmt/core.h>
 
@@ -67,7 +68,7 @@ Fields parameterFields(const Series &series, const Fields &names)
 /// A row has the point's `columns`, then the fields from `rowsOf`, named by `extraNames`, then the
 /// tuning parameters.
 std::string csvTable(const Run &run, const std::vector<Column> &columns, const Fields &extraNames,
-                     const std::function<std::vector<Fields>(const Timing &)> &rowsOf)
+                     const std::function<std::vector<Fields>(const Point &)> &rowsOf)
 {
     const Fields parameters = parameterNames(run);
     Fields header;
@@ -81,7 +82,7 @@ std::string csvTable(const Run &run, const std::vector<Column> &columns, const F
             std::ranges::transform(columns, cells.begin(), [&](const Column &column) {
                 return cellField(column, {run.setup, series, point});
             });
-            for (Fields &fields : rowsOf(point.timing.value_or(Timing()))) {
+            for (Fields &fields : rowsOf(point)) {
                 fields.insert(fields.begin(), cells.begin(), cells.end());
                 append(fields, parameterFields(series, parameters));
                 csv += joined(fields, ",") + "\r\n";
@@ -123,12 +124,13 @@ std::string csvField(std::string_view raw)
 std::string toCsv(const Run &run)
 {
     return csvTable(run, columnsFor(InCsv, run.setup.scenario), {},
-                    [](const Timing &) { return std::vector<Fields>(1); });
+                    [](const Point &) { return std::vector<Fields>(1); });
 }
 
 std::string samplesCsv(const Run &run)
 {
-    const auto rowsOf = [](const Timing &timing) {
+    const auto rowsOf = [](const Point &point) {
+        const Timing timing = point.timing.value_or(Timing());
         std::vector<Fields> rows;
         rows.reserve(timing.samples.size());
         for (const Milliseconds time : timing.samples)
@@ -140,7 +142,8 @@ std::string samplesCsv(const Run &run)
 
 std::string chunksCsv(const Run &run)
 {
-    const auto rowsOf = [](const Timing &timing) {
+    const auto rowsOf = [](const Point &point) {
+        const Timing timing = point.timing.value_or(Timing());
         std::vector<Fields> rows;
         rows.reserve(timing.chunkTimes.size());
         for (const ChunkTime &chunk : timing.chunkTimes)
@@ -150,6 +153,25 @@ std::string chunksCsv(const Run &run)
         return rows;
     };
     return csvTable(run, pointKeyColumns(), {"chunk", "kernel", "groups", "chunk_ms"}, rowsOf);
+}
+
+std::string linesCsv(const Run &run)
+{
+    const auto rowOf = [](const LineProfile &line) {
+        Fields row{csvField(line.file), std::to_string(line.line)};
+        for (const LineColumn &column : lineColumns()) {
+            const std::optional<double> value = column.value(line);
+            const int decimals = column.decimals > 0 || !column.unit.empty() ? 2 : 0;
+            row.push_back(value ? fmt::format("{:.{}f}", *value, decimals) : "");
+        }
+        row.push_back(csvField(line.code));
+        return row;
+    };
+    Fields names{"file", "line"};
+    append(names, namesOf(lineColumns()));
+    names.emplace_back("code");
+    return csvTable(run, pointKeyColumns(), names,
+                    [&](const Point &point) { return mapped(point.lines, rowOf); });
 }
 
 } // namespace kwb

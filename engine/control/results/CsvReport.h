@@ -12,6 +12,8 @@ std::string samplesCsv(const Run &run);
 /// Writes CSV with a row for each chunk (a separately submitted part of a launch) of each point's
 /// median pass.
 std::string chunksCsv(const Run &run);
+/// A row for each source line of a profile.
+std::string linesCsv(const Run &run);
 
 /// Puts an apostrophe before text that a spreadsheet would take for a formula.
 std::string escapeFormula(std::string_view text);

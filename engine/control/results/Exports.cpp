@@ -80,7 +80,7 @@ std::string exported(const Run &run, Export format)
 {
     // The writers stand in the order of the enumerators of Export.
     constexpr std::array<std::string (*)(const Run &), enumNames<Export>.size()> writers = {
-        toCsv, samplesCsv, chunksCsv, toJson, toT4};
+        toCsv, samplesCsv, chunksCsv, linesCsv, toJson, toT4};
     const auto write = writers.at(static_cast<std::size_t>(format));
     if (run.setup.jobs == 1)
         return write(run);

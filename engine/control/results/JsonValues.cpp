@@ -71,7 +71,41 @@ std::vector<JsonField> jsonFields(LaunchTime &launch)
             {"ms", launch.time},
             {"registers", launch.resources.registers},
             {"local_bytes", launch.resources.localBytes},
-            {"private_bytes", launch.resources.privateBytes}};
+            {"private_bytes", launch.resources.privateBytes},
+            {"resident_groups", launch.resources.residentGroups}};
+}
+
+std::vector<JsonField> jsonFields(LineProfile &line)
+{
+    return {{"file", line.file},
+            {"line", line.line},
+            {"code", line.code},
+            {"executions", line.executions},
+            {"share_pct", line.sharePercent},
+            {"active_lanes_pct", line.activeLanesPercent},
+            {"coalescing_pct", line.coalescingPercent},
+            {"bank_conflicts", line.bankConflicts},
+            {"bank_ways", line.bankWays},
+            {"sectors", line.sectors},
+            {"local_passes", line.localPasses},
+            {"global_bytes", line.globalBytes},
+            {"flops", line.flops}};
+}
+
+std::vector<JsonField> jsonFields(ProfileTotals &totals)
+{
+    return {{"loaded_bytes", totals.loadedBytes},
+            {"stored_bytes", totals.storedBytes},
+            {"memory_bytes", totals.memoryBytes},
+            {"local_bytes", totals.localBytes},
+            {"flops", totals.flops},
+            {"double_flops", totals.doubleFlops},
+            {"matrix_flops", totals.matrixFlops},
+            {"integer_operations", totals.integerOperations},
+            {"warp_instructions", totals.warpInstructions},
+            {"assumed_gpu", totals.assumedGpu},
+            {"sampled", totals.isSampled},
+            {"remarks", totals.remarks}};
 }
 
 std::vector<JsonField> jsonFields(StepHistory &history)
@@ -103,10 +137,9 @@ std::vector<JsonField> jsonFields(BufferHistory &history)
 
 std::vector<JsonField> jsonFields(Point &point)
 {
-    return {{"device", point.device},
-            {"expected", point.mismatches},
-            {"coverage", point.coverage},
-            {"findings", point.findings},
+    return {{"device", point.device},     {"expected", point.mismatches},
+            {"coverage", point.coverage}, {"findings", point.findings},
+            {"lines", point.lines},       {"profile", point.profile},
             {"steps", point.steps}};
 }
 

@@ -25,6 +25,8 @@ std::vector<JsonField> jsonFields(Finding &finding);
 std::vector<JsonField> jsonFields(Coverage &coverage);
 std::vector<JsonField> jsonFields(ExpectedValue &expected);
 std::vector<JsonField> jsonFields(LaunchTime &launch);
+std::vector<JsonField> jsonFields(LineProfile &line);
+std::vector<JsonField> jsonFields(ProfileTotals &totals);
 std::vector<JsonField> jsonFields(StepHistory &history);
 std::vector<JsonField> jsonFields(BufferHistory &history);
 /// Lists only the members that are not columns (see Columns.h), and leaves out the results.

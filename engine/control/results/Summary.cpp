@@ -92,6 +92,10 @@ std::string outcomeText(const Series &series, const Setup &setup)
         return limitText(series.points, setup);
     if (setup.kind == StudyKind::Diagnose && !series.points.empty())
         return diagnosisText(series.points[0]);
+    if (!series.points.empty() && series.points[0].profile) {
+        const std::string failure = failureText(series);
+        return profileText(series.points[0], failure.empty() ? ratesText(series, setup) : failure);
+    }
     std::vector<std::string> sentences{failureText(series), uncheckedText(series),
                                        growthText(series, setup), ratesText(series, setup)};
     std::erase(sentences, "");

@@ -37,6 +37,9 @@ std::string limitText(std::span<const Point> points, const Setup &setup);
 /// The point whose findings explain the answer of a limit search, or null if there are no points.
 const Point *decisivePoint(std::span<const Point> points, const Setup &setup);
 
+/// Opens a profile, in at most three sentences: what loses the most, what to try, and `rates`.
+std::string profileText(const Point &point, const std::string &rates);
+
 /// Summarises a tuning run on one device: "The winner at n = 4,096 is TILE=16: 1.2 ms, ..."
 std::string rankingText(const Ranking &ranking, const Run &run);
 

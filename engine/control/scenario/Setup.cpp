@@ -42,8 +42,9 @@ void Setup::setKind(StudyKind wanted, bool userChoseRange)
         return distributeJobs();
     requireOneConfiguration();
     jobs = 1;
-    options.samples = 1;
-    if (kind == StudyKind::Diagnose) {
+    if (kind != StudyKind::Profile)
+        options.samples = 1;
+    if (kind != StudyKind::Limit) {
         range = {{range.lastGiven()}};
         return;
     }

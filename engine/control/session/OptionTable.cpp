@@ -13,7 +13,7 @@ namespace {
 
 using Text = const std::string &;
 
-const std::string studyCommands = "run limit diagnose";
+const std::string studyCommands = "run limit diagnose profile";
 const std::string launchCommands = studyCommands + " reproduce";
 const std::string kernelCommands = launchCommands + " init";
 const std::string deviceCommands = kernelCommands + " accuracy devices";
@@ -40,7 +40,7 @@ const std::vector<Option> table = {
          setup.range = Range::parse(text);
          setup.scenario.range = {text};
      }},
-    {.name = "chunk", .valueName = "T", .commands = "run diagnose reproduce",
+    {.name = "chunk", .valueName = "T", .commands = "run diagnose profile reproduce",
      .hiddenCommands = "limit", .help = "The time that each launch should take, like 50ms, or off",
      .defaultText = "50ms", .choices = {"off"},
      .field = {.label = "&Chunk", .settingsKey = "chunk", .hint = [](Text text) -> std::string {
@@ -54,7 +54,7 @@ const std::vector<Option> table = {
          return parseDuration(text) ? "" : "A kernel that hangs runs until you stop it";
      }},
      .setting = [](Setup &setup, Text text) { setup.options.watchdog = parseDuration(text); }},
-    {.name = "samples", .valueName = "K", .commands = "run",
+    {.name = "samples", .valueName = "K", .commands = "run profile",
      .hiddenCommands = "limit diagnose reproduce",
      .help = "Timed samples per point; auto takes samples until the noise is low",
      .defaultText = "auto", .field = {.label = "Sampl&es", .settingsKey = "samples"},
@@ -82,7 +82,7 @@ const std::vector<Option> table = {
          return parseJobs(text) > 1 ? "The ticked devices share one curve" : "";
      }},
      .setting = [](Setup &setup, Text text) { setup.jobs = parseJobs(text); }},
-    {.name = "cache", .valueName = "KIND", .commands = "run",
+    {.name = "cache", .valueName = "KIND", .commands = "run profile",
      .help = "A cold cache is flushed before each sample, and a warm cache is not",
      .defaultText = "warm", .choices = {"warm", "cold"},
      .field = {.label = "Cache", .isAdvanced = true, .checkedText = "cold"},
@@ -269,6 +269,8 @@ const std::vector<Option> table = {
      .help = "Write each timed sample as CSV"},
     {.name = "chunks-csv", .valueName = "FILE", .commands = studyCommands + " export",
      .help = "Write each chunk as CSV"},
+    {.name = "lines-csv", .valueName = "FILE", .commands = "profile export",
+     .help = "Write a profile's counts as CSV, a row for each source line"},
     {.name = "t4", .valueName = "FILE", .commands = studyCommands + " export",
      .help = "Write tuning results in the T4 format"},
     {.name = "plot", .valueName = "FILE", .commands = studyCommands + " export compare",

@@ -2,6 +2,7 @@
 
 #include "control/studies/DiagnosisStudy.h"
 #include "control/studies/LimitSearch.h"
+#include "control/studies/ProfileStudy.h"
 #include "control/studies/Sweep.h"
 #include "control/studies/Tuning.h"
 
@@ -15,6 +16,8 @@ std::shared_ptr<Study> makeStudy(Setup setup, std::optional<Failure> unbuildable
         setup.range.values.resize(1);
     if (unbuildable || setup.kind == StudyKind::Sweep)
         return std::make_shared<Sweep>(std::move(setup), std::move(unbuildable));
+    if (setup.kind == StudyKind::Profile)
+        return std::make_shared<ProfileStudy>(std::move(setup));
     if (setup.kind == StudyKind::Diagnose)
         return std::make_shared<DiagnosisStudy>(std::move(setup));
     return std::make_shared<LimitSearch>(std::move(setup));

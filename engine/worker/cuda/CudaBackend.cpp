@@ -4,6 +4,7 @@
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "worker/cuda/CheckedReplay.h"
+#include "worker/cuda/CountedCuda.h"
 #include "worker/cuda/CudaImage.h"
 #include "worker/cuda/CudaKernel.h"
 #include "worker/cuda/CudaLaunchQueue.h"
@@ -140,6 +141,14 @@ public:
                 std::make_unique<CudaKernel>(m_device, module, kernelIn(*module, launch), launch));
         }
         return kernels;
+    }
+
+    std::shared_ptr<CountedProgram> buildCounted(const Program &program,
+                                                 std::span<const LaunchPlan> launches,
+                                                 bool asWritten) override
+    {
+        makeCurrent();
+        return countedCudaProgram(m_device, program, launches, asWritten);
     }
 
     std::unique_ptr<LaunchQueue> createLaunchQueue() override

@@ -150,7 +150,7 @@ Kernel::Traits CudaKernel::bind(std::vector<BoundArgument> arguments)
             m_errorContext);
     traits.resources = {attribute(CU_FUNC_ATTRIBUTE_NUM_REGS),
                         shared + attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
-                        attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)};
+                        attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES), resident};
     return traits;
 }
 

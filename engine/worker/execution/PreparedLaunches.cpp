@@ -16,12 +16,15 @@ namespace kwb {
 
 PreparedLaunches::PreparedLaunches(Context &context, Monitor &monitor, const Plan &plan,
                                    const std::vector<LaunchPlan> &launches,
-                                   const MeasureOptions &options, Stage stage)
+                                   const MeasureOptions &options, Stage stage,
+                                   const Builder &builder)
     : m_monitor(monitor), m_watchdog(options.watchdog.value_or(Milliseconds::max()))
 {
     const Device &device = context.device();
     monitor.enterBuild(options.buildTimeout);
     const auto build = [&] {
+        if (builder)
+            return builder();
         return context.build(plan.program, launches, options.chunk.has_value());
     };
     m_buildTime = timed([&] { m_kernels = callDriver(options.traps, build); });

@@ -10,12 +10,14 @@ namespace kwb {
 class PreparedLaunches
 {
 public:
+    using Builder = std::function<std::vector<std::unique_ptr<Kernel>>()>;
+
     /// The plan and the launches must outlive this object. Nothing is allocated until all limits
     /// have been checked. `stage` is Launch, or Check for launches that compute the expected
-    /// output.
+    /// output. `builder`, if given, makes the kernels in place of the context.
     PreparedLaunches(Context &context, Monitor &monitor, const Plan &plan,
                      const std::vector<LaunchPlan> &launches, const MeasureOptions &options,
-                     Stage stage);
+                     Stage stage, const Builder &builder = {});
 
     /// Restores the buffers' initial contents, and runs every time step. `watcher`, if given, looks
     /// at the buffers after each step.

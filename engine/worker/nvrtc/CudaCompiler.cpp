@@ -296,6 +296,12 @@ CompiledPtx compileToPtx(const Program &program, const std::vector<std::string> 
     return compiled;
 }
 
+std::string registerLimitFor(std::int64_t groupSize, std::int64_t most)
+{
+    return fmt::format("-maxrregcount={}",
+                       std::min(65'536 / (ceilDiv(groupSize, 128) * 128) / 8 * 8, most));
+}
+
 std::string assemble(const std::string &ptx, const Program &program, int architecture)
 {
     const CodeImage image = targetOfPtx(ptx);

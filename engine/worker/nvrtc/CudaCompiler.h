@@ -52,6 +52,10 @@ int architectureFor(int computeCapability);
 /// The include folders of the CUDA Toolkit that NVRTC was loaded from.
 std::vector<std::filesystem::path> toolkitIncludes();
 
+/// The option that lets a block of this size fit in a multiprocessor's 65,536 registers, however
+/// many a pass adds, and that allows a thread at most `most`.
+std::string registerLimitFor(std::int64_t groupSize, std::int64_t most);
+
 /// Returns a CUBIN for the architecture that the PTX names, or for `architecture` if that is newer.
 /// Only the program's options and file name are used.
 std::string assemble(const std::string &ptx, const Program &program, int architecture = 0);

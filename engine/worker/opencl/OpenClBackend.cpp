@@ -4,6 +4,7 @@
 #include "common/model/Text.h"
 #include "worker/opencl/AddressableMemory.h"
 #include "worker/opencl/ChunkPrelude.h"
+#include "worker/opencl/CountedOpenCl.h"
 #include "worker/opencl/DriverProbe.h"
 #include "worker/opencl/OpenClBuffer.h"
 #include "worker/opencl/OpenClCompiler.h"
@@ -94,6 +95,13 @@ public:
             }
             return kernels;
         });
+    }
+
+    std::shared_ptr<CountedProgram> buildCounted(const Program &program,
+                                                 std::span<const LaunchPlan> launches,
+                                                 bool /*asWritten*/) override
+    {
+        return countedOpenClProgram(*this, program, launches);
     }
 
     std::unique_ptr<LaunchQueue> createLaunchQueue() override

@@ -76,6 +76,15 @@ void OpenClKernel::setArguments(const std::vector<BoundArgument> &arguments)
     });
 }
 
+void OpenClKernel::bindLastParameter(const DeviceBuffer &buffer)
+{
+    m_signature.parameters.pop_back();
+    guarded([&] {
+        m_kernel.setArg(static_cast<cl_uint>(m_signature.parameters.size()),
+                        static_cast<const OpenClBuffer &>(buffer).handle());
+    });
+}
+
 Kernel::Traits OpenClKernel::bind(std::vector<BoundArgument> arguments)
 {
     return guarded([&] {

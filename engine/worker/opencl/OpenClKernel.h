@@ -27,6 +27,9 @@ public:
     void setVariables(std::shared_ptr<const OpenClVariables::Analysis> analysis);
     std::string initialValueOf(const Variable &variable) override;
     void bindVariable(const Variable &variable, const BoundArgument &value) override;
+    /// Passes a buffer for good as the last parameter, which a rewriter has added, and takes that
+    /// parameter out of the signature.
+    void bindLastParameter(const DeviceBuffer &buffer);
     /// Enqueues the whole launch for an OpenClLaunchQueue. `event` may be null.
     void enqueueWhole(cl::Event *event);
 

@@ -9,6 +9,7 @@
 #include "worker/execution/DriverCall.h"
 #include "worker/execution/Measurement.h"
 #include "worker/execution/WorkError.h"
+#include "worker/profile/Profiler.h"
 #include "worker/server/TrapReports.h"
 
 #include <fmt/core.h>
@@ -61,6 +62,8 @@ private:
     Reply handle(Measure request)
     {
         m_keptMeasurement.reset();
+        if (request.profileFor)
+            return profileLines(context(request.device), m_monitor, request);
         const HostTraps traps = request.options.traps;
         auto measurement = std::make_unique<Measurement>(
             traps.any() ? openWithTraps(request.device, traps) : context(request.device), m_monitor,
