@@ -153,8 +153,8 @@ private slots:
     void writeThroughConstPointerIsNamedAndCopied()
     {
         watch({"const", "root"}, {});
-        QCONTAINS(m_text, "'bump': It writes to argument 1, which is a pointer to const");
-        QVERIFY(!m_text.contains("'k': It writes"));
+        QCONTAINS(m_text, "'bump': A launch wrote to argument 1, which is a pointer to const");
+        QVERIFY(!m_text.contains("'k': A launch wrote"));
         QCONTAINS(m_text, "Launch 1 of 'root' made NaN");
     }
 

@@ -181,8 +181,10 @@ private:
         if (!signature)
             captured.remarks.push_back("Its program could not be built again: " + whyNoSignature);
         if (launch.program.form == ProgramRecord::Form::DeviceBinary)
-            captured.remarks.emplace_back("The capture holds a binary for this driver, because the "
-                                          "program has no source that builds as one text.");
+            captured.remarks.emplace_back(
+                "The capture holds a binary for this driver, because the "
+                "program has no source that builds as one text. If the program keeps a cache of "
+                "binaries, empty that and watch again.");
         if (m_hasCudaSource)
             captured.remarks.emplace_back(
                 "The capture runs the program's binary, so editing the .cu file in it changes "

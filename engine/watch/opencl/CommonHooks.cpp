@@ -176,7 +176,7 @@ void hookCommonCalls(cl_icd_dispatch &table)
 
     HOOK(WritesAnything, clEnqueueNativeKernel); HOOK(WritesAnything, clEnqueueAcquireGLObjects);
     HOOK(WritesAnything, clEnqueueMigrateMemObjects); HOOK(WritesAnything, clEnqueueSVMMemcpy);
-    HOOK(WritesAnything, clEnqueueSVMMemFill);
+    HOOK(WritesAnything, clEnqueueSVMMemFill); HOOK(WritesAnything, clEnqueueAcquireEGLObjectsKHR);
     // clang-format on
 #undef HOOK
 }

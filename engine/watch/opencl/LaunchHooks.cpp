@@ -47,7 +47,7 @@ cl_int finishQueue(cl_command_queue handle)
             nearlyLast = retained(queue->pending[count - count / share].event.get());
     }
     if (cl_event event = nearlyLast.get();
-        event && driver->clWaitForEvents(1, &event) == CL_SUCCESS)
+        event && statusOf(event) > CL_COMPLETE && driver->clWaitForEvents(1, &event) == CL_SUCCESS)
         reportEnded(*reporter, *queue);
     return commonHooks.clFinish(handle);
 }

@@ -120,6 +120,12 @@ const char *OpenClLaunch::whyNotAwaitable()
         return "A launch was not checked, because it waited for a command that had failed.";
     if (objects().openUserEvents > 0)
         return "A launch was timed but not checked, because it may have waited for a user event.";
+    // The program may flush the other queues that the launch waits for only later.
+    for (cl_event each : m_call.place.after) {
+        if (auto *queue =
+                queried<cl_command_queue>(driver->clGetEventInfo, each, CL_EVENT_COMMAND_QUEUE))
+            driver->clFlush(queue);
+    }
     return nullptr;
 }
 
@@ -210,9 +216,11 @@ ArgumentRecord OpenClLaunch::describeMemory(cl_mem memory, ParameterFacts &facts
     ArgumentRecord argument{ArgumentRecord::Kind::Memory};
     RegionRecord region;
     const auto type = queried<cl_mem_object_type>(query, memory, CL_MEM_TYPE);
+    // Programs such as hashcat do write to buffers that they created read-only.
     const bool isWritable =
         !facts.isReadOnly &&
-        (queried<cl_mem_flags>(query, memory, CL_MEM_FLAGS) & CL_MEM_READ_ONLY) == 0;
+        (facts.isWrittenAnyway ||
+         (queried<cl_mem_flags>(query, memory, CL_MEM_FLAGS) & CL_MEM_READ_ONLY) == 0);
     if (type != CL_MEM_OBJECT_BUFFER) {
         region.image = describeImage(memory, type);
         region.bytes = volume(region.image->size) *
@@ -443,11 +451,11 @@ void OpenClLaunch::markWritten(bool everything)
         if (region.after && m_hasFinished)
             ContextCopies::promote(*region.after, *region.before);
         if (isWrittenAnyway)
-            m_reporter.send(event::Missed{
-                "It writes to argument " + std::to_string(region.argument + 1) +
-                    ", which is a pointer to const or a read-only buffer. That memory is not "
-                    "checked for NaN, and the compiler may assume that it never changes.",
-                record.kernel});
+            m_reporter.send(event::Missed{"A launch wrote to argument " +
+                                              std::to_string(region.argument + 1) +
+                                              ", which is a pointer to const or a read-only "
+                                              "buffer. That write was not checked for NaN.",
+                                          record.kernel});
     }
 }
 
