@@ -198,6 +198,18 @@ private slots:
         QCOMPARE(m_report.value("kernels")[0]["launches"], 1);
     }
 
+    void halvesOfFloatsDoNotHideALaterNaN()
+    {
+        // The lower half of the first launch's result has the bits of a 16-bit NaN.
+        watch({"build",
+               "typedef float real; kernel void k(global real *x) { x += get_global_id(0); "
+               "*x = *x == 2 ? as_float(0x40407e00) : sqrt(-*x); }",
+               "", "2"},
+              {});
+        QCONTAINS(m_text, "Launch 2 of 'k' made NaN");
+        QCOMPARE(m_report["findings"], QJsonArray());
+    }
+
     void onlyRealFaultsAreCaught_data()
     {
         QTest::addColumn<QString>("type");

@@ -14,12 +14,14 @@ void printFirst(const Host &host, const cl::Buffer &values)
     std::printf("%g\n", host.read<float>(values)[0]);
 }
 
-/// Builds the given source with the given options, and launches its kernel `k`.
+/// Builds the given source with the given options, and launches its kernel `k` once, or as often as
+/// a third argument says.
 void build(char **arguments)
 {
     const Host host(arguments[0], arguments[1]);
     const cl::Buffer values = host.bufferOf(twos);
-    host.launch("k", 64, 16, values);
+    for (int left = arguments[2] ? std::atoi(arguments[2]) : 1; left > 0; --left)
+        host.launch("k", 64, 16, values);
     printFirst(host, values);
 }
 

@@ -209,6 +209,12 @@ NonFiniteVerdict NonFiniteJudge::judge(CapturedLaunch &captured)
     const bool isDeclared = floatTypeIn(type).has_value();
     if (!isDeclared && (!isUntyped(type) || buffer->image))
         return {};
+    // The library does not see through a typedef, and has then read halves of wider numbers.
+    if (isDeclared && FloatBits::of(m_suspicion.type).bytes == 2 &&
+        std::ranges::none_of(type.fields, [](const Field &field) {
+            return isFloating(field.scalar) && sizeOf(field.scalar) == 2;
+        }))
+        return {};
     // The usual NaN of both 16-bit types has the same bits.
     if (m_suspicion.type == FloatType::Half && kernelNameMentions(FloatType::BFloat16))
         m_suspicion.type = FloatType::BFloat16;

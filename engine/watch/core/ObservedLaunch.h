@@ -36,9 +36,6 @@ struct Completion {
     std::string error; ///< the driver's name for a failure
 };
 
-inline constexpr const char *behindOverrunText = "A launch was timed but not checked, because an "
-                                                 "earlier one was still overrunning the watchdog.";
-
 /// Paces a loop that has polled a GPU for `elapsed`. It spins at first, as the drivers do, and then
 /// sleeps for a small share of that time.
 inline void pauseAfter(Clock::duration elapsed)

@@ -25,7 +25,12 @@ void Suspects::declare(std::string_view typeName)
 
 bool Suspects::isWorthScanning() const
 {
-    return std::ranges::count(m_mayBe, true) > 0 && !(m_reportedNaN && m_reportedInfinity);
+    for (std::size_t i = 0; i < m_mayBe.size(); ++i) {
+        const Reported &reported = m_reported[widthOf(static_cast<FloatType>(i))];
+        if (m_mayBe[i] && !(reported.nan && reported.infinity))
+            return true;
+    }
+    return false;
 }
 
 ScanMasks Suspects::masks() const
@@ -52,9 +57,10 @@ std::optional<Suspicion> Suspects::judge(std::uint32_t result, int region)
             m_mayBe[i] = type < FloatType::Half;
             continue;
         }
-        if ((found & (usualNaN | otherNaN)) != 0 && !std::exchange(m_reportedNaN, true))
+        Reported &reported = m_reported[widthOf(type)];
+        if ((found & (usualNaN | otherNaN)) != 0 && !std::exchange(reported.nan, true))
             return Suspicion{region, type, true, (found & otherNaN) != 0};
-        if ((found & infinity) != 0 && !std::exchange(m_reportedInfinity, true))
+        if ((found & infinity) != 0 && !std::exchange(reported.infinity, true))
             return Suspicion{region, type, false};
         break; // The narrower types would only see the same values again.
     }

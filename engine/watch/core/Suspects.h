@@ -11,7 +11,9 @@ struct ScanMasks {
 };
 
 /// What is known about the type of the memory behind one parameter of one kernel, and what has been
-/// reported about it. Each parameter raises at most one suspicion of a NaN and one of an infinity.
+/// reported about it. Each parameter raises at most one suspicion of a NaN and one of an infinity
+/// for the 16-bit types, and the same for the wider ones. The halves of ordinary floats often look
+/// like 16-bit NaNs, and must not use up the suspicion of a real one.
 class Suspects
 {
 public:
@@ -29,12 +31,17 @@ public:
     std::optional<Suspicion> judge(std::uint32_t result, int region);
 
 private:
+    struct Reported {
+        bool nan = false;
+        bool infinity = false;
+    };
+
+    static std::size_t widthOf(FloatType type) { return type < FloatType::Half ? 0 : 1; }
     bool mayBe(FloatType type) const { return m_mayBe[static_cast<int>(type)]; }
 
     std::array<bool, enumNames<FloatType>.size()> m_mayBe{true, true, true, true};
     bool m_isDeclared = false;
-    bool m_reportedNaN = false;
-    bool m_reportedInfinity = false;
+    std::array<Reported, 2> m_reported; ///< by widthOf()
 };
 
 } // namespace kwb

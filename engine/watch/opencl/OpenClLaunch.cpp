@@ -108,7 +108,8 @@ void OpenClLaunch::setEvent(cl_event event)
 const char *OpenClLaunch::whyNotAwaitable()
 {
     if (m_copies.overrun && statusOf(m_copies.overrun.get()) > CL_COMPLETE)
-        return behindOverrunText;
+        return "A launch was timed but not checked, because an earlier one was still overrunning "
+               "the watchdog.";
     // The results that came too late must not count against this launch.
     try {
         if (std::exchange(m_copies.overrun, nullptr))
