@@ -45,8 +45,9 @@ if(KWB_HAVE_CUDA)
         PRIVATE CUDA::nvrtc ${KWB_NVJITLINK} Qt6::Core)
     target_link_options(kwb_cuda_compiler INTERFACE LINKER:--as-needed) # NVRTC's target brings libcuda
     qt_add_resources(kwb_cuda_compiler checks PREFIX /checks
-                     FILES faults/FloatRules.h ptx/CheckRuntime.cu ptx/CheckState.h
-                           ptx/OriginRuntime.cu)
+                     FILES faults/FloatRules.h faults/SumRules.h ptx/CheckRuntime.cu
+                           ptx/CheckState.h ptx/OriginRuntime.cu ptx/SurveyRuntime.cu
+                           ptx/SurveyState.h ptx/WarpRuntime.cu)
     kwb_library(kwb_cuda FOLDERS cuda
         PUBLIC kwb_cuda_compiler kwb_diagnosis CUDA::cuda_driver
         PRIVATE Qt6::Core)

@@ -16,9 +16,12 @@ std::vector<Fault> allPtxChecks(bool withHang)
 {
     // The kinds are listed, so that a new kind is never reported as checked on CUDA by default.
     using enum Fault;
-    std::vector checks = {Uninitialised,   OutOfBounds,      BarrierDivergence, Race,
-                          IntegerOverflow, IntegerDivByZero, FpUnderflow,       FpOverflow,
-                          FpDivByZero,     FpInvalid};
+    std::vector checks = {Uninitialised,     OutOfBounds,        Misaligned,
+                          BarrierDivergence, WarpMask,           Race,
+                          UnwrittenOutput,   IntegerOverflow,    IntegerDivByZero,
+                          ShiftOutOfRange,   UndefinedBehaviour, FpUnderflow,
+                          FpAbsorption,      FpOverflow,         FpDivByZero,
+                          FpInvalid};
     if (withHang)
         checks.push_back(Hang);
     return checks;

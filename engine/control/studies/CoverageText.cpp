@@ -17,7 +17,7 @@ std::string checksText(const std::vector<Fault> &checks, const std::string &all 
         return joined(mapped(faults, [](Fault each) { return std::string(nameOf(each)); }), ", ");
     };
     const auto missing = filtered(allChecks(false), [&](Fault f) { return !contains(checks, f); });
-    if (missing.size() >= 4)
+    if (missing.size() > 4)
         return listed(checks);
     return all + " kind of fault" + (missing.empty() ? "" : " but " + listed(missing));
 }

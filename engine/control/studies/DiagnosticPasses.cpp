@@ -145,6 +145,23 @@ Milliseconds DiagnosticPasses::timeFor(const Pass &pass) const
     return hangs(pass) ? std::min(share, maxHangTime) : share;
 }
 
+/// compute-sanitizer is slow to start, and can add to the checks in the PTX only where those had a
+/// gap, or have not explained a crash.
+bool DiagnosticPasses::needsSanitizer(const Pass &pass) const
+{
+    const auto wasChecked = [&](const LaunchPlan &launch) {
+        return std::ranges::any_of(m_point.coverage, [&](const Coverage &each) {
+            return each.instrument == Instrument::PtxChecks && each.ran && each.groups > 0 &&
+                   each.kernel == launch.kernel && each.step == pass.step;
+        });
+    };
+    if (m_hasUncheckedAccesses)
+        return true;
+    return !hasErrorWithLine(m_findings) &&
+           (m_point.status == Status::Crash ||
+            !std::ranges::all_of(m_request.plan.launches, wasChecked));
+}
+
 std::optional<Task> DiagnosticPasses::next()
 {
     for (; !m_pending.empty(); m_pending.pop_front()) {
@@ -153,6 +170,8 @@ std::optional<Task> DiagnosticPasses::next()
             beginStep(pass, {});
             continue;
         }
+        if (pass.instrument == Instrument::Sanitizer && !needsSanitizer(pass))
+            continue;
         const bool needsWholeRun =
             pass.instrument == Instrument::Patterns ||
             (pass.instrument == Instrument::Sanitizer && m_point.status != Status::Crash);
@@ -214,6 +233,7 @@ void DiagnosticPasses::report(Reply reply, Milliseconds wallTime)
         finding.step = pass.step;
     append(m_request.focus, diagnosis.suspects);
     append(m_point.coverage, diagnosis.coverage);
+    m_hasUncheckedAccesses = m_hasUncheckedAccesses || diagnosis.hasUncheckedAccesses;
     m_snapshot = std::move(diagnosis.snapshot);
     for (Finding &finding : diagnosis.findings)
         addFinding(std::move(finding), pass.instrument);

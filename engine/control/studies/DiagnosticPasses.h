@@ -49,6 +49,7 @@ private:
     void beginStep(const Pass &pass, Diagnosis state);
     Milliseconds timeFor(const Pass &pass) const;
     bool hangs(const Pass &pass) const { return m_hungGroup && m_hungGroup->launch == pass.launch; }
+    bool needsSanitizer(const Pass &pass) const;
     void noteNotRun(Point &point, const Pass &pass, std::string why) const;
     void takeTrails(const Pass &pass, const Diagnosis &diagnosis);
     void handleFailure(const Pass &pass, const Failure &failure);
@@ -61,6 +62,7 @@ private:
     std::optional<GroupSpan> m_hungGroup;
     std::deque<Pass> m_pending;
     std::vector<BufferContents> m_snapshot; ///< initial buffer contents for the next pass
+    bool m_hasUncheckedAccesses = false;    ///< see Diagnosis
     Milliseconds m_spent{};
     std::vector<Finding> m_findings;
 };

@@ -2,14 +2,9 @@
 
 #include "common/model/CodeText.h"
 #include "common/model/Lists.h"
-#include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
-#include "worker/cuda/CudaImage.h"
-#include "worker/cuda/CudaKernel.h"
-#include "worker/diagnosis/BufferRegions.h"
+#include "worker/cuda/Survey.h"
 #include "worker/diagnosis/Replay.h"
-#include "worker/nvrtc/CheckedBuild.h"
-#include "worker/ptx/CheckReader.h"
 #include "worker/ptx/ValueAnalyses.h"
 
 #include <fmt/core.h>
@@ -21,288 +16,264 @@ constexpr std::int64_t maxTraceBytes = std::int64_t{256} << 20;
 /// The time limit of a chunk (a part of a launch) that may hang, or that runs under a driver's
 /// watchdog. A second is long enough for the loops that do end, and short enough for the watchdog.
 constexpr Milliseconds maxTimeOfRiskyChunk{1000};
+/// If the whole launch must be traced, only this many spans of suspects are moved to the front.
+constexpr std::size_t maxSuspectsFirst = 256;
 
-template <class T>
-std::span<char> bytesOf(std::span<T> items)
+void addRemark(Coverage &coverage, const std::string &text)
 {
-    return {reinterpret_cast<char *>(items.data()), items.size_bytes()};
+    coverage.remark += (coverage.remark.empty() ? "" : " ") + text;
 }
 
-/// Only optimised code shows that a plain integer is used as a texture or a surface.
-void takeImagesFrom(const Signature &optimised, Signature &debug)
-{
-    for (std::size_t i = 0; i < debug.parameters.size(); ++i) {
-        if (optimised.parameters.at(i).kind == ParameterKind::Image)
-            debug.parameters[i] = optimised.parameters[i];
-    }
-    for (Variable &variable : debug.variables) {
-        const Variable *known = findNamed(optimised.variables, variable.name);
-        // A debug build hands addresses to library functions, and so seems to write more.
-        if (known) {
-            variable.element = known->element;
-            variable.readOnly = known->readOnly;
-        }
-    }
-}
-
-/// Runs one launch again, with a build of its kernel that has fault checks inserted in the PTX.
-/// Owns the device memory in which those checks record what they find.
+/// Runs one launch again, with a build of its kernel that has fault checks inserted in the PTX. It
+/// makes up to three passes, one for each CheckPurpose.
 class CheckedReplay
 {
 public:
     CheckedReplay(Context &context, int architecture, Monitor &monitor, const Diagnose &request)
         : m_context(context), m_monitor(monitor), m_request(request), m_budget(request.budget.time),
           m_runner(context, monitor, request.plan, request.options, GroupRunner::Bounds::Guarded),
-          m_launch(m_runner.plan().launches.at(request.launch))
-    {
-        monitor.enterBuild(request.options.buildTimeout);
-        m_build = CheckedBuild::of(
-            SourceFiles(request.plan.program), m_launch, request.hangs, architecture,
-            contains(request.symptoms, nameOf(Status::NonFiniteOutput), &Finding::kind));
-        takeImagesFrom(m_runner.signature(request.launch), m_build.kernel.signature);
-        const auto module = std::make_shared<LoadedModule>(
-            LoadedModule{loadModule(m_build.cubin), {m_build.kernel}, true});
-        module->chunkConstant = globalAddress(module->handle, chunkConstantName);
-        m_stateMemory = std::make_unique<CudaBuffer>(globalAddress(module->handle, "kwb_state"),
-                                                     sizeof(CheckState));
-        m_runner.substitute(
-            request.launch,
-            std::make_unique<CudaKernel>(context.device(), module, module->kernels[0], m_launch));
-
-        m_records.resize((m_build.code.sites.size() + 1) * recordsPerSite);
-        m_recordMemory = context.allocate(std::ssize(bytesOf(std::span(m_records))));
-        m_recordMemory->clear();
-        m_initialState.records = m_recordMemory->deviceAddress();
-        m_initialState.hasOtherMemory =
-            m_build.code.hasOtherMemory || variablesMayLeadElsewhere() ? 1 : 0;
-        m_initialState.regionCount =
-            static_cast<U32>(m_launch.arguments.size() + m_build.code.variables.size());
-        m_reader.emplace(m_build.code, m_launch, registerArgumentRegions(), m_log,
-                         registerRegionsBehindPointers());
-        registerSurfaces(module->handle);
-    }
+          m_launch(m_runner.plan().launches.at(request.launch)),
+          m_kernel(context, m_runner, request.launch, build(architecture), m_log)
+    {}
 
     Diagnosis run()
     {
-        std::vector<Fault> deviceChecks = allPtxChecks(m_request.hangs);
-        std::erase(deviceChecks, Fault::Race);
-        std::erase(deviceChecks, Fault::BarrierDivergence);
-        const std::vector<Fault> ruledOut = checksRuledOut();
-        std::erase_if(deviceChecks, [&](Fault each) { return contains(ruledOut, each); });
-        Coverage checks = runPass({Instrument::PtxChecks, deviceChecks}, m_budget.left() / 2);
-        const auto addRemark = [&](const char *text) {
-            checks.remark += std::string(checks.remark.empty() ? "" : " ") + text;
-        };
-        if (m_build.isOptimised)
-            addRemark(
-                "The PTX is optimised, so a NaN or an infinity is traced only if it reaches "
-                "global memory, and not into a matrix instruction. Private arrays, surfaces and "
-                "asynchronous copies are not checked.");
-        else if (!m_request.plan.program.isBinary() &&
-                 mentionsUnsigned(blankComments(m_request.plan.program.text)))
-            addRemark("PTX does not say which sums and products are signed, so "
-                      "integer-overflow covers only those that are later used as signed.");
-        if (!m_build.isOptimised && m_build.usesShortFloats)
-            addRemark("Arithmetic in half and bfloat16, and conversions to them, are not checked "
-                      "in source or in a debug build. To trace a NaN there, diagnose the PTX of "
-                      "nvcc -ptx -lineinfo.");
-        std::vector<Coverage> coverage{checks};
-        if (!ruledOut.empty())
-            coverage.push_back({.instrument = Instrument::PtxChecks,
-                                .checks = ruledOut,
-                                .kernel = m_launch.kernel,
-                                .ran = false,
-                                .remark = "These checks need the kernel's source."});
+        findFaults();
+        // A launch that hangs is only traced, to see whether a barrier is the cause.
         Coverage trace{
             Instrument::PtxTrace, {Fault::BarrierDivergence, Fault::Race}, m_launch.kernel};
-        if (m_build.isFromTriton) {
+        const Survey::Suspects suspects =
+            m_request.hangs ? Survey::Suspects{{}, true} : survey(trace);
+        if (m_kernel.build().isFromTriton) {
             trace.ran = false;
             trace.remark =
                 "Triton lets several threads repeat one access, which would look like a race.";
-            coverage.push_back(trace);
-            return diagnosisWith(coverage);
+        } else {
+            traceSuspects(suspects, trace);
         }
+        addTraceCoverage(std::move(trace));
 
-        const std::int64_t traceBytes = std::min(
-            {maxTraceBytes, m_request.budget.memoryBytes / 4, m_context.device().memoryBytes / 16});
-        m_traceMemory = m_context.allocate(traceBytes);
-        m_initialState.trace = m_traceMemory->deviceAddress();
-        m_initialState.traceCapacity = traceBytes / sizeof(TraceRecord);
-        coverage.push_back(runPass(trace, m_budget.left()));
-        return diagnosisWith(coverage);
+        for (Coverage &each : m_coverage) {
+            if (each.ran && m_kernel.uncheckedBuffers() > 0)
+                addRemark(
+                    each,
+                    fmt::format("Accesses to the last {} behind stored pointers were not checked.",
+                                countText(m_kernel.uncheckedBuffers(), "buffer")));
+        }
+        Diagnosis diagnosis{m_log.findings(), m_coverage};
+        diagnosis.hasUncheckedAccesses =
+            !m_kernel.build().code.uncheckedAccesses.empty() || m_kernel.uncheckedBuffers() > 0;
+        return diagnosis;
     }
 
 private:
-    Diagnosis diagnosisWith(std::vector<Coverage> coverage) const
+    /// Reads what a chunk has recorded. Returns the most groups that the next chunk may have.
+    using ChunkReader = std::function<std::int64_t(const Chunk &, const CheckedKernel::Outcome &)>;
+
+    CheckedBuild build(int architecture)
     {
-        for (Coverage &each : coverage) {
-            if (each.ran && m_uncheckedBuffers > 0)
-                each.remark += fmt::format(
-                    "{}Accesses to the last {} behind stored pointers were not checked.",
-                    each.remark.empty() ? "" : " ", countText(m_uncheckedBuffers, "buffer"));
-        }
-        return {m_log.findings(), coverage};
+        m_monitor.enterBuild(m_request.options.buildTimeout);
+        return CheckedBuild::of(
+            SourceFiles(m_request.plan.program), m_launch, m_request.hangs, architecture,
+            contains(m_request.symptoms, nameOf(Status::NonFiniteOutput), &Finding::kind));
+    }
+
+    void noteNotChecked(Instrument instrument, std::vector<Fault> checks, std::string why)
+    {
+        m_coverage.push_back({.instrument = instrument,
+                              .checks = std::move(checks),
+                              .kernel = m_launch.kernel,
+                              .ran = false,
+                              .remark = std::move(why)});
     }
 
     /// The faults that cannot be told from correct code in a binary. An optimising compiler wraps
-    /// sums, and computes with values that it later discards.
+    /// sums, relies on what the GPU does with large shift counts, and inlines math functions.
     std::vector<Fault> checksRuledOut() const
     {
-        if (m_build.isOptimised)
-            return {Fault::Uninitialised, Fault::IntegerOverflow, Fault::IntegerDivByZero,
-                    Fault::FpUnderflow};
-        return m_request.plan.program.isBinary() ? std::vector{Fault::IntegerOverflow}
-                                                 : std::vector<Fault>();
+        std::vector<Fault> faults;
+        if (m_kernel.build().isFromTriton)
+            faults = {Fault::Uninitialised, Fault::WarpMask};
+        if (m_request.plan.program.isBinary())
+            faults.push_back(Fault::IntegerOverflow);
+        if (m_kernel.build().isOptimised)
+            append(faults, {Fault::ShiftOutOfRange, Fault::FpUnderflow});
+        return faults;
     }
 
-    /// Tells the checks where a region lies.
-    Region registerRegion(std::size_t number, const PlacedRegion &placed)
+    void findFaults()
     {
-        if (number < maxRegions)
-            m_initialState.regions[number] = {placed.address, static_cast<U64>(placed.region.bytes),
-                                              placed.isWritable ? 1U : 0U};
-        return placed.region;
+        const std::vector<Fault> ruledOut = checksRuledOut();
+        static constexpr std::array laterChecks = {Fault::BarrierDivergence, Fault::Race,
+                                                   Fault::UnwrittenOutput, Fault::FpAbsorption};
+        Coverage coverage{Instrument::PtxChecks,
+                          filtered(allPtxChecks(m_request.hangs), [&](Fault each) {
+                              return !contains(ruledOut, each) && !contains(laterChecks, each);
+                          })};
+        runPass(coverage, m_budget.left() / 2, wholeLaunch(),
+                [&](const Chunk &, const auto &outcome) {
+                    m_kernel.reader().readRecords(outcome.state, outcome.records, m_request.hangs);
+                    m_log.confirm(outcome.state.confirmed);
+                    return std::numeric_limits<std::int64_t>::max();
+                });
+
+        const CheckedBuild &build = m_kernel.build();
+        if (build.isOptimised)
+            addRemark(
+                coverage,
+                "The PTX is optimised, so a NaN or an infinity is traced only if it reaches "
+                "global memory, and not into a matrix instruction. Only shared memory is checked "
+                "for unwritten values, and private arrays are checked as one.");
+        else if (!m_request.plan.program.isBinary() &&
+                 mentionsUnsigned(blankComments(m_request.plan.program.text)))
+            addRemark(coverage,
+                      "PTX does not say which sums and products are signed, so "
+                      "integer-overflow covers only those that are later used as signed.");
+        if (const auto &unchecked = build.code.uncheckedAccesses; !unchecked.empty())
+            addRemark(coverage,
+                      fmt::format("These were not checked: {}.",
+                                  joined(std::vector(unchecked.begin(), unchecked.end()), ", ")));
+        m_coverage.push_back(std::move(coverage));
+        if (!ruledOut.empty())
+            noteNotChecked(Instrument::PtxChecks, ruledOut,
+                           "These checks need the kernel's source.");
     }
 
-    /// Registers the region of each argument, and returns their descriptions.
-    std::vector<Region> registerArgumentRegions()
+    /// Looks for stalled sums and unwritten outputs, and screens the launch for the faults of
+    /// `trace`, whose groups become those that the screen has cleared.
+    Survey::Suspects survey(Coverage &trace)
     {
-        const std::vector<Parameter> &parameters = m_runner.signature(m_request.launch).parameters;
-        std::vector<Region> regions;
-        for (std::size_t i = 0; i < parameters.size(); ++i)
-            regions.push_back(registerRegion(
-                i, regionOfArgument(parameters[i], m_launch.arguments[i], m_runner.buffers())));
-        return regions;
-    }
-
-    /// Registers the buffers behind stored pointers, after the arguments and the variables. An
-    /// empty region at the address 0 comes first, so that the checks recognise a null pointer.
-    std::vector<Region> registerRegionsBehindPointers()
-    {
-        std::vector<PlacedRegion> all = regionsBehindPointers(m_runner.buffers());
-        if (!all.empty())
-            all.insert(all.begin(), PlacedRegion());
-        std::vector<Region> regions;
-        for (const PlacedRegion &placed : all) {
-            if (m_initialState.regionCount < maxRegions)
-                regions.push_back(registerRegion(m_initialState.regionCount++, placed));
+        Survey survey(m_context, m_runner, m_request.launch, m_kernel,
+                      !m_kernel.build().isFromTriton);
+        Coverage coverage{Instrument::PtxTrace, {Fault::FpAbsorption}};
+        m_kernel.setPurpose(CheckPurpose::Survey);
+        runPass(coverage, m_budget.left() * 2 / 3, wholeLaunch(),
+                [&](const Chunk &chunk, const auto &outcome) {
+                    if (outcome.state.stopped == 0) {
+                        survey.endChunk(chunk);
+                        m_kernel.reader().readSums(outcome.state, outcome.records);
+                    }
+                    return survey.maxGroups();
+                });
+        m_kernel.reader().reportStalledSums();
+        // A group that has not run may write the missing outputs, and so may an access that a fault
+        // has diverted.
+        if (coverage.isComplete() && survey.followsOutputs()) {
+            coverage.checks.insert(coverage.checks.begin(), Fault::UnwrittenOutput);
+            if (!m_log.hasError())
+                survey.reportTails(m_log);
+        } else if (coverage.isComplete()) {
+            addRemark(coverage, "It could not follow every access to the buffers, and so did not "
+                                "look for unwritten-output.");
         }
-        m_uncheckedBuffers = std::ssize(all) - std::ssize(regions);
-        if (m_uncheckedBuffers > 0)
-            m_initialState.hasOtherMemory = 1;
-        return regions;
-    }
 
-    /// Whether a kernel may have stored a pointer in a variable. It could lead to the device's
-    /// heap, or to an argument of another launch.
-    bool variablesMayLeadElsewhere()
-    {
-        return std::ranges::any_of(m_runner.buffers().all(), [](const BufferSet::Buffer &each) {
-            const DataType &type = each.plan.type;
-            return each.plan.variable && each.writable &&
-                   (each.plan.variable->isUnlisted || type.fields.empty() || holdsPointers(type));
-        });
-    }
-
-    /// Tells the checks the size of each image that a kernel may use as a surface.
-    void registerSurfaces(const CudaModule &module)
-    {
-        std::vector<BufferPlan> images;
-        std::vector<CheckedSurface> surfaces;
-        for (const BufferSet::Buffer &buffer : m_runner.buffers().all()) {
-            const std::optional<ImageLayout> &image = buffer.plan.image;
-            if (!image || image->kind == ImageKind::Image1dBuffer || !buffer.writable ||
-                images.size() == maxSurfaces)
-                continue;
-            images.push_back(buffer.plan);
-            surfaces.push_back({static_cast<CudaImage &>(buffer.memory->storage()).object({}),
-                                static_cast<U32>(image->size[0] * buffer.plan.type.size),
-                                static_cast<U32>(image->size[1]),
-                                static_cast<U32>(image->size[2])});
+        Survey::Suspects suspects = survey.suspects();
+        if (!suspects.needsWholeLaunch) {
+            trace.groups = coverage.groups;
+            trace.remark = coverage.isComplete() ? "" : coverage.remark;
+            for (const GroupSpan &span : suspects.spans)
+                trace.groups = std::max<std::int64_t>(trace.groups - span.count, 0);
         }
-        if (const std::span<char> bytes = bytesOf(std::span(surfaces)); !bytes.empty())
-            CudaBuffer(globalAddress(module, "kwb_surfaces"), bytes.size()).write(0, bytes);
-        m_reader->setSurfaces(std::move(images));
+        m_coverage.push_back(std::move(coverage));
+        return suspects;
     }
 
-    /// Runs the launch once, as far as `time` allows, and fills in how much of it was covered.
-    Coverage runPass(Coverage coverage, Milliseconds time)
+    void traceSuspects(Survey::Suspects suspects, Coverage &coverage)
+    {
+        coverage.totalGroups = volume(m_launch.groups);
+        if (suspects.spans.empty() && !suspects.needsWholeLaunch)
+            return;
+        if (suspects.needsWholeLaunch) {
+            suspects.spans.resize(std::min(suspects.spans.size(), maxSuspectsFirst));
+            suspects.spans = wholeLaunch(suspects.spans);
+        }
+        const std::int64_t bytes = std::min(
+            {maxTraceBytes, m_request.budget.memoryBytes / 4, m_context.device().memoryBytes / 16});
+        const std::unique_ptr<DeviceBuffer> memory = m_context.allocate(bytes);
+        const std::int64_t capacity = bytes / static_cast<std::int64_t>(sizeof(TraceRecord));
+        m_kernel.setPurpose(CheckPurpose::Trace, memory.get(), static_cast<U64>(capacity));
+        const std::string screenRemark = std::exchange(coverage.remark, "");
+        runPass(coverage, m_budget.left(), suspects.spans,
+                [&](const Chunk &chunk, const auto &outcome) {
+                    readTrace(outcome.state, *memory, coverage);
+                    if (outcome.state.stopped == 0 && coverage.remark.empty())
+                        m_kernel.reader().endGroups(chunk.first, chunk.groups());
+                    // The next chunk is sized to fill only a quarter of the trace buffer, in case
+                    // its groups record more than these did.
+                    const auto recordsPerGroup =
+                        static_cast<std::int64_t>(outcome.state.traceLength) / chunk.groups() + 1;
+                    return std::max<std::int64_t>(capacity / 4 / recordsPerGroup, 1);
+                });
+        coverage.remark = screenRemark.empty() ? coverage.remark : screenRemark;
+    }
+
+    /// Lists the trace together with the survey if they have covered the same groups.
+    void addTraceCoverage(Coverage trace)
+    {
+        Coverage &last = m_coverage.back();
+        if (last.instrument != Instrument::PtxTrace || !trace.ran || last.groups != trace.groups)
+            return m_coverage.push_back(std::move(trace));
+        last.checks.insert(last.checks.begin(), trace.checks.begin(), trace.checks.end());
+        if (last.kernelTime && trace.kernelTime)
+            *last.kernelTime += *trace.kernelTime;
+    }
+
+    /// All groups of the launch, with the likeliest places of a fault first.
+    std::vector<GroupSpan> wholeLaunch(const std::vector<GroupSpan> &suspects = {}) const
+    {
+        std::vector<GroupSpan> focus = m_request.focus;
+        append(focus, suspects);
+        const GroupSpan whole = m_runner.whole(m_request.launch);
+        return m_runner.isChunkable(m_request.launch) ? replayOrder(whole, focus)
+                                                      : std::vector{whole};
+    }
+
+    /// Runs the spans once, as far as `time` allows, and adds them to the coverage.
+    void runPass(Coverage &coverage, Milliseconds time, const std::vector<GroupSpan> &spans,
+                 const ChunkReader &read)
     {
         TimeBudget budget(time);
         coverage.kernel = m_launch.kernel;
         coverage.totalGroups = volume(m_launch.groups);
         m_runner.reset();
         m_runner.runBefore(m_request.launch);
-        replay(m_runner, m_request.launch, m_request.focus, budget, m_monitor,
-               [&](const Chunk &chunk) {
-                   if (m_log.hasError())
-                       budget.errorFound();
-                   const std::int64_t maxGroups = checkChunk(chunk, budget, coverage);
-                   return m_request.hangs ? 0 : maxGroups;
-               });
+        const bool risky = m_request.hangs || m_context.device().hasWatchdog != false;
+        replaySpans(m_runner, spans, budget, m_monitor, [&](const Chunk &chunk) -> std::int64_t {
+            if (m_log.hasError())
+                budget.errorFound();
+            const CheckedKernel::Outcome outcome =
+                m_kernel.run(chunk, std::clamp(budget.left(), Milliseconds(100),
+                                               risky ? maxTimeOfRiskyChunk : Milliseconds::max()));
+            coverage.kernelTime = coverage.kernelTime.value_or(Milliseconds()) + outcome.time;
+            const std::int64_t maxGroups = read(chunk, outcome);
+            if (outcome.state.stopped != 0 && !budget.isSpent() && !m_request.hangs)
+                coverage.remark =
+                    "With the checks, a chunk could have set off the driver's watchdog.";
+            if (outcome.state.stopped != 0 || !coverage.remark.empty())
+                return 0;
+            coverage.groups += chunk.groups();
+            // The inserted code identifies each thread of a chunk by a 32-bit index, which limits
+            // the size of a chunk.
+            return m_request.hangs ? 0
+                                   : std::min(maxGroups, std::numeric_limits<std::int32_t>::max() /
+                                                             volume(m_launch.local));
+        });
         if (!coverage.isComplete() && coverage.remark.empty())
             coverage.remark = m_request.hangs ? "Only the work-group that timed out was run again."
                                               : budget.whySpent();
-        return coverage;
     }
 
-    /// Runs a chunk and reads what the checks recorded. Returns the most groups that the next chunk
-    /// may have, or 0 to stop.
-    std::int64_t checkChunk(const Chunk &chunk, const TimeBudget &budget, Coverage &coverage)
-    {
-        const bool risky = m_request.hangs || m_context.device().hasWatchdog != false;
-        const Milliseconds allowed = std::clamp(budget.left(), Milliseconds(100),
-                                                risky ? maxTimeOfRiskyChunk : Milliseconds::max());
-        CheckState state = m_initialState;
-        state.firstBlock = chunk.first;
-        state.allowedNs = static_cast<U64>(allowed.count() * 1e6);
-        m_stateMemory->write(0, bytesOf(std::span(&state, 1)));
-        m_runner.runChunk(m_request.launch, chunk, allowed + std::chrono::seconds(2));
-        m_stateMemory->read(0, bytesOf(std::span(&state, 1)));
-
-        const bool tracing = state.traceCapacity > 0;
-        if (state.recordsUsed > 0) {
-            m_recordMemory->read(0, bytesOf(std::span(m_records)));
-            m_recordMemory->clear();
-            if (!tracing)
-                m_reader->readRecords(state, m_records, m_request.hangs);
-        }
-        if (tracing)
-            readTrace(state, coverage);
-        else
-            m_log.confirm(state.confirmed);
-        if (state.stopped != 0 && !budget.isSpent() && !m_request.hangs)
-            coverage.remark = "With the checks, a chunk could have set off the driver's watchdog.";
-        if (state.stopped != 0 || !coverage.remark.empty())
-            return 0;
-
-        coverage.groups += chunk.groups();
-        // The inserted code identifies each thread of a chunk by a 32-bit index, which limits the
-        // size of a chunk.
-        const std::int64_t maxGroups =
-            std::numeric_limits<std::int32_t>::max() / volume(m_launch.local);
-        if (!tracing)
-            return maxGroups;
-        m_reader->endGroups(chunk.first, chunk.groups());
-        // The next chunk is sized to fill only a quarter of the trace buffer, in case its groups
-        // record more than these did.
-        const auto recordsPerGroup =
-            static_cast<std::int64_t>(state.traceLength) / chunk.groups() + 1;
-        return std::clamp<std::int64_t>(
-            static_cast<std::int64_t>(state.traceCapacity) / 4 / recordsPerGroup, 1, maxGroups);
-    }
-
-    void readTrace(const CheckState &state, Coverage &coverage)
+    void readTrace(const CheckState &state, const DeviceBuffer &memory, Coverage &coverage)
     {
         constexpr U64 recordsPerRead = 1 << 18;
         const U64 length = std::min(state.traceLength, state.traceCapacity);
         std::vector<TraceRecord> piece;
         for (U64 first = 0; first < length && coverage.remark.empty(); first += recordsPerRead) {
             piece.resize(std::min(recordsPerRead, length - first));
-            m_traceMemory->read(static_cast<std::int64_t>(first * sizeof(TraceRecord)),
-                                bytesOf(std::span(piece)));
-            m_reader->readTrace(state, piece);
-            if (m_reader->bytes() > m_request.budget.memoryBytes / 2)
+            memory.read(static_cast<std::int64_t>(first * sizeof(TraceRecord)),
+                        bytesOf(std::span(piece)));
+            m_kernel.reader().readTrace(state, piece);
+            if (m_kernel.reader().bytes() > m_request.budget.memoryBytes / 2)
                 coverage.remark = "Checking more would have exceeded the memory budget.";
         }
         if (state.traceLength > length)
@@ -315,15 +286,9 @@ private:
     TimeBudget m_budget;
     GroupRunner m_runner;
     const LaunchPlan &m_launch;
-    CheckedBuild m_build;
-    CheckState m_initialState{};
-    std::vector<SiteRecord> m_records;
-    std::unique_ptr<DeviceBuffer> m_stateMemory;
-    std::unique_ptr<DeviceBuffer> m_recordMemory;
-    std::unique_ptr<DeviceBuffer> m_traceMemory;
-    std::int64_t m_uncheckedBuffers = 0; ///< for which CheckState has no room
     FaultLog m_log;
-    std::optional<CheckReader> m_reader;
+    CheckedKernel m_kernel;
+    std::vector<Coverage> m_coverage;
 };
 
 } // namespace

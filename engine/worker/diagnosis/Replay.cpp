@@ -32,19 +32,30 @@ void replay(const GroupRunner &runner, int launch, const std::vector<GroupSpan> 
             const std::function<std::int64_t(const Chunk &)> &examine)
 {
     const GroupSpan whole = runner.whole(launch);
+    replaySpans(runner, runner.isChunkable(launch) ? replayOrder(whole, focus) : std::vector{whole},
+                budget, monitor, examine);
+}
+
+void replaySpans(const GroupRunner &runner, const std::vector<GroupSpan> &spans,
+                 const TimeBudget &budget, Monitor &monitor,
+                 const std::function<std::int64_t(const Chunk &)> &examine)
+{
+    std::int64_t total = 0;
+    for (const GroupSpan &span : spans)
+        total += span.count;
     std::int64_t examined = 0;
     std::int64_t maxGroups = 1;
-    for (const GroupSpan &span :
-         runner.isChunkable(launch) ? replayOrder(whole, focus) : std::vector{whole}) {
+    for (const GroupSpan &span : spans) {
         ChunkPlanner planner = runner.plannerFor(span);
         for (std::int64_t done = 0; done < span.count;) {
-            const Chunk chunk = planner.next(runner.isChunkable(launch) ? maxGroups : whole.count);
+            const Chunk chunk =
+                planner.next(runner.isChunkable(span.launch) ? maxGroups : span.count);
             planner.record(chunk, timed([&] { maxGroups = examine(chunk); }));
             if (maxGroups == 0 || budget.isSpent())
                 return;
             done += chunk.groups();
             examined += chunk.groups();
-            monitor.advance(0, static_cast<double>(examined) / static_cast<double>(whole.count),
+            monitor.advance(0, static_cast<double>(examined) / static_cast<double>(total),
                             std::nullopt);
         }
     }

@@ -16,5 +16,10 @@ std::vector<GroupSpan> replayOrder(const GroupSpan &whole, const std::vector<Gro
 void replay(const GroupRunner &runner, int launch, const std::vector<GroupSpan> &focus,
             const TimeBudget &budget, Monitor &monitor,
             const std::function<std::int64_t(const Chunk &)> &examine);
+/// Like replay(), but for just these spans, in their order. A launch that cannot run in parts must
+/// be a single span.
+void replaySpans(const GroupRunner &runner, const std::vector<GroupSpan> &spans,
+                 const TimeBudget &budget, Monitor &monitor,
+                 const std::function<std::int64_t(const Chunk &)> &examine);
 
 } // namespace kwb

@@ -1,15 +1,24 @@
 #include "worker/nvrtc/CheckedBuild.h"
 
+#include "common/model/Lists.h"
 #include "worker/execution/WorkError.h"
 #include "worker/nvrtc/CudaBinary.h"
 #include "worker/ptx/BinaryPass.h"
+#include "worker/ptx/InlinePass.h"
 
 #include <QFile>
 #include <fmt/core.h>
 
+#include <future>
+
 namespace kwb {
 
 namespace {
+
+/// The functions of the checks that a sound kernel calls too, and that are therefore inlined.
+constexpr std::array<std::string_view, 7> frequentRuntimeFunctions = {
+    "kwb_begin",   "kwb_variable", "kwb_frame",         "kwb_lanes",
+    "kwb_shuffle", "kwb_width",    "kwb_returned_taint"};
 
 CompiledPtx debugBuildOf(Program program, const std::string &kernel, int architecture)
 {
@@ -31,25 +40,14 @@ void adoptHeader(PtxModule &module, const PtxModule &runtime)
         setHeaderValue(module, ".target", headerValue(runtime, ".target"));
 }
 
-/// Whether the kernel computes with half or bfloat16, or calls a function of those types.
-bool reachesShortFloats(const PtxModule &module, const std::string &kernel)
-{
-    return std::ranges::any_of(module.statementsReachedFrom(kernel), [](const PtxStatement *each) {
-        return each->opcode.find("f16") != std::string::npos ||
-               each->callee.find("__half") != std::string::npos ||
-               each->callee.find("bfloat16") != std::string::npos;
-    });
-}
-
 } // namespace
 
-std::string checkRuntimePtx(int architecture, bool forOptimisedCode)
+std::string checkRuntimePtx(int architecture)
 {
     Program runtime{"checks", "", {}, {"-rdc=true", "-default-device", "-std=c++17", "-w"}};
-    std::vector names{"faults/FloatRules.h", "ptx/CheckState.h", "ptx/CheckRuntime.cu"};
-    if (forOptimisedCode)
-        names.push_back("ptx/OriginRuntime.cu");
-    for (const char *name : names) {
+    for (const char *name : {"faults/FloatRules.h", "faults/SumRules.h", "ptx/CheckState.h",
+                             "ptx/SurveyState.h", "ptx/CheckRuntime.cu", "ptx/OriginRuntime.cu",
+                             "ptx/SurveyRuntime.cu", "ptx/WarpRuntime.cu"}) {
         QFile file(QString(":/checks/") + name);
         file.open(QIODevice::ReadOnly);
         runtime.text += file.readAll().toStdString();
@@ -60,6 +58,8 @@ std::string checkRuntimePtx(int architecture, bool forOptimisedCode)
 CheckedBuild CheckedBuild::of(const SourceFiles &sources, const LaunchPlan &launch,
                               bool looksForHang, int architecture, bool tracesConstants)
 {
+    std::future<std::string> runtimePtx =
+        std::async(std::launch::async, checkRuntimePtx, architecture);
     Program program = sources.program();
     const CompiledPtx compiled = program.isBinary()
                                      ? CudaBinary(program, architecture).read({launch.kernel})
@@ -76,19 +76,24 @@ CheckedBuild CheckedBuild::of(const SourceFiles &sources, const LaunchPlan &laun
                                              std::ranges::any_of(module.files, [](auto &file) {
                                                  return file.second.ends_with(".py");
                                              }));
-    build.usesShortFloats = reachesShortFloats(module, build.kernel.loweredName);
-    const PtxModule runtime = parsePtx(checkRuntimePtx(architecture, build.isOptimised));
+    const PtxModule runtime = parsePtx(runtimePtx.get());
     if (compiled.binary)
         adoptHeader(module, runtime);
     try {
         build.code = runCheckPass(module, runtime,
                                   {build.kernel.loweredName, build.kernel.signature, looksForHang,
-                                   build.isOptimised, tracesConstants},
+                                   build.isOptimised, tracesConstants, build.isFromTriton},
                                   sources);
     } catch (const PassDeclined &declined) {
         throw WorkError(Status::BuildError, declined.what(),
                         "Checks cannot be inserted into this kernel. Try compute-sanitizer.");
     }
+    removeUnusedFunctions(module, build.kernel.loweredName);
+    runInlinePass(module, [&](const PtxFunction &function) {
+        return !runtime.definition(function.name) ||
+               contains(frequentRuntimeFunctions, function.name);
+    });
+    removeUnusedFunctions(module, build.kernel.loweredName);
     runChunkPass(module);
     // The checks add registers, and a block must still fit in a multiprocessor's 65,536 registers.
     const std::int64_t registers = 65'536 / (ceilDiv(volume(launch.local), 128) * 128) / 8 * 8;

@@ -14,7 +14,6 @@ struct CheckedBuild {
     std::string cubin;        ///< the machine code
     bool isOptimised = false; ///< see CheckRequest, which also explains `tracesConstants`
     bool isFromTriton = false;
-    bool usesShortFloats = false; ///< the kernel works with half or bfloat16
 
     /// Builds the kernel of `launch`. `architecture` is 90 for sm_90. With `looksForHang`, loops
     /// read the clock in every iteration, to find one that hangs. Throws WorkError if the kernel
@@ -23,7 +22,7 @@ struct CheckedBuild {
                            int architecture, bool tracesConstants = false);
 };
 
-/// Compiles CheckRuntime.cu, whose functions the inserted checks call.
-std::string checkRuntimePtx(int architecture, bool forOptimisedCode = false);
+/// Compiles CheckRuntime.cu and its companions, whose functions the inserted checks call.
+std::string checkRuntimePtx(int architecture);
 
 } // namespace kwb

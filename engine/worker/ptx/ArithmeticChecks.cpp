@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace kwb {
 namespace {
@@ -55,6 +56,25 @@ std::size_t beginIntegerCheck(CheckWriter &out, const char *symbol, bool reports
     return site;
 }
 
+/// Sets %kwb_p if the result is not finite, or is a zero that no zero operand explains.
+void testResult(CheckWriter &out, OperationKind kind, const PtxNames &operands,
+                const std::string &result)
+{
+    const std::string_view type = out.function.typeOf(result);
+    if (kind == OperationKind::Sum || kind == OperationKind::Logarithm)
+        out.put("mov.pred %kwb_p, 0");
+    else
+        out.put("setp.eq.{} %kwb_p, {}, 0.0", type, result);
+    const bool multiplies = kind == OperationKind::Product || kind == OperationKind::MultiplyAdd;
+    for (std::size_t i = 0; i < (multiplies ? 2 : kind == OperationKind::Quotient ? 1 : 0); ++i) {
+        if (out.function.typeOf(operands.at(i)) == type)
+            out.put("setp.ne.and.{} %kwb_p, {}, 0.0, %kwb_p", type, operands[i]);
+    }
+    const char *magnitude = type == "f64" ? "%kwb_f0" : "%kwb_w";
+    out.put("abs.{} {}, {}", type, magnitude, result);
+    out.put("setp.geu.or.{} %kwb_p, {}, {}, %kwb_p", type, magnitude, doubleLiteral(HUGE_VAL));
+}
+
 /// Inserts the check of one floating-point operation. For a conversion to an integer, operands 1
 /// and 2 are the bounds of the values that fit the integer type.
 void checkFloat(CheckWriter &out, const Operation &operation, const PtxNames &operands)
@@ -76,18 +96,16 @@ void checkFloat(CheckWriter &out, const Operation &operation, const PtxNames &op
     });
     const std::size_t site = out.addSite(CheckSite::Kind::Float, true);
     out.site(site).operation = operation;
-    // A quick test sets %kwb_p if the operation certainly has no fault. Otherwise the code calls
-    // kwb_float, in CheckRuntime.cu, to decide.
+    // A quick test sets %kwb_p if the operation may have a fault. The code then calls kwb_float, in
+    // CheckRuntime.cu, to decide.
     if (isToInteger) {
-        convertToDouble(out, 0, operands[0]);
-        out.put("setp.gt.f64 %kwb_p, %kwb_f0, {}", operands[1]);
-        out.put("setp.lt.and.f64 %kwb_p, %kwb_f0, {}, %kwb_p", operands[2]);
+        const char *type = operation.type == Scalar::Double ? "f64" : "f32";
+        out.put("setp.leu.{} %kwb_p, {}, {}", type, operands[0], operands[1]);
+        out.put("setp.ge.or.{} %kwb_p, {}, {}, %kwb_p", type, operands[0], operands[2]);
     } else {
-        const std::string_view type = out.function.typeOf(written[0]);
-        out.put("testp.finite.{} %kwb_p, {}", type, written[0]);
-        out.put("setp.ne.and.{} %kwb_p, {}, 0.0, %kwb_p", type, written[0]);
+        testResult(out, operation.kind, operands, written[0]);
     }
-    out.putIf("!%kwb_p", [&] {
+    out.putIf("%kwb_p", [&] {
         for (std::size_t slot = 0; slot < 3; ++slot)
             convertToDouble(out, slot, slot < operands.size() ? operands[slot] : "0");
         convertToDouble(out, 3, isToInteger ? "0" : written[0]);
@@ -135,16 +153,6 @@ void checkFloatInstruction(CheckWriter &out)
     }
 }
 
-void checkDivisor(CheckWriter &out)
-{
-    const PtxStatement &statement = out.statement();
-    if (out.function.typeOf(statement.operands.at(2)).empty() && statement.operands[2] != "0")
-        return;
-    const std::size_t site = beginIntegerCheck(out, statement.name() == "div" ? "/" : "%", false);
-    out.put("setp.eq.b64 %kwb_p, %kwb_x2, 0");
-    out.put("@%kwb_p call (%kwb_w), kwb_fault, ({}, %kwb_x1, 0)", site);
-}
-
 void checkOverflow(CheckWriter &out)
 {
     const PtxStatement &statement = out.statement();
@@ -170,6 +178,24 @@ void checkOverflow(CheckWriter &out)
 
 } // namespace
 
+void checkDivisor(CheckWriter &out)
+{
+    const PtxStatement &statement = out.statement();
+    if ((statement.name() != "div" && statement.name() != "rem") || statement.type()[0] == 'f' ||
+        bytesOfType(statement.type()) < 4 ||
+        (out.function.typeOf(statement.operands.at(2)).empty() && statement.operands[2] != "0"))
+        return;
+    // Triton also divides in the lanes that a mask turns off.
+    const bool isOptimised = out.context.request.isOptimised;
+    const std::size_t site =
+        beginIntegerCheck(out, statement.name() == "div" ? "/" : "%", isOptimised);
+    out.put("setp.eq.b64 %kwb_p, %kwb_x2, 0");
+    out.putIf("%kwb_p", [&] {
+        out.put("call (%kwb_w), kwb_fault, ({}, %kwb_x1, 0)", site);
+        taintIfFaulty(out, site, statement.operands[0]);
+    });
+}
+
 void checkArithmetic(CheckWriter &out)
 {
     const PtxStatement &statement = out.statement();
@@ -184,9 +210,10 @@ void checkArithmetic(CheckWriter &out)
     else if (isFloatType(statement.type()) && statement.operands.size() >= 2 &&
              !statement.has("sat"))
         checkFloatInstruction(out);
-    else if ((statement.name() == "div" || statement.name() == "rem") &&
-             bytesOfType(statement.type()) >= 4)
+    else if (statement.name() == "div" || statement.name() == "rem")
         checkDivisor(out);
+    else if (statement.name() == "shl" || statement.name() == "shr")
+        checkShift(out);
     else if (out.signedOperations.contains(&statement) &&
              !out.origins.contains(statement.operands[0]))
         checkOverflow(out);

@@ -25,11 +25,15 @@ struct CheckRequest {
     bool looksForHang = false;    ///< read the clock in every iteration, to find a loop that hangs
     bool isOptimised = false;     ///< the PTX is a binary's, and is no debug build
     bool tracesConstants = false; ///< in optimised code, NaN and infinite constants are faults too
+    /// The code is Triton's, whose use of shared memory and of shuffles is not the user's doing.
+    bool isFromTriton = false;
 };
 
 /// Instruments the kernel and the user's functions that it may call, and adds `runtime`, the PTX of
 /// CheckRuntime.cu, to the module. Throws PassDeclined if that code has an unknown instruction.
 InsertedChecks runCheckPass(PtxModule &module, const PtxModule &runtime,
                             const CheckRequest &request, const SourceFiles &sources);
+/// Removes the functions that the kernel has no way to reach, so that the assembler has less to do.
+void removeUnusedFunctions(PtxModule &module, const std::string &kernel);
 
 } // namespace kwb

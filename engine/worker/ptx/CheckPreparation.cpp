@@ -97,9 +97,76 @@ void findRegions(CheckContext &context)
                          !used->second.addresses.empty();
         if (context.regions.size() < maxRegions) {
             context.regions.push_back(used->first);
-            context.checks.variables.push_back(sourceNameOf(used->first));
+            context.checks.variables.push_back(
+                {sourceNameOf(used->first), used->second.space, used->second.bytes});
         }
     }
+}
+
+void noteUncheckedAccess(CheckWriter &out)
+{
+    static const std::map<std::string_view, const char *> families = {
+        {"ldmatrix", "matrix loads and stores"}, {"stmatrix", "matrix loads and stores"},
+        {"wgmma", "matrix loads and stores"},    {"tcgen05", "matrix loads and stores"},
+        {"mapa", "other blocks' shared memory"}, {"multimem", "multicast accesses"}};
+    std::vector statements{&out.statement()};
+    const std::string &callee = out.statement().callee;
+    const bool isWhole = out.callsLibrary() && !out.context.copiedFunctions.contains(callee);
+    if (isWhole)
+        append(statements, out.context.module.statementsReachedFrom(callee));
+    std::set<std::string> &unchecked = out.context.checks.uncheckedAccesses;
+    for (const PtxStatement *each : statements) {
+        const std::string_view name = each->name();
+        if (const auto family = families.find(name); family != families.end())
+            unchecked.insert(family->second);
+        else if (name == "wmma" && !each->has("mma"))
+            unchecked.insert(families.at("ldmatrix"));
+        else if (each->has("async") && PtxAddress::of(*each))
+            unchecked.insert("asynchronous copies");
+        else if (each->callee == "malloc")
+            unchecked.insert("the device's heap");
+        else if (out.context.request.isOptimised && (name == "suld" || name == "sust"))
+            unchecked.insert("surfaces");
+        else if (isLoadOrStore(*each) && (each->has("shared") || !each->guard.empty()))
+            unchecked.insert("accesses in inline assembly");
+    }
+}
+
+void removeUnusedFunctions(PtxModule &module, const std::string &kernel)
+{
+    std::set<std::string, std::less<>> used{kernel};
+    const auto useNamesIn = [&](const PtxNames &texts) {
+        for (const std::string &text : texts) {
+            for (const std::string_view name : identifiersIn(text))
+                used.emplace(name);
+        }
+    };
+    useNamesIn(module.trailingDirectives);
+    for (const PtxFunction &function : module.functions)
+        useNamesIn(function.precedingDirectives);
+    std::set<const PtxFunction *> visited;
+    for (std::size_t known = 0; std::exchange(known, used.size()) != used.size();) {
+        for (const PtxFunction &function : module.functions) {
+            if (!used.contains(function.name) || !visited.insert(&function).second)
+                continue;
+            for (const PtxStatement &statement : function.statements) {
+                used.insert(statement.callee);
+                if (statement.name() == "mov" || statement.isDirective(".calltargets"))
+                    useNamesIn(
+                        {statement.operands.empty() ? statement.text : statement.operands.back()});
+            }
+        }
+    }
+    PtxNames directives;
+    for (PtxFunction &function : std::exchange(module.functions, {})) {
+        append(directives, function.precedingDirectives);
+        if (!used.contains(function.name))
+            continue;
+        function.precedingDirectives = std::exchange(directives, {});
+        module.functions.push_back(std::move(function));
+    }
+    append(directives, module.trailingDirectives);
+    module.trailingDirectives = std::move(directives);
 }
 
 } // namespace kwb

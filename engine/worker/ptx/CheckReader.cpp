@@ -1,6 +1,8 @@
 #include "worker/ptx/CheckReader.h"
 
+#include "worker/faults/SumRules.h"
 #include "worker/ptx/SurfaceMessages.h"
+#include "worker/ptx/WarpMessages.h"
 
 #include <algorithm>
 #include <bit>
@@ -47,6 +49,39 @@ std::pair<Fault, FaultMessage> describeOrigin(const CheckSite &site, FloatFault 
              Severity::Warning}};
 }
 
+/// `region` is null if the address is not near any region.
+std::pair<Fault, FaultMessage> describeAccess(const CheckSite &site, AccessFault fault,
+                                              const Region *region, std::int64_t offset)
+{
+    if (fault == AccessFault::OutOfBounds)
+        return {Fault::OutOfBounds, outOfBounds(region, offset, site.size, site.writes)};
+    if (fault == AccessFault::WritesConstant)
+        return {Fault::UndefinedBehaviour,
+                {"Writes to constant memory.", "A kernel can only read a __constant__ variable. "
+                                               "Make it __device__, or write to a buffer."}};
+    if (fault == AccessFault::AtomicOnLocal)
+        return {Fault::UndefinedBehaviour,
+                {"Applies an atomic function to a thread's own variable.",
+                 "Atomic functions work only on global and shared memory. Update the variable "
+                 "directly."}};
+    FaultMessage message =
+        misaligned(region ? *region : Region{"memory"}, region ? offset : offset % site.size,
+                   site.size, site.size, site.writes);
+    message.advice = "A pointer cast to a wider type must be aligned for that type. Access the "
+                     "elements one by one, or keep the offset a multiple of the type's size.";
+    return {Fault::Misaligned, message};
+}
+
+FaultMessage describeShift(const CheckSite &site, U64 value, std::int64_t count)
+{
+    const bool isSigned = site.operation.type == Scalar::Long;
+    return badShift(Api::Cuda,
+                    isSigned ? std::to_string(static_cast<std::int64_t>(value))
+                             : std::to_string(value),
+                    site.operation.name, count, 8 * std::int64_t{site.size},
+                    count >= site.widenedFrom && count < 64);
+}
+
 /// Whether a record of an Origin site has a fault whose result the kernel stored. An infinite
 /// constant is not blamed if it only went into a NaN.
 bool isStoredOrigin(const CheckSite &site, std::span<const SiteRecord> records, std::size_t index)
@@ -80,7 +115,7 @@ Region CheckReader::regionOf(const CheckState &state, U64 number, int elementByt
         return m_arguments[number];
     if (const std::size_t before = m_arguments.size() + m_checks.variables.size(); number >= before)
         return m_behindPointers.at(number - before);
-    return {m_checks.variables.at(number - m_arguments.size()),
+    return {m_checks.variables.at(number - m_arguments.size()).name,
             static_cast<std::int64_t>(state.regions[number].bytes), elementBytes};
 }
 
@@ -109,11 +144,16 @@ void CheckReader::logFault(const CheckState &state, const CheckSite &site, const
     } else if (site.kind == Kind::Access) {
         const Region inFrame{"a local array", static_cast<std::int64_t>(detailOf(record, 2)),
                              site.size};
-        fault = Fault::OutOfBounds;
-        message = outOfBounds(region              ? &*region
-                              : inFrame.bytes > 0 ? &inFrame
-                                                  : nullptr,
-                              first, site.size, site.writes);
+        const Region *unnamed = inFrame.bytes > 0 ? &inFrame : nullptr;
+        std::tie(fault, message) = describeAccess(site, static_cast<AccessFault>(recordIndex),
+                                                  region ? &*region : unnamed, first);
+    } else if (site.kind == Kind::Shift) {
+        fault = Fault::ShiftOutOfRange;
+        message = describeShift(site, detailOf(record, 0), static_cast<std::int64_t>(second));
+    } else if (site.kind == Kind::Warp) {
+        fault = Fault::WarpMask;
+        message = warpFault(site.operation.name, static_cast<WarpFault>(recordIndex),
+                            {detailOf(record, 0), second, detailOf(record, 2)});
     } else if (site.kind == Kind::Surface) {
         const U64 rest = detailOf(record, 2);
         fault = recordIndex == 0 ? Fault::OutOfBounds : Fault::Misaligned;
@@ -122,7 +162,8 @@ void CheckReader::logFault(const CheckState &state, const CheckSite &site, const
             {static_cast<int>(first), static_cast<int>(rest), static_cast<int>(rest >> 32)});
     } else if (site.kind == Kind::Loop) {
         fault = Fault::Hang;
-        message = endlessLoop(first);
+        message =
+            site.isVolatile ? endlessWait(first, "a value in memory", false) : endlessLoop(first);
     } else {
         message = uninitialised(region ? region->textAt(first) : "a variable", region.has_value());
     }
@@ -148,8 +189,14 @@ void CheckReader::readRecords(const CheckState &state, std::span<const SiteRecor
     const auto siteOf = [&](std::size_t i) -> const CheckSite & {
         return m_checks.sites.at(i / recordsPerSite);
     };
+    // Lanes that wait for a lane in an endless loop are not at fault.
+    const bool isLooping =
+        std::ranges::any_of(used, [&](std::size_t i) { return siteOf(i).kind == Kind::Loop; });
     for (const std::size_t i : used) {
-        if (siteOf(i).kind == Kind::Origin && !isStoredOrigin(siteOf(i), records, i))
+        const bool waits = siteOf(i).kind == Kind::Warp &&
+                           static_cast<WarpFault>(i % recordsPerSite) == WarpFault::NeverArrives;
+        if ((waits && isLooping) ||
+            (siteOf(i).kind == Kind::Origin && !isStoredOrigin(siteOf(i), records, i)))
             continue;
         if (siteOf(i).kind != Kind::Loop)
             logFault(state, siteOf(i), records[i], static_cast<int>(i % recordsPerSite));
@@ -158,6 +205,35 @@ void CheckReader::readRecords(const CheckState &state, std::span<const SiteRecor
     }
     if (stuck && looksForHang && state.stopped != 0)
         logFault(state, siteOf(*stuck), records[*stuck], 0);
+}
+
+void CheckReader::readSums(const CheckState &state, std::span<const SiteRecord> records)
+{
+    for (std::size_t number = 0; number < m_checks.sites.size() && !records.empty(); ++number) {
+        const CheckSite &site = m_checks.sites[number];
+        if (site.kind != Kind::Sum)
+            continue;
+        const SiteRecord &stalls = records[number * recordsPerSite];
+        Sum &sum = m_sums[site.sum];
+        sum.additions += records[number * recordsPerSite + 1].count;
+        sum.stalls += stalls.count;
+        if (stalls.count > 0)
+            sum.reports.push_back(
+                {site.place, workItemOf(state, ~stalls.lowestThread).globalId(m_launch),
+                 stalledSum(std::bit_cast<double>(detailOf(stalls, 0)),
+                            std::bit_cast<double>(detailOf(stalls, 1)), detailOf(stalls, 2) != 0),
+                 static_cast<std::int64_t>(stalls.count)});
+    }
+}
+
+void CheckReader::reportStalledSums()
+{
+    for (const auto &[number, sum] : m_sums) {
+        if (static_cast<double>(sum.stalls) <= minStallShare * static_cast<double>(sum.additions))
+            continue;
+        for (const Stalls &each : sum.reports)
+            m_log.add(Fault::FpAbsorption, each.place, each.workItem, each.message, 0, each.count);
+    }
 }
 
 void CheckReader::readTrace(const CheckState &state, std::span<const TraceRecord> trace)

@@ -4,6 +4,7 @@
 #include "worker/ptx/CheckSite.h"
 #include "worker/ptx/CheckState.h"
 
+#include <map>
 #include <span>
 
 namespace kwb {
@@ -23,6 +24,10 @@ public:
     /// A loop is reported as a hang only if `looksForHang` is set and the time ran out.
     void readRecords(const CheckState &state, std::span<const SiteRecord> records,
                      bool looksForHang);
+    /// Collects what a survey has recorded about running sums.
+    void readSums(const CheckState &state, std::span<const SiteRecord> records);
+    /// Logs the sums that lost a noticeable share of their terms in the chunks read so far.
+    void reportStalledSums();
     /// A long trace may be passed in several pieces, in their order.
     void readTrace(const CheckState &state, std::span<const TraceRecord> trace);
     /// Looks for barriers that some threads missed. The whole trace of these groups must be read
@@ -35,6 +40,20 @@ public:
     void setSurfaces(std::vector<BufferPlan> images) { m_surfaces = std::move(images); }
 
 private:
+    /// How often one addition stalled in one chunk.
+    struct Stalls {
+        SourceLocation place;
+        Extent workItem;
+        FaultMessage message;
+        std::int64_t count;
+    };
+
+    struct Sum {
+        U64 additions = 0;
+        U64 stalls = 0;
+        std::vector<Stalls> reports;
+    };
+
     WorkItemId workItemOf(const CheckState &state, U32 thread) const;
     Region regionOf(const CheckState &state, U64 number, int elementBytes) const;
     void logFault(const CheckState &state, const CheckSite &site, const SiteRecord &record,
@@ -45,6 +64,7 @@ private:
     std::vector<Region> m_arguments;
     std::vector<BufferPlan> m_surfaces;
     std::vector<Region> m_behindPointers; ///< numbered after the arguments and the variables
+    std::map<std::size_t, Sum> m_sums;    ///< by CheckSite::sum
     FaultLog &m_log;
     SyncChecker m_sync;
 };

@@ -13,11 +13,31 @@ using U64 = unsigned long long;
 /// them are a NaN as a double.
 constexpr U32 poisonWord = 0xfff5a5a5;
 constexpr int maxRegions = 256;
-constexpr U32 anyRegion = maxRegions; ///< the number of a region that is not known
-/// A floating-point site has a record for each FloatFault. Other sites use only their first record.
+constexpr U32 anyRegion = maxRegions;       ///< the number of a region that is not known
+constexpr U32 frameRegion = maxRegions + 1; ///< stands for the private arrays of a function
+/// A site has a record for each FloatFault, AccessFault or WarpFault, or uses only its first ones.
 constexpr int recordsPerSite = 4;
 
-/// The floating-point types whose NaNs and infinities OriginRuntime.cu traces. Pairs come last.
+enum class AccessFault { OutOfBounds, Misaligned, WritesConstant, AtomicOnLocal };
+enum class WarpFault { OutsideMask, AbsentSource, BadWidth, NeverArrives };
+enum class ShuffleMode { Up, Down, Xor, Index };
+/// What a synchronising instruction does to the order of a block's accesses.
+enum class SyncEvent { Barrier, PartialBarrier, WarpBarrier, Other };
+
+// Flags that describe an access to kwb_access.
+constexpr U32 accessWrites = 1;
+constexpr U32 accessIsAtomic = 2;
+constexpr U32 accessByLibrary = 4; ///< which may use memory of its own
+
+/// Why a checked kernel is run. The checks are fast only for Faults, where an access that is in
+/// bounds calls no function.
+enum class CheckPurpose : U32 {
+    Faults, ///< to find the faults that a single thread can see
+    Survey, ///< see SurveyRuntime.cu
+    Trace   ///< to list accesses and barriers for the host
+};
+
+/// The floating-point types that the checks know. Pairs come last.
 enum class FloatFormat { F32, F64, F16, Bf16, F16x2, Bf16x2, F32x2 };
 /// A flag for kwb_origin: a constant that is not finite counts as an origin too.
 constexpr U32 reportsConstants = 8;
@@ -66,15 +86,17 @@ struct CheckedSurface {
 
 /// The global variable kwb_state. The host writes it before each chunk, and reads it afterwards.
 struct CheckState {
-    U64 records;       ///< the device address of the SiteRecords
-    U64 trace;         ///< the device address of the TraceRecords
-    U64 traceCapacity; ///< 0 turns the trace off
+    U64 records; ///< the device address of the SiteRecords
+    U64 trace;   ///< the device address of the TraceRecords
+    U64 traceCapacity;
     U64 firstBlock;
     U64 allowedNs; ///< threads that are in a loop exit after this time
     U32 regionCount;
     /// The kernel may use memory outside the regions, such as a heap. An address is then reported
     /// only if it is close to a region.
     U32 hasOtherMemory;
+    CheckPurpose purpose;
+    U32 unused; ///< fills the gap, so that every byte has a defined value
 
     // The GPU writes the members below. Only the buffers' entries in `regions` come from the host.
     U64 startNs;

@@ -1,6 +1,6 @@
-// Checks of memory accesses. Each address is compared with the bounds of its region, which is a
-// buffer or a variable. Shared memory and stack frames start filled with a poison value, so a load
-// that finds the poison has read memory that was never written.
+// Recognises memory accesses, and checks for reads of unwritten memory. Shared memory and stack
+// frames start filled with a poison value, so a load that finds the poison has read memory that was
+// never written.
 
 #include "common/model/Lists.h"
 #include "worker/ptx/CheckState.h"
@@ -16,10 +16,9 @@ namespace {
 std::optional<MemoryAccess> accessByIntrinsic(const CheckWriter &out)
 {
     const PtxStatement &call = out.statement();
-    const std::string name = demangledName(call.callee);
-    const bool isAtomic = name.starts_with("atomic");
+    const bool isAtomic = demangledName(call.callee).starts_with("atomic");
     const PtxNames arguments = call.callArguments();
-    if ((!isAtomic && name != "__ldg") || arguments.empty() ||
+    if (!isAccessIntrinsic(call.callee) || arguments.empty() ||
         out.function.typeOf(arguments[0]) != "b64")
         return std::nullopt;
     const PtxNames results = out.function.registersWritten(call);
@@ -53,7 +52,26 @@ bool isOnlyCopied(const CheckWriter &out, const std::string &name)
     return true;
 }
 
+bool mayLoadPoison(const CheckWriter &out, const MemoryAccess &access)
+{
+    const PtxStatement &statement = out.statement();
+    if (const auto origin = out.origins.find(access.base);
+        statement.has("global") || (origin != out.origins.end() &&
+                                    out.context.pointerParameters.contains(origin->second.symbol)))
+        return false;
+    // Optimised code copies structs as wide integers, padding included, and poisons no frames.
+    return !out.context.request.isOptimised ||
+           (!out.context.request.isFromTriton && access.base != "%SP" &&
+            (statement.type().starts_with('f') || access.size == 4));
+}
+
 } // namespace
+
+bool isAccessIntrinsic(const std::string &symbol)
+{
+    const std::string name = demangledName(symbol);
+    return name.starts_with("atomic") || name == "__ldg";
+}
 
 int accessBytes(const PtxStatement &statement)
 {
@@ -80,9 +98,8 @@ std::optional<MemoryAccess> memoryAccessOf(const CheckWriter &out)
     const PtxStatement &statement = out.statement();
     const std::string_view name = statement.name();
     const bool isReadModifyWrite = name == "atom" || name == "red";
-    if ((name != "ld" && name != "st" && !isReadModifyWrite) || statement.has("param") ||
-        statement.has("shared") || statement.has("local") || statement.has("const") ||
-        statement.operands.size() < 2)
+    if (!isLoadOrStore(statement) || statement.has("shared") || statement.has("local") ||
+        statement.has("const") || statement.has("async"))
         return std::nullopt;
 
     const bool loads = name == "ld" || name == "atom";
@@ -103,44 +120,9 @@ std::optional<MemoryAccess> memoryAccessOf(const CheckWriter &out)
     return access;
 }
 
-PtxStatement checkBounds(CheckWriter &out, const MemoryAccess &access)
-{
-    PtxStatement statement = out.statement();
-    const AddressOrigin origin =
-        out.origins.contains(access.base) ? out.origins.at(access.base) : AddressOrigin();
-    const std::size_t number = out.addSite(CheckSite::Kind::Access);
-    CheckSite &site = out.site(number);
-    site.size = access.size;
-    site.writes = access.writes;
-    site.isAtomic = access.isAtomic;
-    site.isVolatile = statement.has("volatile") || statement.has("cv");
-
-    out.put("add.s64 %kwb_at, {}, {}", access.base, access.offset);
-    if (origin.frameBytes > 0) {
-        out.put("add.u64 %kwb_x0, %SP, {}", origin.frameOffset);
-        out.put("call (%kwb_at), kwb_frame_access, ({}, %kwb_at, {}, %kwb_x0, {}, {:d})", number,
-                access.size, origin.frameBytes, access.writes);
-    } else {
-        hashStoredValue(out, access.stored);
-        const PtxNames &regions = out.context.regions;
-        const auto region = std::ranges::find(regions, origin.symbol);
-        out.put("call (%kwb_at), kwb_access, ({}, %kwb_at, {}, {}, {:d}, %kwb_x0)", number,
-                access.size,
-                region != regions.end() ? static_cast<U32>(region - regions.begin()) : anyRegion,
-                access.writes);
-    }
-    const auto isAddress = [](const std::string &operand) { return operand.starts_with('['); };
-    if (statement.callSequence.empty())
-        *std::ranges::find_if(statement.operands, isAddress) = "[%kwb_at]";
-    else // The address is the call's first argument.
-        std::ranges::find(statement.callSequence, "st", &PtxStatement::name)->operands[1] =
-            "%kwb_at";
-    return statement;
-}
-
 void checkForPoison(CheckWriter &out, const MemoryAccess &access)
 {
-    if (access.loaded.empty() || access.isExchange)
+    if (access.loaded.empty() || access.isExchange || !mayLoadPoison(out, access))
         return;
     const bool inFrame = access.base == "%SP";
     // A value of under four bytes could equal the poison by chance.

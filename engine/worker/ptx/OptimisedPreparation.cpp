@@ -11,13 +11,13 @@
 namespace kwb {
 namespace {
 
-/// Makes an access use the address in %kwb_generic, and returns the code that computes it.
-std::string withGenericAddress(const PtxFunction &function, PtxStatement &statement)
+/// Makes an access use the address in %kwb_generic<number>, and returns the code that computes it.
+/// Each access has its own register, so that the register has a known origin.
+std::string withGenericAddress(const PtxFunction &function, PtxStatement &statement,
+                               std::size_t number)
 {
-    const std::string_view name = statement.name();
     const auto address = PtxAddress::of(statement);
-    if ((name != "ld" && name != "st" && name != "atom" && name != "red") || !address ||
-        statement.has("param") || statement.has("const") || statement.has("async") ||
+    if (!isLoadOrStore(statement) || !address || statement.has("const") || statement.has("async") ||
         statement.opcode.find("::cluster") != std::string::npos || address->base == "%SP")
         return "";
     const std::string space = statement.has("shared")  ? "shared"
@@ -33,16 +33,18 @@ std::string withGenericAddress(const PtxFunction &function, PtxStatement &statem
     // The base of a 32-bit address may be negative, and the offset may make up for that.
     std::string code =
         baseBytes == 4
-            ? fmt::format("add.s32 %kwb_short, {}, {}; cvt.u64.u32 %kwb_generic, %kwb_short;",
-                          address->base, address->offset)
-            : fmt::format("mov.u64 %kwb_generic, {}; add.s64 %kwb_generic, %kwb_generic, {};",
-                          address->base, address->offset);
+            ? fmt::format(
+                  "add.s32 %kwb_short{2}, {0}, {1}; cvt.u64.u32 %kwb_generic{2}, %kwb_short{2};",
+                  address->base, address->offset, number)
+            : fmt::format(
+                  "mov.u64 %kwb_generic{2}, {0}; add.s64 %kwb_generic{2}, %kwb_generic{2}, {1};",
+                  address->base, address->offset, number);
     if (!space.empty())
-        code += fmt::format("cvta.{}.u64 %kwb_generic, %kwb_generic;", space);
+        code += fmt::format("cvta.{0}.u64 %kwb_generic{1}, %kwb_generic{1};", space, number);
     static const std::regex spaces(R"(\.(shared(::cta)?|local))");
     statement.opcode = std::regex_replace(statement.opcode, spaces, "");
     *std::ranges::find(statement.operands, '[', [](auto &each) { return each[0]; }) =
-        "[%kwb_generic]";
+        fmt::format("[%kwb_generic{}]", number);
     return code;
 }
 
@@ -68,12 +70,14 @@ void reshapeOptimised(PtxFunction &function)
 {
     forgetAmbiguousRegisters(function);
     const std::vector<PtxStatement> old = std::exchange(function.statements, {});
-    appendPtx(function, ".reg .b64 %kwb_generic; .reg .b32 %kwb_short;");
+    appendPtx(function, fmt::format(".reg .b64 %kwb_generic<{0}>; .reg .b32 %kwb_short<{0}>;",
+                                    old.size() + 1));
     for (auto &[key, declaration] : function.registers) {
         if (declaration.type == "u64" || declaration.type == "s64")
             declaration.type = "b64";
     }
     int labels = 0;
+    std::size_t addresses = 0;
     for (PtxStatement statement : old) {
         const auto put = [&](const std::string &code) {
             const std::size_t first = function.statements.size();
@@ -90,7 +94,7 @@ void reshapeOptimised(PtxFunction &function)
         if (!guard.empty())
             put(fmt::format("@{} bra $kwb_unless{};",
                             guard[0] == '!' ? guard.substr(1) : '!' + guard, ++labels));
-        put(withGenericAddress(function, statement));
+        put(withGenericAddress(function, statement, addresses++));
         function.statements.push_back(statement);
         if (!guard.empty())
             put(fmt::format("$kwb_unless{}:", labels));
@@ -100,7 +104,14 @@ void reshapeOptimised(PtxFunction &function)
 AddressOrigins optimisedAddressOrigins(const PtxFunction &function, const CheckContext &context)
 {
     AddressOrigins origins = addressOrigins(function, context.module, context.pointerParameters);
-    std::erase_if(origins, [](const auto &each) { return each.second.symbol.empty(); });
+    // The compiler lets private arrays share space, so only the bounds of the whole frame are
+    // known.
+    for (auto &[name, origin] : origins) {
+        const auto variable = context.module.variables.find(origin.symbol);
+        if (origin.symbol.empty() ||
+            (variable != context.module.variables.end() && variable->second.space == "local"))
+            origin = {"", 0, frameBytes(function, context.module)};
+    }
     // A compiler may reach one buffer by adding a difference of addresses to another's address.
     const bool subtractsAddresses = std::ranges::any_of(function.statements, [&](auto &each) {
         return (each.name() == "sub" || each.name() == "neg" || each.name() == "not") &&

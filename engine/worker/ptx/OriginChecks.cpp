@@ -5,34 +5,11 @@
 // that value, the origin.
 
 #include "common/model/Lists.h"
-#include "worker/ptx/CheckState.h"
-#include "worker/ptx/Checks.h"
+#include "worker/ptx/FloatOperations.h"
 #include "worker/ptx/ParameterUses.h"
 
 namespace kwb {
 namespace {
-
-/// How a floating-point type is stored. A value is not finite if all bits of a mask are set.
-struct FormatBits {
-    std::string_view type;
-    FloatFormat format;
-    int bytes;
-    std::vector<U64> exponentMasks;
-};
-
-const FormatBits *formatNamed(std::string_view type)
-{
-    static const std::vector<FormatBits> formats = {
-        {"f32", FloatFormat::F32, 4, {0x7f800000}},
-        {"f64", FloatFormat::F64, 8, {0x7ff0000000000000}},
-        {"f16", FloatFormat::F16, 2, {0x7c00}},
-        {"bf16", FloatFormat::Bf16, 2, {0x7f80}},
-        {"f16x2", FloatFormat::F16x2, 4, {0x7c00, 0x7c000000}},
-        {"bf16x2", FloatFormat::Bf16x2, 4, {0x7f80, 0x7f800000}},
-        {"f32x2", FloatFormat::F32x2, 8, {0x7f800000, 0x7f80000000000000}}};
-    const auto found = std::ranges::find(formats, type, &FormatBits::type);
-    return found != formats.end() ? &*found : nullptr;
-}
 
 /// Loads and stores move plain bits, which may be those of any format of their size.
 std::vector<U64> masksForBits(std::string_view type)
@@ -56,34 +33,6 @@ std::string originOf(const CheckWriter &out, const std::string &operand)
 PtxNames traced(const CheckWriter &out, const PtxNames &names)
 {
     return filtered(names, [&](const std::string &name) { return originOf(out, name) != "0"; });
-}
-
-/// Copies the low bits of a register or a literal to a 64-bit register.
-void copyBits(CheckWriter &out, const std::string &target, const std::string &operand, int bytes)
-{
-    const int registerBytes = bytesOfType(out.function.typeOf(operand));
-    bytes = registerBytes > 0 ? registerBytes : bytes;
-    const char kind = registerBytes == 0 && bytes >= 4 && contains(operand, '.') ? 'f' : 'b';
-    if (bytes == 8) {
-        out.put("mov.{}64 {}, {}", kind, target, operand);
-    } else if (bytes == 4 || bytes == 2) {
-        const char *scratch = bytes == 4 ? "%kwb_w" : "%kwb_h";
-        out.put("mov.{}{} {}, {}", kind, 8 * bytes, scratch, operand);
-        out.put("cvt.u64.u{} {}, {}", 8 * bytes, target, scratch);
-    } else {
-        out.put("mov.b64 {}, 0", target);
-    }
-}
-
-/// Sets %kwb_p if the register is not finite, and leaves its bits in %kwb_x3.
-void testNonFinite(CheckWriter &out, const std::string &name, const std::vector<U64> &masks)
-{
-    copyBits(out, "%kwb_x3", name, 0);
-    out.put("mov.pred %kwb_p, 0");
-    for (const U64 mask : masks) {
-        out.put("and.b64 %kwb_bits, %kwb_x3, {}", mask);
-        out.put("setp.eq.or.b64 %kwb_p, %kwb_bits, {}, %kwb_p", mask);
-    }
 }
 
 /// Leaves one of the operands' origins in %kwb_t. That of a NaN is preferred, being larger.
@@ -126,25 +75,13 @@ std::size_t addOriginSites(CheckWriter &out, const Operation &operation, U32 con
     return site - 1;
 }
 
-/// An operation whose result may not be finite.
-struct TracedOperation {
-    Operation operation;
-    PtxNames operands;
-    const FormatBits *from;
-    const FormatBits *to;
-};
-
-/// Saves the operands, since the statement may overwrite one, and then appends the statement and
-/// the test of its result.
+/// Appends the statement and the test of its result.
 void putTracedOperation(CheckWriter &out, const TracedOperation &given, const std::string &result)
 {
     U32 constants = out.context.request.tracesConstants ? reportsConstants : 0;
-    for (std::size_t i = 0; i < 3; ++i) {
-        const bool isGiven = i < given.operands.size();
-        copyBits(out, fmt::format("%kwb_x{}", i), isGiven ? given.operands[i] : "0",
-                 isGiven ? given.from->bytes : 8);
-        constants |= isGiven && isNonFiniteConstant(out, given.operands[i]) ? 1U << i : 0;
-    }
+    for (std::size_t i = 0; i < given.operands.size(); ++i)
+        constants |= isNonFiniteConstant(out, given.operands[i]) ? 1U << i : 0;
+    saveOperands(out, given);
     mergeOrigins(out, given.operands);
     out.output.statements.push_back(out.statement());
 
@@ -156,55 +93,6 @@ void putTracedOperation(CheckWriter &out, const TracedOperation &given, const st
             site, static_cast<int>(given.operation.kind), static_cast<int>(given.from->format),
             static_cast<int>(given.to->format), constants);
     setOrigins(out, "%kwb_w");
-}
-
-/// The format of the statement's result, or null if that is no floating-point number.
-const FormatBits *resultFormatOf(const PtxStatement &statement)
-{
-    if (statement.name() != "cvt")
-        return formatNamed(statement.type());
-    const std::string_view others =
-        std::string_view(statement.opcode).substr(0, statement.opcode.rfind('.'));
-    return formatNamed(others.substr(others.rfind('.') + 1));
-}
-
-/// The statement as an operation that can make a NaN or an infinity, if it is one.
-std::optional<TracedOperation> tracedOperationOf(const CheckWriter &out)
-{
-    using enum OperationKind;
-    static const std::map<std::string_view, std::pair<const char *, OperationKind>> operations = {
-        {"add", {"+", Sum}},
-        {"sub", {"-", Sum}},
-        {"mul", {"*", Product}},
-        {"div", {"/", Quotient}},
-        {"rcp", {"recip", Power}},
-        {"fma", {"*+", MultiplyAdd}},
-        {"mad", {"*+", MultiplyAdd}},
-        {"sqrt", {"sqrt", Sum}},
-        {"rsqrt", {"rsqrt", Power}},
-        {"lg2", {"log2", Logarithm}},
-        {"ex2", {"exp2", Exponential}},
-        {"sin", {"sin", Sum}},
-        {"cos", {"cos", Sum}}};
-    const PtxStatement &statement = out.statement();
-    const FormatBits *from = formatNamed(statement.type());
-    const FormatBits *to = resultFormatOf(statement);
-    if (!from || !to || statement.operands.size() < 2 || statement.operands.size() > 4)
-        return std::nullopt;
-    PtxNames operands(statement.operands.begin() + 1, statement.operands.end());
-    const Scalar scalar = from->format == FloatFormat::F64 ? Scalar::Double : Scalar::Float;
-    const std::string_view name = statement.name();
-    if (const auto found = operations.find(name); found != operations.end()) {
-        const auto &[symbol, kind] = found->second;
-        return {{{symbol, kind, static_cast<int>(operands.size()), scalar}, operands, from, to}};
-    }
-    if (name == "cvt" && from != to && to->format != FloatFormat::F64) {
-        const char *cast = to->type == "f32"    ? "(float)"
-                           : to->type[0] == 'f' ? "(half)"
-                                                : "(bfloat16)";
-        return {{{cast, Sum, 1, scalar}, operands, from, to}};
-    }
-    return std::nullopt;
 }
 
 /// Makes the statement the origin of the constant in `value`, and puts that origin in `target`.
@@ -255,20 +143,6 @@ void traceStoredConstants(CheckWriter &out, const MemoryAccess &access, const Pt
     }
 }
 
-/// The lanes of a loaded or stored operand, such as {%f1, %f2}.
-PtxNames lanesOf(std::string operand)
-{
-    std::erase_if(operand, [](char c) { return c == '{' || c == '}'; });
-    PtxNames lanes(1);
-    for (const char c : operand) {
-        if (c == ',')
-            lanes.emplace_back();
-        else
-            lanes.back() += c;
-    }
-    return lanes;
-}
-
 /// Tells the run time the origin of each lane that is not finite. The lanes are stored from the
 /// address in %kwb_at on, `stride` bytes apart.
 void traceStore(CheckWriter &out, const PtxNames &lanes, std::string_view type, int stride)
@@ -316,6 +190,7 @@ void putAccess(CheckWriter &out, const MemoryAccess &access)
         traceLoad(out, lanesOf(statement.operands[0]), type, bytesOfType(type));
     else
         setOrigins(out, "0");
+    checkForPoison(out, access);
 }
 
 /// Arguments and results hand over their origins as if they were all stored at address 0.
@@ -353,11 +228,12 @@ void putParameterAccess(CheckWriter &out)
 /// The origin travels between the lanes of a warp along with its value.
 void putShuffle(CheckWriter &out)
 {
-    PtxStatement shadow = out.statement();
+    const PtxStatement checked = checkWarpFunction(out).value_or(out.statement());
+    PtxStatement shadow = checked;
     out.put("mov.b32 %kwb_t, {}", originOf(out, shadow.operands[1]));
     shadow.operands[0] = shadow.operands[1] = "%kwb_t";
     out.output.statements.push_back(shadow);
-    out.output.statements.push_back(out.statement());
+    out.output.statements.push_back(checked);
     setOrigins(out, "%kwb_t");
 }
 
@@ -384,7 +260,7 @@ void putOtherInstruction(CheckWriter &out)
         out.put("mov.b64 %kwb_at, 1"); // a surface is global memory, but has no address
         traceStore(out, lanesOf(statement.operands[1]), statement.has("b16") ? "b16" : "f32", 0);
     }
-    out.output.statements.push_back(statement);
+    out.output.statements.push_back(checkWarpFunction(out).value_or(statement));
     if (results.empty())
         return;
     // A matrix instruction's results may not be ready yet, so they are not looked at.
@@ -406,8 +282,6 @@ void putOtherInstruction(CheckWriter &out)
 
 void putOriginPrologue(CheckWriter &out)
 {
-    out.put(".reg .b16 %kwb_h");
-    out.put(".reg .b64 %kwb_bits");
     RegisterSet names;
     for (const PtxStatement &statement : out.function.statements) {
         for (const PtxNames &some :
@@ -428,11 +302,18 @@ void putOptimisedStatement(CheckWriter &out)
     const bool hasTracedResult = !operands.empty() && originOf(out, operands[0]) != "0";
     if (statement.opcode.empty())
         return out.output.statements.push_back(statement);
-    traceSynchronisation(out);
-    checkLoop(out);
+    const std::optional<MemoryAccess> access = memoryAccessOf(out);
+    // Optimised code also branches on values that it will discard, so only an access uses a value.
+    if (access)
+        confirmTaints(out, access);
+    if (name != "shfl")
+        propagateTaints(out, access || name == "call");
+    checkControl(out);
+    checkDivisor(out);
+    followRunningSum(out);
     if (!statement.callSequence.empty())
         putCall(out);
-    else if (const auto access = memoryAccessOf(out))
+    else if (access)
         putAccess(out, *access);
     else if ((name == "ld" || name == "st") && statement.has("param"))
         putParameterAccess(out);
@@ -440,7 +321,7 @@ void putOptimisedStatement(CheckWriter &out)
         putShuffle(out);
     else if (name == "selp" && operands.size() == 4 && hasTracedResult)
         putSelection(out);
-    else if (const auto operation = hasTracedResult ? tracedOperationOf(out) : std::nullopt)
+    else if (const auto operation = hasTracedResult ? tracedOperationOf(statement) : std::nullopt)
         putTracedOperation(out, *operation, operands[0]);
     else
         putOtherInstruction(out);

@@ -5,6 +5,8 @@
 #include "common/model/Lists.h"
 #include "worker/ptx/Checks.h"
 
+#include <span>
+
 namespace kwb {
 namespace {
 
@@ -14,15 +16,49 @@ constexpr Taint undefinedTaint = Taint{1} << 31;
 
 std::string shadowOf(const std::string &name)
 {
-    return "%kwb_taint_" + name.substr(1);
+    return "%kwb_taint_" + name.substr(name.starts_with('%') ? 1 : 0);
 }
 
-/// Leaves the union of the registers' taints in %kwb_t.
-void mergeTaints(CheckWriter &out, const PtxNames &registers)
+/// The value of an operand that decides the statement's result whatever the other operand is, if
+/// there is one. Only the forms that programs use to discard a value are listed.
+std::optional<int> decidingValue(const CheckWriter &out)
 {
-    out.put("mov.b32 %kwb_t, 0");
-    for (const std::string &name : registers)
-        out.put("or.b32 %kwb_t, %kwb_t, {}", shadowOf(name));
+    const std::string &opcode = out.statement().opcode;
+    if (opcode == "or.pred")
+        return 1;
+    const bool masks = opcode == "and.b32" || opcode == "and.b64" || opcode == "mul.lo.s32";
+    return opcode == "and.pred" || (masks && out.context.checksShifts) ? std::optional(0)
+                                                                       : std::nullopt;
+}
+
+/// Makes %kwb_t the taint of just one operand if that operand has the deciding value.
+void keepDecidingTaint(CheckWriter &out, int deciding)
+{
+    const PtxStatement &statement = out.statement();
+    for (const std::string &operand : std::span(statement.operands).subspan(1)) {
+        if (out.function.typeOf(operand).empty())
+            continue;
+        if (statement.type() == "pred")
+            out.put("{}.pred %kwb_p, {}", deciding == 1 ? "mov" : "not", operand);
+        else
+            out.put("setp.eq.b{} %kwb_p, {}, 0", 8 * bytesOfType(statement.type()), operand);
+        out.put("selp.b32 %kwb_t, {}, %kwb_t, %kwb_p", shadowOf(operand));
+    }
+}
+
+/// In optimised code, registers of any name and scope have shadows, and are never undefined.
+void declareShadowsByName(CheckWriter &out)
+{
+    RegisterSet shadows;
+    for (const PtxStatement &statement : out.function.statements) {
+        for (const PtxNames &some :
+             {out.function.registersRead(statement), out.function.registersWritten(statement)}) {
+            for (const std::string &name : some)
+                shadows.insert(shadowOf(name));
+        }
+    }
+    for (const std::string &shadow : shadows)
+        out.put(".reg .b32 {0}; mov.b32 {0}, 0", shadow);
 }
 
 /// A kernel that tests for NaN or infinity expects the fault, so the test's result gets no taint.
@@ -42,8 +78,22 @@ bool isNanOrInfinityTest(const CheckWriter &out)
 
 } // namespace
 
+std::string taintOf(const CheckWriter &out, const std::string &operand)
+{
+    return out.function.typeOf(operand).empty() ? "0" : shadowOf(operand);
+}
+
+void mergeTaints(CheckWriter &out, const PtxNames &registers)
+{
+    out.put("mov.b32 %kwb_t, {}", registers.empty() ? "0" : shadowOf(registers[0]));
+    for (std::size_t i = 1; i < registers.size(); ++i)
+        out.put("or.b32 %kwb_t, %kwb_t, {}", shadowOf(registers[i]));
+}
+
 void putTaintPrologue(CheckWriter &out)
 {
+    if (out.context.request.isOptimised)
+        return declareShadowsByName(out);
     for (const auto &[numberedSet, declaration] : out.function.registers)
         out.put(".reg .b32 {}{}>", shadowOf(numberedSet), declaration.count);
     RegisterSet distinct;
@@ -73,14 +123,24 @@ void checkDefined(CheckWriter &out)
     }
 }
 
-void confirmTaints(CheckWriter &out)
+void confirmTaints(CheckWriter &out, const std::optional<MemoryAccess> &access)
 {
     const PtxNames inputs = out.function.registersRead(out.statement());
     if (inputs.empty())
         return;
     mergeTaints(out, inputs);
+    const Taint withoutAccess = out.context.request.isOptimised ? 0 : ~warpTaints;
+    const bool mayBeAccess = access && access->base != "%SP";
+    if (!mayBeAccess)
+        out.put("and.b32 %kwb_t, %kwb_t, {}", withoutAccess);
     out.put("setp.ne.b32 %kwb_p, %kwb_t, 0");
-    out.put("@%kwb_p call kwb_confirm, (%kwb_t)");
+    out.putIf("%kwb_p", [&] {
+        if (mayBeAccess) {
+            out.put("isspacep.local %kwb_p, {}", access->base);
+            out.put("@%kwb_p and.b32 %kwb_t, %kwb_t, {}", withoutAccess);
+        }
+        out.put("call kwb_confirm, (%kwb_t)");
+    });
 }
 
 void propagateTaints(CheckWriter &out, bool dropsTaints)
@@ -89,17 +149,18 @@ void propagateTaints(CheckWriter &out, bool dropsTaints)
     const PtxNames results = out.function.registersWritten(statement);
     if (results.empty())
         return;
-    const auto taintOf = [&](std::size_t operand) {
-        const std::string &name = statement.operands.at(operand);
-        return out.function.typeOf(name).empty() ? "0" : shadowOf(name);
+    const auto taintAt = [&](std::size_t operand) {
+        return taintOf(out, statement.operands.at(operand));
     };
     if (dropsTaints || isNanOrInfinityTest(out)) {
         mergeTaints(out, {});
     } else if (statement.name() == "selp") { // Only the selected value's taint is kept.
-        out.put("selp.b32 %kwb_t, {}, {}, {}", taintOf(1), taintOf(2), statement.operands.at(3));
-        out.put("or.b32 %kwb_t, %kwb_t, {}", taintOf(3));
+        out.put("selp.b32 %kwb_t, {}, {}, {}", taintAt(1), taintAt(2), statement.operands.at(3));
+        out.put("or.b32 %kwb_t, %kwb_t, {}", taintAt(3));
     } else {
         mergeTaints(out, out.function.registersRead(statement));
+        if (const std::optional<int> deciding = decidingValue(out))
+            keepDecidingTaint(out, *deciding);
     }
     for (const std::string &name : results)
         out.put("mov.b32 {}, %kwb_t", shadowOf(name));
@@ -107,6 +168,8 @@ void propagateTaints(CheckWriter &out, bool dropsTaints)
 
 void taintIfFaulty(CheckWriter &out, std::size_t site, const std::string &name)
 {
+    if (out.function.typeOf(name).empty())
+        return;
     out.put("mul.lo.u32 %kwb_w, %kwb_w, {}", out.site(site).taint);
     out.put("or.b32 {0}, {0}, %kwb_w", shadowOf(name));
 }

@@ -170,7 +170,7 @@ void TrailWriter::putPrologue(CheckWriter &out)
     for (std::size_t i = parameters; out.function.isKernel && i < context.regions.size(); ++i) {
         const std::string &symbol = context.regions[i];
         const PtxVariable &declared = context.module.variables.at(symbol);
-        const NamedMemory untyped{context.checks.variables.at(i - parameters)};
+        const NamedMemory untyped{context.checks.variables.at(i - parameters).name};
         m_points.push_back(
             {.kind = PointKind::Declare,
              .variables = {m_variables.atSymbols.try_emplace(symbol, untyped).first->second}});

@@ -104,7 +104,124 @@ int signShownBy(const PtxStatement &statement)
                                    : 0;
 }
 
+/// Says which object an instruction's result points into.
+class OriginRules
+{
+public:
+    OriginRules(const PtxFunction &function, const PtxModule &module,
+                const std::set<std::string> &pointerParameters)
+        : m_function(function), m_module(module), m_pointerParameters(pointerParameters),
+          m_frameOffsets{frameBytes(function, module)}
+    {
+        for (const PtxStatement &statement : function.statements) {
+            if (takesFrameAddress(statement))
+                m_frameOffsets.insert(std::stoll(statement.operands[2]));
+        }
+    }
+
+    /// Gives each register the origin of the first write that has one.
+    AddressOrigins assumedOrigins(const RegisterSet &ruledOut) const
+    {
+        AddressOrigins origins;
+        for (bool changed = true; std::exchange(changed, false);) {
+            for (const PtxStatement &statement : m_function.statements) {
+                const std::optional<AddressOrigin> origin = originOfResult(statement, origins);
+                if (origin && !ruledOut.contains(statement.operands[0]))
+                    changed = origins.emplace(statement.operands[0], *origin).second || changed;
+            }
+        }
+        return origins;
+    }
+
+    std::optional<AddressOrigin> originOfResult(const PtxStatement &statement,
+                                                const AddressOrigins &origins) const
+    {
+        const PtxNames &operands = statement.operands;
+        if (operands.size() < 2 || operands[0].starts_with('{'))
+            return std::nullopt;
+        // PTX does not give the sizes of the arrays in the stack frame. Each array is taken to end
+        // at the next offset whose address is taken, or at the end of the frame.
+        if (takesFrameAddress(statement)) {
+            const std::int64_t offset = std::stoll(operands[2]);
+            const auto next = m_frameOffsets.upper_bound(offset);
+            return next != m_frameOffsets.end()
+                       ? std::optional<AddressOrigin>({"", offset, *next - offset})
+                       : std::nullopt;
+        }
+        const std::string parameter = operands[1].substr(1, operands[1].size() - 2);
+        if (statement.name() == "ld" && m_pointerParameters.contains(parameter))
+            return AddressOrigin{parameter};
+        if (statement.name() == "mov" && m_module.variables.contains(operands[1]))
+            return AddressOrigin{operands[1]};
+        const std::optional<AddressOrigin> origin = inheritedOrigin(statement, origins);
+        // Only an address in shared memory fits in 32 bits.
+        const bool fits =
+            bytesOfType(m_function.typeOf(operands[0])) != 4 || (origin && isShared(*origin));
+        return fits ? origin : std::nullopt;
+    }
+
+private:
+    static bool takesFrameAddress(const PtxStatement &statement)
+    {
+        return statement.opcode == "add.u64" && statement.operands.size() == 3 &&
+               statement.operands[1] == "%SP" &&
+               statement.operands[2].find_first_not_of("0123456789") == std::string::npos;
+    }
+
+    static std::optional<AddressOrigin> inheritedOrigin(const PtxStatement &statement,
+                                                        const AddressOrigins &origins)
+    {
+        const auto of = [&](std::size_t operand) {
+            const auto found = operand < statement.operands.size()
+                                   ? origins.find(statement.operands[operand])
+                                   : origins.end();
+            return found != origins.end() ? std::optional(found->second) : std::nullopt;
+        };
+        const std::string_view name = statement.name();
+        if (name == "mov" || name == "cvta" || statement.opcode == "cvt.u64.u32")
+            return of(1);
+        if (name == "add")
+            return !of(1) ? of(2) : !of(2) ? of(1) : std::nullopt;
+        if (name == "sub")
+            return of(2) ? std::nullopt : of(1);
+        if (name == "mad")
+            return of(1) || of(2) ? std::nullopt : of(3);
+        return name == "selp" && of(1) == of(2) ? of(1) : std::nullopt;
+    }
+
+    bool isShared(const AddressOrigin &origin) const
+    {
+        const auto variable = m_module.variables.find(origin.symbol);
+        return variable != m_module.variables.end() && variable->second.space == "shared";
+    }
+
+    const PtxFunction &m_function;
+    const PtxModule &m_module;
+    const std::set<std::string> &m_pointerParameters;
+    std::set<std::int64_t> m_frameOffsets;
+};
+
 } // namespace
+
+PtxNames lanesOf(std::string operand)
+{
+    std::erase_if(operand, [](char c) { return contains(std::string_view("{}()"), c); });
+    PtxNames lanes(1);
+    for (const char c : operand) {
+        if (c == ',')
+            lanes.emplace_back();
+        else
+            lanes.back() += c;
+    }
+    return lanes;
+}
+
+bool isLoadOrStore(const PtxStatement &statement)
+{
+    const std::string_view name = statement.name();
+    return (name == "ld" || name == "st" || name == "atom" || name == "red") &&
+           statement.operands.size() >= 2 && !statement.has("param");
+}
 
 bool isCopy(const PtxStatement &statement)
 {
@@ -144,43 +261,25 @@ std::int64_t frameBytes(const PtxFunction &function, const PtxModule &module)
 AddressOrigins addressOrigins(const PtxFunction &function, const PtxModule &module,
                               const std::set<std::string> &pointerParameters)
 {
-    // PTX does not give the sizes of the arrays in the stack frame. Each array is taken to end at
-    // the next offset whose address is taken, or at the end of the frame.
-    std::set<std::int64_t> frameOffsets = {frameBytes(function, module)};
-    const auto takesFrameAddress = [](const PtxStatement &each) {
-        return each.opcode == "add.u64" && each.operands.at(1) == "%SP";
-    };
-    for (const PtxStatement &statement : function.statements) {
-        if (takesFrameAddress(statement))
-            frameOffsets.insert(std::stoll(statement.operands.at(2)));
-    }
-
-    std::map<std::string, int> writes = writeCounts(function);
-    AddressOrigins origins;
-    for (const PtxStatement &statement : function.statements) {
-        const PtxNames &operands = statement.operands;
-        if (operands.size() < 2 || writes[operands[0]] != 1)
-            continue;
-        const std::string parameter = operands[1].substr(1, operands[1].size() - 2);
-        const bool secondIsAddress = operands.size() > 2 && origins.contains(operands[2]);
-        if (takesFrameAddress(statement)) {
-            const std::int64_t offset = std::stoll(operands[2]);
-            if (const auto next = frameOffsets.upper_bound(offset); next != frameOffsets.end())
-                origins[operands[0]] = {"", offset, *next - offset};
-        } else if (statement.name() == "ld" && pointerParameters.contains(parameter)) {
-            origins[operands[0]] = {parameter};
-        } else if (statement.name() == "mov" && module.variables.contains(operands[1])) {
-            origins[operands[0]] = {operands[1]};
-        } else if (statement.opcode == "add.s64" && secondIsAddress &&
-                   !origins.contains(operands[1])) {
-            origins[operands[0]] = origins[operands[2]];
-        } else if (origins.contains(operands[1]) && !secondIsAddress &&
-                   (statement.name() == "mov" || statement.name() == "cvta" ||
-                    statement.opcode == "add.s64" || statement.opcode == "sub.s64")) {
-            origins[operands[0]] = origins[operands[1]];
+    // A register that is written in several places, such as a pointer that a loop advances, is
+    // assumed to keep the origin of its first value. Where a write contradicts that, the register
+    // is ruled out and the search starts again.
+    const OriginRules rules(function, module, pointerParameters);
+    RegisterSet ruledOut;
+    for (;;) {
+        AddressOrigins origins = rules.assumedOrigins(ruledOut);
+        const std::size_t before = ruledOut.size();
+        for (const PtxStatement &statement : function.statements) {
+            for (const std::string &name : function.registersWritten(statement)) {
+                const auto assumed = origins.find(name);
+                if (assumed != origins.end() &&
+                    rules.originOfResult(statement, origins) != assumed->second)
+                    ruledOut.insert(name);
+            }
         }
+        if (ruledOut.size() == before)
+            return origins;
     }
-    return origins;
 }
 
 bool mentionsUnsigned(std::string_view code)

@@ -9,6 +9,10 @@
 
 namespace kwb {
 
+/// The items of an operand such as {%f1, %f2} or (a, b), or else the operand itself.
+PtxNames lanesOf(std::string operand);
+/// Whether the instruction is a load, a store or an atomic, other than of a parameter.
+bool isLoadOrStore(const PtxStatement &statement);
 /// Whether the instruction passes a value on without looking at it.
 bool isCopy(const PtxStatement &statement);
 
@@ -22,6 +26,8 @@ struct AddressOrigin {
     std::string symbol; ///< a variable or a kernel parameter; empty for an array in the stack frame
     std::int64_t frameOffset = 0;
     std::int64_t frameBytes = 0; ///< the size of the array in the stack frame, or 0
+
+    bool operator==(const AddressOrigin &) const = default;
 };
 
 using AddressOrigins = std::map<std::string, AddressOrigin>;

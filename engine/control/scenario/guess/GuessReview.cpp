@@ -254,7 +254,7 @@ StatementInputs GuessReview::causesOf(const Finding &finding) const
         addAll(causes.bounds, inputsOf({}).conditions);
         return causes;
     }
-    if (fault == Fault::BarrierDivergence)
+    if (fault == Fault::BarrierDivergence || fault == Fault::WarpMask)
         return {.bounds = at.conditions};
     if (fault == Fault::UnwrittenOutput)
         return {.bounds = m_usage.usedParameters};
