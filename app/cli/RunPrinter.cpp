@@ -35,6 +35,14 @@ std::string trailText(const Finding &finding)
     return text.empty() ? "" : "  How the work-item got there:\n" + text;
 }
 
+std::string pauseText(const MeasureOptions &options)
+{
+    if (!options.pause)
+        return "";
+    return options.pauseLimit ? " with pauses for up to " + timeText(*options.pauseLimit)
+                              : " with pauses";
+}
+
 } // namespace
 
 RunPrinter::RunPrinter(const Run &run) : m_run(run)
@@ -108,8 +116,9 @@ std::string RunPrinter::heading(const std::string &guesses) const
     if (setup.jobs > 1)
         text += fmt::format("\nshared among up to {} workers", setup.jobs);
     return fmt::format(
-        "{}\nchunk {}, watchdog {}, {} cache{}\n{}\n{}", text, settingText(setup.options.chunk),
-        settingText(setup.options.watchdog), setup.options.coldCache ? "cold" : "warm",
+        "{}\nchunk {}{}, watchdog {}, {} cache{}\n{}\n{}", text, settingText(setup.options.chunk),
+        pauseText(setup.options), settingText(setup.options.watchdog),
+        setup.options.coldCache ? "cold" : "warm",
         setup.options.traps.any() ? ", host traps: " + setup.options.traps.text() : "", guesses,
         tableLine(&Column::terminalTitle));
 }

@@ -29,6 +29,8 @@ kwb_library(kwb_reproducer FOLDERS reproducer
     PRIVATE Qt6::Core)
 file(GLOB parts CONFIGURE_DEPENDS reproducer/parts/*.h)
 qt_add_resources(kwb_reproducer parts PREFIX /reproducer BASE reproducer/parts FILES ${parts})
+qt_add_resources(kwb_reproducer pausing PREFIX /reproducer BASE ../worker/pause
+                 FILES ../worker/pause/pause_state.h)
 
 kwb_library(kwb_accuracy FOLDERS accuracy
     PUBLIC kwb_exact kwb_results

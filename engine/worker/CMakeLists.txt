@@ -19,7 +19,7 @@ kwb_library(kwb_profile FOLDERS profile
 kwb_library(kwb_server FOLDERS server PUBLIC kwb_diagnosis kwb_profile)
 
 kwb_library(kwb_opencl FOLDERS opencl
-    PUBLIC kwb_diagnosis kwb_profile kwb_ptx kwb_syntax OpenCL::OpenCL
+    PUBLIC kwb_diagnosis kwb_pause kwb_profile kwb_ptx kwb_syntax OpenCL::OpenCL
     PRIVATE Qt6::Core)
 target_compile_definitions(kwb_opencl PRIVATE KWB_OCLGRIND_ICD="${KWB_OCLGRIND_ICD}")
 
@@ -38,10 +38,13 @@ endif()
 kwb_library(kwb_ptx FOLDERS ptx
     PUBLIC kwb_binary kwb_trail)
 
+kwb_library(kwb_pause FOLDERS pause
+    PUBLIC kwb_ptx)
+
 if(KWB_HAVE_CUDA)
     # The compiler needs no driver, so it is tested on machines without a GPU.
     kwb_library(kwb_cuda_compiler FOLDERS nvrtc
-        PUBLIC kwb_execution kwb_ptx
+        PUBLIC kwb_execution kwb_pause kwb_ptx
         PRIVATE CUDA::nvrtc ${KWB_NVJITLINK} Qt6::Core)
     target_link_options(kwb_cuda_compiler INTERFACE LINKER:--as-needed) # NVRTC's target brings libcuda
     qt_add_resources(kwb_cuda_compiler checks PREFIX /checks

@@ -7,6 +7,7 @@
 #include "support/Cubin.h"
 #include "worker/execution/WorkError.h"
 #include "worker/nvrtc/CheckedBuild.h"
+#include "worker/nvrtc/PausableBuild.h"
 #include "worker/ptx/ControlFlowGraph.h"
 #include "worker/ptx/PtxModule.h"
 
@@ -59,6 +60,28 @@ void tryCheckPass(PtxModule module, const PtxModule &runtime, Tally &tally)
     }
 }
 
+void tryPausePass(const std::string &ptx, const PtxModule &module, const Program &options,
+                  Tally &tally)
+{
+    std::vector<PauseTarget> targets;
+    for (const PtxFunction &function : module.functions) {
+        if (function.isKernel && function.hasBody)
+            targets.push_back(
+                pauseTargetOf({}, {{}, function.name, couplingOf(module, function.name)}));
+    }
+    const std::vector<PausableKernel> kernels = rewriteForPauses({ptx}, targets);
+    if (const auto any = std::ranges::find_if(kernels, &PausableKernel::pauses);
+        any != kernels.end())
+        assemble(any->ptx, options);
+    for (const PausableKernel &kernel : kernels) {
+        if (kernel.whyNot.empty())
+            ++tally[kernel.pauses() ? "kernels that assemble after the pause pass"
+                                    : "kernels that need no pauses"];
+        else
+            ++tally["kernels that cannot pause: each " + kernel.whyNot];
+    }
+}
+
 /// Returns what went wrong, or an empty string.
 std::string tryFile(const std::string &ptx, const PtxModule &runtime, Tally &tally)
 {
@@ -82,6 +105,7 @@ std::string tryFile(const std::string &ptx, const PtxModule &runtime, Tally &tal
     tryAnalyses(module, tally);
     assemble(rewriteForChunks(ptx).text, options);
     ++tally["files that assemble after the chunk pass"];
+    tryPausePass(ptx, module, options, tally);
     if (isDebug)
         tryCheckPass(module, runtime, tally);
     return "";

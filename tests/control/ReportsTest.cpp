@@ -52,13 +52,13 @@ private slots:
             rows[0],
             "scenario,device,n,status,kernel_ms,noise_pct,samples,chunks,longest_chunk_ms,check,"
             "findings,message,device_id,build_ms,transfer_ms,check_ms,title,cache,"
-            "gb_per_s,gflop_per_s,peak_pct,host,device_uuid,worker,primes,largest_prime");
+            "gb_per_s,gflop_per_s,peak_pct,host,device_uuid,worker,pauses,primes,largest_prime");
         QCOMPARE(
             rows[1],
             "'=1+1,Imaginary,9007199254740993,ok,1234.500000,,1,25,50.000000,passed,,,opencl:0,"
-            "0.000000,0.000000,0.000000,'=1+1,warm,,,,,,,9007199254740995,");
+            "0.000000,0.000000,0.000000,'=1+1,warm,,,,,,,,9007199254740995,");
         QCOMPARE(rows[2], "'=1+1,Imaginary,7,crash,,,,,,none,crash,\"'@it said "
-                          "\"\"no\"\",\ntwice\",opencl:0,,,,'=1+1,warm,,,,,,,,");
+                          "\"\"no\"\",\ntwice\",opencl:0,,,,'=1+1,warm,,,,,,,,,");
     }
 
     void jsonHasExactCountsAndNulls()

@@ -79,6 +79,8 @@ QWidget *makeField(const Option &option, Workspace &workspace)
         box->setObjectName(qt(option.name));
         QObject::connect(box, &QCheckBox::toggled, &workspace,
                          [&, store](bool isOn) { store(isOn ? checked : option.defaultText); });
+        QObject::connect(&workspace, &Workspace::setupChanged, box,
+                         [&, box] { box->setChecked(workspace.option(option.name) == checked); });
         return box;
     }
     const auto check = [&option](const std::string &text) {

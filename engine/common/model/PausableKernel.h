@@ -11,7 +11,7 @@ namespace kwb {
 /// loop needs no pausing, and has neither `ptx` nor `whyNot`.
 struct PausableKernel {
     std::string ptx;    ///< the whole rewritten module
-    std::string symbol; ///< the kernel in `ptx`, whose last parameter points to the saved state
+    std::string symbol; ///< the kernel in `ptx`, with a further parameter for the saved state
     std::int64_t groupBytes = 0; ///< the size of one work-group's saved state
     /// Why the kernel was declined. The text follows the kernel's name, as in "uses clusters".
     std::string whyNot;

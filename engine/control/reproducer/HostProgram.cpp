@@ -1,6 +1,7 @@
 #include "control/reproducer/HostProgram.h"
 
 #include "common/data/Blobs.h"
+#include "common/model/ChunkTarget.h"
 #include "common/model/InferredParameter.h"
 #include "common/model/Lists.h"
 #include "common/model/StoredPointers.h"
@@ -198,8 +199,10 @@ void HostProgram::writeStart()
     m_headers = {m_device.api == Api::Cuda ? "cuda_device.h" : "opencl_device.h", "data.h",
                  "outputs.h"};
     for (std::size_t launch = 0; launch < m_plan.launches.size(); ++launch) {
-        if (isChunked(launch) && !contains(m_headers, "chunk_loop.h"))
+        if ((isChunked(launch) || isPaused(launch)) && !contains(m_headers, "chunk_loop.h"))
             m_headers.emplace_back("chunk_loop.h");
+        if (isPaused(launch) && !contains(m_headers, "pause_loop.h"))
+            append(m_headers, {"pause_loop.h", "pause_state.h"});
     }
     if (usesImagesOrSamplers(m_plan))
         m_headers.push_back(fmt::format("{}_images.h", nameOf(m_device.api)));
@@ -253,6 +256,10 @@ void HostProgram::writeBuilds()
         writeLine(fmt::format("source.options.push_back({});", stringLiteral(option)));
     writeVariableNames();
     for (std::size_t i = 0; i < m_plan.launches.size(); ++i) {
+        if (isPaused(i)) {
+            writePausableLoad(i);
+            continue;
+        }
         std::string prelude;
         if (isChunked(i) || (m_plan.launches[i].hasOffset() && hasPrelude(i))) {
             const std::string file = fmt::format("prelude{}.h", i + 1);
@@ -270,6 +277,10 @@ void HostProgram::writeLoads()
     const Program &program = m_recipe.program;
     writeLine("");
     for (std::size_t i = 0; i < m_plan.launches.size(); ++i) {
+        if (isPaused(i)) {
+            writePausableLoad(i);
+            continue;
+        }
         const bool hasSymbol = i < m_recipe.launches.size() && !m_recipe.launches[i].symbol.empty();
         std::string file = kernelFile();
         std::string rest;
@@ -398,23 +409,23 @@ void HostProgram::writeLaunch(std::size_t index)
         writeLine(fmt::format("{}.cluster = {};", kernel, extentText(*launch.cluster)));
     if (m_options.chunk && built.chunkPrelude.empty())
         writeLine("// This kernel cannot be split into chunks, so it runs as one launch.");
-    if (!isChunked(index))
+    if (!isChunked(index) && !isPaused(index))
         return writeLine(
             fmt::format("report({0}, 1, {0}.launch({{0, 0, 0}}, {0}.groups));", kernel));
 
     if (built.offsetInGroups)
         writeLine(kernel + ".offsetInGroups = true;");
+    if (isPaused(index))
+        return writePausedRun(index);
     // The finding "retried" means that a chunk (a part of the launch) timed out, because its groups
     // cost far more than the ones before them. runInChunks() sizes each chunk by the previous one,
     // so without a limit it would time out in the same way.
     const auto costliest = contains(m_point.findings, "retried", &Finding::kind)
                                ? costliestChunk(*m_point.timing, static_cast<int>(index))
                                : std::nullopt;
-    writeLine(fmt::format(
-        "runInChunks({}, /* ms each */ {}, /* groups at first */ {}{});", kernel,
-        std::min(*m_options.chunk, m_options.watchdog.value_or(Milliseconds::max()) / 4).count(),
-        m_device.computeUnits,
-        costliest ? fmt::format(", /* at most */ {}", costliest->groups) : ""));
+    writeLine(fmt::format("runInChunks({}, /* ms each */ {}, /* groups at first */ {}{});", kernel,
+                          chunkTarget(m_options).count(), m_device.computeUnits,
+                          costliest ? fmt::format(", /* at most */ {}", costliest->groups) : ""));
 }
 
 bool HostProgram::mayBeWritten(const BufferPlan &buffer) const

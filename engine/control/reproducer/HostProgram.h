@@ -23,6 +23,8 @@ public:
 
     const std::string &text() const { return m_text; }
     std::string kernelFile() const;
+    /// Whether some launch runs in chunks, and without pauses.
+    bool hasChunks() const;
     /// The headers under parts/ that the program needs.
     const std::vector<std::string> &headers() const { return m_headers; }
     /// The contents of the files that the program reads besides the kernel, by file name.
@@ -48,6 +50,10 @@ private:
     void writeSwaps();
     void writeLaunch(std::size_t index);
     void writeChecks();
+    // These three functions are in PauseCode.cpp.
+    bool isPaused(std::size_t launch) const;
+    void writePausableLoad(std::size_t index);
+    void writePausedRun(std::size_t launch);
     // These three functions are in VariableCode.cpp.
     void writeVariableNames();
     void writeInitialValues();

@@ -1,5 +1,6 @@
 #include "control/reproducer/Reproducer.h"
 
+#include "common/model/ChunkTarget.h"
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
@@ -54,6 +55,25 @@ std::string findingsText(const Point &point)
     return text.empty() ? "Nothing went wrong.\n" : text;
 }
 
+std::string pausingText(Api api, Milliseconds slice)
+{
+    return fmt::format(R"(
+## Pausing
+
+`pausable1.ptx` and its like hold a kernel that pauses after {}, with the number of its launch. To use
+one in your own program, load it with {}, and
+copy `pause_state.h` and the loop in `pause_loop.h`. The kernel's name ends in `_pausable`, and
+your own arguments are followed by {}.
+`main.cpp` gives the size of a work-group's state. It holds for this launch's size of a group and of
+its shared memory. For other sizes, or after a change to the source, make a new reproducer.
+)",
+                       timeText(slice),
+                       api == Api::Cuda ? "`cuModuleLoadData`" : "`clCreateProgramWithBinary`",
+                       api == Api::Cuda ? "the state's buffer, and then by six `unsigned` values:\n"
+                                          "the launch's first block, and the size of the whole grid"
+                                        : "the state's buffer");
+}
+
 } // namespace
 
 Reproducer::Reproducer(Setup setup, Device device, Point point)
@@ -66,7 +86,8 @@ Reproducer::Reproducer(Setup setup, Device device, Point point)
 
 Task Reproducer::question() const
 {
-    return Task::describingBuild(m_device, m_plan);
+    return Task::forDevice(m_device, DescribeBuild{m_device.index, m_plan.program, m_plan.launches,
+                                                   m_setup.options.pause});
 }
 
 void Reproducer::checkFolder(const fs::path &folder)
@@ -105,7 +126,10 @@ void Reproducer::write(const fs::path &folder, const Reply &answer,
         OutputFile::save(folder / name, readPart(name));
     OutputFile::save(folder / "CMakeLists.txt", cmakeLists(m_device.api));
     OutputFile::save(folder / "README.md",
-                     readme(host.kernelFile(), contains(host.headers(), "chunk_loop.h")));
+                     readme(host.kernelFile(), host.hasChunks()) +
+                         (contains(host.headers(), "pause_loop.h")
+                              ? pausingText(m_device.api, chunkTarget(m_setup.options))
+                              : ""));
 }
 
 std::string Reproducer::readme(const std::string &kernelFile, bool chunked) const

@@ -66,6 +66,8 @@ QJsonObject setupJson(const Setup &setup)
             {"host_traps", json(setup.options.traps.text())},
             {"chunk_ms", json(setup.options.chunk)},
             {"watchdog_ms", json(setup.options.watchdog)},
+            {"pause", setup.options.pause},
+            {"pause_limit_ms", json(setup.options.pauseLimit)},
             {"seed", json(setup.options.seed)}};
 }
 
@@ -87,6 +89,9 @@ Setup readSetup(const QJsonValue &run)
     };
     setup.options.chunk = duration("chunk_ms");
     setup.options.watchdog = duration("watchdog_ms");
+    setup.options.pause = run["pause"].toBool() && setup.options.chunk;
+    if (run["pause"].isBool())
+        setup.options.pauseLimit = duration("pause_limit_ms");
     setup.options.seed = run["seed"].toVariant().toULongLong();
     setup.options.traps = HostTraps::parse(fromJson<std::string>(run["host_traps"]));
     setup.options.coldCache = run["cache"] == "cold";

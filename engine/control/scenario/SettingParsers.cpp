@@ -52,6 +52,14 @@ bool isColdCache(std::string_view text)
     return kind == "cold";
 }
 
+bool parseSwitch(std::string_view text)
+{
+    const std::string state = lowered(trimmed(text));
+    if (state != "on" && state != "off")
+        throw InputError("'{}' is neither on nor off", text);
+    return state == "on";
+}
+
 std::vector<std::string> failureNames()
 {
     std::vector<std::string> names = allNames<Status>();

@@ -16,6 +16,8 @@ std::optional<std::int64_t> parseTries(std::string_view text);
 int parseJobs(std::string_view text);
 /// Reads "warm" or "cold".
 bool isColdCache(std::string_view text);
+/// Reads "on" or "off".
+bool parseSwitch(std::string_view text);
 /// The names of the statuses that count as failures.
 std::vector<std::string> failureNames();
 /// Reads the kind of failure to search for, which is one of failureNames(). Returns nothing for

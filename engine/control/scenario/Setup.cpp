@@ -42,6 +42,7 @@ void Setup::setKind(StudyKind wanted, bool userChoseRange)
         return distributeJobs();
     requireOneConfiguration();
     jobs = 1;
+    options.pause = false;
     if (kind != StudyKind::Profile)
         options.samples = 1;
     if (kind != StudyKind::Limit) {

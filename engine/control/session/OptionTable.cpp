@@ -54,6 +54,20 @@ const std::vector<Option> table = {
          return parseDuration(text) ? "" : "A kernel that hangs runs until you stop it";
      }},
      .setting = [](Setup &setup, Text text) { setup.options.watchdog = parseDuration(text); }},
+    {.name = "pause", .valueName = "on|off", .commands = "run reproduce",
+     .help = "On NVIDIA GPUs, pause a thread that outlasts the chunk time, and resume it in the\n"
+             "next launch", .defaultText = "off", .choices = {"on", "off"},
+     .field = {.label = "Pause", .settingsKey = "pause", .checkedText = "on"},
+     .setting = [](Setup &setup, Text text) {
+         setup.options.pause = parseSwitch(text);
+         if (setup.options.pause && !setup.options.chunk)
+             throw InputError("a thread pauses after the chunk time, so give one, like --chunk 50ms");
+     }},
+    {.name = "pause-limit", .valueName = "T", .commands = "run reproduce",
+     .help = "The longest that a launch may take in all while it is paused and resumed, or off",
+     .defaultText = "30s", .choices = {"off"},
+     .field = {.label = "Pause for up to", .settingsKey = "pauseLimit", .isAdvanced = true},
+     .setting = [](Setup &setup, Text text) { setup.options.pauseLimit = parseDuration(text); }},
     {.name = "samples", .valueName = "K", .commands = "run profile",
      .hiddenCommands = "limit diagnose reproduce",
      .help = "Timed samples per point; auto takes samples until the noise is low",

@@ -10,15 +10,20 @@ namespace {
 
 constexpr Milliseconds defaultWatchdog{2000};
 
-Finding unsplittableError(const GroupSpan &span)
+Finding unsplittableError(const GroupSpan &span, bool isPausable)
 {
-    return {"unsplittable", Severity::Error,
-            fmt::format("Work-group {} alone overruns the watchdog, so no chunking can cure this.",
-                        digitGrouped(span.first)),
+    const std::string cure =
+        isPausable ? "If the loop ends, pausing cures this (--pause on). Or spread" : "Spread";
+    return {
+        "unsplittable", Severity::Error,
+        fmt::format("Work-group {} alone overruns the watchdog, so no chunking can cure this.",
+                    digitGrouped(span.first)),
+        fmt::format(
             "A work-item's loop never ends, grows with n, or waits for a group that cannot start "
-            "meanwhile. Spread the work over many work-items, or over several launches. Diagnose "
+            "meanwhile. {} the work over many work-items, or over several launches. Diagnose "
             "names the loop.",
-            Stage::Launch};
+            cure),
+        Stage::Launch};
 }
 
 Finding groupsWaitError(const GroupSpan &span, Milliseconds wholeLaunch)
@@ -89,11 +94,13 @@ bool TimeoutTriage::retry(const Failure &failure)
         options.singleStepsFrom = step;
     if (span.count == 1) {
         m_hungGroup = span;
+        m_isPausable = failure.overrun->pausable;
         if (m_unchunkedTimeout || m_trial == Trial::Skip ||
             span.first + 1 == failure.overrun->launchGroups)
             return false;
         m_groupTimeout = failure;
         options.chunk.reset();
+        options.pause = false;
         options.trialDuration = options.watchdog.value_or(defaultWatchdog);
         return true;
     }
@@ -129,7 +136,7 @@ Point TimeoutTriage::failedPoint(const Failure &failure) const
         point.findings.back().message +=
             fmt::format(" That happened at step {} or later.", digitGrouped(*failure.earliestStep));
     if (m_hungGroup)
-        point.findings.push_back(unsplittableError(*m_hungGroup));
+        point.findings.push_back(unsplittableError(*m_hungGroup, m_isPausable));
     return point;
 }
 

@@ -54,6 +54,7 @@ private:
     Trial m_trial;
     std::optional<Failure> m_unchunkedTimeout; ///< the failure that started the trial
     std::optional<GroupSpan> m_hungGroup;
+    bool m_isPausable = false; ///< pausing would work for the kernel of m_hungGroup
     /// The timeout of m_hungGroup, while the whole launch is being tried.
     std::optional<Failure> m_groupTimeout;
     std::optional<Failure> m_batchFailure; ///< set once single steps are being run

@@ -12,6 +12,7 @@
 #include "worker/execution/RecentCache.h"
 #include "worker/execution/WorkError.h"
 #include "worker/nvrtc/CudaBinary.h"
+#include "worker/nvrtc/PausableBuild.h"
 #include "worker/nvrtc/SourcePrelude.h"
 
 #include <QByteArray>
@@ -122,25 +123,13 @@ public:
     std::vector<std::unique_ptr<Kernel>>
     build(const Program &program, std::span<const LaunchPlan> launches, bool chunked) override
     {
-        makeCurrent();
-        std::map<std::vector<std::string>, std::shared_ptr<const LoadedModule>> modules;
-        std::vector<std::unique_ptr<Kernel>> kernels;
-        for (const LaunchPlan &launch : launches) {
-            const std::vector<std::string> names = kernelsOfModule(program, launch, launches);
-            // A binary whose launches all run whole keeps its own machine code.
-            const bool rewrites =
-                chunked && (!program.isBinary() || std::ranges::any_of(launches, [&](auto &each) {
-                    return contains(names, each.kernel) &&
-                           isSplittable(each, kernelIn(*compile(program, names), each));
-                }));
-            auto &module = modules[names];
-            if (!module)
-                module = withOwnVariables(m_moduleCache.get(
-                    {program, names, rewrites}, [&] { return load(program, names, rewrites); }));
-            kernels.push_back(
-                std::make_unique<CudaKernel>(m_device, module, kernelIn(*module, launch), launch));
-        }
-        return kernels;
+        return buildKernels(program, launches, chunked, false);
+    }
+
+    std::vector<std::unique_ptr<Kernel>>
+    buildPausable(const Program &program, std::span<const LaunchPlan> launches) override
+    {
+        return buildKernels(program, launches, true, true);
     }
 
     std::shared_ptr<CountedProgram> buildCounted(const Program &program,
@@ -175,6 +164,39 @@ public:
     }
 
 private:
+    std::vector<std::unique_ptr<Kernel>> buildKernels(const Program &program,
+                                                      std::span<const LaunchPlan> launches,
+                                                      bool chunked, bool pausable)
+    {
+        makeCurrent();
+        std::map<std::vector<std::string>, std::shared_ptr<const LoadedModule>> modules;
+        std::vector<std::unique_ptr<Kernel>> kernels;
+        for (const LaunchPlan &launch : launches) {
+            const std::vector<std::string> names = kernelsOfModule(program, launch, launches);
+            // A binary whose launches all run whole keeps its own machine code.
+            const bool rewrites =
+                chunked && (!program.isBinary() || std::ranges::any_of(launches, [&](auto &each) {
+                    return contains(names, each.kernel) &&
+                           isSplittable(each, kernelIn(*compile(program, names), each));
+                }));
+            std::vector<PauseTarget> targets;
+            for (const LaunchPlan &each : launches) {
+                if (pausable && contains(names, each.kernel))
+                    targets.push_back(
+                        pauseTargetOf(each, kernelIn(*compile(program, names), each)));
+            }
+            auto &module = modules[names];
+            if (!module)
+                module =
+                    withOwnVariables(m_moduleCache.get({program, names, rewrites, targets}, [&] {
+                        return load(program, names, rewrites, targets);
+                    }));
+            kernels.push_back(
+                std::make_unique<CudaKernel>(m_device, module, kernelIn(*module, launch), launch));
+        }
+        return kernels;
+    }
+
     void makeCurrent()
     {
         if (!m_context)
@@ -230,13 +252,19 @@ private:
     }
 
     std::shared_ptr<const LoadedModule> load(const Program &program,
-                                             const std::vector<std::string> &names, bool chunked)
+                                             const std::vector<std::string> &names, bool chunked,
+                                             const std::vector<PauseTarget> &targets)
     {
         const auto compiled = compile(program, names);
-        const MachineCode code = machineCodeOf(*compiled, chunked);
+        const PausableBuild paused =
+            targets.empty() ? PausableBuild() : PausableBuild::of(*compiled, targets);
+        const MachineCode code = paused.code ? *paused.code : machineCodeOf(*compiled, chunked);
         auto module = std::make_shared<LoadedModule>(
             LoadedModule{loadModule(code.cubin), compiled->kernels, code.isChunked});
         module->whyWhole = code.whyWhole;
+        module->source = compiled;
+        for (std::size_t i = 0; i < targets.size(); ++i)
+            module->pausables.emplace_back(targets[i], paused.kernels[i]);
         if (code.usesConstant)
             module->chunkConstant = globalAddress(module->handle, chunkConstantName);
         module->keepCodeIfStateful(code.cubin);
@@ -248,7 +276,7 @@ private:
     CUcontext m_context = nullptr;
     RecentCache<std::pair<Program, std::vector<std::string>>, std::shared_ptr<const CompiledPtx>>
         m_ptxCache;
-    RecentCache<std::tuple<Program, std::vector<std::string>, bool>,
+    RecentCache<std::tuple<Program, std::vector<std::string>, bool, std::vector<PauseTarget>>,
                 std::shared_ptr<const LoadedModule>>
         m_moduleCache;
     RecentCache<Program, std::shared_ptr<CudaBinary>> m_binaryCache;

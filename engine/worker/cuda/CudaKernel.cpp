@@ -2,6 +2,7 @@
 
 #include "worker/cuda/CudaImage.h"
 #include "worker/execution/Limits.h"
+#include "worker/nvrtc/PausableBuild.h"
 
 #include <algorithm>
 
@@ -30,6 +31,8 @@ std::shared_ptr<const LoadedModule> withOwnVariables(std::shared_ptr<const Loade
         return cached;
     auto module = std::make_shared<LoadedModule>(
         LoadedModule{loadModule(cached->cubin), cached->kernels, cached->takesChunkParameter});
+    module->source = cached->source;
+    module->pausables = cached->pausables;
     if (cached->chunkConstant != 0)
         module->chunkConstant = globalAddress(module->handle, chunkConstantName);
     return module;
@@ -40,8 +43,29 @@ CudaKernel::CudaKernel(const Device &device, std::shared_ptr<const LoadedModule>
     : m_device(device), m_module(std::move(module)), m_compiled(compiled),
       m_launch(std::move(launch)), m_errorContext("Kernel '" + m_launch.kernel + "'")
 {
-    check(cuModuleGetFunction(&m_function, m_module->handle.get(), compiled.loweredName.c_str()),
-          m_errorContext);
+    for (const auto &[target, pausable] : m_module->pausables) {
+        if (target == pauseTargetOf(m_launch, compiled))
+            m_pausable = pausable;
+    }
+    if (m_pausable && m_pausable->pauses()) {
+        findFunction(m_pausable->symbol);
+        if (attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK) >= volume(m_launch.local))
+            return;
+        m_pausable = {.whyNot = "would need too many registers for blocks of this size"};
+    }
+    findFunction(compiled.loweredName);
+}
+
+void CudaKernel::findFunction(const std::string &symbol)
+{
+    check(cuModuleGetFunction(&m_function, m_module->handle.get(), symbol.c_str()), m_errorContext);
+}
+
+PausableKernel CudaKernel::pausable() const
+{
+    if (m_pausable || !m_module->source)
+        return m_pausable.value_or(PausableKernel());
+    return rewriteForPauses(*m_module->source, {pauseTargetOf(m_launch, m_compiled)})[0];
 }
 
 int CudaKernel::attribute(CUfunction_attribute which) const
@@ -100,6 +124,8 @@ void CudaKernel::setArguments(const std::vector<BoundArgument> &arguments)
             m_argumentPointers.push_back(
                 static_cast<CudaBuffer *>(std::get<DeviceBuffer *>(argument))->address());
     }
+    if (m_pausable && m_pausable->pauses())
+        m_argumentPointers.push_back(&m_pauseState);
     if (m_module->takesChunkParameter)
         m_argumentPointers.push_back(&m_chunk);
 }

@@ -2,6 +2,7 @@
 
 #include "worker/cuda/CudaDriver.h"
 #include "worker/nvrtc/CudaCompiler.h"
+#include "worker/pause/PausePass.h"
 
 #include <map>
 
@@ -18,6 +19,9 @@ struct LoadedModule {
     CUdeviceptr chunkConstant = 0;
     std::string cubin;
     std::string whyWhole; ///< see MachineCode
+    std::shared_ptr<const CompiledPtx> source;
+    /// What the pause pass made of each launch, if the module was built to pause.
+    std::vector<std::pair<PauseTarget, PausableKernel>> pausables;
 
     /// If the kernels use variables, keeps the code for withOwnVariables(), and unloads it.
     void keepCodeIfStateful(const std::string &code);
@@ -41,6 +45,8 @@ public:
     void setArguments(const std::vector<BoundArgument> &arguments) override;
     void enqueue(const Box &box) override;
     Milliseconds awaitEnd() override;
+    PausableKernel pausable() const override;
+    void setPauseState(DeviceBuffer &state) override { m_pauseState = state.deviceAddress(); }
     std::string initialValueOf(const Variable &variable) override;
     std::unique_ptr<DeviceBuffer> memoryOf(const Variable &variable) override;
     void bindVariable(const Variable &variable, const BoundArgument &value) override;
@@ -59,6 +65,7 @@ private:
     /// The bytes of the texture or surface object for a parameter or a variable.
     std::string objectFor(const BoundImage &bound, std::optional<std::size_t> parameter,
                           std::string_view variable) const;
+    void findFunction(const std::string &symbol);
     int attribute(CUfunction_attribute which) const;
     /// Tells the next launch where its grid lies in the whole grid.
     void setChunk(const Box &box, CUstream stream);
@@ -71,6 +78,8 @@ private:
     LaunchPlan m_launch;
     std::string m_errorContext;
     CUfunction m_function = nullptr;
+    std::optional<PausableKernel> m_pausable; ///< set if the module was built to pause
+    CUdeviceptr m_pauseState = 0;
 
     std::vector<BoundArgument> m_arguments;
     ChunkParameter m_chunk{};

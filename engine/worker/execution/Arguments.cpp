@@ -94,8 +94,7 @@ BoundArgument bindArgument(const Parameter &parameter, const Argument &argument,
     }
     case ParameterKind::LocalMemory:
         expect(argument.kind == ArgumentKind::LocalMemory, "local memory, written local(COUNT)");
-        return LocalMemory{argument.partBytes.value_or(
-            saturatingProduct(std::get<std::int64_t>(argument.values.at(0)), parameter.type.size))};
+        return LocalMemory{localBytesOf(argument, parameter)};
     case ParameterKind::Value:
         if (argument.kind == ArgumentKind::BufferCount)
             return encodeValue(parameter.type, {buffers[argument.buffer].plan.count}, subject);
@@ -127,6 +126,12 @@ BoundArgument bindArgument(const Parameter &parameter, const Argument &argument,
 }
 
 } // namespace
+
+std::int64_t localBytesOf(const Argument &argument, const Parameter &parameter)
+{
+    return argument.partBytes.value_or(
+        saturatingProduct(std::get<std::int64_t>(argument.values.at(0)), parameter.type.size));
+}
 
 std::vector<BoundArgument> bindArguments(const Signature &signature, const LaunchPlan &launch,
                                          BufferSet &buffers)

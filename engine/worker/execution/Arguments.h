@@ -4,6 +4,9 @@
 
 namespace kwb {
 
+/// The size of an argument of the kind LocalMemory.
+std::int64_t localBytesOf(const Argument &argument, const Parameter &parameter);
+
 /// Matches a launch's arguments with the kernel's parameters, and converts each value to its
 /// parameter's type. Throws WorkError if they do not match, or if a value does not fit. Also marks
 /// the buffers that the kernel can write. A buffer that is not allocated yet is bound as null.

@@ -92,8 +92,10 @@ std::vector<CheckOutcome> Measurement::checkByLaunches(const CheckPlan &check)
 {
     MeasureOptions options = m_options;
     options.caps.clear();
-    if (check.reference == Reference::Unchunked)
+    if (check.reference == Reference::Unchunked) {
         options.chunk.reset();
+        options.pause = false;
+    }
     options.coldCache = false;
     const Plan baselinePlan{
         .n = m_plan.n, .program = check.program, .buffers = check.buffers, .steps = check.steps};

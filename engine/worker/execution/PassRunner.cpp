@@ -1,7 +1,9 @@
 #include "worker/execution/PassRunner.h"
 
+#include "common/model/ChunkTarget.h"
 #include "common/model/Text.h"
 #include "worker/execution/DriverCall.h"
+#include "worker/execution/PausedLaunch.h"
 #include "worker/execution/WorkError.h"
 
 #include <fmt/core.h>
@@ -43,23 +45,28 @@ PassRunner::PassRunner(const Device &device, MeasureOptions options, Monitor &mo
     : m_device(device), m_options(std::move(options)), m_monitor(monitor), m_stage(stage)
 {}
 
-void PassRunner::add(const LaunchPlan &plan, Kernel &kernel, const Kernel::Traits &traits)
+void PassRunner::add(const LaunchPlan &plan, Kernel &kernel, const Kernel::Traits &traits,
+                     PausedLaunch *paused)
 {
-    Launch launch{&plan, &kernel, traits, std::nullopt};
+    Launch launch{&plan, &kernel, traits, std::nullopt, paused};
     if (m_options.chunk && traits.whyNotChunkable.empty()) {
         std::vector<ChunkCap> caps = m_options.caps;
         std::erase_if(
             caps, [&](const ChunkCap &cap) { return cap.span.launch != std::ssize(m_launches); });
-        // Chunk times vary, so the time that a chunk aims for is kept well below the watchdog.
-        const Milliseconds target =
-            std::min(*m_options.chunk, m_options.watchdog.value_or(Milliseconds::max()) / 4);
-        launch.planner.emplace(ChunkPlanner::Settings{plan.groups, target, m_options.watchdog,
-                                                      m_device.computeUnits, traits.groupsAtOnce,
-                                                      std::move(caps)});
+        ChunkPlanner::Settings settings{plan.groups,         chunkTarget(m_options),
+                                        m_options.watchdog,  m_device.computeUnits,
+                                        traits.groupsAtOnce, std::move(caps)};
+        // A kernel that pauses keeps its own time, so its chunks are as large as they may be.
+        if (constexpr std::int64_t most = PauseSchedule::maxGroups; paused) {
+            settings.target = Milliseconds::max();
+            settings.computeUnits = settings.groupsAtOnce = most;
+            settings.caps.push_back({{0, 0, volume(plan.groups)}, most});
+        }
+        launch.planner.emplace(std::move(settings));
     }
     // Caps on the chunk size are usually set after a chunk has timed out. With caps, and in a trial
     // run, chunks run one at a time, so that a timeout is attributed to the right groups.
-    if (!m_options.caps.empty() || m_options.trialDuration)
+    if (!m_options.caps.empty() || m_options.trialDuration || paused)
         launch.traits.chunksInFlight = 1;
     m_launches.push_back(std::move(launch));
 }
@@ -82,32 +89,51 @@ void PassRunner::runLaunch(int index, Pass &pass)
         return;
 
     std::deque<Chunk> inFlight;
+    const auto start = [&](const Chunk &chunk) {
+        if (launch.paused)
+            launch.paused->beginChunk();
+        enqueue(launch, inFlight.emplace_back(chunk));
+    };
+    if (launch.paused)
+        launch.paused->beginLaunch();
     if (launch.planner)
         launch.planner->beginPass();
     else
-        enqueue(launch, inFlight.emplace_back(Chunk{0, {{}, launch.plan->groups}}));
+        start({0, {{}, launch.plan->groups}});
 
     while (true) {
         while (launch.planner && !launch.planner->atEnd() &&
                std::ssize(inFlight) < launch.traits.chunksInFlight)
-            enqueue(launch, inFlight.emplace_back(launch.planner->next()));
+            start(launch.planner->next());
         if (inFlight.empty())
-            return;
+            break;
 
         const Chunk chunk = inFlight.front();
         inFlight.pop_front();
-        const Milliseconds time = waitForChunk(index, chunk);
-        if (std::exchange(launch.traits.compilesInFirstChunk, false))
-            pass.compiling += time;
+        const Milliseconds time = finishChunk(index, chunk, pass);
         if (launch.planner)
             launch.planner->record(chunk, time);
-        pass.chunks.push_back({++pass.chunkCount, index, chunk.groups(), time});
-        pass.launches.back().time += time;
-        pass.time += time;
         reportProgress(index, chunk, time);
         if (launch.planner && m_options.trialDuration &&
             pass.launches.back().time > *m_options.trialDuration)
             launch.planner->skipTo(nextTrialGroup(chunk, volume(launch.plan->groups)));
+    }
+    pass.pauses += launch.paused ? launch.paused->pauses() : 0;
+}
+
+Milliseconds PassRunner::finishChunk(int index, const Chunk &chunk, Pass &pass)
+{
+    Launch &launch = m_launches[index];
+    for (Milliseconds total{};; enqueue(launch, chunk)) {
+        const Milliseconds time = waitForChunk(index, chunk);
+        if (std::exchange(launch.traits.compilesInFirstChunk, false))
+            pass.compiling += time;
+        pass.chunks.push_back({++pass.chunkCount, index, chunk.groups(), time});
+        pass.launches.back().time += time;
+        pass.time += time;
+        total += time;
+        if (!launch.paused || !launch.paused->prepareResume())
+            return total;
     }
 }
 
@@ -189,6 +215,12 @@ Failure PassRunner::overrunFailure(int index, const Chunk &chunk, const std::str
                        total,
                        launch.planner.has_value(),
                        launch.traits.whyNotChunkable.empty()};
+    if (m_options.pause) {
+        if (const auto note = notPausedNote(launch.plan->kernel, launch.kernel->pausable()))
+            failure.findings.push_back(*note);
+    } else if (chunk.groups() == 1) {
+        failure.overrun->pausable = launch.kernel->pausable().pauses();
+    }
     return failure;
 }
 

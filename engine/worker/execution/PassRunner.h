@@ -5,6 +5,8 @@
 
 namespace kwb {
 
+class PausedLaunch;
+
 /// The times of one pass, in which every launch of a plan runs once for each time step.
 struct Pass {
     std::vector<LaunchTime> launches;
@@ -12,6 +14,7 @@ struct Pass {
     Milliseconds time{};
     Milliseconds compiling{}; ///< the time of the chunks in which the driver also compiled
     std::int64_t chunkCount = 0;
+    std::int64_t pauses = 0;
 };
 
 /// How far a measurement has come, for reporting its progress.
@@ -39,8 +42,10 @@ public:
     /// `stage` is Launch, or Check for launches that compute the expected output.
     PassRunner(const Device &device, MeasureOptions options, Monitor &monitor, Stage stage);
 
-    /// Appends a launch. The kernel's arguments must be bound already.
-    void add(const LaunchPlan &plan, Kernel &kernel, const Kernel::Traits &traits);
+    /// Appends a launch. The kernel's arguments must be bound already. `paused` is given if the
+    /// kernel pauses.
+    void add(const LaunchPlan &plan, Kernel &kernel, const Kernel::Traits &traits,
+             PausedLaunch *paused = nullptr);
     Pass run(const PassPosition &position);
 
 private:
@@ -50,10 +55,13 @@ private:
         Kernel *kernel;
         Kernel::Traits traits;
         std::optional<ChunkPlanner> planner; ///< empty if the launch is not chunked
+        PausedLaunch *paused;
     };
 
     void runLaunch(int index, Pass &pass);
     void enqueue(const Launch &launch, const Chunk &chunk);
+    /// Waits for the chunk, resumes it for as long as it pauses, and adds its times to the pass.
+    Milliseconds finishChunk(int index, const Chunk &chunk, Pass &pass);
     Milliseconds waitForChunk(int index, const Chunk &chunk);
     /// The failure for a chunk that ran too long. `what` ends the message's sentence, as in
     /// "overran the 2 s watchdog".

@@ -25,7 +25,8 @@ PreparedLaunches::PreparedLaunches(Context &context, Monitor &monitor, const Pla
     const auto build = [&] {
         if (builder)
             return builder();
-        return context.build(plan.program, launches, options.chunk.has_value());
+        return options.pause ? context.buildPausable(plan.program, launches)
+                             : context.build(plan.program, launches, options.chunk.has_value());
     };
     m_buildTime = timed([&] { m_kernels = callDriver(options.traps, build); });
 
@@ -77,7 +78,8 @@ PreparedLaunches::PreparedLaunches(Context &context, Monitor &monitor, const Pla
                valueArguments(kernel.signature(), launches[i], arguments, static_cast<int>(i)));
         const auto traits = callDriver(options.traps, [&] { return kernel.bind(arguments); });
         callDriver(options.traps, [&] { bindVariables(kernel, buffers); });
-        m_runner->add(launches[i], kernel, traits);
+        m_runner->add(launches[i], kernel, traits,
+                      addPausing(context, launches[i], kernel, traits, options));
         if (options.chunk && !traits.whyNotChunkable.empty())
             m_notes.push_back(
                 {"not-chunked", Severity::Note,
@@ -85,6 +87,30 @@ PreparedLaunches::PreparedLaunches(Context &context, Monitor &monitor, const Pla
                              launches[i].kernel, traits.whyNotChunkable),
                  traits.howToMakeChunkable, Stage::Launch});
     }
+}
+
+PausedLaunch *PreparedLaunches::addPausing(Context &context, const LaunchPlan &launch,
+                                           Kernel &kernel, const Kernel::Traits &traits,
+                                           const MeasureOptions &options)
+{
+    if (!options.pause || volume(launch.groups) == 0)
+        return nullptr;
+    const PausableKernel pausable = kernel.pausable();
+    if (const auto note = notPausedNote(launch.kernel, pausable); note && !contains(m_notes, *note))
+        m_notes.push_back(*note);
+    return pausable.pauses()
+               ? &m_pausedLaunches.emplace_back(context, launch, kernel, traits, options)
+               : nullptr;
+}
+
+std::vector<Finding> PreparedLaunches::notes() const
+{
+    std::vector<Finding> notes = m_notes;
+    for (const PausedLaunch &launch : m_pausedLaunches) {
+        if (const auto note = launch.note(); note && !contains(notes, *note))
+            notes.push_back(*note);
+    }
+    return notes;
 }
 
 void PreparedLaunches::rewind()

@@ -1,7 +1,10 @@
 #pragma once
 
 #include "worker/execution/BufferSet.h"
+#include "worker/execution/PausedLaunch.h"
 #include "worker/execution/StepRunner.h"
+
+#include <list>
 
 namespace kwb {
 
@@ -27,17 +30,22 @@ public:
     StepRunner &steps() { return *m_runner; }
 
     BufferSet &buffers() { return *m_buffers; }
-    const std::vector<Finding> &notes() const { return m_notes; }
+    std::vector<Finding> notes() const;
     const std::vector<ValueArgument> &values() const { return m_values; }
     Milliseconds buildTime() const { return m_buildTime; }
     Milliseconds fillTime() const { return m_fillTime; }
 
 private:
+    /// Returns null, and notes the reason if there is one, unless the kernel pauses.
+    PausedLaunch *addPausing(Context &context, const LaunchPlan &launch, Kernel &kernel,
+                             const Kernel::Traits &traits, const MeasureOptions &options);
+
     Monitor &m_monitor;
     std::optional<BufferSet> m_buffers;
     std::vector<std::unique_ptr<Kernel>> m_kernels;
     /// Clearing this buffer evicts the other buffers from the device's cache.
     std::unique_ptr<DeviceBuffer> m_cacheFlushBuffer;
+    std::list<PausedLaunch> m_pausedLaunches;
     std::optional<StepRunner> m_runner;
     Milliseconds m_watchdog;
     bool m_isFirstPass = true;

@@ -1,5 +1,6 @@
 #include "worker/execution/StepRunner.h"
 
+#include "common/model/ChunkTarget.h"
 #include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
 #include "worker/execution/DriverCall.h"
@@ -37,6 +38,7 @@ void extend(Pass &pass, Pass later)
         later.launches[i].time += pass.launches[i].time;
     pass.launches = std::move(later.launches);
     pass.chunkCount += later.chunkCount;
+    pass.pauses += later.pauses;
     pass.time += later.time;
     pass.compiling += later.compiling;
 }
@@ -52,11 +54,13 @@ StepRunner::StepRunner(Context &context, Monitor &monitor, const Plan &plan, Buf
       m_laterSteps(context.device(), options, monitor, stage)
 {}
 
-void StepRunner::add(const LaunchPlan &launch, Kernel &kernel, const Kernel::Traits &traits)
+void StepRunner::add(const LaunchPlan &launch, Kernel &kernel, const Kernel::Traits &traits,
+                     PausedLaunch *paused)
 {
+    m_mayBatch = m_mayBatch && !paused;
     m_arguments.add(launch, kernel);
-    m_earlySteps.add(launch, kernel, traits);
-    m_laterSteps.add(launch, kernel, traits);
+    m_earlySteps.add(launch, kernel, traits, paused);
+    m_laterSteps.add(launch, kernel, traits, paused);
     if (volume(launch.groups) == 0)
         return;
     m_onlyKernel = m_kernels.empty() ? launch.kernel : "";
@@ -108,10 +112,8 @@ std::int64_t StepRunner::nextBatchSize(std::int64_t end) const
 void StepRunner::adaptBatchSize(std::int64_t steps, Milliseconds wallTime)
 {
     const Milliseconds each = wallTime / static_cast<double>(steps);
-    const Milliseconds target = std::min(m_options.chunk.value_or(*MeasureOptions().chunk),
-                                         m_options.watchdog.value_or(Milliseconds::max()) / 4);
     const auto most = static_cast<double>(std::min(maxBatch, maxBatchGrowth * m_batchSize));
-    m_batchSize = static_cast<std::int64_t>(std::clamp(target / each, 1.0, most));
+    m_batchSize = static_cast<std::int64_t>(std::clamp(chunkTarget(m_options) / each, 1.0, most));
 }
 
 PassPosition StepRunner::position() const

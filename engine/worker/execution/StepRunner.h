@@ -23,8 +23,10 @@ public:
     StepRunner(Context &context, Monitor &monitor, const Plan &plan, BufferSet &buffers,
                const MeasureOptions &options, Stage stage);
 
-    /// Appends a launch. The kernel's arguments must be bound already.
-    void add(const LaunchPlan &launch, Kernel &kernel, const Kernel::Traits &traits);
+    /// Appends a launch. The kernel's arguments must be bound already. `paused` is given if the
+    /// kernel pauses.
+    void add(const LaunchPlan &launch, Kernel &kernel, const Kernel::Traits &traits,
+             PausedLaunch *paused);
     /// Goes back to step 0, and undoes the swaps. The caller restores the buffers' contents.
     void rewind();
     /// Runs the steps from the next one up to, but not including, `end`. `watcher`, if given, looks
@@ -48,7 +50,8 @@ private:
     Context &m_context;
     Monitor &m_monitor;
     std::int64_t m_stepCount;
-    /// A swap may have the host rewrite pointers in a buffer, which must not be timed.
+    /// A swap may have the host rewrite pointers in a buffer, which must not be timed. And a kernel
+    /// that pauses needs the host after each launch.
     bool m_mayBatch;
     MeasureOptions m_options;
     Stage m_stage;

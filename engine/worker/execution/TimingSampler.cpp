@@ -39,6 +39,7 @@ Timing TimingSampler::timingOf(Pass pass)
     for (LaunchTime &launch : timing.launches)
         launch.time = wholeNanoseconds(launch.time);
     timing.chunks = pass.chunkCount;
+    timing.pauses = pass.pauses;
     timing.chunkTimes = downsampled(pass.chunks);
     for (ChunkTime &chunk : timing.chunkTimes) {
         chunk.time = wholeNanoseconds(chunk.time);

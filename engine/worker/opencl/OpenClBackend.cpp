@@ -104,6 +104,16 @@ public:
         return countedOpenClProgram(*this, program, launches);
     }
 
+    std::vector<std::unique_ptr<Kernel>>
+    buildPausable(const Program &program, std::span<const LaunchPlan> launches) override
+    {
+        std::vector<std::unique_ptr<Kernel>> kernels = build(program, launches, true);
+        for (const std::unique_ptr<Kernel> &kernel : kernels)
+            guarded(
+                [&] { static_cast<OpenClKernel &>(*kernel).makePausable(m_compiler, program); });
+        return kernels;
+    }
+
     std::unique_ptr<LaunchQueue> createLaunchQueue() override
     {
         return guarded([&] { return std::make_unique<OpenClLaunchQueue>(m_queue); });
@@ -126,12 +136,8 @@ public:
                                            chunkable ? chunkPrelude(launch, unit) : "",
                                            unit == OffsetUnit::Groups});
             }
-            // NVIDIA's program binaries are PTX text.
-            if (m_device.driver.starts_with("NVIDIA")) {
-                const auto binary =
-                    m_compiler.build(program, {}).getInfo<CL_PROGRAM_BINARIES>().at(0);
-                recipe.ptx.assign(binary.begin(), std::ranges::find(binary, 0));
-            }
+            if (givesPtx(m_device))
+                recipe.ptx = ptxOf(m_compiler.build(program, {}));
             return recipe;
         });
     }

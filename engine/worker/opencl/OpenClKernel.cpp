@@ -47,10 +47,24 @@ OpenClKernel::OpenClKernel(const Device &device, DriverProbe &probe, cl::Command
                            bool chunkable, ProgramForm form)
     : m_device(device), m_driverProbe(probe), m_queue(std::move(queue)),
       m_kernel(std::move(kernel)), m_signature(std::move(signature)), m_launch(std::move(launch)),
-      m_chunkable(chunkable), m_form(form),
+      m_chunkable(chunkable), m_pausing(device, m_kernel, m_signature, m_launch, chunkable),
+      m_form(form),
       m_deviceHasTimer(
           m_queue.getInfo<CL_QUEUE_DEVICE>().getInfo<CL_DEVICE_PROFILING_TIMER_RESOLUTION>() != 0)
 {}
+
+void OpenClKernel::makePausable(OpenClCompiler &compiler, const Program &program)
+{
+    m_kernel = m_pausing.build(compiler, program).value_or(m_kernel);
+}
+
+void OpenClKernel::setPauseState(DeviceBuffer &state)
+{
+    guarded([&] {
+        m_kernel.setArg(static_cast<cl_uint>(m_signature.parameters.size()),
+                        static_cast<const OpenClBuffer &>(state).handle());
+    });
+}
 
 void OpenClKernel::setArguments(const std::vector<BoundArgument> &arguments)
 {

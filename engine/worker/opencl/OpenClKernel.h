@@ -3,6 +3,7 @@
 #include "worker/execution/Backend.h"
 #include "worker/opencl/DriverProbe.h"
 #include "worker/opencl/OpenCl.h"
+#include "worker/opencl/OpenClPausing.h"
 #include "worker/opencl/OpenClVariables.h"
 
 #include <map>
@@ -24,6 +25,10 @@ public:
     void enqueue(const Box &box) override { submit(box, nullptr); }
     void enqueueAndAwaitStart(const Box &box, const std::function<void()> &begins) override;
     Milliseconds awaitEnd() override;
+    /// Switches to the pausable form of the kernel, if there is one. Call this before bind().
+    void makePausable(OpenClCompiler &compiler, const Program &program);
+    PausableKernel pausable() const override { return m_pausing.pausable(); }
+    void setPauseState(DeviceBuffer &state) override;
     void setVariables(std::shared_ptr<const OpenClVariables::Analysis> analysis);
     std::string initialValueOf(const Variable &variable) override;
     void bindVariable(const Variable &variable, const BoundArgument &value) override;
@@ -46,6 +51,7 @@ private:
     Signature m_signature;
     LaunchPlan m_launch;
     bool m_chunkable;
+    OpenClPausing m_pausing;
     std::shared_ptr<const OpenClVariables::Analysis> m_variables;
     std::map<std::string, VariableCopier> m_variableCopiers;
     std::vector<std::shared_ptr<void>> m_sharedMemory; ///< the SVM that the kernel may reach

@@ -104,7 +104,13 @@ private:
     {
         Context &opened = context(request.device);
         m_monitor.enterBuild(MeasureOptions().buildTimeout);
-        return opened.describeBuild(request.program, request.launches);
+        BuildRecipe recipe = opened.describeBuild(request.program, request.launches);
+        if (request.pause) {
+            const auto kernels = opened.buildPausable(request.program, request.launches);
+            for (std::size_t i = 0; i < kernels.size(); ++i)
+                recipe.launches.at(i).pausable = kernels[i]->pausable();
+        }
+        return recipe;
     }
 
     Reply handle(const Diagnose &request)

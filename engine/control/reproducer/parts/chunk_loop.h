@@ -8,22 +8,30 @@
 
 #include <algorithm>
 
+/// The origin and the size of a chunk of at most `wanted` groups, after `done` of the `groups`. A
+/// chunk is a box: part of a row, whole rows, or whole planes.
+inline std::array<Extent, 2> boxAt(const Extent &groups, size_t done, size_t wanted)
+{
+    const auto [width, height, depth] = groups;
+    const size_t plane = width * height;
+    const Extent origin{done % width, done / width % height, done / plane};
+    Extent size{width, height, std::min(wanted / plane, depth - origin[2])};
+    if (origin[0] != 0 || wanted < width)
+        size = {std::min(wanted, width - origin[0]), 1, 1};
+    else if (origin[1] != 0 || wanted < plane)
+        size = {width, std::min(wanted / width, height - origin[1]), 1};
+    return {origin, size};
+}
+
 template <class Kernel>
 void runInChunks(Kernel &kernel, double targetMs, size_t firstGroups, size_t maxGroups = SIZE_MAX)
 {
-    const auto [width, height, depth] = kernel.groups;
-    const size_t plane = width * height;
+    const size_t allGroups = kernel.groups[0] * kernel.groups[1] * kernel.groups[2];
     size_t wanted = std::min(firstGroups, maxGroups);
     size_t launches = 0;
     double totalMs = 0;
-    for (size_t done = 0; done < plane * depth; ++launches) {
-        // A chunk is a box: part of a row, whole rows, or whole planes.
-        const Extent origin{done % width, done / width % height, done / plane};
-        Extent size{width, height, std::min(wanted / plane, depth - origin[2])};
-        if (origin[0] != 0 || wanted < width)
-            size = {std::min(wanted, width - origin[0]), 1, 1};
-        else if (origin[1] != 0 || wanted < plane)
-            size = {width, std::min(wanted / width, height - origin[1]), 1};
+    for (size_t done = 0; done < allGroups; ++launches) {
+        const auto [origin, size] = boxAt(kernel.groups, done, wanted);
 
         // launch() waits for the chunk to end. That matters, because a driver's watchdog may count
         // queued launches as one.

@@ -1,0 +1,253 @@
+#include "support/DeviceFixture.h"
+#include "support/LoopKernels.h"
+
+#include <QProcess>
+
+using namespace kwb;
+using namespace kwb::test;
+
+/// Runs kernels with --pause on. Only NVIDIA's GPUs can pause, so most of this needs KWB_TEST_GPU.
+class PauseTest : public DeviceFixture
+{
+    Q_OBJECT
+
+private slots:
+    void badSettingsAreRefused();
+    void anotherDeviceIsDeclinedWithTheReason();
+    void generatedKernelsGiveEqualBits_data();
+    void generatedKernelsGiveEqualBits();
+    void moreGroupsThanAreResidentGiveEqualBits();
+    void roundingStaysTheSame();
+    void groupsMayWaitForEachOther();
+    void timeStepsAndVariablesSurvivePauses();
+    void unsplittableAdvisesPausingWhichCures();
+    void anEndlessKernelEndsAtTheLimit();
+    void aReproducerResumesTheKernel();
+
+private:
+    bool canPause() const { return m_api == Api::Cuda || m_driver.startsWith("NVIDIA"); }
+};
+
+#define SKIP_UNLESS_PAUSABLE()                                                                     \
+    if (!canPause())                                                                               \
+    QSKIP("Only NVIDIA's GPUs can pause.")
+
+/// Requires that the run paused, and that its output is that of a whole, unmodified launch.
+#define VERIFY_EQUAL_WHEN_PAUSED(kwb)                                                              \
+    QVERIFY2((kwb)->point()["check"] == "passed" && (kwb)->point()["pauses"].toInt() > 0 &&        \
+                 !(kwb)->out().contains("not-paused"),                                             \
+             qPrintable(findingsOf((kwb)->point()) + (kwb)->err()))
+
+namespace {
+
+const QStringList oftenPaused{"--pause", "on", "--chunk", "1us", "--compare-unchunked"};
+constexpr const char *longThread = R"(
+    KERNEL k(GLOBAL u32 *out, u32 n) {
+        u32 x = ID;
+        for (u32 i = 0; i < n; ++i)
+            x = x * x + i;
+        out[ID] = x;
+    })";
+
+QString findingsOf(const QJsonValue &point)
+{
+    QStringList lines;
+    for (const QJsonValue finding : point["findings"].toArray())
+        lines << finding["kind"].toString() + ": " + finding["message"].toString() + ' ' +
+                     finding["advice"].toString();
+    return lines.join('\n');
+}
+
+} // namespace
+
+void PauseTest::badSettingsAreRefused()
+{
+    QCONTAINS(run("square/basic", "1", {"--pause", "maybe"})->err(), "neither on nor off");
+    QCONTAINS(run("square/basic", "1", {"--pause", "on", "--chunk", "off"})->err(), "--chunk 50ms");
+}
+
+void PauseTest::anotherDeviceIsDeclinedWithTheReason()
+{
+    if (canPause())
+        QSKIP("This device can pause.");
+    const auto kwb = run("square/basic", "100", {"--pause", "on", "--pause-limit", "5s"});
+    QCOMPARE(kwb->statuses(), "ok");
+    QCOMPARE(kwb->point()["pauses"], 0);
+    QCOMPARE(kwb->json()["pause"], true);
+    QCOMPARE(kwb->json()["pause_limit_ms"], 5000);
+    QCONTAINS(findingsOf(kwb->point()),
+              "not-paused: 'square' is built by a driver that gives no PTX");
+}
+
+void PauseTest::generatedKernelsGiveEqualBits_data()
+{
+    QTest::addColumn<unsigned>("firstSeed");
+    // KWB_TEST_SEED moves on to other kernels.
+    const auto start = static_cast<unsigned>(qEnvironmentVariableIntValue("KWB_TEST_SEED"));
+    for (unsigned batch = 0; batch < 4; ++batch)
+        QTest::addRow("batch%u", batch) << start + 8 * batch;
+}
+
+void PauseTest::generatedKernelsGiveEqualBits()
+{
+    SKIP_UNLESS_PAUSABLE();
+    QFETCH(const unsigned, firstSeed);
+    constexpr unsigned count = 8;
+    const bool isCuda = m_api == Api::Cuda;
+    const Sandbox box;
+    const char *source = isCuda ? "k.cu" : "k.cl";
+    box.write(source, LoopKernels::program(m_api, firstSeed, count).c_str());
+    std::string buffers = fmt::format("format = 1\nsource = '{}'\n[buffers]\n", source);
+    std::string launches;
+    for (unsigned seed = firstSeed; seed < firstSeed + count; ++seed) {
+        constexpr std::array<std::pair<int, int>, 5> shapes{
+            {{48, 1}, {64, 1}, {16, 6}, {32, 32}, {160, 1}}};
+        const auto [width, height] = shapes[seed % shapes.size()];
+        buffers += fmt::format("out{0} = {{ type = 'uint', count = {1} }}\n"
+                               "totals{0} = {{ type = 'uint', count = 8 }}\n",
+                               seed, 6 * width * height);
+        launches += fmt::format("[[launch]]\nkernel = 'k{0}'\ngroups = [3, 2]\nlocal = [{1}, {2}]\n"
+                                "args = ['out{0}', 'totals{0}', 'n'",
+                                seed, width, height) +
+                    fmt::format(fmt::runtime(isCuda ? "]\nshared = {}\n" : ", 'local({})']\n"),
+                                width * height);
+    }
+    const QString scenario = box.write("k.toml", (buffers + launches).c_str());
+    const auto often = run(scenario, "37", oftenPaused);
+    VERIFY_EQUAL_WHEN_PAUSED(often);
+    // With a longer chunk time, counted loops test the deadline only once in many turns.
+    const auto seldom =
+        run(scenario, "9001", {"--pause", "on", "--chunk", "150us", "--compare-unchunked"});
+    VERIFY_EQUAL_WHEN_PAUSED(seldom);
+    qInfo("%d and %d pauses", often->point()["pauses"].toInt(), seldom->point()["pauses"].toInt());
+}
+
+void PauseTest::moreGroupsThanAreResidentGiveEqualBits()
+{
+    SKIP_UNLESS_PAUSABLE();
+    const Sandbox box;
+    const QString kernel = writeKernel(box, m_api, R"(
+        KERNEL k(GLOBAL u32 *out) {
+            u32 x = ID;
+            for (u32 i = GROUP % 97 == 0 ? 3000 : 300; i > 0; --i)
+                x = x * x + i;
+            out[ID] += x;
+        })");
+    const auto kwb =
+        run(kernel, "2e7",
+            {"--local", "64", "--pause", "on", "--chunk", "100us", "--compare-unchunked"});
+    VERIFY_EQUAL_WHEN_PAUSED(kwb);
+}
+
+void PauseTest::roundingStaysTheSame()
+{
+    if (m_api != Api::Cuda)
+        QSKIP("This is written in CUDA.");
+    // The assembler may fuse a product with an addition in the next turn, or behind a barrier.
+    const Sandbox box;
+    const QString kernel = writeKernel(box, m_api, R"(
+        KERNEL k(float *out, int n) {
+            float x = ID * 0.001f, y = x, product, sum;
+            for (int i = 0; i < n; ++i)
+                x = (x + 0.37f) * 0.9993f;
+            for (int i = 0; i < n; ++i) {
+                asm volatile("mul.f32 %0, %1, 0f3F7FF001;" : "=f"(product) : "f"(y));
+                __syncthreads();
+                asm volatile("add.f32 %0, %1, 0f3DCCCCCD;" : "=f"(sum) : "f"(product));
+                y = sum;
+            }
+            out[2 * ID] = x;
+            out[2 * ID + 1] = y;
+        })");
+    const auto kwb =
+        run(kernel, "333", oftenPaused + QStringList{"--global", "256", "--arg", "out=512"});
+    VERIFY_EQUAL_WHEN_PAUSED(kwb);
+}
+
+void PauseTest::groupsMayWaitForEachOther()
+{
+    SKIP_UNLESS_PAUSABLE();
+    const Sandbox box;
+    const QString scenario = writeScenario(box, m_api, R"(
+        KERNEL k(GLOBAL volatile u32 *chain) {
+            while (ID < 39 && chain[ID + 1] == 0) {}
+            chain[ID] = ID < 39 ? chain[ID + 1] + 1 : 1;
+        })",
+                                           R"(
+        buffers.chain = { type = "uint", count = 40 }
+        results.first = { buffer = "chain", reduce = "max" }
+        launch = [{ kernel = "k", groups = [40], local = [1], args = ["chain"] }])");
+    const auto kwb = run(scenario, "1", {"--pause", "on", "--chunk", "1us"});
+    QCOMPARE(kwb->statuses(), "ok");
+    QCOMPARE(kwb->point()["results"]["first"], 40);
+}
+
+void PauseTest::timeStepsAndVariablesSurvivePauses()
+{
+    SKIP_UNLESS_PAUSABLE();
+    const Sandbox box;
+    const QByteArray table = m_api == Api::Cuda ? "__device__" : "__constant";
+    const QString kernel = writeKernel(box, m_api, table + R"( u32 table[3] = {3, 5, 7};
+        KERNEL k(GLOBAL u32 *from, GLOBAL u32 *to, u32 n) {
+            u32 x = from[(ID + 1) % n];
+            for (u32 i = 0; i < n; ++i)
+                x = x * table[x % 3] + i;
+            to[ID] = x;
+        })");
+    const auto kwb =
+        run(kernel, "64", oftenPaused + QStringList{"--steps", "5", "--swap", "from,to"});
+    VERIFY_EQUAL_WHEN_PAUSED(kwb);
+}
+
+void PauseTest::unsplittableAdvisesPausingWhichCures()
+{
+    SKIP_UNLESS_PAUSABLE();
+    const Sandbox box;
+    const QString kernel = writeKernel(box, m_api, longThread);
+    const QStringList options{"--global", "1", "--arg", "out=64", "--watchdog", "200ms"};
+    QCONTAINS(findingsOf(run(kernel, "2e8", options)->point()), "--pause on");
+    const auto kwb = run(kernel, "2e8", options + QStringList{"--pause", "on"});
+    QCOMPARE(kwb->statuses(), "ok");
+    QCONTAINS(findingsOf(kwb->point()), "paused: 'k' outlasted");
+}
+
+void PauseTest::anEndlessKernelEndsAtTheLimit()
+{
+    SKIP_UNLESS_PAUSABLE();
+    const Sandbox box;
+    const QString kernel =
+        writeKernel(box, m_api, "KERNEL k(GLOBAL volatile u32 *out) { while (*out == 0) {} }");
+    const auto kwb =
+        run(kernel, "1", {"--arg", "out=64:zero", "--pause", "on", "--pause-limit", "300ms"});
+    QCOMPARE(kwb->statuses(), "timeout");
+    QCONTAINS(findingsOf(kwb->point()), "had not ended after 300 ms in all");
+    QCONTAINS(findingsOf(kwb->point()), "--pause-limit");
+}
+
+void PauseTest::aReproducerResumesTheKernel()
+{
+    SKIP_UNLESS_PAUSABLE();
+    const Sandbox box;
+    const QString scenario = writeScenario(box, m_api, longThread, R"(
+        buffers.out = { type = "uint", count = 192 }
+        results.total = { buffer = "out", reduce = "sum" }
+        launch = [{ kernel = "k", groups = [3], local = [64], args = ["out", "n"] }])");
+    const auto kwb = study("reproduce", scenario, "3e6",
+                           {"--pause", "on", "--chunk", "1ms", "--out", box.path("out")});
+    QCOMPARE(kwb->statuses(), "ok");
+    QProcess shell;
+    shell.setWorkingDirectory(box.path("out"));
+    shell.setProcessChannelMode(QProcess::MergedChannels);
+    shell.start("sh", {"-c", "cmake -B build && cmake --build build && build/reproducer"});
+    QVERIFY(shell.waitForFinished(300'000));
+    const QString output = shell.readAll();
+    QCONTAINS(output, " launches");
+    QCONTAINS(output, QString::number(kwb->point()["results"]["total"].toInteger()));
+}
+
+int main(int argc, char **argv)
+{
+    return DeviceFixture::exec<PauseTest>(argc, argv);
+}
+
+#include "PauseTest.moc"
