@@ -1,6 +1,7 @@
 #include "gui/project/SourceEditor.h"
 
 #include "control/results/Summary.h"
+#include "gui/profile/HeatMargin.h"
 #include "gui/window/Theme.h"
 
 #include <QApplication>
@@ -15,7 +16,9 @@ namespace {
 
 constexpr int errorMarker = 0;
 constexpr int errorTint = 1;
+constexpr int noteMarker = 2;
 constexpr int messageStyle = 200;
+constexpr int noteStyle = 201;
 
 /// The C++ lexer, extended with the keywords and built-in functions of OpenCL C and CUDA.
 class KernelLexer : public QsciLexerCPP
@@ -60,7 +63,7 @@ private:
 
 } // namespace
 
-SourceEditor::SourceEditor()
+SourceEditor::SourceEditor() : m_heat(new HeatMargin(*this))
 {
     setObjectName("editor");
     setAccessibleName("Source");
@@ -72,7 +75,8 @@ SourceEditor::SourceEditor()
     setMarginWidth(1, 14);
     markerDefine(RightTriangle, errorMarker);
     markerDefine(Background, errorTint);
-    setMarginMarkerMask(1, 1 << errorMarker);
+    markerDefine(Circle, noteMarker);
+    setMarginMarkerMask(1, 1 << errorMarker | 1 << noteMarker);
     setAnnotationDisplay(AnnotationBoxed);
     setAutoIndent(true);
     setIndentationsUseTabs(false);
@@ -123,14 +127,19 @@ void SourceEditor::mark(const std::vector<Finding> &findings)
     for (const Finding &finding : findings) {
         const int line =
             static_cast<int>(std::clamp<std::int64_t>(finding.line.value_or(1), 1, lines())) - 1;
-        markerAdd(line, errorMarker);
-        markerAdd(line, errorTint);
+        if (finding.severity != Severity::Note) {
+            markerAdd(line, errorMarker);
+            markerAdd(line, errorTint);
+        } else if (markersAtLine(line) == 0) {
+            markerAdd(line, noteMarker);
+        }
         const std::string text =
             finding.stage == Stage::Build
                 ? finding.message
                 : finding.kind + ": " + finding.message + ' ' + occurrenceOf(finding);
         const QString before = annotation(line);
-        annotate(line, (before.isEmpty() ? "" : before + '\n') + qt(text), messageStyle);
+        annotate(line, (before.isEmpty() ? "" : before + '\n') + qt(text).trimmed(),
+                 (markersAtLine(line) & 1U << errorMarker) != 0 ? messageStyle : noteStyle);
     }
 }
 
@@ -191,6 +200,12 @@ void SourceEditor::applyPalette()
     setMarkerBackgroundColor(tinted(red), errorTint);
     SendScintilla(SCI_STYLESETFORE, messageStyle, red);
     SendScintilla(SCI_STYLESETBACK, messageStyle, paper);
+    const QColor noted = severityColor(Severity::Note, colors);
+    setMarkerBackgroundColor(paper, noteMarker);
+    setMarkerForegroundColor(noted, noteMarker);
+    SendScintilla(SCI_STYLESETFORE, noteStyle, noted);
+    SendScintilla(SCI_STYLESETBACK, noteStyle, paper);
+    m_heat->applyPalette();
 }
 
 } // namespace kwb

@@ -6,6 +6,8 @@
 
 namespace kwb {
 
+class HeatMargin;
+
 /// An editor for OpenCL C and CUDA C++. It holds a file's bytes, whatever their encoding.
 class SourceEditor : public QsciScintilla
 {
@@ -15,8 +17,9 @@ public:
     std::string contents() const;
     /// Replaces the text, and keeps the cursor's line and the scroll position.
     void setContents(const std::string &bytes);
-    /// Marks the line of each error or warning, and shows its message below that line.
+    /// Marks the line of each finding, and shows its message below that line.
     void mark(const std::vector<Finding> &findings);
+    HeatMargin &heat() { return *m_heat; }
     void goToLine(int line);
 
 protected:
@@ -24,6 +27,8 @@ protected:
 
 private:
     void applyPalette();
+
+    HeatMargin *m_heat;
 };
 
 } // namespace kwb

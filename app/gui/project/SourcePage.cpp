@@ -1,7 +1,9 @@
 #include "gui/project/SourcePage.h"
 
 #include "common/model/Lists.h"
+#include "common/model/Text.h"
 #include "control/session/Project.h"
+#include "gui/profile/HeatMargin.h"
 #include "gui/project/SourceEditor.h"
 #include "gui/window/Theme.h"
 
@@ -23,15 +25,39 @@ QHBoxLayout *makeBarLayout(QWidget *widget)
     return layout;
 }
 
+/// A note for each line of the trails of the first few findings. More would bury the code.
+std::vector<Finding> trailNotes(const std::vector<Finding> &findings)
+{
+    constexpr int maxTrails = 2;
+    std::vector<Finding> notes;
+    for (int trails = 0; const Finding &finding : findings) {
+        if (finding.trail.empty() || ++trails > maxTrails)
+            continue;
+        for (const TrailLine &line : finding.trail) {
+            const Finding note{
+                .kind = finding.workItem ? "work-item " + workItemText(*finding.workItem) : "trail",
+                .severity = Severity::Note,
+                .message = line.text,
+                .file = line.file,
+                .line = line.line};
+            if (!contains(notes, note))
+                notes.push_back(note);
+        }
+    }
+    return notes;
+}
+
 } // namespace
 
 SourcePage::SourcePage(Project &project)
-    : m_project(project), m_tabs(new QTabWidget), m_conflictText(new QLabel), m_state(new QLabel),
+    : m_project(project), m_tabs(new QTabWidget), m_conflictText(new QLabel),
+      m_heatLegend(withNames(new QLabel, "heatLegend")), m_state(new QLabel),
       m_findText(new QLineEdit), m_findState(new QLabel)
 {
     m_tabs->setObjectName("files");
     m_tabs->setDocumentMode(true);
     m_state->setObjectName("sourceState");
+    m_heatLegend->setWordWrap(true);
     m_state->setWordWrap(true);
     m_state->setTextFormat(Qt::RichText);
     connect(m_state, &QLabel::linkActivated, this, [this] {
@@ -44,6 +70,7 @@ SourcePage::SourcePage(Project &project)
     layout->addWidget(makeConflictBar());
     layout->addWidget(m_tabs, 1);
     layout->addWidget(makeFindBar());
+    layout->addWidget(m_heatLegend);
     layout->addWidget(m_state);
     setFocusProxy(m_tabs);
 
@@ -107,11 +134,12 @@ SourceEditor *SourcePage::editor(int tab) const
     return static_cast<SourceEditor *>(m_tabs->widget(tab));
 }
 
-void SourcePage::setFindings(std::vector<Finding> findings)
+void SourcePage::setResults(std::vector<Finding> findings, LineHeat heat)
 {
-    if (findings == m_findings)
+    if (findings == m_findings && heat.key == m_heat.key && heat.isStale == m_heat.isStale)
         return;
     m_findings = std::move(findings);
+    m_heat = std::move(heat);
     updateEditors();
 }
 
@@ -173,14 +201,8 @@ void SourcePage::updateEditors()
             document.binary || !contains(scenario.sources, ProgramForm::Source, &SourceSpec::form));
         // The error marks are replaced only once the source has been compiled. Until then, the
         // editor moves the old marks along with their lines.
-        if (!m_project.isBusy()) {
-            std::vector<Finding> own = m_project.buildErrors();
-            append(own, m_findings);
-            std::erase_if(own, [&](const Finding &each) {
-                return (scenario.base / each.file).lexically_normal() != document.path;
-            });
-            editor(tab)->mark(own);
-        }
+        if (!m_project.isBusy())
+            showResults(*editor(tab), document.path);
         ++tab;
     }
     m_conflictText->setText(qt("⚠ " + m_conflict.filename().string() +
@@ -189,8 +211,25 @@ void SourcePage::updateEditors()
     showState();
 }
 
+void SourcePage::showResults(SourceEditor &shown, const std::filesystem::path &file) const
+{
+    const auto isInFile = [&](const auto &each) {
+        return (m_project.scenario().base / each.file).lexically_normal() == file;
+    };
+    std::vector<Finding> marks = m_project.buildErrors();
+    append(marks, m_findings);
+    append(marks, trailNotes(m_findings));
+    shown.mark(filtered(marks, isInFile));
+    shown.heat().show({m_heat.key, filtered(m_heat.lines, isInFile), m_heat.isStale});
+}
+
 void SourcePage::showState()
 {
+    m_heatLegend->setVisible(!m_heat.key.empty());
+    m_heatLegend->setText(
+        m_heat.isStale ? "⚠ Stale: the source or the arguments have changed since the profile."
+                       : "The margin shows each line's share of the instructions that were "
+                         "counted. It is not a share of time.");
     const QString red = severityColor(Severity::Error, palette()).name();
     if (m_project.origin() == Project::Origin::BuiltIn) {
         m_state->setText("This scenario is built in. Type here, and you are editing a copy.");

@@ -40,11 +40,13 @@ ChartPanel::ChartPanel(RunList &runList) : m_runList(runList), m_runChoice(new Q
     }
     connect(kinds, &QComboBox::currentIndexChanged, charts, &QStackedWidget::setCurrentIndex);
     // The chart follows the run, until the user picks one.
-    const auto following = connect(&runList, &RunList::selectionChanged, this, [&runList, kinds] {
-        const auto kind = static_cast<ChartKind>(kinds->currentIndex());
-        if (runList.shownRun() && (kind == ChartKind::Time || kind == ChartKind::Steps))
-            kinds->setCurrentIndex(static_cast<int>(usualChartOf(*runList.shownRun())));
-    });
+    const auto follow = [&runList, kinds, usual = ChartKind::Time]() mutable {
+        if (!runList.shownRun() || kinds->currentIndex() != static_cast<int>(usual))
+            return;
+        usual = usualChartOf(*runList.shownRun());
+        kinds->setCurrentIndex(static_cast<int>(usual));
+    };
+    const auto following = connect(&runList, &RunList::selectionChanged, this, follow);
     connect(kinds, &QComboBox::activated, this, [following] { disconnect(following); });
 
     auto *row = new QHBoxLayout;

@@ -47,6 +47,17 @@ public:
         painter->restore();
     }
 
+    /// The target of the link at a position of the list's viewport, if there is one.
+    QString linkAt(const QPoint &position) const
+    {
+        const QModelIndex index = m_list->indexAt(position);
+        QStyleOptionViewItem option;
+        option.font = m_list->font();
+        return layOut(option, index)
+            ->documentLayout()
+            ->anchorAt(position - m_list->visualRect(index).topLeft());
+    }
+
 private:
     std::unique_ptr<QTextDocument> layOut(const QStyleOptionViewItem &option,
                                           const QModelIndex &index) const
@@ -61,6 +72,29 @@ private:
 
     QListWidget *m_list;
 };
+
+/// A table of the trail's lines. Each number links to its position in the trail.
+QString trailHtml(const Finding &finding, const QString &muted)
+{
+    QString table = "<table style='margin-top:4px'>";
+    for (int position = 0; const TrailLine &line : finding.trail) {
+        const QString place =
+            (line.file == finding.file ? "" : html(line.file) + ':') + QString::number(line.line);
+        table +=
+            QString("<tr><td align=right><a href='%1'>%2</a>&nbsp;&nbsp;"
+                    "<td><code style='color:%3'>%4</code>&nbsp;&nbsp;<td>%5")
+                .arg(QString::number(position++), place, muted, html(line.code), html(line.text));
+    }
+    return table + "</table>";
+}
+
+QString plainText(const Finding &finding)
+{
+    std::string text = finding.kind + ": " + finding.message + ' ' + finding.advice;
+    for (const TrailLine &line : finding.trail)
+        text += "\n  " + line.file + ':' + std::to_string(line.line) + ": " + line.text;
+    return qt(text);
+}
 
 QString cardHtml(const MergedFinding &merged, const Run &run, const QPalette &palette)
 {
@@ -77,6 +111,8 @@ QString cardHtml(const MergedFinding &merged, const Run &run, const QPalette &pa
     if (!finding.file.empty())
         card += "<a href='line'>" + html(locationOf(finding)) + "</a>: ";
     card += html(finding.message + ' ' + occurrenceOf(finding));
+    if (!finding.trail.empty())
+        card += trailHtml(finding, muted);
     if (!finding.advice.empty())
         card += QString("<p style='margin-top:4px; color:%1'><b>Next:</b> %2")
                     .arg(muted, html(finding.advice));
@@ -105,7 +141,12 @@ FindingsList::FindingsList(Workspace &workspace) : m_workspace(workspace)
     for (const auto signal : {&QListWidget::clicked, &QListWidget::activated}) {
         connect(this, signal, this, [this](const QModelIndex &index) {
             const Finding &finding = m_findings[index.row()].finding;
-            if (finding.line)
+            bool isOnTrail = false;
+            const std::size_t position = m_pressedLink.toUInt(&isOnTrail);
+            if (isOnTrail && position < finding.trail.size())
+                emit m_workspace.sourceRequested(finding.trail[position].file,
+                                                 static_cast<int>(finding.trail[position].line));
+            else if (finding.line)
                 emit m_workspace.sourceRequested(finding.file, static_cast<int>(*finding.line));
         });
     }
@@ -129,7 +170,7 @@ void FindingsList::rebuild()
     for (int row = 0; row < std::ssize(m_findings); ++row) {
         QListWidgetItem *card = row < count() ? item(row) : new QListWidgetItem(this);
         const Finding &finding = m_findings[row].finding;
-        card->setText(qt(finding.kind + ": " + finding.message + ' ' + finding.advice));
+        card->setText(plainText(finding));
         // Advice that repeats the card above is left out, so that more findings fit in view.
         MergedFinding shown = m_findings[row];
         if (row > 0 && m_findings[row - 1].finding.advice == finding.advice)
@@ -166,8 +207,15 @@ void FindingsList::changeEvent(QEvent *event)
     QListWidget::changeEvent(event);
 }
 
+void FindingsList::mousePressEvent(QMouseEvent *event)
+{
+    m_pressedLink = static_cast<CardDelegate *>(itemDelegate())->linkAt(event->pos());
+    QListWidget::mousePressEvent(event);
+}
+
 void FindingsList::keyPressEvent(QKeyEvent *event)
 {
+    m_pressedLink.clear();
     if (!event->matches(QKeySequence::Copy))
         return QListWidget::keyPressEvent(event);
     QStringList lines;

@@ -17,6 +17,7 @@ public:
 
 protected:
     void changeEvent(QEvent *event) override;
+    void mousePressEvent(QMouseEvent *event) override;
     void keyPressEvent(QKeyEvent *event) override;
     void paintEvent(QPaintEvent *event) override;
 
@@ -27,6 +28,7 @@ private:
 
     Workspace &m_workspace;
     std::vector<MergedFinding> m_findings;
+    QString m_pressedLink; ///< the link under the latest mouse press
 };
 
 } // namespace kwb

@@ -2,6 +2,7 @@
 
 #include "control/results/RunComparison.h"
 #include "gui/charts/ChunkChart.h"
+#include "gui/profile/ProfileView.h"
 #include "gui/results/ChartPanel.h"
 #include "gui/results/CodeView.h"
 #include "gui/results/FindingsList.h"
@@ -39,6 +40,24 @@ QFrame *framed(QWidget *widget)
     return frame;
 }
 
+/// Returns a widget that shows `points`, or for a profile its counts by line.
+QWidget *withProfileView(Workspace &workspace, QWidget *points)
+{
+    auto *both = new QWidget;
+    auto *profile = new ProfileView(workspace);
+    auto *layout = new QVBoxLayout(both);
+    layout->setContentsMargins({});
+    layout->addWidget(points);
+    layout->addWidget(profile);
+    profile->hide();
+    QObject::connect(&workspace, &RunList::runChanged, both, [=, &workspace] {
+        const bool isProfile = workspace.shownRun()->setup.kind == StudyKind::Profile;
+        points->setVisible(!isProfile);
+        profile->setVisible(isProfile);
+    });
+    return both;
+}
+
 } // namespace
 
 ResultsPage::ResultsPage(Workspace &workspace) : m_workspace(workspace), m_summary(new QLabel)
@@ -59,7 +78,9 @@ ResultsPage::ResultsPage(Workspace &workspace) : m_workspace(workspace), m_summa
     auto *layout = new QVBoxLayout(this);
     layout->setContentsMargins(6, 6, 6, 6);
     layout->addWidget(m_summary);
-    layout->addWidget(makeSplitter("chartAndTable", Qt::Vertical, top, 64, bottom), 1);
+    layout->addWidget(
+        makeSplitter("chartAndTable", Qt::Vertical, top, 64, withProfileView(workspace, bottom)),
+        1);
 
     // A diagnosis examines a single size n, so it has no curve but many messages. The list of
     // messages therefore takes the chart's place, unless there are time steps to draw.

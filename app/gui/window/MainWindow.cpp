@@ -173,7 +173,9 @@ void MainWindow::makeActions()
     m_stop->setIcon(stopIcon());
     run->addSeparator();
     m_diagnose = add(run, "diagnose", "&Diagnose", QKeySequence("Ctrl+D"),
-                     [this] { m_workspace.diagnose(); });
+                     [this] { m_workspace.examine(StudyKind::Diagnose); });
+    m_profile = add(run, "profile", "&Profile", QKeySequence("Ctrl+P"),
+                    [this] { m_workspace.examine(StudyKind::Profile); });
     m_limit =
         add(run, "limit", "Find &Limit", QKeySequence("Ctrl+L"), [this] { findLimit("any"); });
     m_limitMenu = run->addMenu("Find Limit &Of");
@@ -211,7 +213,7 @@ void MainWindow::makeActions()
     QToolBar *toolBar = addFixedToolBar(*this);
     toolBar->addActions({m_run, m_stop});
     toolBar->addSeparator();
-    toolBar->addActions({m_diagnose, m_limit, m_reproduce});
+    toolBar->addActions({m_diagnose, m_profile, m_limit, m_reproduce});
     auto *limitButton = static_cast<QToolButton *>(toolBar->widgetForAction(m_limit));
     limitButton->setMenu(m_limitMenu);
     limitButton->setPopupMode(QToolButton::MenuButtonPopup);
@@ -275,7 +277,7 @@ void MainWindow::makePages()
     views << findChild<QWidget *>("results");
     for (QWidget *view : views) {
         view->setContextMenuPolicy(Qt::ActionsContextMenu);
-        view->addActions({m_diagnose, m_reproduce});
+        view->addActions({m_diagnose, m_profile, m_reproduce});
     }
     connect(&m_workspace, &Workspace::sourceRequested, this, showSource);
     connect(&m_workspace, &Workspace::runChanged, this, [this] { m_pages->setCurrentIndex(0); });
@@ -311,7 +313,8 @@ void MainWindow::updateActions()
     const std::string whyNotRunnable = m_workspace.whyNotRunnable();
     enable(m_run, whyNotRunnable);
     enable(m_diagnose, whyNotRunnable);
-    m_source->setFindings(m_workspace.findingsInSource());
+    enable(m_profile, whyNotRunnable);
+    m_source->setResults(m_workspace.findingsInSource(), m_workspace.heatInSource());
     enable(m_limit, whyNotRunnable);
     m_limitMenu->setEnabled(whyNotRunnable.empty());
     enable(m_reproduce, m_workspace.selection() ? "" : "Run first, and select a point");

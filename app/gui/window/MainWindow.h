@@ -59,6 +59,7 @@ private:
     QAction *m_export = nullptr;
     QMenu *m_exportMenu = nullptr;
     QAction *m_diagnose = nullptr;
+    QAction *m_profile = nullptr;
     QAction *m_limit = nullptr;
     QMenu *m_limitMenu = nullptr;
     QAction *m_reproduce = nullptr;

@@ -139,12 +139,19 @@ void RunList::selectKeyPoint()
     emit selectionChanged();
 }
 
+std::string RunList::selectionKey() const
+{
+    return m_selection ? shownRun()->id + ' ' + std::to_string(m_selection->series) + ' ' +
+                             std::to_string(m_selection->index)
+                       : "";
+}
+
 QString runTitle(const RunList &runList, int index)
 {
     const Run &run = runList.runs()[index];
-    const char *kind = run.setup.options.chunk ? "in chunks" : "unchunked";
+    std::string kind = run.setup.options.chunk ? "in chunks" : "unchunked";
     if (run.setup.kind != StudyKind::Sweep)
-        kind = run.setup.kind == StudyKind::Limit ? "limit" : "diagnosis";
+        kind = run.setup.kind == StudyKind::Diagnose ? "diagnosis" : nameOf(run.setup.kind);
     return QString("Run %1: %2")
         .arg(QString::number(index + 1),
              qt(run.name.empty() ? run.setup.scenario.id + ", " + kind : run.name));

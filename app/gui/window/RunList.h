@@ -54,6 +54,8 @@ public:
         return shownRun()->series[ref.series].points[ref.index];
     }
     void select(PointRef ref);
+    /// A text that differs for each point of each run, and is empty if no point is selected.
+    std::string selectionKey() const;
 
 signals:
     /// A run has been added or renamed.

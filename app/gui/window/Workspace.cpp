@@ -231,7 +231,8 @@ void Workspace::start(StudyKind kind)
     }
     UserRequest request = m_session.request();
     request.command = nameOf(kind);
-    if (kind == StudyKind::Diagnose && selection() && showsThisProject())
+    if ((kind == StudyKind::Diagnose || kind == StudyKind::Profile) && selection() &&
+        showsThisProject())
         request.set("range", std::to_string(point(*selection()).n));
     attempt([&] {
         project().reopenChangedInputs();
@@ -239,19 +240,20 @@ void Workspace::start(StudyKind kind)
     });
 }
 
-void Workspace::diagnose()
+void Workspace::examine(StudyKind kind)
 {
     if (!selection() || !showsThisProject() || isStale() || project().isBusy())
-        return start(StudyKind::Diagnose);
+        return start(kind);
     if (isBusy())
         return;
-    attempt([this] {
+    attempt([this, kind] {
         Setup current;
         m_session.request().applySettings(current);
         Setup setup = selectedSetupWithoutInputs();
         setup.range = {{point(*selection()).n}};
         setup.budget = current.budget;
-        setup.setKind(StudyKind::Diagnose, true);
+        setup.options.samples = current.options.samples;
+        setup.setKind(kind, true);
         startRun(std::move(setup));
     });
 }
@@ -366,6 +368,13 @@ std::vector<Finding> Workspace::findingsInSource() const
     std::erase_if(findings,
                   [](const Finding &each) { return !each.line || each.stage == Stage::Build; });
     return findings;
+}
+
+LineHeat Workspace::heatInSource() const
+{
+    if (!selection() || !showsThisProject() || point(*selection()).lines.empty())
+        return {};
+    return {selectionKey(), point(*selection()).lines, isStale()};
 }
 
 void Workspace::checkOutput(const std::filesystem::path &file, bool asScenario) const

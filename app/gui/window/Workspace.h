@@ -3,6 +3,7 @@
 #include "control/results/Exports.h"
 #include "control/results/FilesInUse.h"
 #include "control/session/Session.h"
+#include "gui/profile/LineHeat.h"
 #include "gui/window/RunList.h"
 #include "gui/window/ShownRunInputs.h"
 
@@ -64,10 +65,10 @@ public:
     /// Starts a run as soon as the devices are known and the latest edits have been compiled and
     /// checked.
     void start(StudyKind kind = StudyKind::Sweep);
-    /// Starts a diagnosis, which examines one size n for faults. It repeats the selected point with
-    /// that point's own set-up. If the source has changed since, the current set-up is used at that
-    /// point's n. If no point is selected, the current set-up is used at the range's last n.
-    void diagnose();
+    /// Starts a diagnosis or a profile, which examine one size n. Either repeats the selected point
+    /// with that point's own set-up. If the source has changed since, the current set-up is used at
+    /// that point's n. If no point is selected, the current set-up is used at the range's last n.
+    void examine(StudyKind kind);
     /// Repeats an open run, on the ticked devices if the run's own devices are absent.
     void rerun(int index);
     /// Starts work on the devices that keeps its own results and adds no run to the list, such as a
@@ -87,6 +88,8 @@ public:
     /// The selected point's errors, warnings and notes that name a source line. Empty if the
     /// scenario has been edited since the run.
     std::vector<Finding> findingsInSource() const;
+    /// The selected point's counts by line, if it is a profile of the open project.
+    LineHeat heatInSource() const;
     /// Throws InputError if writing `file` would replace the history, or a file of the project or
     /// of an open run. A scenario file may be replaced only if `asScenario` is set.
     void checkOutput(const std::filesystem::path &file, bool asScenario) const;
