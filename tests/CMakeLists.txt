@@ -85,6 +85,7 @@ kwb_test(app/WatchCapture)
 add_dependencies(WatchCaptureTest kwb-host-Libraries)
 kwb_test(app/Diagnosis)
 kwb_test(app/GuessedArguments)
+kwb_test(app/Trail)
 kwb_test(app/Accuracy kwb_accuracy)
 kwb_test(app/Reproducer kwb_data)
 kwb_test(app/History Qt6::Sql)
@@ -138,7 +139,7 @@ if(KWB_HAVE_CUDA AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.4)
 endif()
 
 # The same tests of real kernels again, on a GPU. Without one they skip, and print why.
-foreach(name Pause Device OwnKernel Image Failures Diagnosis GuessedArguments Accuracy Reproducer Tuning
+foreach(name Pause Device OwnKernel Image Failures Diagnosis Trail GuessedArguments Accuracy Reproducer Tuning
              ExactLaunch Variable Texture Pointer Steps Data Binaries Watch)
     foreach(api opencl cuda)
         add_test(NAME app/${name}/${api}-gpu COMMAND ${name}Test)
