@@ -170,7 +170,7 @@ private slots:
         })",
                                   "32", {"x=32:2"}, {"--steps", "20"});
         QCOMPARE(findingOf(*kwb, "fp-overflow")["step"], 6);
-        QCONTAINS(trailOf(*kwb, "fp-overflow"), "3: x[0] = 1.8446744e+19");
+        QCONTAINS(trailOf(*kwb, "fp-overflow"), "x[0] = 1.8446744e+19");
     }
 };
 

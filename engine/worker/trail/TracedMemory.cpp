@@ -148,7 +148,7 @@ std::string TracedMemory::factAbout(const NamedMemory &memory, std::int64_t offs
                                     const RawValue &value) const
 {
     const std::int64_t bytes = std::ssize(value.bytes);
-    const std::int64_t size = memory.element.size > 0 ? memory.element.size : bytes;
+    const std::int64_t size = memory.element.size > 0 ? memory.element.size : std::max<std::int64_t>(bytes, 1);
     const std::int64_t within = offset % size;
     const std::string name = elementName(memory, offset / size);
     const bool isWhole = within == 0 && bytes == size;
