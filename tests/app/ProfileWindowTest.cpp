@@ -43,7 +43,8 @@ class ProfileWindowTest : public QObject
     static QString marginAt(const SourceEditor &editor, int line)
     {
         QByteArray text(editor.SendScintilla(SourceEditor::SCI_MARGINGETTEXT, line - 1), '\0');
-        editor.SendScintilla(SourceEditor::SCI_MARGINGETTEXT, line - 1, static_cast<void *>(text.data()));
+        editor.SendScintilla(SourceEditor::SCI_MARGINGETTEXT, line - 1,
+                             static_cast<void *>(text.data()));
         return text.trimmed();
     }
 
@@ -96,7 +97,8 @@ private slots:
         QCOMPARE(chart->graph(0)->dataMainKey(0), 1.0 / 8); // one product, one load and one store
         QCOMPARE(chart->graph(1)->dataMainValue(1), peaks.gigaflops.value());
 
-        QTest::mouseClick(table->viewport(), Qt::LeftButton, {}, table->visualRect(busiest).center());
+        QTest::mouseClick(table->viewport(), Qt::LeftButton, {},
+                          table->visualRect(busiest).center());
         SourceEditor &editor = editorOf(gui);
         QVERIFY(editor.isVisible());
         QCOMPARE(cursorLine(editor), 5);
@@ -105,7 +107,8 @@ private slots:
         QCOMPARE(marginAt(editor, 5), share);
         QCOMPARE(marginAt(editor, 2), "");
         QCONTAINS(gui.label("heatLegend"), "not a share of time");
-        const QPoint inMargin(editor.marginWidth(0) + editor.marginWidth(1) + 3, 9 * editor.textHeight(0) / 2);
+        const QPoint inMargin(editor.marginWidth(0) + editor.marginWidth(1) + 3,
+                              9 * editor.textHeight(0) / 2);
         QHelpEvent hover(QEvent::ToolTip, inMargin, editor.mapToGlobal(inMargin));
         QCoreApplication::sendEvent(editor.viewport(), &hover);
         QCONTAINS(QToolTip::text(), "Counts of line 5");
@@ -114,7 +117,9 @@ private slots:
         editor.setCursorPosition(1, 1);
         QTest::keyClick(&editor, Qt::Key_Return);
         QCOMPARE(marginAt(editor, 6), '(' + share + ')');
-        QVERIFY(gui.waitFor([&] { return !gui.workspace.project().isBusy() && gui.label("heatLegend").contains("Stale"); }));
+        QVERIFY(gui.waitFor([&] {
+            return !gui.workspace.project().isBusy() && gui.label("heatLegend").contains("Stale");
+        }));
         QCOMPARE(marginAt(editor, 6), '(' + share + ')');
 
         // A second profile counts the edited source, and finds the ceilings in the history.
@@ -132,26 +137,35 @@ private slots:
     {
         WindowFixture gui(m_box);
         const auto *chart = gui.get<QCustomPlot>("rooflineChart");
-        QVERIFY(examine(gui, m_box.write("i.cl", "__kernel void k(__global int *x) { x[get_global_id(0)] ^= 5; }"), "4096", Qt::Key_P));
+        QVERIFY(examine(
+            gui,
+            m_box.write("i.cl", "__kernel void k(__global int *x) { x[get_global_id(0)] ^= 5; }"),
+            "4096", Qt::Key_P));
         QVERIFY(gui.waitFor([&] { return chart->graphCount() >= 2; }));
         QCONTAINS(chart->yAxis->label(), "integer operations");
         QVERIFY(chart->graph(0)->dataMainKey(0) > 0);
 
         if (!gui.workspace.devices().at(0).hasDouble)
             QSKIP("The device has no double precision.");
-        QVERIFY(examine(gui, m_box.write("d.cl", "__kernel void k(__global double *x) { x[get_global_id(0)] *= 3; }"), "4096", Qt::Key_P));
+        QVERIFY(examine(
+            gui,
+            m_box.write("d.cl",
+                        "__kernel void k(__global double *x) { x[get_global_id(0)] *= 3; }"),
+            "4096", Qt::Key_P));
         QVERIFY(gui.waitFor([&] { return chart->yAxis->label().startsWith("GFLOP/s"); }));
         QCOMPARE(chart->graph(0)->dataMainKey(0), 1.0 / 16);
-        QCOMPARE(chart->graph(2)->dataMainValue(1), gui.workspace.shownRun()->series[0].peaks.doubleGigaflops.value());
+        QCOMPARE(chart->graph(2)->dataMainValue(1),
+                 gui.workspace.shownRun()->series[0].peaks.doubleGigaflops.value());
     }
 
     void aTrailLeadsToEachOfItsLines()
     {
         WindowFixture gui(m_box);
-        QVERIFY(examine(gui, m_box.write("root.cl", "__kernel void root(__global float *out)\n{\n"
-                                                    "    int i = get_global_id(0);\n"
-                                                    "    float x = 40 - i;\n"
-                                                    "    out[i] = sqrt(x);\n}\n"),
+        QVERIFY(examine(gui,
+                        m_box.write("root.cl", "__kernel void root(__global float *out)\n{\n"
+                                               "    int i = get_global_id(0);\n"
+                                               "    float x = 40 - i;\n"
+                                               "    out[i] = sqrt(x);\n}\n"),
                         "64", Qt::Key_D));
         auto *findings = gui.get<QListWidget>("findings");
         QVERIFY(gui.waitFor([&] { return findings->count() > 0; }));

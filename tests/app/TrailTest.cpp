@@ -130,6 +130,17 @@ private slots:
         QCONTAINS(trail, "items[2].count = 70000, giving 70000 * 70000\n");
     }
 
+    void aVectorLoadNamesItsElements()
+    {
+        const auto kwb = diagnose(R"(KERNEL k(GLOBAL const float *in, GLOBAL float *out) {
+            float2 pair = *(GLOBAL const float2 *)(in + 2 * ID);
+            out[ID] = sqrt(8 - pair.y);
+        })",
+                                  "32", {"in=64:iota", "out=32"});
+        const QString trail = trailOf(*kwb, "fp-invalid");
+        QCONTAINS(trail, "in[8..9] = (8, 9), pair = (8, 9)\n");
+    }
+
     void aWorkItemDeepInALargeLaunchIsFollowed()
     {
         const auto kwb = diagnose(R"(KERNEL k(GLOBAL const int *in, GLOBAL int *out, int n) {
@@ -156,7 +167,8 @@ private slots:
             QSKIP("The fault came back in another work-item.");
         const QString index = QString::number(findingOf(*kwb, "out-of-bounds")["index"].toInt());
         QCONTAINS(findingOf(*kwb, "out-of-bounds")["message"].toString(), "out[" + index + ']');
-        QCOMPARE(trail, QString("3: count[0] = %1, slot = %1\n4: slot = %1, giving out[%1]\n").arg(index));
+        QCOMPARE(trail,
+                 QString("3: count[0] = %1, slot = %1\n4: slot = %1, giving out[%1]\n").arg(index));
     }
 
     void aLaterTimeStepHasItsOwnValues()

@@ -148,7 +148,8 @@ std::string TracedMemory::factAbout(const NamedMemory &memory, std::int64_t offs
                                     const RawValue &value) const
 {
     const std::int64_t bytes = std::ssize(value.bytes);
-    const std::int64_t size = memory.element.size > 0 ? memory.element.size : std::max<std::int64_t>(bytes, 1);
+    const std::int64_t size =
+        memory.element.size > 0 ? memory.element.size : std::max<std::int64_t>(bytes, 1);
     const std::int64_t within = offset % size;
     const std::string name = elementName(memory, offset / size);
     const bool isWhole = within == 0 && bytes == size;
@@ -162,6 +163,18 @@ std::string TracedMemory::factAbout(const NamedMemory &memory, std::int64_t offs
         return name + " = " + (texts.empty() ? textOf(value) : listText(texts));
     if (lanes.size() == 1 && sizeOf(lanes[0].first->scalar) == bytes)
         return name + laneSuffix(*lanes[0].first, lanes[0].second) + " = " + texts[0];
+    if (const Field *field = lanes.empty() ? nullptr : lanes[0].first;
+        field && field->offset == within && field->count * sizeOf(field->scalar) == bytes &&
+        !field->name.empty())
+        return name + '.' + field->name + " = " + listText(texts);
+    if (memory.isArray && memory.element.isScalar() && memory.element.isDense() && within == 0 &&
+        bytes % size == 0) {
+        texts.clear();
+        for (std::int64_t at = 0; at < bytes && texts.size() <= maxLanesShown; at += size)
+            texts.push_back(laneText(memory.element.fields[0], &value.bytes[at]));
+        return fmt::format("{}[{}..{}] = {}", memory.name, offset / size,
+                           (offset + bytes) / size - 1, listText(texts));
+    }
     return fmt::format("the {} at {}{} = {}", countText(bytes, "byte"),
                        within == 0 ? "" : fmt::format("byte {} of ", within), name, textOf(value));
 }
@@ -183,20 +196,19 @@ ValueId TracedMemory::load(const void *site, std::uint64_t address, const RawVal
             {Role::Origin, site, fact.substr(0, fact.find(" = ")) + " is uninitialised", inputs});
     }
 
-    // Another work-item may have overwritten a byte, so a store counts only if the byte still fits.
+    // Another work-item may have overwritten a store, which counts only if its bytes still fit.
     ValueIds stores;
+    ValueIds overwritten;
     bool isOwn = true;
     for (std::size_t i = 0; i < value.bytes.size(); ++i) {
-        const auto stored = m_stored.find(address + i);
-        if (stored == m_stored.end() || stored->second.contents != value.bytes[i]) {
-            stores.clear();
-            isOwn = false;
-            break;
-        }
-        isOwn = isOwn && stored->second.storeBytes == value.bytes.size();
-        if (!contains(stores, stored->second.value))
-            stores.push_back(stored->second.value);
+        const auto found = m_stored.find(address + i);
+        const StoredByte stored = found != m_stored.end() ? found->second : StoredByte();
+        const bool fits = stored.contents == value.bytes[i];
+        isOwn = isOwn && fits && stored.storeBytes == value.bytes.size();
+        if (ValueIds &list = fits ? stores : overwritten; !contains(list, stored.value))
+            list.push_back(stored.value);
     }
+    std::erase_if(stores, [&](ValueId id) { return contains(overwritten, id); });
     append(inputs, stores);
     if ((isOwn && stores.size() == 1) || (memory && !isNamed))
         return m_history.join(inputs);
