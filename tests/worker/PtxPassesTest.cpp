@@ -27,6 +27,7 @@ private slots:
     void checksAssembleUnderAnyRegisterLimit();
     void onlyScalarFunctionsAreMathFunctions();
     void checksDeclineAnUnknownInstruction();
+    void debugInformationNamesTheVariables();
 };
 
 namespace {
@@ -83,6 +84,37 @@ void PtxPassesTest::everyKernelAssemblesAfterEachPass()
         QVERIFY(contains(build.code.sites, CheckSite::Kind::Access, &CheckSite::kind));
     for (const CheckSite &site : build.code.sites)
         QVERIFY(site.place.line > 0);
+    // The scenarios' kernels are large, so only the test cases are assembled once more.
+    if (QByteArray(QTest::currentDataTag()).contains(".cu "))
+        QVERIFY(!build.withTrail(SourceFiles(program), launch, architecture).trailPoints.empty());
+}
+
+void PtxPassesTest::debugInformationNamesTheVariables()
+{
+    const Program program{"a.cu",
+                          R"(
+        struct Item { float mass; unsigned char tags[2]; };
+        extern "C" __global__ void k(Item *items, int m) {
+            Item own[3] = {items[0], items[1], items[2]};
+            unsigned long long count = m + 1;
+            items[count] = own[m];
+        })",
+                          {},
+                          {"-G"}};
+    const std::string ptx = compileToPtx(program, {"k"}, architecture).ptx;
+    const DebugVariables variables = DebugVariables::of(ptx);
+    const DebugVariables::Function &kernel = variables.functions.at("k");
+    const auto count = std::ranges::find(kernel.inRegisters, "count",
+                                         [](const auto &each) { return each.second.name; });
+    QVERIFY(count != kernel.inRegisters.end() && count->first.starts_with("%rd"));
+    QCOMPARE(count->second.element.fields.at(0).scalar, Scalar::ULong);
+    const NamedMemory &own = kernel.inFrame.at(0);
+    QVERIFY(own.name == "own" && own.isArray && own.bytes == 24);
+    QVERIFY((own.element.fields ==
+             std::vector<Field>{{"mass", Scalar::Float, 0, 1}, {"tags", Scalar::UChar, 4, 2}}));
+
+    // Truncated debug information gives no variables.
+    QVERIFY(DebugVariables::of(ptx.substr(0, ptx.rfind(".debug_info") + 200)).functions.empty());
 }
 
 void PtxPassesTest::checksAreTheSameOnEveryArchitecture()

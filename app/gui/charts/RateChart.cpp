@@ -34,10 +34,20 @@ bool statesWork(const Run &run, std::optional<std::int64_t> WorkAmount::*amount)
     return anyPoint(run, [&](const Point &point) { return (point.work.*amount).has_value(); });
 }
 
-/// A kernel without floating-point operations is placed on the roofline by its integer operations.
-bool hasOnlyIntegerWork(const Point &point)
+QString whyNoRoofline(const Run &run, bool isRunning)
 {
-    return point.profile && point.work.operations == 0;
+    if (run.setup.kind != StudyKind::Profile)
+        return "A roofline needs the scenario's bytes and operations. A profile counts them for "
+               "any "
+               "kernel.";
+    if (!anyPoint(run, [](const Point &point) { return point.profile.has_value(); }))
+        return isRunning ? "Counting…" : "The profile has no counts.";
+    return statesWork(run, &WorkAmount::bytes)
+               ? "The kernel does no arithmetic, so its ceiling is the bandwidth. The throughput "
+                 "chart shows that."
+               : "The kernel uses no global memory, so its ceiling is the arithmetic. The "
+                 "throughput "
+                 "chart shows that.";
 }
 
 } // namespace
@@ -141,23 +151,25 @@ QString RateChart::drawSpeedUp(const Run &run)
 
 QString RateChart::drawRoofline(const Run &run)
 {
-    if (!statesWork(run, &WorkAmount::bytes) || !statesWork(run, &WorkAmount::operations))
-        return run.setup.kind == StudyKind::Profile
-                   ? (runList().isRunning() ? "Counting…" : "The profile has no counts.")
-                   : "A roofline needs the scenario's bytes and operations. A profile counts them "
-                     "for any kernel.";
-    const bool inIntegers = anyPoint(run, hasOnlyIntegerWork);
+    // A kernel without floating-point operations is placed by its integer operations.
+    const bool inIntegers =
+        !statesWork(run, &WorkAmount::operations) && anyPoint(run, [](const Point &point) {
+            return point.profile && point.profile->integerOperations > 0;
+        });
+    if (!statesWork(run, &WorkAmount::bytes) ||
+        !(inIntegers || statesWork(run, &WorkAmount::operations)))
+        return whyNoRoofline(run, runList().isRunning());
     yAxis->setLabel(QString(inIntegers ? "billion integer operations per second" : "GFLOP/s") +
                     (run.setup.options.coldCache ? ", cold cache" : ", warm cache"));
     const auto positionOf = [=](const Series &series,
                                 const Point &point) -> std::optional<QPointF> {
         const Rates rates = Rates::of(point, series.peaks);
-        if (!rates.gigaflops || !(rates.gigabytesPerSecond > 0) ||
-            hasOnlyIntegerWork(point) != inIntegers)
+        const std::optional<std::int64_t> operations =
+            inIntegers && point.profile ? point.profile->integerOperations : point.work.operations;
+        if (!operations || !(rates.gigabytesPerSecond > 0) || (inIntegers && point.work.operations))
             return std::nullopt;
-        const auto perByte = static_cast<double>(inIntegers ? point.profile->integerOperations
-                                                            : *point.work.operations) /
-                             static_cast<double>(*point.work.bytes);
+        const double perByte =
+            static_cast<double>(*operations) / static_cast<double>(*point.work.bytes);
         return QPointF(perByte, perByte * *rates.gigabytesPerSecond);
     };
     drawCurves(run, positionOf);

@@ -3,6 +3,7 @@
 #include "common/model/CodeText.h"
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
+#include "worker/cuda/RecordedTrails.h"
 #include "worker/cuda/Survey.h"
 #include "worker/diagnosis/Replay.h"
 #include "worker/ptx/ValueAnalyses.h"
@@ -30,7 +31,8 @@ class CheckedReplay
 {
 public:
     CheckedReplay(Context &context, int architecture, Monitor &monitor, const Diagnose &request)
-        : m_context(context), m_monitor(monitor), m_request(request), m_budget(request.budget.time),
+        : m_context(context), m_architecture(architecture), m_monitor(monitor), m_request(request),
+          m_budget(request.budget.time),
           m_runner(context, monitor, request.plan, request.options, GroupRunner::Bounds::Guarded),
           m_launch(m_runner.plan().launches.at(request.launch)),
           m_kernel(context, m_runner, request.launch, build(architecture), m_log)
@@ -63,6 +65,8 @@ public:
         Diagnosis diagnosis{m_log.findings(), m_coverage};
         diagnosis.hasUncheckedAccesses =
             !m_kernel.build().code.uncheckedAccesses.empty() || m_kernel.uncheckedBuffers() > 0;
+        addRecordedTrails(diagnosis, m_request, m_context, m_runner, m_monitor, m_kernel.build(),
+                          m_architecture);
         return diagnosis;
     }
 
@@ -281,6 +285,7 @@ private:
     }
 
     Context &m_context;
+    int m_architecture;
     Monitor &m_monitor;
     const Diagnose &m_request;
     TimeBudget m_budget;

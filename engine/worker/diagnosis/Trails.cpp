@@ -47,7 +47,8 @@ bool needsTrails(const Diagnose &request, const Diagnosis &diagnosis)
 }
 
 void addTrails(Diagnosis &diagnosis, const Diagnose &request, GroupRunner &runner, int launch,
-               Monitor &monitor, const RecordingRun &run)
+               Monitor &monitor, const RecordingRun &run,
+               const std::function<bool()> &enlargeRecorder)
 {
     if (!needsTrails(request, diagnosis))
         return;
@@ -76,6 +77,8 @@ void addTrails(Diagnosis &diagnosis, const Diagnose &request, GroupRunner &runne
                 WorkItemId::fromGlobalId(search.workItem(), runner.plan().launches.at(launch))
                     .group;
             runUpTo(group, {{request.launch, group, 1}}, search, budget);
+            if (!search.isDone() && enlargeRecorder && enlargeRecorder())
+                runUpTo(group, {{request.launch, group, 1}}, search, budget);
             if (!search.hasFoundAll() && !request.hangs && !budget.isSpent() &&
                 runner.whole(launch).count > 1)
                 runUpTo(group, request.focus, search, TimeBudget(timeForEarlierGroups));

@@ -40,6 +40,33 @@ void adoptHeader(PtxModule &module, const PtxModule &runtime)
         setHeaderValue(module, ".target", headerValue(runtime, ".target"));
 }
 
+/// Rewrites the module, and gives the build its `code` and its `cubin`.
+void addChecks(CheckedBuild &build, PtxModule module, const CheckRequest &request,
+               const SourceFiles &sources, const LaunchPlan &launch, int architecture)
+{
+    Program program = sources.program();
+    const PtxModule runtime = parsePtx(build.runtimePtx);
+    if (program.isBinary())
+        adoptHeader(module, runtime);
+    try {
+        build.code = runCheckPass(module, runtime, request, sources);
+    } catch (const PassDeclined &declined) {
+        throw WorkError(Status::BuildError, declined.what(),
+                        "Checks cannot be inserted into this kernel. Try compute-sanitizer.");
+    }
+    removeUnusedFunctions(module, build.kernel.loweredName);
+    runInlinePass(module, [&](const PtxFunction &function) {
+        return !runtime.definition(function.name) ||
+               contains(frequentRuntimeFunctions, function.name);
+    });
+    removeUnusedFunctions(module, build.kernel.loweredName);
+    runChunkPass(module);
+    // The checks add registers, and a block must still fit in a multiprocessor's 65,536 registers.
+    const std::int64_t registers = 65'536 / (ceilDiv(volume(launch.local), 128) * 128) / 8 * 8;
+    program.options = {fmt::format("-maxrregcount={}", std::min<std::int64_t>(registers, 128))};
+    build.cubin = assemble(printPtx(module), program, architecture);
+}
+
 } // namespace
 
 std::string checkRuntimePtx(int architecture)
@@ -60,7 +87,7 @@ CheckedBuild CheckedBuild::of(const SourceFiles &sources, const LaunchPlan &laun
 {
     std::future<std::string> runtimePtx =
         std::async(std::launch::async, checkRuntimePtx, architecture);
-    Program program = sources.program();
+    const Program &program = sources.program();
     const CompiledPtx compiled = program.isBinary()
                                      ? CudaBinary(program, architecture).read({launch.kernel})
                                      : debugBuildOf(program, launch.kernel, architecture);
@@ -76,29 +103,23 @@ CheckedBuild CheckedBuild::of(const SourceFiles &sources, const LaunchPlan &laun
                                              std::ranges::any_of(module.files, [](auto &file) {
                                                  return file.second.ends_with(".py");
                                              }));
-    const PtxModule runtime = parsePtx(runtimePtx.get());
-    if (compiled.binary)
-        adoptHeader(module, runtime);
-    try {
-        build.code = runCheckPass(module, runtime,
-                                  {build.kernel.loweredName, build.kernel.signature, looksForHang,
-                                   build.isOptimised, tracesConstants, build.isFromTriton},
-                                  sources);
-    } catch (const PassDeclined &declined) {
-        throw WorkError(Status::BuildError, declined.what(),
-                        "Checks cannot be inserted into this kernel. Try compute-sanitizer.");
-    }
-    removeUnusedFunctions(module, build.kernel.loweredName);
-    runInlinePass(module, [&](const PtxFunction &function) {
-        return !runtime.definition(function.name) ||
-               contains(frequentRuntimeFunctions, function.name);
-    });
-    removeUnusedFunctions(module, build.kernel.loweredName);
-    runChunkPass(module);
-    // The checks add registers, and a block must still fit in a multiprocessor's 65,536 registers.
-    const std::int64_t registers = 65'536 / (ceilDiv(volume(launch.local), 128) * 128) / 8 * 8;
-    program.options = {fmt::format("-maxrregcount={}", std::min<std::int64_t>(registers, 128))};
-    build.cubin = assemble(printPtx(module), program, architecture);
+    build.ptx = compiled.ptx;
+    build.runtimePtx = runtimePtx.get();
+    build.request = {build.kernel.loweredName, build.kernel.signature, looksForHang,
+                     build.isOptimised,        tracesConstants,        build.isFromTriton};
+    addChecks(build, std::move(module), build.request, sources, launch, architecture);
+    return build;
+}
+
+CheckedBuild CheckedBuild::withTrail(const SourceFiles &sources, const LaunchPlan &launch,
+                                     int architecture) const
+{
+    CheckedBuild build = *this;
+    TrailWriter writer(DebugVariables::of(ptx));
+    CheckRequest recording = request;
+    recording.trail = &writer;
+    addChecks(build, parsePtx(ptx), recording, sources, launch, architecture);
+    build.trailPoints = writer.points();
     return build;
 }
 

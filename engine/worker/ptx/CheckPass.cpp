@@ -2,6 +2,7 @@
 
 #include "common/model/Lists.h"
 #include "worker/ptx/FloatOperations.h"
+#include "worker/ptx/TrailPass.h"
 
 #include <algorithm>
 #include <bit>
@@ -139,11 +140,18 @@ PtxFunction withChecks(CheckContext &context, const PtxFunction &function, int c
     });
     CheckWriter out{context, std::move(numberedOnly), function, callOrder, isLibraryCopy};
     out.output.statements.clear();
+    TrailWriter *trail = isLibraryCopy ? nullptr : context.request.trail;
     for (bool inDeclarations = true; out.index < function.statements.size(); ++out.index) {
         if (out.statement().kind != PtxStatement::Kind::Directive &&
-            std::exchange(inDeclarations, false))
+            std::exchange(inDeclarations, false)) {
             putPrologue(out);
-        putCheckedStatement(out);
+            if (trail)
+                trail->putPrologue(out);
+        }
+        if (trail)
+            trail->putAround(out, [&] { putCheckedStatement(out); });
+        else
+            putCheckedStatement(out);
     }
     return std::move(out.output);
 }
@@ -218,6 +226,8 @@ InsertedChecks runCheckPass(PtxModule &module, const PtxModule &runtime,
     module.functions = std::move(functions);
     module.header.push_back(fmt::format(".visible .const .align 8 .b64 {}[{}];", boundsTableName,
                                         1 + 2 * request.signature.parameters.size()));
+    if (request.trail)
+        TrailWriter::finish(module);
     return std::move(context.checks);
 }
 

@@ -17,6 +17,7 @@
 namespace kwb {
 
 struct PtxModule;
+class TrailWriter;
 
 /// Says which kernel of a module is to be checked, and how.
 struct CheckRequest {
@@ -27,6 +28,7 @@ struct CheckRequest {
     bool tracesConstants = false; ///< in optimised code, NaN and infinite constants are faults too
     /// The code is Triton's, whose use of shared memory and of shuffles is not the user's doing.
     bool isFromTriton = false;
+    TrailWriter *trail = nullptr; ///< if set, it adds the code that records one thread's values
 };
 
 /// Instruments the kernel and the user's functions that it may call, and adds `runtime`, the PTX of

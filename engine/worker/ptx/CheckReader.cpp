@@ -207,6 +207,19 @@ void CheckReader::readRecords(const CheckState &state, std::span<const SiteRecor
         logFault(state, siteOf(*stuck), records[*stuck], 0);
 }
 
+void CheckReader::readFault(const CheckState &state, U32 site, int recordIndex,
+                            const std::array<std::uint64_t, 3> &details)
+{
+    const Kind kind = m_checks.sites.at(site).kind;
+    if (kind == Kind::Loop || kind == Kind::Undefined || kind == Kind::Sum ||
+        (kind == Kind::Origin && recordIndex == 0))
+        return;
+    SiteRecord record{.count = 1, .lowestThread = ~0U};
+    for (std::size_t half = 0; half < 2 * details.size(); ++half)
+        record.halves[half] = static_cast<U32>(details[half / 2] >> half % 2 * 32);
+    logFault(state, m_checks.sites[site], record, recordIndex);
+}
+
 void CheckReader::readSums(const CheckState &state, std::span<const SiteRecord> records)
 {
     for (std::size_t number = 0; number < m_checks.sites.size() && !records.empty(); ++number) {

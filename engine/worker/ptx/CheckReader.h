@@ -24,6 +24,10 @@ public:
     /// A loop is reported as a hang only if `looksForHang` is set and the time ran out.
     void readRecords(const CheckState &state, std::span<const SiteRecord> records,
                      bool looksForHang);
+    /// Logs a single fault of the chunk's first thread, from the arguments of the runtime's
+    /// record(). Does nothing unless the fault is one of an instruction's operands.
+    void readFault(const CheckState &state, U32 site, int recordIndex,
+                   const std::array<std::uint64_t, 3> &details);
     /// Collects what a survey has recorded about running sums.
     void readSums(const CheckState &state, std::span<const SiteRecord> records);
     /// Logs the sums that lost a noticeable share of their terms in the chunks read so far.

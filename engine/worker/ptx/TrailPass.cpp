@@ -36,8 +36,9 @@ constexpr const char *recorderPtx = R"(
 /// Declares the registers of the recording code, and sets %kwb_followed in the recorded thread.
 std::string followedTest()
 {
-    std::string code = ".reg .pred %kwb_followed; .reg .b32 %kwb_own, %kwb_wanted;"
-                       ".reg .b16 %kwb_half; .reg .b64 %kwb_bits; setp.eq.u32 %kwb_followed, 0, 0;";
+    std::string code =
+        ".reg .pred %kwb_followed; .reg .b32 %kwb_own, %kwb_wanted;"
+        ".reg .b16 %kwb_half; .reg .b64 %kwb_event; setp.eq.u32 %kwb_followed, 0, 0;";
     std::size_t offset = offsetof(TrailControl, block);
     for (const char *id : {"ctaid.x", "ctaid.y", "ctaid.z", "tid.x", "tid.y", "tid.z"}) {
         code += fmt::format("mov.u32 %kwb_own, %{}; ld.global.u32 %kwb_wanted, [{}+{}];"
@@ -50,20 +51,20 @@ std::string followedTest()
 
 std::string eventCall(TrailEvent::Kind kind, const std::string &number)
 {
-    return fmt::format("@%kwb_followed call kwb_trail_event, ({}, {}, %kwb_bits);",
+    return fmt::format("@%kwb_followed call kwb_trail_event, ({}, {}, %kwb_event);",
                        static_cast<int>(kind), number);
 }
 
-/// Copies the bits of a register to %kwb_bits.
+/// Copies the bits of a register to %kwb_event.
 void putBitsOf(CheckWriter &out, const std::string &name)
 {
     const int bytes = bytesOfType(out.output.typeOf(name));
     if (bytes == 8)
-        out.put("mov.b64 %kwb_bits, {}", name);
+        out.put("mov.b64 %kwb_event, {}", name);
     else if (bytes == 4)
-        out.put("mov.b32 %kwb_own, {}; cvt.u64.u32 %kwb_bits, %kwb_own", name);
+        out.put("mov.b32 %kwb_own, {}; cvt.u64.u32 %kwb_event, %kwb_own", name);
     else
-        out.put("mov.b16 %kwb_half, {}; cvt.u64.u16 %kwb_bits, %kwb_half", name);
+        out.put("mov.b16 %kwb_half, {}; cvt.u64.u16 %kwb_event, %kwb_half", name);
 }
 
 /// The name that CUDA C++ has for a special register, or an empty string.
@@ -162,7 +163,7 @@ void TrailWriter::putEvent(CheckWriter &out, TrailEvent::Kind kind) const
 
 void TrailWriter::putPrologue(CheckWriter &out)
 {
-    appendPtx(out.output, followedTest() + "mov.b64 %kwb_bits, 0;");
+    appendPtx(out.output, followedTest() + "mov.b64 %kwb_event, 0;");
     m_points.push_back({.kind = PointKind::Enter, .name = out.function.name});
     putEvent(out, TrailEvent::Kind::Begin);
     const CheckContext &context = out.context;
@@ -170,16 +171,21 @@ void TrailWriter::putPrologue(CheckWriter &out)
     for (std::size_t i = parameters; out.function.isKernel && i < context.regions.size(); ++i) {
         const std::string &symbol = context.regions[i];
         const PtxVariable &declared = context.module.variables.at(symbol);
-        const NamedMemory untyped{context.checks.variables.at(i - parameters).name};
+        // NVRTC's debug information leaves out shared variables, which are then known only by name.
+        NamedMemory fallback{context.checks.variables.at(i - parameters).name};
+        for (const Variable &known : context.request.signature.variables) {
+            if (known.symbol == symbol)
+                fallback = {known.name, 0, known.bytes, known.element.type, known.isArray};
+        }
         m_points.push_back(
             {.kind = PointKind::Declare,
-             .variables = {m_variables.atSymbols.try_emplace(symbol, untyped).first->second}});
-        out.put("cvta.{}.u64 %kwb_bits, {}", declared.space, symbol);
+             .variables = {m_variables.atSymbols.try_emplace(symbol, fallback).first->second}});
+        out.put("cvta.{}.u64 %kwb_event, {}", declared.space, symbol);
         putEvent(out, TrailEvent::Kind::Begin);
         if (declared.bytes > 0)
-            out.put("mov.b64 %kwb_bits, {}", declared.bytes);
+            out.put("mov.b64 %kwb_event, {}", declared.bytes);
         else
-            out.put("mov.u32 %kwb_own, %dynamic_smem_size; cvt.u64.u32 %kwb_bits, %kwb_own");
+            out.put("mov.u32 %kwb_own, %dynamic_smem_size; cvt.u64.u32 %kwb_event, %kwb_own");
         putEvent(out, TrailEvent::Kind::Value);
     }
 }
@@ -234,9 +240,9 @@ void TrailWriter::putAround(CheckWriter &out, const std::function<void()> &putCh
     }
     const TrailPoint &point = m_points.emplace_back(std::move(*found));
     if (point.kind == PointKind::Select)
-        out.put("selp.b64 %kwb_bits, 0, 1, {}", statement.operands[3]);
+        out.put("selp.b64 %kwb_event, 0, 1, {}", statement.operands[3]);
     else if (point.kind == PointKind::Load || point.kind == PointKind::Store)
-        out.put("add.s64 %kwb_bits, {}, {}", point.inputs[0], memoryAccessOf(out).value().offset);
+        out.put("add.s64 %kwb_event, {}, {}", point.inputs[0], memoryAccessOf(out).value().offset);
     putEvent(out, TrailEvent::Kind::Begin);
     putChecked();
     if (point.kind == PointKind::Call)
@@ -253,18 +259,18 @@ void TrailWriter::finish(PtxModule &module)
 {
     // Each fault passes through the runtime's record(site, kind, a, b, c).
     const auto record = std::ranges::find_if(module.functions, [](const PtxFunction &each) {
-        return each.hasBody && demangledName(each.name) == "record";
+        return each.hasBody && each.name.find("6record") != std::string::npos;
     });
     if (record == module.functions.end())
         throw PassDeclined("The checks have no function that records faults.");
     const PtxNames parameters = mapped(record->parameters, parameterSymbol);
-    std::string code =
-        followedTest() + fmt::format("ld.param.u32 %kwb_own, [{}]; cvt.u64.u32 %kwb_bits, %kwb_own;"
-                                     "ld.param.u32 %kwb_own, [{}];",
-                                     parameters.at(1), parameters.at(0));
+    std::string code = followedTest() +
+                       fmt::format("ld.param.u32 %kwb_own, [{}]; cvt.u64.u32 %kwb_event, %kwb_own;"
+                                   "ld.param.u32 %kwb_own, [{}];",
+                                   parameters.at(1), parameters.at(0));
     code += eventCall(TrailEvent::Kind::Fault, "%kwb_own");
     for (std::size_t i = 2; i < 5; ++i)
-        code += fmt::format("ld.param.u64 %kwb_bits, [{}];", parameters.at(i)) +
+        code += fmt::format("ld.param.u64 %kwb_event, [{}];", parameters.at(i)) +
                 eventCall(TrailEvent::Kind::Detail, "0");
     const std::vector<PtxStatement> body = std::exchange(record->statements, {});
     appendPtx(*record, code);

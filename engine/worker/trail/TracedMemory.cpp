@@ -151,7 +151,8 @@ std::string TracedMemory::factAbout(const NamedMemory &memory, std::int64_t offs
     const std::int64_t size =
         memory.element.size > 0 ? memory.element.size : std::max<std::int64_t>(bytes, 1);
     const std::int64_t within = offset % size;
-    const std::string name = elementName(memory, offset / size);
+    const bool isAll = memory.element.size == 0 && bytes == memory.bytes;
+    const std::string name = isAll ? memory.name : elementName(memory, offset / size);
     const bool isWhole = within == 0 && bytes == size;
     const auto lanes = lanesWithin(memory.element, within, bytes);
     std::vector<std::string> texts;
