@@ -6,6 +6,7 @@
 #include "HistoryCommands.h"
 #include "Outputs.h"
 #include "RunPrinter.h"
+#include "ShrinkCommand.h"
 #include "Terminal.h"
 #include "common/model/InputError.h"
 #include "common/model/Text.h"
@@ -206,6 +207,8 @@ ExitStatus execute(const UserRequest &request, const std::filesystem::path &binF
     BlockingSession session(request, binFolder);
     if (request.command == "accuracy")
         return measureAccuracy(session);
+    if (request.command == "shrink")
+        return shrinkTarget(session, [&] { return prepareSetup(session); });
     if (request.command == "init")
         return printScenario(request, session);
     return request.command == "devices" ? listDevices(request, session)

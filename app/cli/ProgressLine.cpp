@@ -13,7 +13,8 @@ namespace kwb {
 void ProgressLine::show(const StudyProgress &progress)
 {
     drawBar(fractionOf(progress.worker),
-            studyProgressText(progress) + "; " + activityText(progress));
+            (progress.totalPoints == 0 ? "" : studyProgressText(progress) + "; ") +
+                activityText(progress));
 }
 
 void ProgressLine::show(const DataProgress &progress)

@@ -51,3 +51,7 @@ kwb_library(kwb_watcher FOLDERS watch
     PRIVATE kwb_binary)
 set_target_properties(kwb_watcher PROPERTIES AUTOMOC ON)
 add_dependencies(kwb_watcher kwb_injected)
+
+kwb_library(kwb_shrink FOLDERS shrink
+    PUBLIC kwb_session
+    PRIVATE kwb_syntax kwb_watcher)

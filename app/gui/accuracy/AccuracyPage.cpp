@@ -38,6 +38,8 @@ AccuracyPage::AccuracyPage(Workspace &workspace)
     connect(m_exportButton, &QPushButton::clicked, this, &AccuracyPage::exportCsv);
     connect(&workspace, &Workspace::studyWithoutRunProgressed, this,
             [this](const StudyProgress &progress) {
+                if (!m_study)
+                    return;
                 m_summary->setText(
                     QString("%1%: %2")
                         .arg(qRound(100 * progress.worker.fraction))
@@ -168,6 +170,8 @@ void AccuracyPage::startOrStop()
 
 void AccuracyPage::showResults()
 {
+    if (!m_study)
+        return;
     m_results = std::exchange(m_study, nullptr)->results();
     QString text;
     for (const Accuracy &accuracy : m_results) {

@@ -15,6 +15,12 @@ class FindingsList : public QListWidget
 public:
     explicit FindingsList(Workspace &workspace);
 
+    /// The finding that has the cursor, or null.
+    const MergedFinding *currentFinding() const
+    {
+        return currentRow() >= 0 ? &m_findings[currentRow()] : nullptr;
+    }
+
 protected:
     void changeEvent(QEvent *event) override;
     void mousePressEvent(QMouseEvent *event) override;

@@ -6,9 +6,11 @@
 #include "gui/history/HistoryPage.h"
 #include "gui/project/ArgumentsPage.h"
 #include "gui/project/SourcePage.h"
+#include "gui/results/FindingsList.h"
 #include "gui/results/ResultsPage.h"
 #include "gui/setup/MachinesMenu.h"
 #include "gui/setup/SetupPanel.h"
+#include "gui/shrink/ShrinkDialog.h"
 #include "gui/watch/WatchWindow.h"
 #include "gui/window/FileActions.h"
 #include "gui/window/ManualWindow.h"
@@ -279,6 +281,10 @@ void MainWindow::makePages()
         view->setContextMenuPolicy(Qt::ActionsContextMenu);
         view->addActions({m_diagnose, m_profile, m_reproduce});
     }
+    QAction *shrink = ShrinkDialog::makeAction(
+        m_workspace, *static_cast<FindingsList *>(findChild<QWidget *>("findings")), this);
+    static_cast<QMenu *>(m_diagnose->parent())->insertAction(m_limit, shrink);
+    findChild<QToolBar *>()->insertAction(m_reproduce, shrink);
     connect(&m_workspace, &Workspace::sourceRequested, this, showSource);
     connect(&m_workspace, &Workspace::runChanged, this, [this] { m_pages->setCurrentIndex(0); });
     connect(&project, &Project::opened, this, [&project, showSource] {

@@ -190,7 +190,8 @@ std::string Workspace::whyNotRunnable() const
     if (m_session.isWorkingOnData())
         return "Data files are being read or written";
     if (isBusy())
-        return isRunning() ? "A run is in progress" : "The Accuracy page is measuring";
+        return isRunning() ? "A run is in progress"
+                           : "Shrinking or a measurement of accuracy is in progress";
     if (scenario().sources.empty())
         return "Choose a scenario";
     if (!inventory())

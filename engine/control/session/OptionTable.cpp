@@ -14,7 +14,7 @@ namespace {
 using Text = const std::string &;
 
 const std::string studyCommands = "run limit diagnose profile";
-const std::string launchCommands = studyCommands + " reproduce";
+const std::string launchCommands = studyCommands + " reproduce shrink";
 const std::string kernelCommands = launchCommands + " init";
 const std::string deviceCommands = kernelCommands + " accuracy devices";
 
@@ -40,7 +40,7 @@ const std::vector<Option> table = {
          setup.range = Range::parse(text);
          setup.scenario.range = {text};
      }},
-    {.name = "chunk", .valueName = "T", .commands = "run diagnose profile reproduce",
+    {.name = "chunk", .valueName = "T", .commands = "run diagnose profile reproduce shrink",
      .hiddenCommands = "limit", .help = "The time that each launch should take, like 50ms, or off",
      .defaultText = "50ms", .choices = {"off"},
      .field = {.label = "&Chunk", .settingsKey = "chunk", .hint = [](Text text) -> std::string {
@@ -109,12 +109,12 @@ const std::vector<Option> table = {
      .help = "The failure to look for, such as timeout", .defaultText = "any",
      .choices = failureNames(),
      .setting = [](Setup &setup, Text text) { setup.targetStatus = parseTargetStatus(text); }},
-    {.name = "budget", .valueName = "T", .commands = "diagnose",
+    {.name = "budget", .valueName = "T", .commands = "diagnose shrink",
      .help = "How long the checks of a diagnosis may take, after its plain run",
      .defaultText = "30s",
      .field = {.label = "Diagnose for", .settingsKey = "timeBudget", .isAdvanced = true},
      .setting = [](Setup &setup, Text text) { setup.budget.time = parseTimeBudget(text); }},
-    {.name = "memory-budget", .valueName = "BYTES", .commands = "diagnose",
+    {.name = "memory-budget", .valueName = "BYTES", .commands = "diagnose shrink",
      .help = "How much host memory the checks of a diagnosis may take", .defaultText = "4GiB",
      .field = {.label = "Diagnose in", .settingsKey = "memoryBudget", .isAdvanced = true},
      .setting = [](Setup &setup, Text text) { setup.budget.memoryBytes = parseMemoryBudget(text); }},
@@ -241,6 +241,18 @@ const std::vector<Option> table = {
     {.name = "seed", .valueName = "S", .commands = "accuracy",
      .help = "The seed of the random inputs", .defaultText = "1"},
 
+    // Which finding `shrink` keeps.
+    {.name = "kind", .valueName = "K", .commands = "shrink",
+     .help = "The kind of finding to keep, such as race or crash; with two devices, devices-differ",
+     .whenAbsent = "the first error, else the first warning", .choices = allNames<Fault>()},
+    {.name = "line", .valueName = "L", .commands = "shrink",
+     .help = "The source line of the finding to keep", .whenAbsent = "any"},
+    {.name = "repeats", .valueName = "K", .commands = "shrink",
+     .help = "How many runs a case gets to show a finding that comes only sometimes",
+     .defaultText = "auto"},
+    {.name = "out", .valueName = "DIR", .commands = "shrink",
+     .help = "A new or empty folder for the smallest case", .isRequired = true},
+
     // What `watch` catches, and what it writes.
     {.name = "on", .valueName = "L", .commands = "watch",
      .help = "What to catch: any of non-finite, crash and timeout, or none to time only",
@@ -277,7 +289,7 @@ const std::vector<Option> table = {
      .help = "Save the scenario to this file, with paths relative to its folder"},
     {.name = "json", .commands = launchCommands + " devices scenarios accuracy history export compare",
      .help = "Print JSON in place of the table"},
-    {.name = "csv", .valueName = "FILE", .commands = launchCommands + " accuracy export",
+    {.name = "csv", .valueName = "FILE", .commands = studyCommands + " reproduce accuracy export",
      .help = "Write the results as CSV; - is stdout"},
     {.name = "samples-csv", .valueName = "FILE", .commands = studyCommands + " export",
      .help = "Write each timed sample as CSV"},

@@ -47,6 +47,7 @@ const std::vector<Command> &commandTable()
          "Count by source line what makes a kernel slow, at the range's last n",
          {target}},
         {"reproduce", "Write a stand-alone program that runs the range's last n", {target}},
+        {"shrink", "Make the smallest case with the same finding, at the range's last n", {target}},
         {"init", "Print the scenario that is guessed for a kernel file", {target}},
         {"accuracy",
          "Measure a math function's error in ULP, over every float",

@@ -131,6 +131,9 @@ void UserRequest::applyBeforeGuess(Scenario &scenario) const
 
 void UserRequest::applyAfterGuess(Scenario &scenario) const
 {
+    // The comparison of two devices takes its tolerance from a check, as tuning does.
+    if (command == "shrink" && values("device").size() > 1 && scenario.checks.empty())
+        scenario.checks.push_back({Reference::FirstConfiguration});
     applyStep(*this, &Option::afterGuess, scenario);
 }
 

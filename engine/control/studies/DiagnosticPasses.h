@@ -29,6 +29,8 @@ public:
     /// The plain run's point with everything found so far. Passes that are still pending are
     /// reported as not run.
     Point result() const;
+    /// What the instruments have found so far.
+    const std::vector<Finding> &findings() const { return m_findings; }
     /// Describes the current pass for a progress line, as in "in Oclgrind".
     std::string activity() const;
     Milliseconds timeSpent() const { return m_spent; }

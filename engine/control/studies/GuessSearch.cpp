@@ -17,20 +17,6 @@ constexpr int maxEnlargements = 4;
 /// Oclgrind needs about half of this time just to build a kernel.
 constexpr Milliseconds minTrialTime{2000};
 
-/// The work-group that holds the finding's work-item, or an empty list if there is no work-item.
-std::vector<GroupSpan> groupOfFinding(const Finding &finding, const LaunchPlan &launch)
-{
-    if (!finding.workItem)
-        return {};
-    std::int64_t group = 0;
-    for (int d = 2; d >= 0; --d)
-        group = group * launch.groups[d] +
-                std::min(std::max<std::int64_t>((*finding.workItem)[d] - launch.offset[d], 0) /
-                             launch.local[d],
-                         launch.groups[d] - 1);
-    return {{0, group, 1}};
-}
-
 bool changesWorkGroupSize(const Revision &revision)
 {
     return contains(revision, GuessChange::Part::Local, &GuessChange::part);
@@ -47,6 +33,19 @@ bool wasThorough(const Point &outcome, const Revision &revision)
 }
 
 } // namespace
+
+std::vector<GroupSpan> groupOfFinding(const Finding &finding, const LaunchPlan &launch)
+{
+    if (!finding.workItem)
+        return {};
+    std::int64_t group = 0;
+    for (int d = 2; d >= 0; --d)
+        group = group * launch.groups[d] +
+                std::min(std::max<std::int64_t>((*finding.workItem)[d] - launch.offset[d], 0) /
+                             launch.local[d],
+                         launch.groups[d] - 1);
+    return {{0, group, 1}};
+}
 
 void GuessSearch::takeDiagnosis(Point point, Milliseconds passTime)
 {

@@ -8,6 +8,9 @@
 
 namespace kwb {
 
+/// The work-group that holds the finding's work-item, or an empty list if there is no work-item.
+std::vector<GroupSpan> groupOfFinding(const Finding &finding, const LaunchPlan &launch);
+
 /// Searches for better guesses of the kernel arguments that the user did not give. A guess is
 /// better if a diagnosis has fewer findings with it, because a finding that only a guess causes is
 /// not the kernel's fault. If no finding is left, the search tries harsher input data, which is

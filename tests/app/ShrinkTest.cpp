@@ -1,0 +1,223 @@
+#include "common/model/Lists.h"
+#include "control/scenario/ScenarioReader.h"
+#include "control/shrink/Layout.h"
+#include "control/shrink/ShrinkReport.h"
+#include "support/DeviceFixture.h"
+
+#include <QDir>
+
+using namespace kwb;
+using namespace kwb::test;
+
+namespace {
+
+constexpr const char *twoBuffers = R"(range = "256"
+[buffers]
+in = { type = "float", count = "n", fill = 'random(1, 2)' }
+out = { type = "float", count = "n" }
+[[launch]]
+kernel = "k"
+args = ["in", "out", "n"]
+)";
+
+constexpr const char *cluttered = R"(
+#define TWICE(x) ((x) + (x))
+KERNEL other(GLOBAL float *out) { out[0] = 1; }
+KERNEL k(GLOBAL const float *in, GLOBAL float *out, int n)
+{
+    const int i = ID;
+    float base = -1.0f;
+    base += in[i] + 2;
+    float sum = sqrt(base);
+    for (int j = 0; j < n; ++j)
+        sum += TWICE(in[j]);
+    if (sum > 3) {
+        out[i] = sum + erf(in[i]);
+    }
+}
+)";
+
+/// Answers a study's tasks in place of a worker. `fails` says whether a run of the plan crashes.
+/// The study is stopped after `mostRuns`.
+void serve(ShrinkStudy &study, Stage stage, const std::function<bool(const Plan &)> &fails,
+           int mostRuns = 10'000)
+{
+    for (int runs = 0; const std::optional<Task> task = study.next({});) {
+        Reply reply = Diagnosis();
+        if (const auto *measure = std::get_if<Measure>(&task->request)) {
+            if (++runs > mostRuns)
+                return study.cancel();
+            reply = fails(measure->plan) ? Reply(Failure::of(Status::Crash, stage, "It died.", ""))
+                                         : Point{.n = measure->plan.n, .timing = Timing()};
+        }
+        study.report({}, reply, {});
+    }
+}
+
+bool mentions(const Plan &plan, const char *text)
+{
+    return plan.program.text.find(text) != std::string::npos;
+}
+
+Setup clutteredSetup(const Sandbox &box)
+{
+    return {readScenario(writeScenario(box, Api::OpenCl, cluttered, twoBuffers).toStdString()),
+            {imaginaryDevice()},
+            Range::parse("256")};
+}
+
+} // namespace
+
+/// Tests `kwb shrink` on real devices, and its study with a made-up worker.
+class ShrinkTest : public DeviceFixture
+{
+    Q_OBJECT
+
+    std::unique_ptr<Kwb> shrink(const Sandbox &box, const QString &target,
+                                const QStringList &options = {}) const
+    {
+        return std::make_unique<Kwb>(QStringList{"shrink", target, "--device", m_device, "--json",
+                                                 "--out", box.path("small")} +
+                                     options);
+    }
+    QString smallSource(const Sandbox &box) const
+    {
+        return box.read(m_api == Api::Cuda ? "small/k.cu" : "small/k.cl");
+    }
+
+private slots:
+    void faultsKeepTheirCauses()
+    {
+        // The guard is wrong by one, and only one work-item passes it wrongly.
+        const Sandbox guard;
+        guard.write("secret.bin", QByteArray(4 * 63, 'A'));
+        const auto offByOne = shrink(
+            guard,
+            writeScenario(guard, m_api, R"(
+KERNEL k(GLOBAL const float *in, GLOBAL float *out, int n) {
+    const int i = ID;
+    if (i <= n)
+        out[i] = in[i];
+})",
+                          "range = '63'\n[buffers]\nout = { type = 'float', count = 64 }\n"
+                          "in = { type = 'float', fill = '@secret.bin' }\n"
+                          "[[launch]]\nkernel = 'k'\nglobal = [64]\nargs = ['in', 'out', 63]\n"));
+        // Without its second assignment, the divisor would be zero in other work-items.
+        const Sandbox division;
+        const auto byZero = shrink(division, writeScenario(division, m_api, R"(
+KERNEL k(GLOBAL const float *in, GLOBAL float *out, int n) {
+    const int i = ID;
+    float divisor = 0;
+    if (i > 0)
+        divisor = i + 1;
+    out[i] = 1 / divisor;
+})",
+                                                           twoBuffers));
+        QVERIFY2(offByOne->status() == 0, qPrintable(offByOne->err()));
+        QCONTAINS(smallSource(guard), "if (i <= n)");
+        QCOMPARE(offByOne->json()["finding"]["kind"], "out-of-bounds");
+        QCOMPARE(offByOne->json()["user_data"], QJsonArray());
+        QCOMPARE(QDir(guard.path("small")).entryList(QDir::Files | QDir::Hidden).size(), 3);
+        QCONTAINS(guard.read("small/README.md").constData(), "None of your data is left");
+        QCOMPARE(guard.read("secret.bin"), QByteArray(4 * 63, 'A'));
+
+        QVERIFY2(byZero->status() == 0, qPrintable(byZero->err()));
+        QCONTAINS(smallSource(division), "if (i > 0)\n        divisor = i + 1;\n");
+        QCOMPARE(byZero->json()["after"]["work_items"], 1);
+        QCOMPARE(byZero->json()["after"]["arguments"], 1);
+        const QJsonValue again =
+            Kwb({"diagnose", division.path("small"), "--device", m_device, "--json"})
+                .point()["findings"][0];
+        QCOMPARE(again["kind"], "fp-div-by-zero");
+        QCOMPARE(again["line"], byZero->json()["finding"]["line"]);
+    }
+
+    void badRequestsWriteNothing()
+    {
+        const Sandbox box;
+        QCONTAINS(shrink(box, "square/basic", {"--kind", "rase"})->err(), "did you mean 'race'");
+        QCONTAINS(shrink(box, "square/basic", {"--repeats", "0"})->err(), "--repeats");
+        const auto sound = shrink(box, "square/basic", {"--range", "64", "--kind", "race"});
+        QCOMPARE(sound->status(), 1);
+        QCONTAINS(sound->err(), "no race was found at n = 64");
+        QVERIFY(!QFileInfo::exists(box.path("small")));
+        box.write("small/mine.txt", "mine");
+        QCOMPARE(shrink(box, "square/basic")->status(), 2);
+        QCOMPARE(box.read("small/mine.txt"), "mine");
+    }
+
+    void aCompilerCrashDoesNotDriftToAConstantThatAnEditHasMade()
+    {
+        const Sandbox box;
+        ShrinkStudy study(clutteredSetup(box), {});
+        serve(study, Stage::Build, [](const Plan &plan) {
+            const bool foldsRoot = mentions(plan, "sqrt(base)") && !mentions(plan, "base +=");
+            return foldsRoot || (mentions(plan, "erf(") && mentions(plan, "sqrt("));
+        });
+        const ShrinkResult &result = study.result().value();
+        QCONTAINS(result.smallest.source().text, "erf(in[i])");
+        QVERIFY2(result.after.lines <= 8, result.smallest.source().text.c_str());
+        QCOMPARE(result.after.workItems, 1);
+    }
+
+    void aFailureThatComesOnlySometimesIsRepeated()
+    {
+        const Sandbox box;
+        ShrinkStudy study(clutteredSetup(box), {});
+        serve(study, Stage::Launch, [runs = 0](const Plan &plan) mutable {
+            return ++runs % 3 == 0 && mentions(plan, "erf(");
+        });
+        const ShrinkResult &result = study.result().value();
+        QVERIFY2(result.after.lines <= 4, result.smallest.source().text.c_str());
+        QCONTAINS(shrinkSummary(result).at(2), "comes only sometimes");
+    }
+
+    void stoppingKeepsTheBestCaseSoFar()
+    {
+        const Sandbox box;
+        ShrinkStudy study(clutteredSetup(box), {});
+        serve(
+            study, Stage::Build, [](const Plan &plan) { return mentions(plan, "erf("); }, 6);
+        const ShrinkResult &result = study.result().value();
+        QVERIFY(result.after.lines < result.before.lines);
+        writeShrinkFolder(result, box.path("small").toStdString());
+        QCONTAINS(box.read("small/README.md").constData(), "was stopped");
+        QCONTAINS(readScenario(box.path("small/scenario.toml").toStdString()).sources[0].text,
+                  "erf(");
+    }
+
+    void aFaultThatSpreadsOrMovesIsAnotherFault()
+    {
+        Finding known{"fp-div-by-zero", Severity::Error, "2.5 / 0 divided by zero."};
+        known.count = 1;
+        known.workItem = {37, 0, 0};
+        const auto isSame = [&](Likeness likeness, const std::function<void(Finding &)> &change) {
+            Finding found = known;
+            change(found);
+            return isSameFinding(known, found, likeness, {}, true);
+        };
+        const auto otherOperand = [](Finding &f) { f.message = "-1e+06 / 0 divided by zero."; };
+        QVERIFY(isSame(Likeness::SameEvent, otherOperand));
+        QVERIFY(!isSame(Likeness::Identical, otherOperand));
+        QVERIFY(!isSame(Likeness::Similar, [](Finding &f) { f.count = 64; }));
+        QVERIFY(!isSame(Likeness::SameEvent, [](Finding &f) { f.workItem = {0, 0, 0}; }));
+        QVERIFY(!isSame(Likeness::Similar, [](Finding &f) { f.line = 9; }));
+    }
+
+    void theLayoutJoinsRemainsAndFollowsLines()
+    {
+        const Layout layout("void k(int a,\n\n   int b  )\n{\n#line 7 \"b.h\"\n\tif (a)\n\n"
+                            "printf(\"a  ;\" );\n}\n",
+                            "a.cl");
+        QCOMPARE(q(layout.text()),
+                 "void k(int a, int b) {\n    if (a)\n        printf(\"a  ;\");\n}\n");
+        QCOMPARE(layout.lineOf("b.h", 9), 3);
+    }
+};
+
+int main(int argc, char **argv)
+{
+    return DeviceFixture::exec<ShrinkTest>(argc, argv);
+}
+
+#include "ShrinkTest.moc"
