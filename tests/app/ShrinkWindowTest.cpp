@@ -39,8 +39,6 @@ private slots:
         const QString source = gui.get<QPlainTextEdit>("shrunkSource")->toPlainText();
         QCONTAINS(source, "out[-1]; // out-of-bounds");
         QVERIFY2(!source.contains("zero"), qPrintable(source));
-        gui.get<QPushButton>("openShrunk")->window()->grab().save("/tmp/s/dialog.png");
-        gui.window.grab().save("/tmp/s/window.png"); // TEMP
         gui.get<QPushButton>("openShrunk")->click();
         QCOMPARE(q(gui.workspace.scenario().title), "A small case of out-of-bounds");
     }

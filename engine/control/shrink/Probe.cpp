@@ -119,6 +119,8 @@ Faults Probe::examine(Plan plan, const Examining &examining)
     // The passes are told that the plain run has finished, and that they have all the time that
     // they need. Each request then gets its own limit.
     Point plainRun{.n = plan.n, .timing = Timing(), .findings = examining.symptoms};
+    if (contains(examining.instruments, Instrument::Sanitizer)) // Otherwise it may be left out.
+        plainRun.status = Status::Crash;
     for (Finding &symptom : plainRun.findings)
         symptom.step = std::min(symptom.step, std::optional(plan.steps.count - 1));
     Setup setup{.options = m_setup.options, .budget = m_setup.budget};
