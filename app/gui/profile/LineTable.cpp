@@ -113,7 +113,7 @@ void LineTable::setLines(const std::vector<LineProfile> &lines)
     for (int column = FirstFigure; const LineColumn &figure : lineColumns())
         setColumnHidden(column++,
                         !anyLine([&](auto &line) { return figure.value(line).has_value(); }));
-    const int widestCode = 50 * fontMetrics().averageCharWidth();
+    const int widestCode = 66 * fontMetrics().averageCharWidth();
     for (int column = 0; column < m_model->columnCount(); ++column) {
         const int title =
             fontMetrics().horizontalAdvance(m_model->horizontalHeaderItem(column)->text());

@@ -6,6 +6,7 @@
 
 #include <QApplication>
 #include <QFontDatabase>
+#include <QRegularExpression>
 #include <QTextStream>
 #include <Qsci/qscicommand.h>
 #include <Qsci/qscicommandset.h>
@@ -60,6 +61,13 @@ private:
         return names;
     }
 };
+
+/// Breaks a text into lines, which Scintilla does not do for the messages under a line.
+QString wrappedNote(const std::string &text)
+{
+    static const QRegularExpression longLine("(?=.{91})(.{1,90}) ");
+    return qt(text).trimmed().replace(longLine, "\\1\n");
+}
 
 } // namespace
 
@@ -138,7 +146,9 @@ void SourceEditor::mark(const std::vector<Finding> &findings)
                 ? finding.message
                 : finding.kind + ": " + finding.message + ' ' + occurrenceOf(finding);
         const QString before = annotation(line);
-        annotate(line, (before.isEmpty() ? "" : before + '\n') + qt(text).trimmed(),
+        annotate(line,
+                 (before.isEmpty() ? "" : before + '\n') +
+                     (finding.severity == Severity::Note ? wrappedNote(text) : qt(text).trimmed()),
                  (markersAtLine(line) & 1U << errorMarker) != 0 ? messageStyle : noteStyle);
     }
 }
