@@ -59,6 +59,8 @@ kwb_test(control/StepPlan kwb_reproducer)
 kwb_test(worker/Execution kwb_execution)
 kwb_test(worker/Faults kwb_faults)
 kwb_test(worker/Ptx kwb_ptx)
+kwb_test(worker/WarpArithmetic kwb_profile)
+kwb_test(app/Profile)
 kwb_test(app/CommandLine)
 kwb_test(app/Device kwb_data PkgConfig::primes)
 kwb_test(app/OwnKernel)
@@ -143,7 +145,7 @@ endif()
 
 # The same tests of real kernels again, on a GPU. Without one they skip, and print why.
 foreach(name Pause Device OwnKernel Image Failures Diagnosis Trail GuessedArguments Accuracy Reproducer Tuning
-             ExactLaunch Variable Texture Pointer Steps Data Binaries Shrink Watch)
+             ExactLaunch Variable Texture Pointer Steps Data Binaries Profile Shrink Watch)
     foreach(api opencl cuda)
         add_test(NAME app/${name}/${api}-gpu COMMAND ${name}Test)
         set_tests_properties(app/${name}/${api}-gpu PROPERTIES

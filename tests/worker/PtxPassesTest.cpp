@@ -4,6 +4,7 @@
 #include "support/Sandbox.h"
 #include "worker/execution/WorkError.h"
 #include "worker/nvrtc/CheckedBuild.h"
+#include "worker/nvrtc/CountedBuild.h"
 #include "worker/ptx/PtxModule.h"
 
 #include <QDir>
@@ -84,6 +85,13 @@ void PtxPassesTest::everyKernelAssemblesAfterEachPass()
         QVERIFY(contains(build.code.sites, CheckSite::Kind::Access, &CheckSite::kind));
     for (const CheckSite &site : build.code.sites)
         QVERIFY(site.place.line > 0);
+
+    const CountedBuild counted = CountedBuild::of(program, {&launch, 1}, architecture, false);
+    QVERIFY(sectionsOf(counted.cubin).contains(".text." + build.kernel.loweredName));
+    QVERIFY(counted.code.blocks > 0);
+    for (const CodePiece &piece : counted.code.pieces)
+        QVERIFY(piece.place.line > 0);
+
     // The scenarios' kernels are large, so only the test cases are assembled once more.
     if (QByteArray(QTest::currentDataTag()).contains(".cu "))
         QVERIFY(!build.withTrail(SourceFiles(program), launch, architecture).trailPoints.empty());

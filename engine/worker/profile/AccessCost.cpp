@@ -103,18 +103,16 @@ int lanesServedTogether(const WarpAccess &access, const AccessSite &site)
                                                                                        : lanes;
 }
 
-/// Completes the cost of the first part of an access, and takes the other parts to cost the same.
-AccessCost forAllParts(AccessCost part, const WarpAccess &access, const AccessSite &site)
+/// Adds what global and local accesses have in common to a cost that has its units.
+AccessCost completed(AccessCost cost, const WarpAccess &access, const AccessSite &site)
 {
-    part.accesses = 1;
-    if (part.excess() > 0) {
-        part.stride = regularStride(activeAddresses(access, 0, site.lanes));
-        part.regularExcess = part.stride > 0 ? part.excess() : 0;
+    cost.accesses = site.parts;
+    cost.lanes = std::popcount(access.mask);
+    if (cost.excess() > 0) {
+        cost.stride = regularStride(activeAddresses(access, 0, site.lanes));
+        cost.regularExcess = cost.stride > 0 ? cost.excess() : 0;
     }
-    AccessCost whole;
-    whole.add(part, site.parts);
-    whole.lanes = std::popcount(access.mask);
-    return whole;
+    return cost;
 }
 
 } // namespace
@@ -146,10 +144,12 @@ AccessCost globalCost(const WarpAccess &access, const AccessSite &site, SectorUp
     const auto repeats = std::unique(addresses.begin(), addresses.end());
     cost.sharingLanes = static_cast<double>(addresses.end() - repeats);
     addresses.erase(repeats, addresses.end());
-    cost.units = static_cast<double>(blocksTouched(addresses, site.bytes, sectorBytes).size());
+    // The parts of a large object share their sectors through the cache.
+    const int bytes = site.bytes * site.parts;
+    cost.units = static_cast<double>(blocksTouched(addresses, bytes, sectorBytes).size());
     cost.neededUnits = std::min(
-        cost.units, static_cast<double>(ceilDiv(std::ssize(addresses) * site.bytes, sectorBytes)));
-    return forAllParts(cost, access, site);
+        cost.units, static_cast<double>(ceilDiv(std::ssize(addresses) * bytes, sectorBytes)));
+    return completed(cost, access, site);
 }
 
 AccessCost localCost(const WarpAccess &access, const AccessSite &site)
@@ -165,13 +165,13 @@ AccessCost localCost(const WarpAccess &access, const AccessSite &site)
         std::array<int, banks> words{};
         for (const std::uint32_t word : blocksTouched(addresses, site.bytes, bankBytes))
             ++words[word % banks];
-        cost.units += std::ranges::max(words);
-        ++cost.neededUnits;
+        cost.units += std::ranges::max(words) * site.parts;
+        cost.neededUnits += site.parts;
         if (site.kind == AccessSite::Kind::Atomic)
             cost.turns =
                 std::max(cost.turns, site.addsOne ? 1 : mostTurns(turnsBySector(addresses, site)));
     }
-    return forAllParts(cost, access, site);
+    return completed(cost, access, site);
 }
 
 } // namespace kwb

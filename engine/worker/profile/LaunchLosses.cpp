@@ -16,9 +16,6 @@ constexpr std::int64_t assumedResidentWarps = 48;
 constexpr std::int64_t assumedResidentGroups = 24;
 constexpr std::int64_t assumedLocalBytes = 100 << 10;
 
-/// A launch that is shorter than this is mostly overhead, and its shape does not matter.
-constexpr Milliseconds shortLaunch{0.02};
-
 std::int64_t residentGroupsOf(const LaunchProfile &launch)
 {
     const Resources &resources = launch.timing.resources;
@@ -111,7 +108,7 @@ std::optional<Loss> lowOccupancy(const LaunchProfile &launch, const GpuModel &gp
     const std::int64_t items = volume(launch.plan->local);
     const std::int64_t groups = volume(launch.plan->groups);
     const std::int64_t warps = launch.work.warpsPerGroup;
-    if (launch.timing.time / launch.steps < shortLaunch)
+    if (launch.isShort())
         return {};
     // On a CPU, a scenario may rightly size its launch by the few cores that there are.
     if (2 * groups <= device.computeUnits)

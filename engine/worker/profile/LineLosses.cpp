@@ -133,7 +133,7 @@ public:
         const double active = line.activeShare() / (items / (warps * warpLanes));
         const double groupRuns = m_launch.groups() * m_launch.steps;
         const bool isScattered = line.scatteredIssues > line.knownIssues / 3;
-        const bool isSerialLoop = active < 0.12 && line.warpRuns > 4 * warps * groupRuns;
+        const bool isSerialLoop = active < 0.18 && line.warpRuns > 4 * warps * groupRuns;
         if (!isSerialLoop && (!isScattered || active > 0.55))
             return {};
         const double needed = std::max(active, std::min(1.0, groupRuns / line.warpRuns));
@@ -143,8 +143,8 @@ public:
                             100 * line.activeShare()),
                 isScattered ? "Give the same branch and the same number of loop turns to "
                               "neighbouring work-items, so that whole warps work or rest."
-                            : "Share this loop among the work-items of the group, for example as "
-                              "a reduction in a tree."};
+                            : "Share the turns of this loop evenly among the work-items of the "
+                              "group; for a sum, use a tree."};
     }
 
     Waste atomicContention(const LineCounts &line) const

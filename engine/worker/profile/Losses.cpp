@@ -50,7 +50,7 @@ Loss lossAt(const SourceLocation &place, LossKind kind, double share, std::strin
 
 std::vector<Finding> notesOn(std::span<const LaunchProfile> launches, const Device &device)
 {
-    constexpr double smallestShareOfRun = 0.03;
+    constexpr double smallestShareOfRun = 0.08;
     const GpuModel gpu = GpuModel::of(device);
     Milliseconds allTime{1e-9};
     for (const LaunchProfile &launch : launches)
@@ -58,7 +58,8 @@ std::vector<Finding> notesOn(std::span<const LaunchProfile> launches, const Devi
 
     std::vector<Loss> all;
     for (const LaunchProfile &launch : launches) {
-        if (launch.lines.empty() || isMadeForCpu(launch, device))
+        const bool isMinor = launch.isShort() && 2 * launch.timing.time < allTime;
+        if (launch.lines.empty() || isMinor || isMadeForCpu(launch, device))
             continue;
         std::vector<Loss> losses = lineLosses(launch, gpu);
         append(losses, launchLosses(launch, gpu, device));

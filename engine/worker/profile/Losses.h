@@ -30,6 +30,8 @@ struct LaunchProfile {
     bool hasDoubleData = false;
 
     LineCounts total() const;
+    /// Whether the launch's time is mostly the overhead of launching.
+    bool isShort() const { return timing.time / steps < Milliseconds(0.02); }
     double groups() const { return static_cast<double>(volume(plan->groups)); }
 };
 

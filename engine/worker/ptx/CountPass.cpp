@@ -255,7 +255,11 @@ private:
                 const PtxStatement &statement = function.statements[i];
                 if (statement.kind != PtxStatement::Kind::Instruction)
                     continue;
-                if (block < 0)
+                // Lanes may reach a barrier one by one, so they are counted as they leave it.
+                if ((statement.name() == "bar" || statement.name() == "barrier") &&
+                    statement.guard.empty() && i + 1 < function.statements.size())
+                    probes[i + 1].block = block = newBlock();
+                else if (block < 0)
                     probes[i].block = block = newBlock();
                 if (SourceLocation own = placeOf(statement); own.line > 0)
                     place = std::move(own);

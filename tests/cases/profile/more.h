@@ -6,7 +6,7 @@
 // with --groups n/8192 --local 256
 KERNEL one_long_group(GLOBAL const float *in, GLOBAL float *out)
 {
-    const u32 turns = GROUP_ID == 3 ? 8000 : 10;
+    const u32 turns = GROUP_ID == 3 ? 40000 : 10;
     float x = in[GLOBAL_ID];
     for (u32 turn = 0; turn < turns; ++turn) x = x * 0.5f + 1; // loses imbalance
     out[GLOBAL_ID] = x;
