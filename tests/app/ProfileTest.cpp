@@ -63,7 +63,8 @@ void ProfileTest::notesNameTheCauseOnItsLine_data()
     QTest::addColumn<QStringList>("expected");
     // Each kernel costs a CPU some seconds to compile, so these are left to the GPU.
     const QStringList gpuOnly{"reduction_strided",  "transpose_tiled", "shifted_stencil",
-                              "first_item_adds_up", "one_counter",     "meant_double"};
+                              "first_item_adds_up", "one_counter",     "meant_double",
+                              "interleaved_pairs"};
     for (const QString file : {"forms", "more"}) {
         const QStringList lines = linesOfCase(file + ".h");
         for (qsizetype first = 1; first < lines.size(); ++first) {

@@ -111,6 +111,8 @@ AccessCost completed(AccessCost cost, const WarpAccess &access, const AccessSite
     if (cost.excess() > 0) {
         cost.stride = regularStride(activeAddresses(access, 0, site.lanes));
         cost.regularExcess = cost.stride > 0 ? cost.excess() : 0;
+        cost.shortRowExcess =
+            cost.stride <= std::int64_t{site.bytes} * site.parts ? cost.regularExcess : 0;
     }
     return cost;
 }
@@ -127,6 +129,7 @@ void AccessCost::add(const AccessCost &other, double factor)
     neededUnits += other.neededUnits * factor;
     regularExcess += other.regularExcess * factor;
     sharingLanes += other.sharingLanes * factor;
+    shortRowExcess += other.shortRowExcess * factor;
     turns += other.turns * factor;
 }
 

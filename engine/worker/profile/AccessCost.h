@@ -26,6 +26,8 @@ struct AccessCost {
     double neededUnits = 0; ///< if the same bytes lay as well as they could
     /// The part of the excess that comes from evenly spaced addresses, which a layout can cure.
     double regularExcess = 0;
+    /// The part of that in which neighbours are adjacent, but the warp spans several short rows.
+    double shortRowExcess = 0;
     /// Of atomics: the turns that lanes take because they share an address, with the first turn.
     double turns = 0;
     double sharingLanes = 0; ///< global: the lanes whose address an earlier lane has too

@@ -1,5 +1,6 @@
 // The rules about a launch as a whole.
 
+#include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "worker/profile/Losses.h"
 
@@ -53,14 +54,23 @@ double busyShare(const WarpWork &work, std::int64_t places)
     return all / (static_cast<double>(end) * static_cast<double>(places * work.warpsPerGroup));
 }
 
+double meanOf(const std::vector<std::uint64_t> &work)
+{
+    return std::accumulate(work.begin(), work.end(), 0.0) /
+           std::max(static_cast<double>(work.size()), 1.0);
+}
+
 std::optional<Loss> imbalance(const LaunchProfile &launch, const GpuModel &gpu)
 {
     constexpr double longWarp = 2000; // instructions
     const std::vector<std::uint64_t> &work = launch.work.instructions;
     const auto most = static_cast<double>(std::ranges::max(work));
-    const double mean =
-        std::accumulate(work.begin(), work.end(), 0.0) / static_cast<double>(work.size());
-    if (most < longWarp || most < 1.8 * mean)
+    const double mean = meanOf(work);
+    // Some warps that end at once, past the end of the data, do not make the others uneven.
+    const auto working =
+        filtered(work, [&](auto each) { return static_cast<double>(each) > most / 50; });
+    const double workingMean = meanOf(working);
+    if (most < longWarp || (most < 4 * mean && most < 1.8 * workingMean))
         return {};
     const double busy = busyShare(launch.work, gpu.multiprocessors * residentGroupsOf(launch));
     if (busy > 0.55)

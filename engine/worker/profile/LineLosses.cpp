@@ -35,8 +35,22 @@ std::string spacingText(const AccessCost &cost)
 {
     if (cost.regularExcess <= cost.excess() / 2)
         return "the lanes' addresses are scattered";
+    if (cost.shortRowExcess > cost.excess() / 2)
+        return "a warp spans several short rows";
     return cost.stride > 0 ? "neighbouring lanes are " + countText(cost.stride, "byte") + " apart"
                            : "the lanes step over elements";
+}
+
+const char *coalescingAdvice(const AccessCost &cost)
+{
+    if (cost.regularExcess <= cost.excess() / 2)
+        return "Order the data or the indices so that neighbouring work-items access nearby "
+               "elements, or keep a small table in local (shared) memory.";
+    if (cost.shortRowExcess > cost.excess() / 2)
+        return "Make the work-group 32 wide in its first dimension, so that a warp takes one long "
+               "row.";
+    return "Let neighbouring work-items access neighbouring elements: exchange the indices, keep "
+           "each member in an array of its own, or go through a tile in local (shared) memory.";
 }
 
 /// Judges the lines of one launch. Each rule gives the clocks that a line wastes, with its note.
@@ -91,18 +105,16 @@ public:
         const AccessCost &cost = line.global;
         if (cost.neededUnits > 0.6 * cost.units || cost.units <= 5 * cost.accesses)
             return {};
-        const bool isRegular = cost.regularExcess > cost.excess() / 2;
-        return {cost.excess(),
+        // If all members of small structs are used, the first-level cache serves all but the first.
+        const bool isCached = m_launch.usesAllBytes && cost.stride > 0 && cost.stride <= 16 &&
+                              cost.shortRowExcess == 0 && line.storedBytes < line.loadedBytes;
+        return {cost.excess() / (isCached ? 4 : 1),
                 fmt::format("Global accesses are {:.0f}% coalesced: {}, so a warp touches {} "
                             "sectors of 32 bytes where {} would do.",
                             100 * cost.neededUnits / cost.units, spacingText(cost),
                             meanText(cost.units / cost.accesses),
                             meanText(cost.neededUnits / cost.accesses)),
-                isRegular ? "Let neighbouring work-items access neighbouring elements: exchange "
-                            "the indices, keep each member in an array of its own, or go through "
-                            "a tile in local (shared) memory."
-                          : "Order the data or the indices so that neighbouring work-items access "
-                            "nearby elements, or keep a small table in local (shared) memory."};
+                coalescingAdvice(cost)};
     }
 
     /// Random addresses conflict about 3.5-fold in any layout, so they get no note. Twofold

@@ -28,6 +28,7 @@ struct LaunchProfile {
     double memoryBytes = 0;        ///< see ProfileTotals
     std::int64_t spilledBytes = 0; ///< for each work-item
     bool hasDoubleData = false;
+    bool usesAllBytes = false; ///< the accesses add up to about the size of the buffers, or more
 
     LineCounts total() const;
     /// Whether the launch's time is mostly the overhead of launching.

@@ -181,6 +181,7 @@ private:
         launch.work = counts.work;
         launch.steps = static_cast<double>(m_plan.steps.count);
         launch.memoryBytes = m_buffers[index].leastTraffic(launch.total(), launch.steps);
+        launch.usesAllBytes = launch.memoryBytes >= 0.9 * m_buffers[index].bytes * launch.steps;
         launch.hasDoubleData = m_buffers[index].hasDouble;
         if (const auto arrays = code.arrayBytes.find(launch.plan->kernel);
             arrays != code.arrayBytes.end())

@@ -74,6 +74,13 @@ KERNEL one_counter(GLOBAL const u32 *in, GLOBAL u32 *total)
     ATOMIC_ADD(total, value); // loses atomic-contention
 }
 
+// with --arg in=2*n
+KERNEL interleaved_pairs(GLOBAL const float *in, GLOBAL float *out)
+{
+    const float real = in[2 * GLOBAL_ID];
+    out[GLOBAL_ID] = real * in[2 * GLOBAL_ID + 1];
+}
+
 // with --arg in=n+2
 KERNEL shifted_stencil(GLOBAL const float *in, GLOBAL float *out)
 {
