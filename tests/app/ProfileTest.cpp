@@ -64,12 +64,13 @@ void ProfileTest::notesNameTheCauseOnItsLine_data()
     // Each kernel costs a CPU some seconds to compile, so these are left to the GPU.
     const QStringList gpuOnly{"reduction_strided",  "transpose_tiled", "shifted_stencil",
                               "first_item_adds_up", "one_counter",     "meant_double",
-                              "interleaved_pairs"};
+                              "interleaved_pairs",  "large_tile"};
     for (const QString file : {"forms", "more"}) {
         const QStringList lines = linesOfCase(file + ".h");
         for (qsizetype first = 1; first < lines.size(); ++first) {
             const QString kernel = captured(R"(^KERNEL (\w+))", lines[first]);
-            if (kernel.isEmpty() || (!m_gpu && gpuOnly.contains(kernel)))
+            if (kernel.isEmpty() || (!m_gpu && gpuOnly.contains(kernel)) ||
+                (m_api != Api::Cuda && lines[first - 1].startsWith("// on cuda")))
                 continue;
             QStringList expected;
             for (qsizetype i = first; lines[i] != "}"; ++i) {
@@ -80,7 +81,7 @@ void ProfileTest::notesNameTheCauseOnItsLine_data()
             if (file == "more")
                 arguments =
                     QStringList{sourceOf(file), "--kernel", kernel} +
-                    captured("^// with (.*)", lines[first - 1]).split(' ', Qt::SkipEmptyParts);
+                    captured("^// .*with (.*)", lines[first - 1]).split(' ', Qt::SkipEmptyParts);
             QTest::newRow(qPrintable(kernel)) << arguments << expected;
         }
     }

@@ -22,7 +22,7 @@ std::string LineColumn::text(const LineProfile &line) const
     if (!figure)
         return {};
     return (decimals > 0 ? fmt::format("{:.{}f}", *figure, decimals)
-                         : digitGrouped(std::int64_t{std::llround(*figure)})) +
+                         : digitGrouped(std::int64_t{std::llrint(*figure)})) +
            unit;
 }
 

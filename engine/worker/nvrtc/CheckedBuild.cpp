@@ -61,9 +61,7 @@ void addChecks(CheckedBuild &build, PtxModule module, const CheckRequest &reques
     });
     removeUnusedFunctions(module, build.kernel.loweredName);
     runChunkPass(module);
-    // The checks add registers, and a block must still fit in a multiprocessor's 65,536 registers.
-    const std::int64_t registers = 65'536 / (ceilDiv(volume(launch.local), 128) * 128) / 8 * 8;
-    program.options = {fmt::format("-maxrregcount={}", std::min<std::int64_t>(registers, 128))};
+    program.options = {registerLimitFor(volume(launch.local), 128)};
     build.cubin = assemble(printPtx(module), program, architecture);
 }
 

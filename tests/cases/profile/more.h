@@ -1,5 +1,6 @@
 // Kernels for the other kinds of loss, and sound ones that look like them. They are marked as in
 // forms.h. Each runs n work-items in groups of 64, unless a comment "with OPTIONS" says otherwise.
+// A comment "on cuda" leaves a kernel to that API.
 
 #include "../../../kernels/dialect.h"
 
@@ -72,6 +73,33 @@ KERNEL one_counter(GLOBAL const u32 *in, GLOBAL u32 *total)
 {
     const u32 value = in[GLOBAL_ID];
     ATOMIC_ADD(total, value); // loses atomic-contention
+}
+
+// on cuda, with --global n/16 --local 1024 --arg in=n
+KERNEL LAUNCH_BOUNDS(1024) too_many_values(GLOBAL const float *in, GLOBAL float *out)
+{
+    float values[128];
+#pragma unroll
+    for (u32 i = 0; i < 128; ++i)
+        values[i] = in[(GLOBAL_ID + 32 * i) % 65536];
+#pragma unroll 1
+    for (u32 turn = 0; turn < 50; ++turn) {
+#pragma unroll
+        for (u32 i = 0; i < 128; ++i)
+            values[i] = values[i] * values[(i + 37) % 128] * 0.5f; // loses spills
+    }
+    out[GLOBAL_ID] = values[0];
+}
+
+// with --local 32
+KERNEL large_tile(GLOBAL const float *in, GLOBAL float *out)
+{
+    LOCAL_VARIABLE float tile[12000];
+    tile[LOCAL_ID] = in[GLOBAL_ID];
+    BARRIER();
+    float sum = 0;
+    for (u32 i = 0; i < 32; ++i) sum += tile[i] * i; // loses low-occupancy
+    out[GLOBAL_ID] = sum;
 }
 
 // with --arg in=2*n
