@@ -17,6 +17,8 @@ class DiagnosisTest : public DeviceFixture
 
 private slots:
     void faultyCasesGetTheirLineAndFixedCasesAreClean();
+    void openClCasesAreFoundOnCudaToo();
+    void cudaChecksChangeNoResult();
     void exactlyTheMarkedLinesAreReported();
     void messagesUseSourceNamesAndHideSimulatorDetails();
     void findingGivesOperandsWorkItemCountAndCause();
@@ -73,6 +75,48 @@ void DiagnosisTest::faultyCasesGetTheirLineAndFixedCasesAreClean()
     QVERIFY(tried >= 3);
 }
 
+void DiagnosisTest::openClCasesAreFoundOnCudaToo()
+{
+    if (m_api != Api::Cuda)
+        QSKIP("This test is for CUDA only.");
+    for (ReportedCase reported : reportedCases(Api::OpenCl)) {
+        // A GPU runs all groups of a small launch at once, so that none waits for ever.
+        const QString n = reported.file == "stage_relay.cl" ? "1e6" : reported.n;
+        reported.advice.clear();
+        queue(writeAsCuda(m_box, reported.file), n,
+              {"--watchdog", reported.kind == "timeout" ? "500ms" : "5s"},
+              [reported](Kwb &kwb) { expectFault(kwb, reported); });
+        queue(writeAsCuda(m_box, reported.twin()), n, {}, expectClean);
+    }
+    drain();
+}
+
+void DiagnosisTest::cudaChecksChangeNoResult()
+{
+    if (m_api != Api::Cuda)
+        QSKIP("This test is for CUDA only.");
+    // While the second launch is checked, the first runs plain. The second divides by zero wherever
+    // its own result differs.
+    const QString scenario = writeScenario(m_box, m_api, R"(
+        __device__ float mixed(const float *x, u64 i) { return sinf(x[i]) / (1 + sqrtf(x[i ^ 1])); }
+        KERNEL k(const float *x, u32 *bits, int compares) {
+            __shared__ float tile[64];
+            tile[threadIdx.x] = mixed(x, ID);
+            __syncthreads();
+            float total = 0;
+            for (int k = 0; k < 64; ++k)
+                total = fmaf(tile[k], x[ID], total);
+            u32 result = __float_as_uint(total + __shfl_xor_sync(~0u, total, 1)) << (ID & 3);
+            bits[ID] = compares ? 1 / (compares - (result != bits[ID])) : result;
+        })",
+                                           R"(
+        launch = [{ kernel = 'k', local = 64, args = ['x', 'bits', 0] },
+                  { kernel = 'k', local = 64, args = ['x', 'bits', 1] }]
+        buffers.x = { type = 'float', count = 'n', fill = 'random' }
+        buffers.bits = { type = 'uint', count = 'n' })");
+    expectClean(*study("diagnose", scenario, "65536"));
+}
+
 void DiagnosisTest::queueMarkedKernels(const QString &name, const QString &target)
 {
     for (const MarkedKernel &kernel : markedKernels(name, m_api)) {
@@ -92,6 +136,8 @@ void DiagnosisTest::exactlyTheMarkedLinesAreReported()
     m_box.write("more.h", linesOfCaseFile("more.h").join('\n').toUtf8());
     queueMarkedKernels(
         "more.h", m_box.write(m_api == Api::Cuda ? "more.cu" : "more.cl", "#include \"more.h\"\n"));
+    if (m_api == Api::Cuda)
+        queueMarkedKernels("cuda/checks.cu", caseFile("cuda/checks.cu"));
     // These files run only on the CPU: Oclgrind checks them, and some kernels would hang a GPU.
     for (const QString name : {"arithmetic.cl", "memory.cl", "ordering.cl", "tails.cl"}) {
         if (!m_gpu)

@@ -266,8 +266,6 @@ void GuessedArgumentsTest::aCrashBeyondWhatWasSimulatedIsNotJudged()
 
 void GuessedArgumentsTest::badShiftIsNotHiddenByGuessingZeros()
 {
-    if (m_api == Api::Cuda)
-        QSKIP("Shifts are not checked on CUDA.");
     QCOMPARE(kindsOf(*diagnose(R"(KERNEL k(GLOBAL const uchar *in, GLOBAL u64 *out, int n) {
         GUARDED(i); u64 word = 0;
         for (int k = 0; k < 8; ++k) word |= in[8 * i + k] << (8 * k);

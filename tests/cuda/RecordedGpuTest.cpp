@@ -22,9 +22,12 @@ private slots:
     void correctedTwinIsClean();
     void markedLinesAreNamed_data();
     void markedLinesAreNamed();
+    void checksOfCudaAloneNameTheirLines_data();
+    void checksOfCudaAloneNameTheirLines();
     void findingsGiveValuesAndWorkItems();
     void aLaterLaunchIsChecked();
     void aCrashGetsItsLine();
+    void aMisalignedStoreGetsItsLine();
     void aCrashWithoutALineIsStillReported();
     void aHangGetsItsLoop();
     void otherInputIsRefused();
@@ -115,6 +118,25 @@ void RecordedGpuTest::markedLinesAreNamed()
                        "more.h");
 }
 
+void RecordedGpuTest::checksOfCudaAloneNameTheirLines_data()
+{
+    // These cover the host's part of each check. DiagnosisTest runs the whole file on a GPU.
+    const QStringList recorded{"bad_masks",    "shifts",          "stalled_sums",
+                               "ends_of_rows", "in_library_code", "one_late_race"};
+    QTest::addColumn<MarkedKernel>("kernel");
+    for (const MarkedKernel &kernel : markedKernels("cuda/checks.cu", Api::Cuda)) {
+        if (recorded.contains(kernel.name))
+            QTest::newRow(qPrintable(kernel.name)) << kernel;
+    }
+}
+
+void RecordedGpuTest::checksOfCudaAloneNameTheirLines()
+{
+    QFETCH(MarkedKernel, kernel);
+    expectMarkedFaults(*diagnose(kernel.name, caseFile("cuda/checks.cu"), "250", kernel.options),
+                       kernel, "checks.cu");
+}
+
 void RecordedGpuTest::findingsGiveValuesAndWorkItems()
 {
     const QString file = m_box.write("plane.cu", R"(
@@ -163,7 +185,7 @@ void RecordedGpuTest::aCrashGetsItsLine()
     QCONTAINS(transcriptOf(*kwb), "CUDA_ERROR_ILLEGAL_ADDRESS");
 }
 
-void RecordedGpuTest::aCrashWithoutALineIsStillReported()
+void RecordedGpuTest::aMisalignedStoreGetsItsLine()
 {
     const QString file = writeKernel(m_box, Api::Cuda, R"(KERNEL misaligned(GLOBAL char *out) {
         *(float *)(out + 4 * ID + 1) = 1;
@@ -173,6 +195,19 @@ void RecordedGpuTest::aCrashWithoutALineIsStillReported()
     QCOMPARE(kwb->statuses(), "crash");
     QCOMPARE(kwb->status(), 1);
     QCONTAINS(transcriptOf(*kwb), "CUDA_ERROR_MISALIGNED_ADDRESS");
+    QVERIFY2(faultsOf(*kwb) == QStringList("misaligned:3"), qPrintable(transcriptOf(*kwb)));
+    QCONTAINS(transcriptOf(*kwb), "Writes 4 bytes at out[1]");
+}
+
+void RecordedGpuTest::aCrashWithoutALineIsStillReported()
+{
+    const QString file =
+        writeKernel(m_box, Api::Cuda, "KERNEL stops(GLOBAL float *out) { __trap(); }");
+    const auto kwb =
+        diagnose("stops", file, "64", {"--global", "n", "--local", "64", "--arg", "out=n:zero"});
+    QCOMPARE(kwb->statuses(), "crash");
+    QCOMPARE(kwb->status(), 1);
+    QCONTAINS(transcriptOf(*kwb), "compute-sanitizer did not run");
     QVERIFY2(faultsOf(*kwb).isEmpty(), qPrintable(transcriptOf(*kwb)));
 }
 

@@ -16,6 +16,13 @@ QStringList linesOfCaseFile(const QString &name)
     return q(readText(caseFile(name).toStdString())).split('\n');
 }
 
+QString writeAsCuda(const Sandbox &box, const QString &name)
+{
+    return box.write(name + ".cu", QString("#include \"%1\"\n#include \"%2\"\n")
+                                       .arg(caseFile("cuda/opencl_words.h"), caseFile(name))
+                                       .toUtf8());
+}
+
 std::vector<ReportedCase> reportedCases(Api api)
 {
     std::vector<ReportedCase> cases;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "support/Kwb.h"
+#include "support/Sandbox.h"
 
 // Reads the kernels in tests/cases, whose README.md gives their format, and judges their diagnoses.
 
@@ -38,6 +39,8 @@ inline constexpr const char *longLoopKernel = R"(KERNEL endless(GLOBAL u32 *out)
 
 QString caseFile(const QString &name);
 QStringList linesOfCaseFile(const QString &name);
+/// Writes a CUDA file that includes an OpenCL case, and returns its path.
+QString writeAsCuda(const Sandbox &box, const QString &name);
 /// The cases for this API that name a line.
 std::vector<ReportedCase> reportedCases(Api api);
 std::vector<MarkedKernel> markedKernels(const QString &name, Api api);

@@ -29,6 +29,8 @@ private slots:
     void onlyScalarFunctionsAreMathFunctions();
     void checksDeclineAnUnknownInstruction();
     void debugInformationNamesTheVariables();
+    void onlyHarmfulSumsAndShiftsGetChecks();
+    void aPointerThatALoopAdvancesKeepsItsBuffer();
 };
 
 namespace {
@@ -210,6 +212,44 @@ void PtxPassesTest::checksDeclineAnUnknownInstruction()
         message = error.what();
     }
     QCONTAINS(message, "has an unknown instruction, 'teleport.sync'");
+}
+
+void PtxPassesTest::onlyHarmfulSumsAndShiftsGetChecks()
+{
+    const SourceFiles sources(Program{"a.cu", R"(__global__ void k(float *x, unsigned *u, int n) {
+        float plain = 0, kahan = 0, owed = 0, root = 1, weights = 0;
+        for (int i = 0; i < n; ++i) {
+            plain += 2 * x[i];
+            float next = x[i] - owed, total = kahan + next;
+            owed = (total - kahan) - next, kahan = total;
+            root -= 0.3f * (root * root - x[0]) / root;
+            weights += expf(x[i]);
+        }
+        u[0] = u[1] << 31;
+        u[1] = u[2] << n;
+        x[0] = plain + kahan + root + weights; })"});
+    QStringList sites;
+    for (const CheckSite &site :
+         CheckedBuild::of(sources, launchOf("k"), false, architecture).code.sites) {
+        if (site.kind == CheckSite::Kind::Sum || site.kind == CheckSite::Kind::Shift)
+            sites << QString::number(site.place.line);
+    }
+    QCOMPARE(sites.join(' '), "4 11");
+}
+
+void PtxPassesTest::aPointerThatALoopAdvancesKeepsItsBuffer()
+{
+    const SourceFiles sources(Program{"a.cu", R"(__global__ void k(int *a, int *b, int n) {
+        int *walks = b, *swaps = a;
+        for (int i = 0; i < n; ++i, ++walks, swaps = swaps == a ? b : a)
+            *swaps = *walks; })"});
+    std::vector<U32> regions;
+    for (const CheckSite &site :
+         CheckedBuild::of(sources, launchOf("k"), false, architecture).code.sites) {
+        if (site.kind == CheckSite::Kind::Access)
+            regions.push_back(site.region);
+    }
+    QCOMPARE(regions, (std::vector<U32>{1, anyRegion}));
 }
 
 QTEST_GUILESS_MAIN(PtxPassesTest)

@@ -4,6 +4,7 @@
 
 #include "common/model/Lists.h"
 #include "worker/ptx/Checks.h"
+#include "worker/ptx/ParameterUses.h"
 
 namespace kwb {
 namespace {
@@ -65,7 +66,8 @@ PtxStatement withCheckedAddress(PtxStatement statement)
 {
     const auto isAddress = [](const std::string &operand) { return operand.starts_with('['); };
     if (statement.callSequence.empty())
-        *std::ranges::find_if(statement.operands, isAddress) = "[%kwb_at]";
+        *std::find_if(statement.operands.rbegin(), statement.operands.rend(), isAddress) =
+            "[%kwb_at]";
     else // The address is the call's first argument.
         std::ranges::find(statement.callSequence, "st", &PtxStatement::name)->operands[1] =
             "%kwb_at";
@@ -120,6 +122,31 @@ PtxStatement checkBounds(CheckWriter &out, const MemoryAccess &access)
                 out.siteOperand(number), access.size, region, use);
     });
     return withCheckedAddress(statement);
+}
+
+bool putCheckedCopy(CheckWriter &out)
+{
+    // cp.async [to], [from], bytes, and then how many of them are read, or whether none is.
+    const PtxStatement &statement = out.statement();
+    const PtxNames &operands = statement.operands;
+    if (statement.name() != "cp" || !(statement.has("ca") || statement.has("cg")) ||
+        operands.size() < 3)
+        return false;
+    const PtxAddress from = PtxAddress::of(statement).value();
+    if (out.function.typeOf(from.base) != "b64")
+        return false;
+    const MemoryAccess access{from.base, std::stoll(from.offset, nullptr, 0),
+                              std::stoi(operands[2], nullptr, 0)};
+    if (operands.size() < (statement.opcode.find("cache_hint") != std::string::npos ? 5U : 4U))
+        out.put("mov.pred %kwb_p, 1");
+    else if (out.output.typeOf(operands[3]) == "pred")
+        out.put("not.pred %kwb_p, {}", operands[3]);
+    else
+        out.put("mov.b32 %kwb_w, {}; setp.eq.b32 %kwb_p, %kwb_w, {}", operands[3], access.size);
+    out.put("add.s64 %kwb_at, {}, {}", access.base, access.offset);
+    out.putIf("%kwb_p", [&] { checkBounds(out, access); });
+    out.output.statements.push_back(withCheckedAddress(statement));
+    return true;
 }
 
 PtxFunction regionTestFunction(const CheckContext &context)

@@ -59,7 +59,7 @@ void putGuardedStatement(CheckWriter &out, const std::optional<MemoryAccess> &ac
         putShortFloatOperation(out);
     else if (access && access->base != "%SP")
         out.output.statements.push_back(checkBounds(out, *access));
-    else
+    else if (!putCheckedCopy(out))
         out.output.statements.push_back(callOfLibraryCopy(out).value_or(statement));
 }
 

@@ -122,7 +122,8 @@ void noteUncheckedAccess(CheckWriter &out)
         else if (name == "wmma" && !each->has("mma"))
             unchecked.insert(families.at("ldmatrix"));
         else if (each->has("async") && PtxAddress::of(*each))
-            unchecked.insert("asynchronous copies");
+            unchecked.insert(each->has("bulk") || isWhole ? "asynchronous copies"
+                                                          : "the stores of asynchronous copies");
         else if (each->callee == "malloc")
             unchecked.insert("the device's heap");
         else if (out.context.request.isOptimised && (name == "suld" || name == "sust"))

@@ -175,6 +175,9 @@ void hashStoredValue(CheckWriter &out, const PtxNames &lanes);
 /// Checks the bounds and the alignment of the access. Returns the statement changed to use the
 /// address that the check gives, which is a harmless address if the access is at fault.
 PtxStatement checkBounds(CheckWriter &out, const MemoryAccess &access);
+/// If the statement copies from global to shared memory asynchronously, appends it with a check of
+/// its source, and returns true. A copy that reads only some of its bytes is not checked.
+bool putCheckedCopy(CheckWriter &out);
 /// The function that tests an address against all regions, for accesses whose region is not known.
 PtxFunction regionTestFunction(const CheckContext &context);
 

@@ -29,7 +29,8 @@ bool accessesThroughPointer(const PtxFunction &function, const PtxModule &module
         const auto address = isLoadOrStore(each) ? PtxAddress::of(each) : std::nullopt;
         if (!address || address->base == "%SP" || each.has("local") || each.has("const") ||
             function.typeOf(address->base).empty())
-            return isAccessIntrinsic(each.callee);
+            return isAccessIntrinsic(each.callee) ||
+                   (each.name() == "cp" && each.operands.size() > 2);
         if (!origins)
             origins = addressOrigins(function, module, {});
         return !origins->contains(address->base);

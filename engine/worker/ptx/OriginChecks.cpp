@@ -323,7 +323,7 @@ void putOptimisedStatement(CheckWriter &out)
         putSelection(out);
     else if (const auto operation = hasTracedResult ? tracedOperationOf(statement) : std::nullopt)
         putTracedOperation(out, *operation, operands[0]);
-    else
+    else if (!putCheckedCopy(out))
         putOtherInstruction(out);
     if (out.context.checks.sites.size() >= 0xffff)
         throw PassDeclined("The kernel has too many instructions for the checks.");

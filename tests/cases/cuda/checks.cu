@@ -1,4 +1,5 @@
 #include <cuda_fp16.h>
+#include <cuda_pipeline.h>
 
 #define KERNEL __global__ void
 #define ID int(blockIdx.x * blockDim.x + threadIdx.x)
@@ -177,4 +178,13 @@ KERNEL one_array_twice(const float *x, float *out) // with --arg x=256 --arg out
     out[ID] = x[ID] + 1;
     if (ID == 200)
         out[ID] += either[5]; // finds race
+}
+
+KERNEL copies_ahead(const float *x, float *out) // with --arg x=256 --arg out=256
+{
+    __shared__ float tile[64];
+    __pipeline_memcpy_async(tile + ITEM, x + ID + 1, 4); // finds out-of-bounds
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    out[ID] = tile[ITEM] > 0;
 }
