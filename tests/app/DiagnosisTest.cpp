@@ -79,14 +79,15 @@ void DiagnosisTest::openClCasesAreFoundOnCudaToo()
 {
     if (m_api != Api::Cuda)
         QSKIP("This test is for CUDA only.");
+    const QString asDevice = "--build-option=-default-device";
     for (ReportedCase reported : reportedCases(Api::OpenCl)) {
         // A GPU runs all groups of a small launch at once, so that none waits for ever.
         const QString n = reported.file == "stage_relay.cl" ? "1e6" : reported.n;
         reported.advice.clear();
         queue(writeAsCuda(m_box, reported.file), n,
-              {"--watchdog", reported.kind == "timeout" ? "500ms" : "5s"},
+              {asDevice, "--watchdog", reported.kind == "timeout" ? "500ms" : "5s"},
               [reported](Kwb &kwb) { expectFault(kwb, reported); });
-        queue(writeAsCuda(m_box, reported.twin()), n, {}, expectClean);
+        queue(writeAsCuda(m_box, reported.twin()), n, {asDevice}, expectClean);
     }
     drain();
 }

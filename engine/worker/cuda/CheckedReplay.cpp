@@ -114,7 +114,7 @@ private:
                           filtered(allPtxChecks(m_request.hangs), [&](Fault each) {
                               return !contains(ruledOut, each) && !contains(laterChecks, each);
                           })};
-        runPass(coverage, m_budget.left() / 2, wholeLaunch(),
+        runPass(coverage, m_budget.left() / 2, wholeLaunch(), m_context.device().computeUnits,
                 [&](const Chunk &, const auto &outcome) {
                     m_kernel.reader().readRecords(outcome.state, outcome.records, m_request.hangs);
                     m_log.confirm(outcome.state.confirmed);
@@ -151,7 +151,7 @@ private:
                       !m_kernel.build().isFromTriton);
         Coverage coverage{Instrument::PtxTrace, {Fault::FpAbsorption}};
         m_kernel.setPurpose(CheckPurpose::Survey);
-        runPass(coverage, m_budget.left() * 2 / 3, wholeLaunch(),
+        runPass(coverage, m_budget.left() * 2 / 3, wholeLaunch(), survey.maxGroups(),
                 [&](const Chunk &chunk, const auto &outcome) {
                     if (outcome.state.stopped == 0) {
                         survey.endChunk(chunk);
@@ -197,7 +197,7 @@ private:
         const std::int64_t capacity = bytes / static_cast<std::int64_t>(sizeof(TraceRecord));
         m_kernel.setPurpose(CheckPurpose::Trace, memory.get(), static_cast<U64>(capacity));
         const std::string screenRemark = std::exchange(coverage.remark, "");
-        runPass(coverage, m_budget.left(), suspects.spans,
+        runPass(coverage, m_budget.left(), suspects.spans, 1,
                 [&](const Chunk &chunk, const auto &outcome) {
                     readTrace(outcome.state, *memory, coverage);
                     if (outcome.state.stopped == 0 && coverage.remark.empty())
@@ -222,19 +222,24 @@ private:
             *last.kernelTime += *trace.kernelTime;
     }
 
-    /// All groups of the launch, with the likeliest places of a fault first.
-    std::vector<GroupSpan> wholeLaunch(const std::vector<GroupSpan> &suspects = {}) const
+    /// All groups of the launch, with the likeliest places of a fault first. A trace, which
+    /// has `suspects`, is slow for each group. The other passes take a group on each multiprocessor
+    /// at once.
+    std::vector<GroupSpan>
+    wholeLaunch(const std::optional<std::vector<GroupSpan>> &suspects = {}) const
     {
         std::vector<GroupSpan> focus = m_request.focus;
-        append(focus, suspects);
+        append(focus, suspects.value_or(std::vector<GroupSpan>()));
         const GroupSpan whole = m_runner.whole(m_request.launch);
-        return m_runner.isChunkable(m_request.launch) ? replayOrder(whole, focus)
+        const std::int64_t edge = suspects ? 1 : m_context.device().computeUnits;
+        return m_runner.isChunkable(m_request.launch) ? replayOrder(whole, focus, edge)
                                                       : std::vector{whole};
     }
 
-    /// Runs the spans once, as far as `time` allows, and adds them to the coverage.
+    /// Runs the spans once, as far as `time` allows, and adds them to the coverage. The first
+    /// chunk has at most `firstGroups`.
     void runPass(Coverage &coverage, Milliseconds time, const std::vector<GroupSpan> &spans,
-                 const ChunkReader &read)
+                 std::int64_t firstGroups, const ChunkReader &read)
     {
         TimeBudget budget(time);
         coverage.kernel = m_launch.kernel;
@@ -242,26 +247,29 @@ private:
         m_runner.reset();
         m_runner.runBefore(m_request.launch);
         const bool risky = m_request.hangs || m_context.device().hasWatchdog != false;
-        replaySpans(m_runner, spans, budget, m_monitor, [&](const Chunk &chunk) -> std::int64_t {
-            if (m_log.hasError())
-                budget.errorFound();
-            const CheckedKernel::Outcome outcome =
-                m_kernel.run(chunk, std::clamp(budget.left(), Milliseconds(100),
-                                               risky ? maxTimeOfRiskyChunk : Milliseconds::max()));
-            coverage.kernelTime = coverage.kernelTime.value_or(Milliseconds()) + outcome.time;
-            const std::int64_t maxGroups = read(chunk, outcome);
-            if (outcome.state.stopped != 0 && !budget.isSpent() && !m_request.hangs)
-                coverage.remark =
-                    "With the checks, a chunk could have set off the driver's watchdog.";
-            if (outcome.state.stopped != 0 || !coverage.remark.empty())
-                return 0;
-            coverage.groups += chunk.groups();
-            // The inserted code identifies each thread of a chunk by a 32-bit index, which limits
-            // the size of a chunk.
-            return m_request.hangs ? 0
-                                   : std::min(maxGroups, std::numeric_limits<std::int32_t>::max() /
-                                                             volume(m_launch.local));
-        });
+        replaySpans(
+            m_runner, spans, firstGroups, budget, m_monitor,
+            [&](const Chunk &chunk) -> std::int64_t {
+                if (m_log.hasError())
+                    budget.errorFound();
+                const CheckedKernel::Outcome outcome = m_kernel.run(
+                    chunk, std::clamp(budget.left(), Milliseconds(100),
+                                      risky ? maxTimeOfRiskyChunk : Milliseconds::max()));
+                coverage.kernelTime = coverage.kernelTime.value_or(Milliseconds()) + outcome.time;
+                const std::int64_t maxGroups = read(chunk, outcome);
+                if (outcome.state.stopped != 0 && !budget.isSpent() && !m_request.hangs)
+                    coverage.remark =
+                        "With the checks, a chunk could have set off the driver's watchdog.";
+                if (outcome.state.stopped != 0 || !coverage.remark.empty())
+                    return 0;
+                coverage.groups += chunk.groups();
+                // The inserted code identifies each thread of a chunk by a 32-bit index, which
+                // limits the size of a chunk.
+                return m_request.hangs
+                           ? 0
+                           : std::min(maxGroups, std::numeric_limits<std::int32_t>::max() /
+                                                     volume(m_launch.local));
+            });
         if (!coverage.isComplete() && coverage.remark.empty())
             coverage.remark = m_request.hangs ? "Only the work-group that timed out was run again."
                                               : budget.whySpent();

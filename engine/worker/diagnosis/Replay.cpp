@@ -4,10 +4,12 @@
 
 namespace kwb {
 
-std::vector<GroupSpan> replayOrder(const GroupSpan &whole, const std::vector<GroupSpan> &focus)
+std::vector<GroupSpan> replayOrder(const GroupSpan &whole, const std::vector<GroupSpan> &focus,
+                                   std::int64_t edge)
 {
     std::vector<GroupSpan> wanted = focus;
-    wanted.insert(wanted.end(), {{whole.launch, 0, 1}, {whole.launch, whole.count - 1, 1}, whole});
+    wanted.insert(wanted.end(),
+                  {{whole.launch, 0, edge}, {whole.launch, whole.count - edge, edge}, whole});
     std::vector<GroupSpan> order;
     for (const GroupSpan &span : wanted) {
         if (span.launch != whole.launch)
@@ -33,18 +35,17 @@ void replay(const GroupRunner &runner, int launch, const std::vector<GroupSpan> 
 {
     const GroupSpan whole = runner.whole(launch);
     replaySpans(runner, runner.isChunkable(launch) ? replayOrder(whole, focus) : std::vector{whole},
-                budget, monitor, examine);
+                1, budget, monitor, examine);
 }
 
 void replaySpans(const GroupRunner &runner, const std::vector<GroupSpan> &spans,
-                 const TimeBudget &budget, Monitor &monitor,
+                 std::int64_t maxGroups, const TimeBudget &budget, Monitor &monitor,
                  const std::function<std::int64_t(const Chunk &)> &examine)
 {
     std::int64_t total = 0;
     for (const GroupSpan &span : spans)
         total += span.count;
     std::int64_t examined = 0;
-    std::int64_t maxGroups = 1;
     for (const GroupSpan &span : spans) {
         ChunkPlanner planner = runner.plannerFor(span);
         for (std::int64_t done = 0; done < span.count;) {

@@ -7,7 +7,9 @@ namespace kwb {
 
 /// Returns spans that cover the launch `whole` once, with the likeliest places of a fault first:
 /// the spans in `focus`, then the first and the last group, which handle the edges, then the rest.
-std::vector<GroupSpan> replayOrder(const GroupSpan &whole, const std::vector<GroupSpan> &focus);
+/// A device that runs many groups in the time of one can take `edge` groups at each end.
+std::vector<GroupSpan> replayOrder(const GroupSpan &whole, const std::vector<GroupSpan> &focus,
+                                   std::int64_t edge = 1);
 
 /// Cuts a launch into chunks of consecutive work-groups, and passes them to `examine` in the order
 /// of replayOrder(), until the budget is spent. `examine` must run the chunk, and return the most
@@ -17,9 +19,9 @@ void replay(const GroupRunner &runner, int launch, const std::vector<GroupSpan> 
             const TimeBudget &budget, Monitor &monitor,
             const std::function<std::int64_t(const Chunk &)> &examine);
 /// Like replay(), but for just these spans, in their order. A launch that cannot run in parts must
-/// be a single span.
+/// be a single span. The first chunk has at most `maxGroups`.
 void replaySpans(const GroupRunner &runner, const std::vector<GroupSpan> &spans,
-                 const TimeBudget &budget, Monitor &monitor,
+                 std::int64_t maxGroups, const TimeBudget &budget, Monitor &monitor,
                  const std::function<std::int64_t(const Chunk &)> &examine);
 
 } // namespace kwb

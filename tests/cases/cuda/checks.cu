@@ -38,7 +38,7 @@ __device__ float largest_of_eight(unsigned mask, float v)
     }
     return v;
 }
-KERNEL sound_masks(const float *x, float *out, int n)
+KERNEL sound_masks(const float *x, float *out, int n) // with --arg x=256
 {
     unsigned eight = __ballot_sync(~0u, LANE < 8), inside = __ballot_sync(~0u, ID < n);
     float v = x[ID], total = v;
