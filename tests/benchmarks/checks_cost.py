@@ -1,6 +1,6 @@
 """checks_cost.py KWB DEVICE LIST: compares the time of kernels with the checks in them with their plain time.
 
-Each line of the file LIST has a target and its options, as for `kwb run`, with paths relative to that file.
+Each line of the file LIST has a target and its options, as for `kwb diagnose`, with paths relative to that file.
 The checked time is that of the first instrument that reports one. A second, if any, is the search for races.
 """
 
@@ -16,8 +16,8 @@ if "/" in KWB:
     KWB = Path(KWB).resolve()
 
 
-def point_of(command, arguments):
-    done = subprocess.run([KWB, command, *arguments, "--device", DEVICE, "--json"], cwd=LIST.parent,
+def diagnose(arguments):
+    done = subprocess.run([KWB, "diagnose", *arguments, "--device", DEVICE, "--json"], cwd=LIST.parent,
                           capture_output=True, text=True)
     if not done.stdout:
         sys.exit(done.stderr)
@@ -26,8 +26,8 @@ def point_of(command, arguments):
 
 ratios = []
 for line in filter(str.strip, LIST.read_text().splitlines()):
-    point = point_of("diagnose", shlex.split(line))
-    plain = point_of("run", shlex.split(line) + ["--samples", "3"])["kernel_ms"]
+    point = diagnose(shlex.split(line))
+    plain = point["kernel_ms"]
     timed = [each for each in point["coverage"] if each.get("checked_kernel_ms") is not None]
     if not plain or not timed or timed[0]["groups"] != timed[0]["groups_in_all"]:
         print(f"{line}\n    left out: not every group was checked ({point['status']})", flush=True)

@@ -6,6 +6,7 @@
 #include "worker/cuda/RecordedTrails.h"
 #include "worker/cuda/Survey.h"
 #include "worker/diagnosis/Replay.h"
+#include "worker/execution/WorkError.h"
 #include "worker/ptx/ValueAnalyses.h"
 
 #include <fmt/core.h>
@@ -45,7 +46,7 @@ public:
         Coverage trace{
             Instrument::PtxTrace, {Fault::BarrierDivergence, Fault::Race}, m_launch.kernel};
         const Survey::Suspects suspects =
-            m_request.hangs ? Survey::Suspects{{}, true} : survey(trace);
+            m_request.hangs ? Survey::Suspects{{}, true} : surveyIfItFits(trace);
         if (m_kernel.build().isFromTriton) {
             trace.ran = false;
             trace.remark =
@@ -171,7 +172,7 @@ private:
                                 "look for unwritten-output.");
         }
 
-        Survey::Suspects suspects = survey.suspects();
+        Survey::Suspects suspects = survey.finish();
         if (!suspects.needsWholeLaunch) {
             trace.groups = coverage.groups;
             trace.remark = coverage.isComplete() ? "" : coverage.remark;
@@ -180,6 +181,19 @@ private:
         }
         m_coverage.push_back(std::move(coverage));
         return suspects;
+    }
+
+    Survey::Suspects surveyIfItFits(Coverage &trace)
+    {
+        try {
+            return survey(trace);
+        } catch (const WorkError &error) {
+            if (error.failure().status != Status::OutOfMemory)
+                throw;
+        }
+        noteNotChecked(Instrument::PtxChecks, {Fault::UnwrittenOutput, Fault::FpAbsorption},
+                       "The GPU has too little free memory for these checks.");
+        return {{}, true};
     }
 
     void traceSuspects(Survey::Suspects suspects, Coverage &coverage)

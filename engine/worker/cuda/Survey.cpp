@@ -196,9 +196,10 @@ void Survey::endChunk(const Chunk &chunk)
     m_threadsRun += chunk.groups() * volume(m_launch.local);
 }
 
-Survey::Suspects Survey::suspects()
+Survey::Suspects Survey::finish()
 {
     readResults();
+    m_stateMemory->clear();
     // A thread that ended in library code was not compared with the rest of its block.
     Suspects suspects{{},
                       m_state.suspects == 0 || m_state.crossesBlocks != 0 ||

@@ -30,9 +30,10 @@ public:
 
     /// Call this after each chunk that ran to its end.
     void endChunk(const Chunk &chunk);
-    Suspects suspects();
     /// Logs the outputs whose last elements were never written. All blocks must have run.
     void reportTails(FaultLog &log);
+    /// Ends the survey, after which the kernel no longer refers to its memory.
+    Suspects finish();
 
 private:
     /// Regions whose memory overlaps, and which therefore share their shadow cells.
