@@ -19,13 +19,8 @@ using Kind = NodeKind;
 
 AddressSpace spaceOf(QualType type)
 {
-    static const std::map<LangAS, AddressSpace> spaces = {
-        {LangAS::opencl_global, AddressSpace::Global},
-        {LangAS::opencl_constant, AddressSpace::Constant},
-        {LangAS::opencl_local, AddressSpace::Local},
-        {LangAS::opencl_generic, AddressSpace::Generic}};
-    const auto found = spaces.find(type.getAddressSpace());
-    return found != spaces.end() ? found->second : AddressSpace::Private;
+    const std::string name = Qualifiers::getAddrSpaceAsString(type.getAddressSpace());
+    return fromName<AddressSpace>(name).value_or(AddressSpace::Private);
 }
 
 Kind kindOf(const Stmt &statement)
@@ -93,6 +88,8 @@ private:
     {
         if (const auto *vector = type->getAs<VectorType>())
             return simpleName(vector->getElementType()) + std::to_string(vector->getNumElements());
+        if (const auto *atomic = type->getAs<AtomicType>())
+            return "atomic_" + simpleName(atomic->getValueType());
         if (const auto *enumeration = type->getAs<EnumType>())
             return enumeration->getDecl()->isComplete()
                        ? simpleName(enumeration->getDecl()->getIntegerType().getCanonicalType())
@@ -202,7 +199,7 @@ private:
     void addMembers(const DeclContext &scope, NodeId parent)
     {
         for (const Decl *member : scope.decls()) {
-            if (!member->isImplicit() &&
+            if ((!member->isImplicit() || isa<FieldDecl>(member)) &&
                 m_sources.isWrittenInMainFile(m_sources.getExpansionLoc(member->getLocation())))
                 addDeclaration(*member, parent);
         }
@@ -228,6 +225,7 @@ private:
                 addNode(variable->getInit(), id);
         } else if (const auto *field = dyn_cast<FieldDecl>(&declaration)) {
             node.kind = Kind::Field;
+            node.isImplicit = field->isImplicit(); // as for a union without a name
             if (!field->getParent()->isInvalidDecl() && !field->getParent()->isDependentType())
                 node.integer = static_cast<std::int64_t>(m_context.getFieldOffset(field) / 8);
         } else if (const auto *alias = dyn_cast<TypedefNameDecl>(&declaration)) {
@@ -492,7 +490,7 @@ void parse(SyntaxTree &tree, const SyntaxRequest &request,
 {
     Parsing action(tree);
     run(action, tree, request, arguments);
-    includeSemicolons(tree);
+    completeRanges(tree);
 }
 
 } // namespace kwb

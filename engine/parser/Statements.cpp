@@ -2,9 +2,24 @@
 
 #include "common/model/CodeText.h"
 
+#include <algorithm>
 #include <map>
 
 namespace kwb {
+namespace {
+
+/// Extends the range over the next token, if that is the `wanted` one.
+void includeNext(char wanted, const std::string &code, TextRange &range)
+{
+    constexpr const char *blanks = " \t\r\n\f\v";
+    std::size_t next = code.find_first_not_of(blanks, range.end);
+    while (next != code.npos && code[next] == '#') // A directive, such as #line.
+        next = code.find_first_not_of(blanks, code.find('\n', next));
+    if (next != code.npos && code[next] == wanted)
+        range.end = static_cast<int>(next) + 1;
+}
+
+} // namespace
 
 std::optional<NodeKind> kindOfClass(std::string_view name)
 {
@@ -29,22 +44,22 @@ std::optional<NodeKind> kindOfClass(std::string_view name)
     return found != kinds.end() ? std::optional(found->second) : std::nullopt;
 }
 
-void includeSemicolons(SyntaxTree &tree)
+void completeRanges(SyntaxTree &tree)
 {
     using enum NodeKind;
     const std::string code = blankComments(tree.text);
     for (auto node = tree.nodes.rbegin(); node != tree.nodes.rend(); ++node) {
         for (const NodeId part : node->children)
             node->range.end = std::max(node->range.end, tree[part].range.end);
-        if (node->kind != ExpressionStatement && node->kind != Do && node->kind != Assembly &&
-            (node->kind < Goto || node->kind > Return))
-            continue;
-        constexpr const char *blanks = " \t\r\n\f\v";
-        std::size_t next = code.find_first_not_of(blanks, node->range.end);
-        while (next != code.npos && code[next] == '#') // A directive, such as #line.
-            next = code.find_first_not_of(blanks, code.find('\n', next));
-        if (next != code.npos && code[next] == ';')
-            node->range.end = static_cast<int>(next) + 1;
+        if (node->kind == Cast && tree.types[node->type].kind == TypeKind::Vector) {
+            const auto begin = code.begin() + node->range.begin;
+            const auto end = code.begin() + node->range.end;
+            if (std::count(begin, end, '(') > std::count(begin, end, ')'))
+                includeNext(')', code, node->range);
+        }
+        if (node->kind == ExpressionStatement || node->kind == Do || node->kind == Assembly ||
+            (node->kind >= Goto && node->kind <= Return))
+            includeNext(';', code, node->range);
     }
 }
 

@@ -7,7 +7,8 @@ namespace kwb {
 /// The kind of node for one of Clang's classes of statements, if the class alone decides it.
 std::optional<NodeKind> kindOfClass(std::string_view name);
 
-/// Extends each statement's range to its semicolon, which Clang leaves out.
-void includeSemicolons(SyntaxTree &tree);
+/// Extends ranges over what Clang leaves out: a statement's semicolon, and the last parenthesis of
+/// `(float4)(0)`.
+void completeRanges(SyntaxTree &tree);
 
 } // namespace kwb

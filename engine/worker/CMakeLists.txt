@@ -18,8 +18,10 @@ kwb_library(kwb_profile FOLDERS profile
 
 kwb_library(kwb_server FOLDERS server PUBLIC kwb_diagnosis kwb_profile)
 
+kwb_library(kwb_checks FOLDERS checks PUBLIC kwb_faults kwb_syntax)
+
 kwb_library(kwb_opencl FOLDERS opencl
-    PUBLIC kwb_diagnosis kwb_pause kwb_profile kwb_ptx kwb_syntax OpenCL::OpenCL
+    PUBLIC kwb_checks kwb_diagnosis kwb_pause kwb_profile kwb_ptx kwb_syntax OpenCL::OpenCL
     PRIVATE Qt6::Core)
 target_compile_definitions(kwb_opencl PRIVATE KWB_OCLGRIND_ICD="${KWB_OCLGRIND_ICD}")
 

@@ -96,6 +96,13 @@ extern "C" __global__ void k(float4 *out) {
         QCOMPARE(tree.functionsReachedFrom(tree.kernelNamed("k")).size(), 2U);
     }
 
+    void includesTheLastParenthesisOfASplat()
+    {
+        const SyntaxTree tree =
+            parseWithClang({false, "k.cl", "float4 f() { return -(float4)( (1) ); }"});
+        QCOMPARE(textsOf(tree, NodeKind::Return), "return -(float4)( (1) );");
+    }
+
     void listsWarnings()
     {
         const SyntaxTree tree =

@@ -47,6 +47,14 @@ bool isThorough(const Coverage &coverage)
 std::string completenessText(const std::vector<Coverage> &coverage)
 {
     std::vector<Coverage> thorough = filtered(coverage, isThorough);
+    // The simulator looks for everything that the checks on an OpenCL device do.
+    const auto isOnDevice = [](const Coverage &each) {
+        return each.instrument == Instrument::SourceChecks;
+    };
+    const std::vector<Coverage> onDevice = filtered(thorough, isOnDevice);
+    const bool isDeviceComplete =
+        !onDevice.empty() && std::ranges::all_of(onDevice, &Coverage::isComplete);
+    std::erase_if(thorough, isOnDevice);
     if (thorough.empty() || contains(thorough, false, &Coverage::ran))
         return "Not every check could run, so there may be more faults.";
     std::erase_if(thorough, std::mem_fn(&Coverage::isComplete));
@@ -55,6 +63,10 @@ std::string completenessText(const std::vector<Coverage> &coverage)
     const Coverage least = std::ranges::min(thorough, {}, [](const Coverage &each) {
         return static_cast<double>(each.groups) / static_cast<double>(each.totalGroups);
     });
+    if (isDeviceComplete)
+        return fmt::format("The checks on the device covered all work-groups, but the simulator, "
+                           "which finds races, only {} of '{}'.",
+                           groupsText(least), least.kernel);
     return fmt::format("Some checks covered only {} of '{}'.", groupsText(least), least.kernel);
 }
 

@@ -1,11 +1,13 @@
 #include "control/studies/DiagnosticPasses.h"
 
 #include "common/model/Lists.h"
+#include "common/model/SourceChecks.h"
 #include "common/model/StepFormula.h"
 #include "common/model/Text.h"
 #include "control/studies/CoverageText.h"
 #include "control/studies/ExaminedSteps.h"
 #include "control/studies/GuessNotes.h"
+#include "control/studies/MergedFindings.h"
 
 #include <fmt/core.h>
 
@@ -19,7 +21,7 @@ constexpr Milliseconds maxHangTime{6000};
 bool isPerLaunch(Instrument instrument)
 {
     return instrument == Instrument::Snapshot || instrument == Instrument::Oclgrind ||
-           instrument == Instrument::PtxChecks;
+           instrument == Instrument::PtxChecks || instrument == Instrument::SourceChecks;
 }
 
 /// Whether the finding is a symptom: a bad output element or a crash in a kernel, either of which
@@ -98,6 +100,8 @@ void DiagnosticPasses::addPasses(std::optional<std::int64_t> step)
         m_pending.push_back({Instrument::Locator});
     m_pending.push_back({Instrument::Patterns});
     for (int launch = 0; launch < std::ssize(m_request.plan.launches); ++launch) {
+        if (!cuda && !m_request.plan.program.isBinary())
+            m_pending.push_back({Instrument::SourceChecks, launch});
         if (!cuda && launch > 0 && !m_request.plan.program.isBinary())
             m_pending.push_back({Instrument::Snapshot, launch});
         m_pending.push_back({cuda ? Instrument::PtxChecks : Instrument::Oclgrind, launch});
@@ -136,12 +140,14 @@ Milliseconds DiagnosticPasses::timeFor(const Pass &pass) const
         (m_request.budget.time - m_spent) / static_cast<double>(1 + laterSteps);
     if (pass.instrument == Instrument::Sanitizer)
         return left / 2;
-    if (pass.instrument != Instrument::Oclgrind && pass.instrument != Instrument::PtxChecks)
+    if (!isPerLaunch(pass.instrument) || pass.instrument == Instrument::Snapshot)
         return left / 5;
     const double sanitizerShare = m_device.api == Api::Cuda ? 0.5 : 0;
     const auto launchesLeft =
         static_cast<double>(std::ssize(m_request.plan.launches) - pass.launch);
     const Milliseconds share = 0.95 * left / (launchesLeft + sanitizerShare);
+    if (pass.instrument == Instrument::SourceChecks)
+        return share / 2;
     return hangs(pass) ? std::min(share, maxHangTime) : share;
 }
 
@@ -187,6 +193,8 @@ std::optional<Task> DiagnosticPasses::next()
             whyNot = "It is slow to start, and the step's error was found without it.";
         else if (m_hungGroup && pass.launch > m_hungGroup->launch)
             whyNot = "An earlier launch does not finish.";
+        else if (pass.instrument == Instrument::SourceChecks)
+            whyNot = whyNoSourceChecks(pass);
         else if (pass.instrument == Instrument::Patterns &&
                  2 * m_point.timing->kernel / static_cast<double>(m_allSteps.steps.count) >
                      timeFor(pass))
@@ -214,9 +222,25 @@ std::optional<Task> DiagnosticPasses::next()
     return std::nullopt;
 }
 
+/// Nothing can stop a checked OpenCL kernel, which takes several times as long as the plain one.
+std::string DiagnosticPasses::whyNoSourceChecks(const Pass &pass) const
+{
+    constexpr double slowdown = 20;
+    if (hangs(pass) || m_point.status == Status::Timeout)
+        return "They need a launch that finishes.";
+    const bool isRisky = m_device.type != DeviceType::Cpu && m_device.hasWatchdog != false &&
+                         m_point.timing &&
+                         slowdown * m_point.timing->longestChunk >
+                             m_request.options.watchdog.value_or(Milliseconds::max());
+    return isRisky ? "With them, a chunk could set off the driver's watchdog." : "";
+}
+
 void DiagnosticPasses::report(Reply reply, Milliseconds wallTime)
 {
     const Pass pass = m_pending.front();
+    // A slow compiler must not take the simulator's time.
+    if (pass.instrument == Instrument::SourceChecks)
+        wallTime = std::min(wallTime, timeFor(pass));
     m_pending.pop_front();
     // Running up to a step is no check, and takes as long as it took in the plain run.
     m_spent += pass.beginsStep() ? Milliseconds() : wallTime;
@@ -235,6 +259,11 @@ void DiagnosticPasses::report(Reply reply, Milliseconds wallTime)
     append(m_point.coverage, diagnosis.coverage);
     m_hasUncheckedAccesses = m_hasUncheckedAccesses || diagnosis.hasUncheckedAccesses;
     m_snapshot = std::move(diagnosis.snapshot);
+    if (pass.instrument == Instrument::SourceChecks)
+        std::swap(m_foundOnDevice, diagnosis.findings);
+    else if (pass.instrument == Instrument::Oclgrind)
+        diagnosis.findings =
+            mergedFindings(std::exchange(m_foundOnDevice, {}), std::move(diagnosis.findings));
     for (Finding &finding : diagnosis.findings)
         addFinding(std::move(finding), pass.instrument);
 }
@@ -250,7 +279,7 @@ void DiagnosticPasses::takeTrails(const Pass &pass, const Diagnosis &diagnosis)
         pass.instrument == Instrument::SourceChecks ? diagnosis.findings : std::vector<Finding>());
     for (std::size_t i = 0; i < std::min(asked.size(), diagnosis.withTrails.size()); ++i) {
         const Finding &traced = diagnosis.withTrails[i];
-        for (Finding &known : m_findings) {
+        for (Finding &known : m_foundOnDevice) {
             if (known.trail.empty() && known.message.starts_with(asked[i].message) &&
                 std::tie(known.file, known.line, known.workItem, known.step) ==
                     std::tie(traced.file, traced.line, traced.workItem, pass.step)) {
@@ -279,7 +308,10 @@ void DiagnosticPasses::handleFailure(const Pass &pass, const Failure &failure)
     const Finding &why = failure.findings[0];
     std::string text = why.message;
     if (failure.status == Status::BuildError)
-        text = "It cannot build the source: " + text + (text.ends_with('.') ? "" : ".");
+        text = (pass.instrument == Instrument::SourceChecks
+                    ? "The driver cannot build the source with them: "
+                    : "It cannot build the source: ") +
+               text + (text.ends_with('.') ? "" : ".");
     else if (failure.status == Status::LaunchError || failure.status == Status::OutOfMemory)
         text += why.advice.empty() ? "" : ' ' + why.advice;
 
@@ -306,6 +338,8 @@ void DiagnosticPasses::noteNotRun(Point &point, const Pass &pass, std::string wh
         coverage.checks = {Fault::Uninitialised, Fault::OutOfBounds};
     else if (pass.instrument == Instrument::Sanitizer)
         coverage.checks = {Fault::OutOfBounds, Fault::Race};
+    else if (pass.instrument == Instrument::SourceChecks)
+        coverage.checks = allSourceChecks();
     if (isPerLaunch(pass.instrument))
         coverage.kernel = m_request.plan.launches[pass.launch].kernel;
     coverage.step = pass.step;
@@ -358,6 +392,12 @@ void DiagnosticPasses::addFinding(Finding finding, Instrument instrument)
 
 Point DiagnosticPasses::result() const
 {
+    if (!m_foundOnDevice.empty()) { // The simulator has not run since they were found.
+        DiagnosticPasses settled = *this;
+        for (Finding &finding : std::exchange(settled.m_foundOnDevice, {}))
+            settled.addFinding(std::move(finding), Instrument::SourceChecks);
+        return settled.result();
+    }
     Point point = m_point;
     for (const Pass &pass : m_pending)
         noteNotRun(point, pass, "The diagnosis was stopped.");

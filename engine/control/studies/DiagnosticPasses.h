@@ -52,6 +52,7 @@ private:
     Milliseconds timeFor(const Pass &pass) const;
     bool hangs(const Pass &pass) const { return m_hungGroup && m_hungGroup->launch == pass.launch; }
     bool needsSanitizer(const Pass &pass) const;
+    std::string whyNoSourceChecks(const Pass &pass) const;
     void noteNotRun(Point &point, const Pass &pass, std::string why) const;
     void takeTrails(const Pass &pass, const Diagnosis &diagnosis);
     void handleFailure(const Pass &pass, const Failure &failure);
@@ -67,6 +68,7 @@ private:
     bool m_hasUncheckedAccesses = false;    ///< see Diagnosis
     Milliseconds m_spent{};
     std::vector<Finding> m_findings;
+    std::vector<Finding> m_foundOnDevice; ///< wait to be merged with those of the simulator
 };
 
 } // namespace kwb

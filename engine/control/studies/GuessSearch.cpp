@@ -28,7 +28,8 @@ bool changesWorkGroupSize(const Revision &revision)
 bool wasThorough(const Point &outcome, const Revision &revision)
 {
     return std::ranges::all_of(outcome.coverage, [&](const Coverage &each) {
-        return each.ran && (each.groups > 0 || !changesWorkGroupSize(revision));
+        return each.instrument == Instrument::SourceChecks ||
+               (each.ran && (each.groups > 0 || !changesWorkGroupSize(revision)));
     });
 }
 

@@ -1,5 +1,6 @@
 #include "worker/faults/FaultLog.h"
 
+#include "common/model/IndexRanges.h"
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 
@@ -7,14 +8,6 @@
 
 namespace kwb {
 namespace {
-
-void extendRange(std::optional<IndexRange> &range, const std::optional<IndexRange> &by)
-{
-    if (range && by)
-        range = {std::min(range->lowest, by->lowest), std::max(range->highest, by->highest)};
-    else if (by)
-        range = by;
-}
 
 /// Orders faults from causes to consequences. Bad memory contents can make any arithmetic go wrong,
 /// so they come first. Integer faults share a rank with bad accesses and keep the order in which

@@ -111,6 +111,13 @@ FaultMessage outsideInnerArray(const Region &region, std::int64_t index, std::in
             "index. To index all rows as one array, use a pointer to the first element."};
 }
 
+FaultMessage outsideVector(std::int64_t index, std::int64_t lanes, bool write)
+{
+    return {fmt::format("{} component {} of a vector that has {} components.",
+                        write ? "Writes" : "Reads", index, lanes),
+            "Limit the index."};
+}
+
 FaultMessage misaligned(const Region &region, std::int64_t offset, std::int64_t size,
                         std::int64_t alignment, bool write)
 {

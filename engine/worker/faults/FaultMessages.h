@@ -38,10 +38,13 @@ FaultMessage outsideImage(const Region &region, const Extent &pixel, bool write)
 /// Describes an index outside an array that is nested in `region`, such as a row or a member.
 FaultMessage outsideInnerArray(const Region &region, std::int64_t index, std::int64_t length,
                                bool write);
+FaultMessage outsideVector(std::int64_t index, std::int64_t lanes, bool write);
 FaultMessage misaligned(const Region &region, std::int64_t offset, std::int64_t size,
                         std::int64_t alignment, bool write);
 /// Describes a read of memory that was never written. `what` names the memory, like "tile[3]".
 FaultMessage uninitialised(const std::string &what, bool inLocalMemory);
+/// A count of this many times the width is taken for a bit position or a hash, not for a mistake.
+constexpr std::int64_t farBeyondWidth = 8;
 /// Describes a shift by a count outside [0, width). With `needs64Bits`, the result is then widened.
 FaultMessage badShift(Api api, const std::string &value, std::string_view operation,
                       std::int64_t count, std::int64_t width, bool needs64Bits);

@@ -1,6 +1,7 @@
 #include "worker/oclgrind/ArithmeticChecks.h"
 
-#include <fmt/core.h>
+#include "worker/faults/FaultMessages.h"
+
 #include <llvm/IR/Instructions.h>
 
 #include <cmath>
@@ -104,10 +105,8 @@ void checkDomain(const Step &step, LaneTaints &taints)
         const std::array<double, 3> operands = operandsAt(step, lane);
         if (domain.excludes(operands, step.site.isUnsigned) &&
             !step.taintPool.isGarbage(taints[lane]))
-            taints[lane] |= step.reportIfUsed(domain.fault, [&] {
-                return FaultMessage{step.site.operation.text(operands) + domain.problem,
-                                    domain.advice, domain.severity};
-            });
+            taints[lane] |= step.reportIfUsed(
+                domain.fault, [&] { return domain.describe(step.site.operation.text(operands)); });
     }
 }
 
@@ -118,10 +117,7 @@ void checkLaneIndex(const Step &step, LaneTaints &taints)
     const std::int64_t lanes = laneCount(step.instruction.getOperand(0));
     if (index >= 0 && index < lanes)
         return;
-    step.report(Fault::OutOfBounds,
-                {fmt::format("{} component {} of a vector that has {} components.",
-                             writes ? "Writes" : "Reads", index, lanes),
-                 "Limit the index."});
+    step.report(Fault::OutOfBounds, outsideVector(index, lanes, writes));
     taints[0] |= TaintPool::reported;
 }
 

@@ -11,9 +11,6 @@
 namespace kwb {
 namespace {
 
-/// A count of this many times the width is taken for a bit position or a hash, not for a mistake.
-constexpr std::int64_t farBeyondWidth = 8;
-
 /// Returns a shift's count before Clang's masking instruction, named "shl.mask" or "shr.mask".
 const llvm::Value *unmaskedCount(const llvm::Instruction &shift)
 {

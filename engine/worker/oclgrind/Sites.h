@@ -1,8 +1,8 @@
 #pragma once
 
+#include "worker/faults/FunctionDomain.h"
 #include "worker/faults/Operation.h"
 #include "worker/faults/SourceFiles.h"
-#include "worker/oclgrind/FunctionDomain.h"
 
 #include <deque>
 #include <unordered_map>

@@ -118,6 +118,15 @@ std::string chunkPrelude(const LaunchPlan &launch, OffsetUnit unit)
                                                        global[2], groups[0], groups[1], groups[2]);
 }
 
+std::string preludeForExpanded(std::string_view text, const LaunchPlan &launch, OffsetUnit unit)
+{
+    for (const char *name : {"get_global_size", "get_num_groups", "get_global_linear_id"}) {
+        if (findToken(text, name) != text.npos)
+            return chunkPrelude(launch, unit);
+    }
+    return positionPrelude(launch, unit);
+}
+
 Wrapping probeWrapping(const LaunchPlan &launch, OffsetUnit unit)
 {
     // The marker kernels have a parameter, since NVIDIA's driver cannot build a kernel without

@@ -17,6 +17,10 @@ OffsetUnit offsetUnit(const LaunchPlan &launch, const Device &device);
 /// The complete prelude, which holds the size of the launch as constants.
 std::string chunkPrelude(const LaunchPlan &launch, OffsetUnit unit);
 
+/// The prelude for a text whose macros are expanded. It holds the size of the launch only if the
+/// text asks for that, so that one build usually serves all sizes.
+std::string preludeForExpanded(std::string_view text, const LaunchPlan &launch, OffsetUnit unit);
+
 /// OpenCL C to compile before and after a program.
 struct Wrapping {
     std::string before;

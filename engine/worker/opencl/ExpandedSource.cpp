@@ -126,6 +126,8 @@ SyntaxTree expandedTree(Context &context, const Program &program)
     const Program plain = withPreprocessorOptionsAsText(program);
     SyntaxRequest request = syntaxRequestFor(plain, Api::OpenCl);
     request.expandsMacros = true;
+    if (!context.device().hasDouble)
+        request.options.emplace_back("-cl-ext=-cl_khr_fp64,-__opencl_c_fp64");
     if (const std::set<std::string> names = namesToAskFor(request); !names.empty())
         request.prelude.insert(0, deviceMacros(context, plain, names));
     SyntaxTree tree = parseWithClang(request);

@@ -2,7 +2,9 @@
 
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
+#include "worker/diagnosis/SourceChecker.h"
 #include "worker/opencl/AddressableMemory.h"
+#include "worker/opencl/CheckedLaunch.h"
 #include "worker/opencl/ChunkPrelude.h"
 #include "worker/opencl/CountedOpenCl.h"
 #include "worker/opencl/DriverProbe.h"
@@ -22,7 +24,7 @@ namespace kwb {
 namespace {
 
 /// An open OpenCL device, with its command queue and its cache of built programs.
-class OpenClContext : public Context
+class OpenClContext : public Context, public SourceChecker
 {
 public:
     OpenClContext(Device device, const cl::Device &handle)
@@ -147,6 +149,27 @@ public:
         return guarded([&] { return m_driverProbe.notes(status); });
     }
 
+    Diagnosis checkSource(Monitor &monitor, const Diagnose &request) override
+    {
+        return checkOnDevice(*this, monitor, request);
+    }
+
+    std::unique_ptr<Kernel> buildRewritten(const Program &given, const LaunchPlan &launch,
+                                           const Signature &signature, bool chunkable,
+                                           const std::vector<BoundArgument> &furtherArguments)
+    {
+        const auto analysis = m_variables.analyse(given);
+        const Wrapping wrapping{
+            chunkable ? preludeForExpanded(given.text, launch, offsetUnit(launch, m_device)) : ""};
+        auto kernel = std::make_unique<OpenClKernel>(
+            m_device, m_driverProbe, m_queue,
+            m_compiler.kernel(analysis->program, wrapping, launch.kernel), signature, launch,
+            chunkable, given.form);
+        kernel->setVariables(analysis);
+        kernel->setArgumentsFrom(signature.parameters.size(), furtherArguments);
+        return kernel;
+    }
+
 private:
     /// Returns the source text to put around the program so that it can run in chunks. That is
     /// `withSizes` if the program asks for the size of the launch, and otherwise `probe`, which
@@ -177,6 +200,17 @@ private:
 };
 
 } // namespace
+
+std::unique_ptr<Kernel> buildRewritten(Context &context, const Program &program,
+                                       const LaunchPlan &launch, const Signature &signature,
+                                       bool chunkable,
+                                       const std::vector<BoundArgument> &furtherArguments)
+{
+    return guarded([&] {
+        return static_cast<OpenClContext &>(context).buildRewritten(program, launch, signature,
+                                                                    chunkable, furtherArguments);
+    });
+}
 
 void OpenClBackend::bypassCompilerCache()
 {

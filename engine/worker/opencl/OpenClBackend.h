@@ -18,4 +18,12 @@ public:
     Diagnosis examine(Monitor &monitor, const Diagnose &request) override;
 };
 
+/// Builds a launch's kernel from a program whose macros are expanded, in a context that an
+/// OpenClBackend has opened. The kernel has the parameters of `signature`, and after them others,
+/// which get the `furtherArguments` for good. Unlike Context::build(), this compiles only once.
+std::unique_ptr<Kernel> buildRewritten(Context &context, const Program &program,
+                                       const LaunchPlan &launch, const Signature &signature,
+                                       bool chunkable,
+                                       const std::vector<BoundArgument> &furtherArguments);
+
 } // namespace kwb

@@ -66,24 +66,26 @@ void OpenClKernel::setPauseState(DeviceBuffer &state)
     });
 }
 
-void OpenClKernel::setArguments(const std::vector<BoundArgument> &arguments)
+void OpenClKernel::setArgumentsFrom(std::size_t first, const std::vector<BoundArgument> &arguments)
 {
     guarded([&] {
-        for (cl_uint i = 0; i < arguments.size(); ++i) {
-            if (const auto *bytes = std::get_if<std::string>(&arguments[i])) {
-                checkIsNoAddress(m_signature.parameters.at(i), *bytes);
+        for (auto i = static_cast<cl_uint>(first); i < first + arguments.size(); ++i) {
+            const BoundArgument &argument = arguments[i - first];
+            if (const auto *bytes = std::get_if<std::string>(&argument)) {
+                if (i < m_signature.parameters.size())
+                    checkIsNoAddress(m_signature.parameters[i], *bytes);
                 m_kernel.setArg(i, bytes->size(), bytes->data());
-            } else if (const auto *local = std::get_if<LocalMemory>(&arguments[i])) {
+            } else if (const auto *local = std::get_if<LocalMemory>(&argument)) {
                 checkLocalMemory(m_launch, local->bytes, m_device);
                 m_kernel.setArg(i, cl::Local(std::max<std::int64_t>(local->bytes, 1)));
-            } else if (const auto *image = std::get_if<BoundImage>(&arguments[i])) {
+            } else if (const auto *image = std::get_if<BoundImage>(&argument)) {
                 m_kernel.setArg(i, static_cast<const OpenClImage *>(image->memory)->handle());
-            } else if (const auto *sampler = std::get_if<Sampler>(&arguments[i])) {
+            } else if (const auto *sampler = std::get_if<Sampler>(&argument)) {
                 if (!m_samplers.contains(i))
                     m_samplers[i] = createSampler(m_queue, *sampler);
                 m_kernel.setArg(i, m_samplers[i]);
             } else {
-                const auto *buffer = std::get<DeviceBuffer *>(arguments[i]);
+                const auto *buffer = std::get<DeviceBuffer *>(argument);
                 m_kernel.setArg(i, static_cast<const OpenClBuffer *>(buffer)->handle());
             }
         }

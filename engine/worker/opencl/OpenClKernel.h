@@ -21,7 +21,12 @@ public:
 
     const Signature &signature() const override { return m_signature; }
     Traits bind(std::vector<BoundArgument> arguments) override;
-    void setArguments(const std::vector<BoundArgument> &arguments) override;
+    void setArguments(const std::vector<BoundArgument> &arguments) override
+    {
+        setArgumentsFrom(0, arguments);
+    }
+    /// Sets the parameters from `first` on, which may be ones that a rewriter has added.
+    void setArgumentsFrom(std::size_t first, const std::vector<BoundArgument> &arguments);
     void enqueue(const Box &box) override { submit(box, nullptr); }
     void enqueueAndAwaitStart(const Box &box, const std::function<void()> &begins) override;
     Milliseconds awaitEnd() override;

@@ -5,6 +5,7 @@
 #include "common/protocol/FrameReader.h"
 #include "worker/diagnosis/Locator.h"
 #include "worker/diagnosis/Patterns.h"
+#include "worker/diagnosis/SourceChecker.h"
 #include "worker/diagnosis/StepSnapshot.h"
 #include "worker/execution/DriverCall.h"
 #include "worker/execution/Measurement.h"
@@ -125,6 +126,9 @@ private:
             return takeSnapshot(context(request.device), m_monitor, request);
         case Instrument::Patterns:
             return comparePatterns(context(request.device), m_monitor, request);
+        case Instrument::SourceChecks:
+            return dynamic_cast<SourceChecker &>(context(request.device))
+                .checkSource(m_monitor, request);
         default:
             return m_backend.examine(m_monitor, request);
         }
