@@ -6,7 +6,9 @@ set(docs ${usr}/share/doc/${CPACK_PACKAGE_NAME})
 file(READ ${docs}/LICENSE licence)
 file(WRITE ${docs}/copyright
      "${licence}\nThe program kernel-workbench links QCustomPlot and QScintilla, and so is under the GNU\n"
-     "GPL, version 3: see /usr/share/common-licenses/GPL-3.\n")
+     "GPL, version 3: see /usr/share/common-licenses/GPL-3.\n"
+     "\nopencl-c-base.h is part of the LLVM Project, and is under the Apache License 2.0 with LLVM\n"
+     "Exceptions: see /usr/share/common-licenses/Apache-2.0.\n")
 
 set(ENV{LC_ALL} C)
 string(TIMESTAMP date "%a, %d %b %Y %H:%M:%S +0000" UTC)

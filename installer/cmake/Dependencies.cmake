@@ -22,7 +22,7 @@ find_path(KWB_LLVM_INCLUDE llvm/IR/Instructions.h
 if(KWB_OCLGRIND AND KWB_LLVM AND KWB_LLVM_INCLUDE)
     set(KWB_HAVE_OCLGRIND ON)
 else()
-    message(NOTICE "Building without the Oclgrind plugin, so OpenCL diagnosis names no lines. To get it, "
+    message(NOTICE "Building without the Oclgrind plugin, so OpenCL diagnosis finds no races. To get it, "
                    "install oclgrind, liboclgrind-dev and llvm-14-dev, and build again.")
 endif()
 

@@ -327,6 +327,7 @@ void DiagnosisTest::patternChecksRunWithoutOclgrind()
                              ? "does not keep the patterns in local memory"
                              : "uninitialised:0 out[63] depends on what local memory held");
         QCONTAINS(unset, "apt install oclgrind");
+        QCONTAINS(unset, "The parser kwb-clang is not installed.");
     }
     load.clear();
     QCONTAINS(diagnoseWithoutOclgrind(file, {"--kernel", "writes_past_the_end"}),

@@ -99,6 +99,7 @@ __kernel void sound_idioms(__global const float *x, __global float *out, __globa
     }
 done:
     (void)unused;
+    i += ({ const uchar2 pair = (uchar2)(ID) & (uchar2)(i); pair.y; });
     counts[ID] = i + ((Span){1, 2, {i, 4}}).tag[0] + (uchar)(ID * 3) + (short)-ID / (ID % 2 ? -1 : 3);
     float3 normal = normalize((float3)(span.low, span.high, 1));
     normal.xy *= 2.5f;

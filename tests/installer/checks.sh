@@ -45,9 +45,10 @@ diagnosis() {
     "$1/bin/kwb" diagnose overflow.cl --device cpu --range 64 | tr -s ' \n' ' ' || true
 }
 
-# check_diagnosis_finds_line PREFIX: the installed Oclgrind plugin finds the line of the overflow.
+# check_diagnosis_finds_line PREFIX: the installed parser and Oclgrind plugin find the line of the overflow.
 check_diagnosis_finds_line() {
     local text
     text=$(diagnosis "$1")
-    [[ $text == *"fp-overflow at overflow.cl:3"* ]] || fail "Oclgrind named no line: $text"
+    [[ $text == *"fp-overflow at overflow.cl:3"* ]] || fail "no line was named: $text"
+    [[ $text == *"Checks on the device looked"*"Oclgrind looked"* ]] || fail "a check did not run: $text"
 }

@@ -43,7 +43,7 @@ void maskTaint(CodeWriter &code, const KernelValue &left, const KernelValue &rig
         if (other->taint.empty() || mask->lanes() != lanes)
             continue;
         const std::string isCleanZero =
-            asMask(mask->text + " == 0", lanes) +
+            asMask(fmt::format("{} == ({})0", mask->text, mask->type->name), lanes) +
             (mask->taint.empty() ? "" : " & (" + mask->taint + " == 0)");
         code.write("{0} = ({1}) ? ({2})0 : {0};\n", result.taint, isCleanZero,
                    vectorName("uint", lanes));

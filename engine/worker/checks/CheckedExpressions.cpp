@@ -136,8 +136,26 @@ KernelValue CheckedExpressions::evaluate(NodeId node)
     case List:
         return vector(node);
     default:
-        m_code.decline(node, "an expression that is not standard OpenCL C 1.2");
+        return statementExpression(node);
     }
+}
+
+KernelValue CheckedExpressions::statementExpression(NodeId node)
+{
+    if (m_tree[node].children.size() != 1 || m_tree[m_tree.child(node)].kind != NodeKind::Block)
+        m_code.decline(node, "an expression that is not standard OpenCL C 1.2");
+    const SyntaxType &type = m_tree.typeOf(node);
+    KernelValue result = m_code.newCompanions(type);
+    const std::vector<NodeId> &statements = m_tree[m_tree.child(node)].children;
+    for (const NodeId each : statements) {
+        if (each == statements.back() && m_tree[each].kind == NodeKind::ExpressionStatement)
+            rewrite(m_tree.child(each),
+                    [&](const KernelValue &value) { m_code.assignCompanions(result, value); });
+        else
+            m_rewriteStatement(each);
+    }
+    result.text = m_code.keep(type, m_edits.textOf(m_tree[node].range)).text;
+    return result;
 }
 
 KernelValue CheckedExpressions::address(NodeId node)

@@ -9,8 +9,11 @@ namespace kwb {
 class CheckedExpressions
 {
 public:
-    CheckedExpressions(CodeWriter &code, CheckedMemory &memory, TextEdits &edits)
-        : m_code(code), m_memory(memory), m_tree(code.tree), m_edits(edits)
+    /// `rewriteStatement` is called for the statements inside an expression.
+    CheckedExpressions(CodeWriter &code, CheckedMemory &memory, TextEdits &edits,
+                       std::function<void(NodeId)> rewriteStatement)
+        : m_code(code), m_memory(memory), m_tree(code.tree), m_edits(edits),
+          m_rewriteStatement(std::move(rewriteStatement))
     {}
 
     /// Replaces a whole expression by its checked form. `use` writes what follows from its value.
@@ -39,6 +42,7 @@ private:
     KernelValue conditional(NodeId node);
     KernelValue call(NodeId node);
     KernelValue vector(NodeId list);
+    KernelValue statementExpression(NodeId node);
 
     // These are in CheckedObjects.cpp.
     KernelObject objectOf(NodeId node);
@@ -57,6 +61,7 @@ private:
     CheckedMemory &m_memory;
     const SyntaxTree &m_tree;
     TextEdits &m_edits;
+    std::function<void(NodeId)> m_rewriteStatement;
 };
 
 /// Whether values of the type can be neither copied to a variable nor computed with.

@@ -217,8 +217,8 @@ void CheckedMemory::reportUnset(const KernelValue &value, NodeId node, const std
         m_code.write("if (any(as_int{1}({0}))) {0} = select({0}, (uint{1})({2}), {0});\n",
                      value.taint, value.lanes(), call);
     else // A compiler may assume anything about code that uses an undefined value.
-        m_code.write("if ({0} & KWB_UNSET) {{ {0} = {1}; {2} = 0; }}\n", value.taint, call,
-                     value.text);
+        m_code.write("if ({0} & KWB_UNSET) {{ {0} = {1}; {2} }}\n", value.taint, call,
+                     value.type->kind != TypeKind::Other ? value.text + " = 0;" : "");
 }
 
 KernelValue CheckedMemory::loadVariable(const KernelObject &object, const SyntaxType &type,

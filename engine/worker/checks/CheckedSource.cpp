@@ -32,7 +32,8 @@ class FunctionRewriter
 public:
     FunctionRewriter(const Survey &survey, CheckedSource &source)
         : m_tree(survey.tree), m_source(source), m_edits(m_tree.text), m_code(survey, source),
-          m_memory(m_code), m_expressions(m_code, m_memory, m_edits)
+          m_memory(m_code),
+          m_expressions(m_code, m_memory, m_edits, [this](NodeId node) { statement(node); })
     {}
 
     void rewrite(NodeId function)
