@@ -60,8 +60,8 @@ void DeviceChecksTest::initTestCase()
 
 void DeviceChecksTest::exactlyTheMarkedLinesAreReported()
 {
-    const QStringList borrowed{"shifts", "sound_shifts", "inner_arrays"};
-    for (const QString name : {"device.cl", "arithmetic.cl", "memory.cl"}) {
+    const QStringList borrowed{"shifts", "sound_shifts"};
+    for (const QString name : {"device.cl", "arithmetic.cl"}) {
         for (const MarkedKernel &kernel : markedKernels(name, m_api)) {
             if (name != "device.cl" && !borrowed.contains(kernel.name))
                 continue;

@@ -17,13 +17,14 @@ __kernel void origins(__global const float *x, __global const float *y, __global
     __local float rows[2][32], after[64];
     float few[4], more[4] = {1, 2, 3, x[0]};
     after[ITEM] = scratch[ITEM] = 1;
-    put(rows[0], ITEM + 1, 2);
+    put(rows[0], ITEM + (ITEM == 63), 2);
     clear(few, 4 + (ID == 9));
     barrier(CLK_LOCAL_MEM_FENCE);
     const View views[2] = {{x, 256}, {y, 4096}};
     __global const float *either = ID % 2 ? x : y;
     float all = at(views[ID % 2], ID + 200) + few[ID % 4] + more[ID % 4] + after[0];
     all += either[300]; // finds out-of-bounds
+    all += rows[ITEM % 2][ITEM % 33 - ITEM % 2]; // finds out-of-bounds
     all += x[y - x]; // finds out-of-bounds
     all += scratch[ITEM + 1]; // finds out-of-bounds
     all += weights[ID % 4]; // finds out-of-bounds
