@@ -3,7 +3,9 @@
 // OpenCL device's index. Like a worker, the program writes progress messages to stdout,
 // and ends if its stdin closes.
 
+#include "common/model/Lists.h"
 #include "common/model/StepFormula.h"
+#include "common/model/Text.h"
 #include "common/platform/System.h"
 #include "control/scenario/Catalog.h"
 #include "control/scenario/Resolver.h"
@@ -34,17 +36,20 @@ std::string contentsOf(const BufferSet &buffers)
     return all;
 }
 
+std::string placeText(const Finding &finding)
+{
+    return finding.kind + ':' + std::to_string(finding.line.value_or(0));
+}
+
 std::string compare(Context &context, Monitor &monitor, Diagnose request)
 {
     for (; request.launch < std::ssize(request.plan.launches); ++request.launch) {
         CheckedLaunch checked(context, monitor, request);
         const Diagnosis diagnosis = checked.run();
+        if (contains(diagnosis.findings, Severity::Error, &Finding::severity))
+            return "has faults: " + joined(mapped(diagnosis.findings, placeText), " ");
         if (!diagnosis.coverage[0].isComplete())
             return "was not checked to its end";
-        for (const Finding &finding : diagnosis.findings) {
-            if (finding.severity == Severity::Error)
-                return "has a fault: " + finding.message;
-        }
         GroupRunner plain(context, monitor, request.plan, request.options,
                           GroupRunner::Bounds::Guarded);
         plain.runBefore(request.launch + 1);
