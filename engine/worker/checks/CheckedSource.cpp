@@ -1,5 +1,6 @@
 #include "worker/checks/CheckedSource.h"
 
+#include "common/model/CodeText.h"
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "common/syntax/Parameters.h"
@@ -70,11 +71,21 @@ public:
 
     std::string result()
     {
-        // Other functions may call those that have changed. They are not needed.
         for (const NodeId each : m_tree[0].children) {
-            if (m_tree[each].kind == NodeKind::Function && m_tree.bodyOf(each) != noNode &&
-                !contains(m_code.survey.functions, each))
+            const SyntaxNode &function = m_tree[each];
+            if (function.kind != NodeKind::Function)
+                continue;
+            // Other functions may call those that have changed. They are not needed.
+            if (m_tree.bodyOf(each) != noNode && !contains(m_code.survey.functions, each))
                 m_edits.replace(m_tree[m_tree.bodyOf(each)].range, "{}");
+            // An `inline` function that has grown too large to be inlined needs to be static.
+            const std::string_view head =
+                m_tree.textOf(each).substr(0, function.nameRange.begin - function.range.begin);
+            if (!function.isStatic && !function.isKernel &&
+                m_tree.bodyOf(function.declaration != noNode ? function.declaration : each) !=
+                    noNode &&
+                findToken(head, "extern") == head.npos)
+                m_edits.insert(function.range.begin, "static ");
         }
         return m_code.definedFunctions() + m_edits.result();
     }

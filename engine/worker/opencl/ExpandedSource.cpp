@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <regex>
 #include <set>
 #include <utility>
 
@@ -28,11 +29,13 @@ std::vector<std::string> identifiersIn(std::string_view code)
     return names;
 }
 
-/// Whether only a compiler would define a macro of this name.
+/// Whether a compiler may define a macro of this name, even if the program has a definition too.
 bool isReservedName(const std::string &name)
 {
-    return (name.starts_with("__") && name.ends_with("__")) || name.starts_with("cl_") ||
-           name.starts_with("CL_VERSION_");
+    static const std::regex reserved(
+        "__.*__|(cl|CL|CLK|M|FLT|DBL|HALF|FP)_.*|[US]?(CHAR|SHRT|INT|LONG)_[A-Z]{3}|"
+        "NAN|INFINITY|NULL|MAXFLOAT|HUGE_VALF?");
+    return std::regex_match(name, reserved);
 }
 
 /// The names that the program's conditions depend on, and that the device's compiler may define.
