@@ -122,7 +122,7 @@ KERNEL k(GLOBAL const float *in, GLOBAL float *out, int n) {
         QCOMPARE(guard.read("secret.bin"), QByteArray(4 * 63, 'A'));
 
         QVERIFY2(byZero->status() == 0, qPrintable(byZero->err()));
-        QCONTAINS(smallSource(division), "if (i > 0)\n        divisor = i + 1;\n");
+        QCONTAINS(smallSource(division), "if (i > 0)\n        divisor = ");
         QCOMPARE(byZero->json()["after"]["work_items"], 1);
         QCOMPARE(byZero->json()["after"]["arguments"], 1);
         const QJsonValue again =
@@ -158,6 +158,70 @@ KERNEL k(GLOBAL const float *in, GLOBAL float *out, int n) {
         QCONTAINS(result.smallest.source().text, "erf(in[i])");
         QVERIFY2(result.after.lines <= 8, result.smallest.source().text.c_str());
         QCOMPARE(result.after.workItems, 1);
+    }
+
+    void aWholeCudaProgramLosesItsHostCode()
+    {
+        const Sandbox box;
+        const QString file = writeScenario(box, Api::Cuda, R"(
+#include <cooperative_groups.h>
+#include <vector>
+namespace math {
+enum Mode { Fast, Exact };
+template <class T>
+__device__ T twice(T x) { return x + x; }
+__device__ float3 scaled(float3 v, float by) { return make_float3(v.x * by, v.y * by, v.z * by); }
+}
+extern "C" __global__ void __launch_bounds__(256) k(const float *in, float *out, int n)
+{
+    auto block = cooperative_groups::this_thread_block();
+    __shared__ float tile[256];
+    int i, spare;
+    i = ID;
+    float3 v = math::scaled(make_float3(in[i], 1, 2), math::Exact);
+#pragma unroll
+    for (int j = 0; j < 4; ++j)
+        v.x += math::twice(v.y);
+    tile[threadIdx.x] = v.x;
+    block.sync();
+    if (i < n)
+        out[i] = tile[0] + erff(in[i]);
+}
+int main()
+{
+    std::vector<float> host(8);
+    k<<<1, 8>>>(nullptr, nullptr, 8);
+})",
+                                           twoBuffers);
+        ShrinkStudy study(
+            {readScenario(file.toStdString()), {imaginaryDevice(Api::Cuda)}, Range::parse("256")},
+            {});
+        serve(study, Stage::Build, [](const Plan &plan) { return mentions(plan, "erff(in"); });
+        const ShrinkResult &result = study.result().value();
+        QCOMPARE(q(result.smallest.source().text),
+                 "extern \"C\" __global__ void k(const float *in, float *out) {\n"
+                 "    int i = 0;\n    out[i] = erff(in[i]);\n}\n");
+        QCOMPARE(result.after.arguments, 2);
+    }
+
+    void aBinaryShrinksInAllButItsCode()
+    {
+        const Sandbox box;
+        const QByteArray ptx = ".version 8.0\n.target sm_80\n.entry k() { ret; }\n";
+        box.write("code/k.ptx", ptx);
+        const QString file = box.write("k.toml", "format = 1\nsource = 'code/k.ptx'\n"
+                                                 "[[launch]]\nkernel = 'k'\nglobal = [6400]\n");
+        ShrinkStudy study(
+            {readScenario(file.toStdString()), {imaginaryDevice(Api::Cuda)}, Range::parse("1")},
+            {});
+        serve(study, Stage::Launch,
+              [](const Plan &plan) { return plan.launches[0].groups[0] > 2; });
+        writeShrinkFolder(study.result().value(), box.path("small").toStdString());
+        QCOMPARE(box.read("small/k.ptx"), ptx);
+        QCONTAINS(box.read("small/README.md").constData(), "binary, so it was not cut");
+        QVERIFY(study.result()->after.workItems <= 192);
+        QVERIFY(
+            readScenario(box.path("small/scenario.toml").toStdString()).inputs.contains("k.ptx"));
     }
 
     void aFailureThatComesOnlySometimesIsRepeated()

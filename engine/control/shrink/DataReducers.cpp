@@ -239,10 +239,8 @@ void simplifyScenario(Oracle &oracle)
         });
     }
     makeCaseEdits(oracle, edits, Likeness::Identical);
-    for (std::size_t before = 0; before != oracle.accepted().size();) {
-        before = oracle.accepted().size();
-        makeCaseEdits(oracle, deletionEdits(oracle.best()), Likeness::Identical);
-    }
+    repeatWhileImproving(
+        oracle, [&] { makeCaseEdits(oracle, deletionEdits(oracle.best()), Likeness::Identical); });
 }
 
 void inlineSmallFiles(Oracle &oracle)

@@ -10,19 +10,23 @@ namespace kwb {
 namespace {
 
 /// Finds the variables whose values depend on a kernel's arguments, on the work-item, or on a
-/// branch. All others are constants in effect.
+/// branch. All others are constants in effect. What the finding's own line writes does not count.
 class VaryingValues
 {
 public:
-    explicit VaryingValues(const ParsedSource &source) : m_source(source), m_tree(source.tree())
+    VaryingValues(const ParsedSource &source, const KeptCode &kept)
+        : m_source(source), m_tree(source.tree()), m_writes(source.writes())
     {
+        std::erase_if(m_writes, [&](const ParsedSource::Write &write) {
+            return kept.touchesFinding({{{m_tree[write.expression].range}}});
+        });
         const std::vector<NodeId> calls = source.nodesOf({NodeKind::Call});
         for (const NodeId parameter : source.nodesOf({NodeKind::Parameter})) {
             if (!contains(calls, m_tree[parameter].parent,
                           [this](NodeId call) { return m_tree[call].declaration; }))
                 m_varying.insert(parameter);
         }
-        for (const auto &[expression, variable] : source.writes()) {
+        for (const auto &[expression, variable] : m_writes) {
             if (isConditional(expression, variable))
                 m_varying.insert(variable);
         }
@@ -65,7 +69,7 @@ private:
             if (isVarying(variable))
                 m_varying.insert(variable);
         }
-        for (const auto &[expression, variable] : m_source.writes()) {
+        for (const auto &[expression, variable] : m_writes) {
             if (isVarying(expression))
                 m_varying.insert(variable);
         }
@@ -86,6 +90,7 @@ private:
 
     const ParsedSource &m_source;
     const SyntaxTree &m_tree;
+    std::vector<ParsedSource::Write> m_writes;
     NodeSet m_varying;
 };
 
@@ -146,7 +151,7 @@ std::set<std::string> hazardsOf(const ParsedSource &source, const KeptCode &kept
         if (cannotEnd(source, loop))
             add(loop, "endless");
     }
-    const VaryingValues values(source);
+    const VaryingValues values(source, kept);
     for (const NodeId operand : kept.operands()) {
         if (goal.fault && !values.isVaryingVariable(operand))
             hazards.insert("constant " + tree[operand].name);

@@ -18,6 +18,7 @@ constexpr Milliseconds hangPassTime{1200};
 /// not end up at the very limit, where it would time out only sometimes.
 constexpr double timeoutMargin = 1.5;
 constexpr int mostRepeats = 30;
+constexpr std::size_t mostKeptCases = 24;
 
 std::optional<Finding> findingAt(const std::vector<Finding> &findings,
                                  const std::optional<Finding> &wanted)
@@ -257,6 +258,12 @@ void Oracle::accept(ShrinkCase candidate, Sighting sighting)
         m_examining.time = std::max(usualPassTime, 3 * sighting.faults.longestPass);
     if (!m_accepted.empty())
         m_accepted.back().sighting.expected.clear();
+    // Each case may hold data files of its own, so the earlier ones are thinned out.
+    if (m_accepted.size() == mostKeptCases) {
+        for (std::ptrdiff_t i = 1; i < std::ssize(m_accepted) / 2; ++i)
+            m_accepted.erase(m_accepted.begin() + i);
+    }
+    ++m_improvements;
     m_accepted.push_back({std::move(candidate), std::move(sighting)});
     m_bestSize = CaseSize::of(best(), plan());
 }

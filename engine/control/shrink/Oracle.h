@@ -40,12 +40,14 @@ public:
 
     Probe &probe() { return m_probe; }
     const ShrinkGoal &goal() const { return m_goal; }
-    /// The original, and then each smaller case.
+    /// The original, some of the cases on the way, and the best case.
     const std::vector<Accepted> &accepted() const { return m_accepted; }
     const ShrinkCase &best() const { return m_accepted.back().shrunk; }
     const Sighting &sighting() const { return m_accepted.back().sighting; }
     Plan plan() const { return best().planFor(m_probe.device()); }
     const CaseSize &bestSize() const { return m_bestSize; }
+    /// How often the best case has changed.
+    std::int64_t improvements() const { return m_improvements; }
     std::int64_t candidatesRun() const { return m_candidatesRun; }
     /// How often the original has shown the finding.
     Tally originalTally() const { return m_originalTally; }
@@ -89,6 +91,7 @@ private:
     Sighting m_withOriginalSource;
     std::set<std::size_t> m_rejected; ///< hashes of candidates
     std::int64_t m_candidatesRun = 0;
+    std::int64_t m_improvements = 0;
 };
 
 } // namespace kwb

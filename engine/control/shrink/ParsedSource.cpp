@@ -65,6 +65,11 @@ ParsedSource::ParsedSource(const Program &program, Api api)
     findWrites();
     findDefinitions(0);
     findLocalDefinitions();
+    m_barriers = filtered(nodesOf({NodeKind::Call}), [this](NodeId call) {
+        return std::ranges::any_of(std::array{"barrier", "fence", "sync"}, [&](const char *word) {
+            return m_tree[call].name.find(word) != std::string::npos;
+        });
+    });
 }
 
 std::vector<NodeId> ParsedSource::nodesOf(std::initializer_list<NodeKind> kinds) const
@@ -160,6 +165,19 @@ void ParsedSource::findWrites()
     }
 }
 
+TextRange ParsedSource::wholeDeclaration(NodeId node) const
+{
+    const TextRange own = m_tree[node].range;
+    const std::size_t previous =
+        std::string_view(m_code).substr(0, own.begin).find_last_of(";{}") + 1;
+    const std::size_t next = m_code.find_first_not_of(" \t\n", own.end);
+    const bool lacksSemicolon =
+        m_tree[node].isDeclaration() && next != m_code.npos && m_code[next] == ';';
+    return rangeBetween(
+        std::min<std::size_t>(m_code.find_first_not_of(" \t\n", previous), own.begin),
+        lacksSemicolon ? next + 1 : own.end);
+}
+
 void ParsedSource::findDefinitions(NodeId scope)
 {
     const std::size_t first = m_definitions.size();
@@ -173,13 +191,7 @@ void ParsedSource::findDefinitions(NodeId scope)
             findDefinitions(node);
             continue;
         }
-        // Clang's range may leave out attributes and empty macros in front, and the semicolon.
-        const std::size_t previous =
-            std::string_view(m_code).substr(0, declaration.range.begin).find_last_of(";{}") + 1;
-        const std::size_t next = m_code.find_first_not_of(" \t\n", declaration.range.end);
-        const TextRange range = rangeBetween(
-            std::min(m_code.find_first_not_of(" \t\n", previous), m_code.size()),
-            next != m_code.npos && m_code[next] == ';' ? next + 1 : declaration.range.end);
+        const TextRange range = wholeDeclaration(node);
         // In `typedef struct {...} T;` and `int a, b;`, two declarations share their text.
         if (m_definitions.size() == first || !overlap(m_definitions.back().range, range))
             m_definitions.push_back({range});
@@ -199,7 +211,7 @@ void ParsedSource::findLocalDefinitions()
     for (const NodeId statement : nodesOf({NodeKind::DeclarationStatement})) {
         const SyntaxNode &node = m_tree[statement];
         if (m_tree[node.parent].kind == NodeKind::Block && !node.isInMacro)
-            m_definitions.push_back({node.range, node.children});
+            m_definitions.push_back({wholeDeclaration(statement), node.children});
     }
 }
 
@@ -215,6 +227,12 @@ bool ParsedSource::writesOutput(TextRange range) const
         return range.contains(m_tree[write.expression].range) && kind == TypeKind::Pointer &&
                m_tree[m_tree[write.variable].parent].isKernel;
     });
+}
+
+bool ParsedSource::synchronises(TextRange range) const
+{
+    return std::ranges::any_of(m_barriers,
+                               [&](NodeId call) { return range.contains(m_tree[call].range); });
 }
 
 NodeSet ParsedSource::variablesIn(TextRange range) const

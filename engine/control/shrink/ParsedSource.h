@@ -51,11 +51,16 @@ public:
     bool isWritten(NodeId variable) const;
     /// Whether a part of the text writes through a pointer that a kernel is given.
     bool writesOutput(TextRange range) const;
+    /// Whether a part of the text has a barrier or a fence.
+    bool synchronises(TextRange range) const;
     /// The variables and parameters that a part of the text names.
     NodeSet variablesIn(TextRange range) const;
     /// The variables, and all from which they are computed by writes that lie in `within`.
     NodeSet withSources(NodeSet variables, TextRange within) const;
 
+    /// Clang's range of a declaration may leave out attributes and macros such as __shared__ in
+    /// front, and the semicolon. This range has them.
+    TextRange wholeDeclaration(NodeId node) const;
     /// The condition of an if, a loop or a switch; otherwise noNode.
     NodeId conditionOf(NodeId statement) const;
     bool isLoop(NodeId node) const;
@@ -81,6 +86,7 @@ private:
     std::vector<Use> m_uses; ///< in the order of the text
     NodeSet m_used;
     std::vector<Write> m_writes;
+    std::vector<NodeId> m_barriers;
     std::vector<Definition> m_definitions;
 };
 

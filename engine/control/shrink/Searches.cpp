@@ -17,6 +17,14 @@ void makeCaseEdits(Oracle &oracle, const std::vector<CaseEdit> &edits, Likeness 
     });
 }
 
+void repeatWhileImproving(const Oracle &oracle, const std::function<void()> &round)
+{
+    for (std::int64_t before = -1; before != oracle.improvements();) {
+        before = oracle.improvements();
+        round();
+    }
+}
+
 void lowerValue(std::int64_t lowest, std::int64_t current, int refinements,
                 const std::function<bool(std::int64_t)> &works)
 {

@@ -5,7 +5,7 @@
 
 #include <span>
 
-// The two searches that all reducers use. Each try may cost a build, so both try boldly first.
+// The searches that all reducers use. Each try may cost a build, so they try boldly first.
 
 namespace kwb {
 
@@ -32,6 +32,9 @@ using CaseEdit = std::function<void(ShrinkCase &)>;
 
 /// Makes as many of the edits to the best case as keep its finding.
 void makeCaseEdits(Oracle &oracle, const std::vector<CaseEdit> &edits, Likeness likeness);
+
+/// Calls `round` until it leaves the best case as it is.
+void repeatWhileImproving(const Oracle &oracle, const std::function<void()> &round);
 
 /// Looks for a value from `lowest` up to, but not including, `current` that `works`. The values
 /// that it accepts fall. After the order of magnitude is known, it bisects `refinements` times.

@@ -29,6 +29,27 @@ std::string editKey(const ParsedSource &source, const SourceEdit &edit)
     return key;
 }
 
+/// The order in which edits are tried, so that most of a batch work together.
+enum class Rank {
+    Unrelated, ///< the finding's line does not depend on the code
+    Feeding,   ///< it does
+    Barrier,   ///< can go only after the accesses that it separates
+    Output,    ///< a bad value must be used somewhere, and a compiler drops unused code
+    OwnLine    ///< may change nothing that the finding's message says
+};
+
+Rank rankOf(const SourceEdit &edit, const ParsedSource &source, const KeptCode &kept)
+{
+    const TextRange range = edit.cuts.empty() ? TextRange() : edit.cuts[0].range;
+    if (kept.touchesFinding(edit))
+        return Rank::OwnLine;
+    if (source.writesOutput(range))
+        return Rank::Output;
+    if (kept.feedsFinding(range))
+        return Rank::Feeding;
+    return source.synchronises(range) ? Rank::Barrier : Rank::Unrelated;
+}
+
 void deleteArguments(Scenario &scenario, const std::vector<SourceEdit> &edits)
 {
     for (LaunchSpec *launch : scenario.allLaunches()) {
@@ -77,14 +98,6 @@ std::shared_ptr<const ParsedSource> SourceReducer::parsedBest()
         m_whyLimited = error.what();
     }
     return m_parsed;
-}
-
-void SourceReducer::repeat(const std::function<void()> &round)
-{
-    for (std::size_t before = 0; before != m_oracle.accepted().size();) {
-        before = m_oracle.accepted().size();
-        round();
-    }
 }
 
 void SourceReducer::makeLexicalEdits(
@@ -155,21 +168,14 @@ void SourceReducer::tryTreeEdits(const std::shared_ptr<const ParsedSource> &base
             m_failedEdits.insert(editKey(*base, all.back()));
         return answer == Oracle::Answer::Accepted;
     };
-    // The edits that the finding's line does not depend on come first, and nearly all work. Outputs
-    // come late, since a bad value must be used somewhere, and a compiler drops unused code. Edits
-    // in the finding's own line come last, and may change nothing that its message says.
-    const auto rankOf = [&](const SourceEdit &edit) {
-        const TextRange range = edit.cuts.empty() ? TextRange() : edit.cuts[0].range;
-        if (kept.touchesFinding(edit))
-            return 3;
-        return base->writesOutput(range) ? 2 : kept.feedsFinding(range) ? 1 : 0;
-    };
     std::vector<SourceEdit> made;
-    for (const int rank : {0, 1, 2, 3}) {
-        likeness = rank == 3 ? Likeness::Identical : Likeness::SameEvent;
-        makeMostEdits<SourceEdit>(
-            filtered(edits, [&](const SourceEdit &edit) { return rankOf(edit) == rank; }), made,
-            works);
+    for (const Rank rank :
+         {Rank::Unrelated, Rank::Feeding, Rank::Barrier, Rank::Output, Rank::OwnLine}) {
+        likeness = rank == Rank::OwnLine ? Likeness::Identical : Likeness::SameEvent;
+        const auto hasRank = [&](const SourceEdit &edit) {
+            return rankOf(edit, *base, kept) == rank;
+        };
+        makeMostEdits<SourceEdit>(filtered(edits, hasRank), made, works);
     }
 }
 
@@ -190,7 +196,7 @@ void SourceReducer::dropUnreachable()
     }
     makeLexicalEdits(
         [&](const Program &program) { return unreachableEdits(program, device, roots); });
-    repeat([&] {
+    repeatWhileImproving(m_oracle, [&] {
         makeLexicalEdits(
             [&](const Program &program) { return directiveEdits(program.text, roots); });
     });
@@ -230,11 +236,11 @@ void SourceReducer::reduceCode()
 {
     if (!m_oracle.best().hasEditableSource())
         return;
-    repeat([this] {
+    repeatWhileImproving(m_oracle, [this] {
         deleteStatements();
         simplifyExpressions();
         dropUnreachable();
-        repeat([this] {
+        repeatWhileImproving(m_oracle, [this] {
             makeLexicalEdits([](const Program &program) { return expansionEdits(program.text); });
         });
         makeTreeEdits([](const ParsedSource &source, auto &) { return tidyingEdits(source); });

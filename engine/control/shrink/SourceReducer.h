@@ -39,8 +39,6 @@ private:
                       std::vector<SourceEdit> edits);
     void deleteStatements();
     void simplifyExpressions();
-    /// Repeats `round` until it changes nothing.
-    void repeat(const std::function<void()> &round);
 
     Oracle &m_oracle;
     std::shared_ptr<const ParsedSource> m_parsed; ///< of the best case, or of an earlier one

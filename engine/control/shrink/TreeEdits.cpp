@@ -269,11 +269,11 @@ std::vector<SourceEdit> joiningEdits(const ParsedSource &source)
         const bool isFirstUse = std::ranges::all_of(source.uses(), [&, own = variable](auto &use) {
             return use.declaration != own || use.place == name || scope.contains(use.place);
         });
-        const std::string_view head =
-            textIn(source.code(), {declaration.range.begin, declaration.range.end - 1});
+        const TextRange whole = source.wholeDeclaration(tree[variable].parent);
+        const std::string_view head = textIn(source.code(), {whole.begin, whole.end - 1});
         if (isFirstUse && textIn(source.code(), name) == tree[variable].name &&
-            head.find('\n') == head.npos)
-            edits.push_back({{{declaration.range}, {name, std::string(head)}}});
+            head.find('\n') == head.npos && findToken(head, "__shared__") == head.npos)
+            edits.push_back({{{whole}, {name, std::string(head)}}});
     }
     return edits;
 }
