@@ -70,10 +70,11 @@ struct AccessSite {
     bool addsOne = false; ///< in local memory, lanes that share an address then do not wait
     /// OpenCL: the size of the private array, which the compiler may yet keep in registers.
     std::int64_t arrayBytes = 0;
+    bool isFollowed = true; ///< its addresses can be recorded
 
     bool hasAddresses() const
     {
-        return space != MemorySpace::Private && space != MemorySpace::Image;
+        return isFollowed && space != MemorySpace::Private && space != MemorySpace::Image;
     }
 };
 

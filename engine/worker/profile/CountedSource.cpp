@@ -103,6 +103,12 @@ private:
             m_edits.insert(body.end - 1, "kwb_exit: kwb_end(kwb_t, kwb_counters);");
     }
 
+    void remark(const std::string &sentence)
+    {
+        if (!contains(m_code.remarks, sentence))
+            m_code.remarks.push_back(sentence);
+    }
+
     int newMark(int block, TraceMark mark)
     {
         ++m_marksOfBlocks[block];
@@ -331,7 +337,7 @@ private:
     bool mayBeCast(NodeId object) const
     {
         const SyntaxType &type = m_tree.typeOf(object);
-        if (type.name.empty() || m_tree[object].isInMacro ||
+        if (type.name.empty() || type.kind == TypeKind::Other || m_tree[object].isInMacro ||
             (type.kind != TypeKind::Record && type.alignment < type.bytes))
             return false;
         for (NodeId id = object;
@@ -369,8 +375,14 @@ private:
                 return;
             mark.sites.push_back(newSite(site, id, block));
         }
-        if (!m_code.sites.back().hasAddresses() || type.kind == TypeKind::Other || !mayBeCast(id))
+        if (!m_code.sites.back().hasAddresses())
             return;
+        if (!mayBeCast(id)) {
+            for (const int site : mark.sites)
+                m_code.sites[site].isFollowed = false;
+            return remark("Accesses to packed or unnamed types are left out of the coalescing and "
+                          "the bank conflicts.");
+        }
         const TextRange range = m_tree[id].range;
         const std::string pointer = marked(type, newMark(block, mark),
                                            (isPointer ? "(" : "&(") + m_edits.textOf(range) + ')');
@@ -379,16 +391,14 @@ private:
 
     void addCall(NodeId id, int block)
     {
-        constexpr const char *copyRemark = "What async_work_group_copy moves is left out of the "
-                                           "bytes, the coalescing and the bank conflicts.";
         // Lanes that leave an earlier function early wait at this mark.
         if (calleeOf(id) != noNode)
             return appendArgument(
                 m_tree, m_edits, id,
                 fmt::format("(kwb_mark(kwb_t, {}, 0), kwb_t)", newMark(block, {})));
-        if (m_tree[id].name.starts_with("async_work_group") &&
-            !contains(m_code.remarks, copyRemark))
-            m_code.remarks.emplace_back(copyRemark);
+        if (m_tree[id].name.starts_with("async_work_group"))
+            remark("What async_work_group_copy moves is left out of the bytes, the coalescing and "
+                   "the bank conflicts.");
         const std::optional<BuiltInAccess> access = builtInAccessOf(m_tree, id);
         if (!access || access->site.space == MemorySpace::Private)
             return;

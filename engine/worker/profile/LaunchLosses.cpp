@@ -17,6 +17,9 @@ constexpr std::int64_t assumedResidentWarps = 48;
 constexpr std::int64_t assumedResidentGroups = 24;
 constexpr std::int64_t assumedLocalBytes = 100 << 10;
 
+/// Less work than this, in instructions, is over before its shape matters.
+constexpr double longWarp = 2000;
+
 std::int64_t residentGroupsOf(const LaunchProfile &launch)
 {
     const Resources &resources = launch.timing.resources;
@@ -62,7 +65,6 @@ double meanOf(const std::vector<std::uint64_t> &work)
 
 std::optional<Loss> imbalance(const LaunchProfile &launch, const GpuModel &gpu)
 {
-    constexpr double longWarp = 2000; // instructions
     const std::vector<std::uint64_t> &work = launch.work.instructions;
     const auto most = static_cast<double>(std::ranges::max(work));
     const double mean = meanOf(work);
@@ -118,7 +120,7 @@ std::optional<Loss> lowOccupancy(const LaunchProfile &launch, const GpuModel &gp
     const std::int64_t items = volume(launch.plan->local);
     const std::int64_t groups = volume(launch.plan->groups);
     const std::int64_t warps = launch.work.warpsPerGroup;
-    if (launch.isShort())
+    if (launch.isShort() || launch.total().issues < longWarp * launch.steps)
         return {};
     // On a CPU, a scenario may rightly size its launch by the few cores that there are.
     if (2 * groups <= device.computeUnits)

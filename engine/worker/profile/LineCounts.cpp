@@ -73,8 +73,9 @@ void addSite(LineCounts &line, const AccessSite &site, double lanes, const Sampl
         return addBytes(line, site, site.space, lanes);
     }
     const double scale = lanes / seenLanes;
-    for (int space = 0; space < knownSpaces; ++space)
-        addBytes(line, site, static_cast<MemorySpace>(space), seen.costs[space].lanes * scale);
+    // What a generic pointer reaches of private memory may well be in registers.
+    for (const MemorySpace space : {MemorySpace::Global, MemorySpace::Local})
+        addBytes(line, site, space, seen.costs[static_cast<int>(space)].lanes * scale);
     const bool isAtomic = site.kind == AccessSite::Kind::Atomic;
     (isAtomic ? line.globalAtomics : line.global)
         .add(seen.costs[static_cast<int>(MemorySpace::Global)], scale);
