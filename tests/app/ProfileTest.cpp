@@ -95,8 +95,7 @@ void ProfileTest::notesNameTheCauseOnItsLine()
     if (name.endsWith("double") && !hasDouble())
         QSKIP(noDouble);
     const auto kwb =
-        study("profile", arguments[0], name == "one_long_group" && !m_gpu ? "2^15" : range(),
-              arguments.mid(1) + QStringList{"--samples", "1"});
+        study("profile", arguments[0], range(), arguments.mid(1) + QStringList{"--samples", "1"});
     QCOMPARE(kwb->statuses(), "ok");
     QStringList notes;
     for (const auto &each : kwb->point()["findings"].toArray()) {

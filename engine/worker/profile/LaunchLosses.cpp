@@ -72,7 +72,7 @@ std::optional<Loss> imbalance(const LaunchProfile &launch, const GpuModel &gpu)
     const auto working =
         filtered(work, [&](auto each) { return static_cast<double>(each) > most / 50; });
     const double workingMean = meanOf(working);
-    if (most < longWarp || (most < 4 * mean && most < 1.8 * workingMean))
+    if (most < longWarp || (most < 3 * mean && most < 1.8 * workingMean))
         return {};
     const double busy = busyShare(launch.work, gpu.multiprocessors * residentGroupsOf(launch));
     if (busy > 0.55)

@@ -77,10 +77,16 @@ void addSite(LineCounts &line, const AccessSite &site, double lanes, const Sampl
     for (const MemorySpace space : {MemorySpace::Global, MemorySpace::Local})
         addBytes(line, site, space, seen.costs[static_cast<int>(space)].lanes * scale);
     const bool isAtomic = site.kind == AccessSite::Kind::Atomic;
-    (isAtomic ? line.globalAtomics : line.global)
-        .add(seen.costs[static_cast<int>(MemorySpace::Global)], scale);
-    (isAtomic ? line.localAtomics : line.local)
-        .add(seen.costs[static_cast<int>(MemorySpace::Local)], scale);
+    const AccessCost &global = seen.costs[static_cast<int>(MemorySpace::Global)];
+    const AccessCost &local = seen.costs[static_cast<int>(MemorySpace::Local)];
+    (isAtomic ? line.globalAtomics : line.global).add(global, scale);
+    (isAtomic ? line.localAtomics : line.local).add(local, scale);
+    // An access of few sectors costs no more than a full, coalesced one, however few lanes share
+    // it.
+    if (!isAtomic && global.neededUnits <= 0.6 * global.units && global.units > 5 * global.accesses)
+        line.poorGlobal.add(global, scale);
+    if (local.units > 1.4 * local.neededUnits)
+        line.poorLocal.add(local, scale);
     line.busiestSectorUpdates += busiestSector(seen.updates, scale);
 }
 
@@ -100,7 +106,8 @@ void LineCounts::add(const LineCounts &other)
           &L::doubleIssues, &L::conversionIssues, &L::loadedBytes, &L::storedBytes, &L::localBytes,
           &L::privateSectors, &L::busiestSectorUpdates})
         this->*member += other.*member;
-    for (const auto member : {&L::global, &L::globalAtomics, &L::local, &L::localAtomics})
+    for (const auto member : {&L::global, &L::globalAtomics, &L::local, &L::localAtomics,
+                              &L::poorGlobal, &L::poorLocal})
         (this->*member).add(other.*member);
     lacksLocalSample = lacksLocalSample || other.lacksLocalSample;
     isEstimate = isEstimate || other.isEstimate;

@@ -30,6 +30,9 @@ struct LineCounts {
     AccessCost globalAtomics;
     AccessCost local;
     AccessCost localAtomics;
+    // The accesses that are poor, each judged alone, since good ones on the line would hide them.
+    AccessCost poorGlobal;
+    AccessCost poorLocal;
     double busiestSectorUpdates = 0; ///< the atomic updates that one sector takes in turn
     bool lacksLocalSample = false;   ///< an access to local memory ran, but the sample missed it
     bool isEstimate = false;         ///< the sample holds only some of the line's accesses

@@ -98,18 +98,16 @@ public:
         return losses;
     }
 
-    /// An access of few sectors costs no more than a full, coalesced one, however few lanes share
-    /// it.
     Waste uncoalesced(const LineCounts &line) const
     {
-        const AccessCost &cost = line.global;
-        if (cost.neededUnits > 0.6 * cost.units || cost.units <= 5 * cost.accesses)
+        const AccessCost &cost = line.poorGlobal;
+        if (cost.units == 0)
             return {};
         // If all members of small structs are used, the first-level cache serves all but the first.
         const bool isCached = m_launch.usesAllBytes && cost.stride > 0 && cost.stride <= 16 &&
                               cost.shortRowExcess == 0 && line.storedBytes < line.loadedBytes;
         return {cost.excess() / (isCached ? 4 : 1),
-                fmt::format("Global accesses are {:.0f}% coalesced: {}, so a warp touches {} "
+                fmt::format("A global access is only {:.0f}% coalesced: {}, so a warp touches {} "
                             "sectors of 32 bytes where {} would do.",
                             100 * cost.neededUnits / cost.units, spacingText(cost),
                             meanText(cost.units / cost.accesses),
@@ -121,14 +119,13 @@ public:
     /// conflicts are what is left in many padded tiles, and count half.
     Waste bankConflicts(const LineCounts &line) const
     {
-        AccessCost cost = line.local;
-        cost.add(line.localAtomics);
+        const AccessCost &cost = line.poorLocal;
         const double ways = cost.units / std::max(cost.neededUnits, 1e-9);
         const double curable = ways > 6 ? cost.excess() : cost.regularExcess;
-        if (ways < 1.4 || curable < cost.excess() / 2)
+        if (cost.units == 0 || curable < cost.excess() / 2)
             return {};
         return {ways > 2.1 ? curable : curable / 2,
-                fmt::format("Accesses to local (shared) memory have {}-way bank conflicts: {}.",
+                fmt::format("An access to local (shared) memory has {}-way bank conflicts: {}.",
                             meanText(ways), spacingText(cost)),
                 "Pad each row of the array by one element, or index it so that neighbouring "
                 "work-items access neighbouring elements."};
@@ -149,7 +146,8 @@ public:
         if (!isSerialLoop && (!isScattered || active > 0.55))
             return {};
         const double needed = std::max(active, std::min(1.0, groupRuns / line.warpRuns));
-        return {laneClocks(line) * (1 - needed),
+        // Idle lanes cost nothing while a warp waits for memory, so they count for less.
+        return {0.7 * laneClocks(line) * (1 - needed),
                 fmt::format("Only {:.0f}% of a warp's lanes are active here, on average, while the "
                             "others wait.",
                             100 * line.activeShare()),

@@ -4,7 +4,7 @@
 
 #include "../../../kernels/dialect.h"
 
-// with --groups n/8192 --local 256
+// with --groups n/2048 --local 256
 KERNEL one_long_group(GLOBAL const float *in, GLOBAL float *out)
 {
     const u32 turns = GROUP_ID == 3 ? 40000 : 10;
