@@ -1,5 +1,6 @@
 #include "control/watch/NonFiniteJudge.h"
 
+#include "common/model/CoverageRemarks.h"
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
@@ -169,7 +170,8 @@ std::optional<bool> NonFiniteJudge::arisesInOperation(const Scenario &cleaned)
         return contains(found, Severity::Error, &Finding::severity) ? std::optional(true)
                                                                     : std::nullopt;
     const bool hasLooked = std::ranges::any_of(point.coverage, [](const Coverage &each) {
-        return each.ran && each.groups > 0 && contains(each.checks, Fault::FpOverflow);
+        return each.ran && each.groups > 0 && contains(each.checks, Fault::FpOverflow) &&
+               each.remark.find(lostOriginsRemark) == std::string::npos;
     });
     return hasLooked ? std::optional(false) : std::nullopt;
 }

@@ -1,6 +1,7 @@
 #include "worker/cuda/CheckedReplay.h"
 
 #include "common/model/CodeText.h"
+#include "common/model/CoverageRemarks.h"
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "worker/cuda/RecordedTrails.h"
@@ -134,6 +135,8 @@ private:
             addRemark(coverage,
                       "PTX does not say which sums and products are signed, so "
                       "integer-overflow covers only those that are later used as signed.");
+        if (build.code.losesOrigins)
+            addRemark(coverage, std::string(lostOriginsRemark));
         if (const auto &unchecked = build.code.uncheckedAccesses; !unchecked.empty())
             addRemark(coverage,
                       fmt::format("These were not checked: {}.",

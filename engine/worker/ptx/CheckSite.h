@@ -78,6 +78,7 @@ struct InsertedChecks {
     bool hasOtherMemory = false; ///< see CheckState::hasOtherMemory
     /// The kernel's accesses that no check sees, in words such as "asynchronous copies".
     std::set<std::string> uncheckedAccesses;
+    bool losesOrigins = false; ///< optimised code moves floats in a way that is not traced
 };
 
 } // namespace kwb

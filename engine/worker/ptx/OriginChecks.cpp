@@ -256,6 +256,9 @@ void putOtherInstruction(CheckWriter &out)
         "mov", "and", "or", "xor", "prmt", "shl", "shr", "cvt", "lop3"};
     const PtxStatement &statement = out.statement();
     const PtxNames results = traced(out, out.function.registersWritten(statement));
+    if (statement.has("bulk") || statement.name().ends_with("matrix") ||
+        statement.name().ends_with("mma") || statement.name() == "tcgen05")
+        out.context.checks.losesOrigins = true;
     if (statement.name() == "sust" && statement.operands.size() == 2) {
         out.put("mov.b64 %kwb_at, 1"); // a surface is global memory, but has no address
         traceStore(out, lanesOf(statement.operands[1]), statement.has("b16") ? "b16" : "f32", 0);
