@@ -207,7 +207,7 @@ void RecordedGpuTest::aCrashWithoutALineIsStillReported()
         diagnose("stops", file, "64", {"--global", "n", "--local", "64", "--arg", "out=n:zero"});
     QCOMPARE(kwb->statuses(), "crash");
     QCOMPARE(kwb->status(), 1);
-    QCONTAINS(transcriptOf(*kwb), "compute-sanitizer did not run");
+    QCONTAINS(transcriptOf(*kwb), "CUDA_ERROR_LAUNCH_FAILED");
     QVERIFY2(faultsOf(*kwb).isEmpty(), qPrintable(transcriptOf(*kwb)));
 }
 

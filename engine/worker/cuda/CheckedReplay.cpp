@@ -69,6 +69,7 @@ public:
             !m_kernel.build().code.uncheckedAccesses.empty() || m_kernel.uncheckedBuffers() > 0;
         addRecordedTrails(diagnosis, m_request, m_context, m_runner, m_monitor, m_kernel.build(),
                           m_architecture);
+        addMisalignedCopies(diagnosis.findings);
         return diagnosis;
     }
 
@@ -116,8 +117,8 @@ private:
                           filtered(allPtxChecks(m_request.hangs), [&](Fault each) {
                               return !contains(ruledOut, each) && !contains(laterChecks, each);
                           })};
-        runPass(coverage, m_budget.left() / 2, wholeLaunch(), m_context.device().computeUnits,
-                [&](const Chunk &, const auto &outcome) {
+        runPass(m_kernel, coverage, m_budget.left() / 2, wholeLaunch(),
+                m_context.device().computeUnits, [&](const Chunk &, const auto &outcome) {
                     m_kernel.reader().readRecords(outcome.state, outcome.records, m_request.hangs);
                     m_log.confirm(outcome.state.confirmed);
                     return std::numeric_limits<std::int64_t>::max();
@@ -147,6 +148,38 @@ private:
                            "These checks need the kernel's source.");
     }
 
+    /// A debug build may copy a float2 member by member, where the plain build has one access that
+    /// needs more alignment. So if that has crashed the kernel, an optimised build is checked too.
+    void addMisalignedCopies(std::vector<Finding> &findings)
+    {
+        const auto isMisalignment = [](const Finding &each) {
+            return each.message.find("MISALIGNED_ADDRESS") != std::string::npos;
+        };
+        if (m_request.plan.program.isBinary() || m_budget.isSpent() ||
+            std::ranges::none_of(m_request.symptoms, isMisalignment))
+            return;
+        m_monitor.enterBuild(m_request.options.buildTimeout);
+        FaultLog log;
+        CheckedKernel kernel(m_context, m_runner, m_request.launch,
+                             m_kernel.build().withOptimisation(SourceFiles(m_request.plan.program),
+                                                               m_launch, m_architecture),
+                             log);
+        Coverage unreported;
+        runPass(kernel, unreported, m_budget.left(), wholeLaunch(), m_context.device().computeUnits,
+                [&](const Chunk &, const auto &outcome) {
+                    kernel.reader().readRecords(outcome.state, outcome.records, false);
+                    return std::numeric_limits<std::int64_t>::max();
+                });
+        for (const Finding &each : log.findings()) {
+            const auto isSame = [&](const Finding &known) {
+                return known.kind == each.kind && known.file == each.file &&
+                       known.line == each.line;
+            };
+            if (each.kind == nameOf(Fault::Misaligned) && std::ranges::none_of(findings, isSame))
+                findings.push_back(each);
+        }
+    }
+
     /// Looks for stalled sums and unwritten outputs, and screens the launch for the faults of
     /// `trace`, whose groups become those that the screen has cleared.
     Survey::Suspects survey(Coverage &trace)
@@ -155,7 +188,7 @@ private:
                       !m_kernel.build().isFromTriton);
         Coverage coverage{Instrument::PtxTrace, {Fault::FpAbsorption}};
         m_kernel.setPurpose(CheckPurpose::Survey);
-        runPass(coverage, m_budget.left() * 2 / 3, wholeLaunch(), survey.maxGroups(),
+        runPass(m_kernel, coverage, m_budget.left() * 2 / 3, wholeLaunch(), survey.maxGroups(),
                 [&](const Chunk &chunk, const auto &outcome) {
                     if (outcome.state.stopped == 0) {
                         survey.endChunk(chunk);
@@ -214,7 +247,7 @@ private:
         const std::int64_t capacity = bytes / static_cast<std::int64_t>(sizeof(TraceRecord));
         m_kernel.setPurpose(CheckPurpose::Trace, memory.get(), static_cast<U64>(capacity));
         const std::string screenRemark = std::exchange(coverage.remark, "");
-        runPass(coverage, m_budget.left(), suspects.spans, 1,
+        runPass(m_kernel, coverage, m_budget.left(), suspects.spans, 1,
                 [&](const Chunk &chunk, const auto &outcome) {
                     readTrace(outcome.state, *memory, coverage);
                     if (outcome.state.stopped == 0 && coverage.remark.empty())
@@ -255,8 +288,9 @@ private:
 
     /// Runs the spans once, as far as `time` allows, and adds them to the coverage. The first
     /// chunk has at most `firstGroups`.
-    void runPass(Coverage &coverage, Milliseconds time, const std::vector<GroupSpan> &spans,
-                 std::int64_t firstGroups, const ChunkReader &read)
+    void runPass(CheckedKernel &kernel, Coverage &coverage, Milliseconds time,
+                 const std::vector<GroupSpan> &spans, std::int64_t firstGroups,
+                 const ChunkReader &read)
     {
         TimeBudget budget(time);
         coverage.kernel = m_launch.kernel;
@@ -269,7 +303,7 @@ private:
             [&](const Chunk &chunk) -> std::int64_t {
                 if (m_log.hasError())
                     budget.errorFound();
-                const CheckedKernel::Outcome outcome = m_kernel.run(
+                const CheckedKernel::Outcome outcome = kernel.run(
                     chunk, std::clamp(budget.left(), Milliseconds(100),
                                       risky ? maxTimeOfRiskyChunk : Milliseconds::max()));
                 coverage.kernelTime = coverage.kernelTime.value_or(Milliseconds()) + outcome.time;

@@ -109,6 +109,22 @@ CheckedBuild CheckedBuild::of(const SourceFiles &sources, const LaunchPlan &laun
     return build;
 }
 
+CheckedBuild CheckedBuild::withOptimisation(const SourceFiles &sources, const LaunchPlan &launch,
+                                            int architecture) const
+{
+    Program program = sources.program();
+    program.options.emplace_back("-lineinfo");
+    const CompiledPtx compiled = compileToPtx(program, {launch.kernel}, architecture);
+    CheckedBuild build = *this;
+    build.kernel = compiled.kernels.at(0);
+    build.request.kernel = build.kernel.loweredName;
+    PtxModule module = parsePtx(compiled.ptx);
+    build.isOptimised = build.request.isOptimised =
+        !runBinaryPass(module, {build.kernel.loweredName}, {});
+    addChecks(build, std::move(module), build.request, sources, launch, architecture);
+    return build;
+}
+
 CheckedBuild CheckedBuild::withTrail(const SourceFiles &sources, const LaunchPlan &launch,
                                      int architecture) const
 {

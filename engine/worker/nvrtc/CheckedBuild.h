@@ -26,6 +26,10 @@ struct CheckedBuild {
     /// does not compile, or if the checks cannot be inserted safely.
     static CheckedBuild of(const SourceFiles &sources, const LaunchPlan &launch, bool looksForHang,
                            int architecture, bool tracesConstants = false);
+    /// A build of the same source with optimisation, which joins neighbouring accesses as the plain
+    /// build does.
+    CheckedBuild withOptimisation(const SourceFiles &sources, const LaunchPlan &launch,
+                                  int architecture) const;
     /// The same build, which also records the values of one thread (see TrailPass.h).
     CheckedBuild withTrail(const SourceFiles &sources, const LaunchPlan &launch,
                            int architecture) const;

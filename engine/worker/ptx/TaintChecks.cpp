@@ -42,7 +42,7 @@ void keepDecidingTaint(CheckWriter &out, int deciding)
             out.put("{}.pred %kwb_p, {}", deciding == 1 ? "mov" : "not", operand);
         else
             out.put("setp.eq.b{} %kwb_p, {}, 0", 8 * bytesOfType(statement.type()), operand);
-        out.put("selp.b32 %kwb_t, {}, %kwb_t, %kwb_p", shadowOf(operand));
+        out.put("@%kwb_p min.u32 %kwb_t, %kwb_t, {}", shadowOf(operand));
     }
 }
 

@@ -1,5 +1,5 @@
 #include <cuda_fp16.h>
-#include <cuda_pipeline.h>
+#include <cuda_pipeline_primitives.h>
 
 #define KERNEL __global__ void
 #define ID int(blockIdx.x * blockDim.x + threadIdx.x)
@@ -180,7 +180,7 @@ KERNEL one_array_twice(const float *x, float *out) // with --arg x=256 --arg out
         out[ID] += either[5]; // finds race
 }
 
-KERNEL copies_ahead(const float *x, float *out) // with --arg x=256 --arg out=256
+KERNEL copies_ahead(const float *x, float *out) // with --global 256 --arg x=256 --arg out=256
 {
     __shared__ float tile[64];
     __pipeline_memcpy_async(tile + ITEM, x + ID + 1, 4); // finds out-of-bounds
