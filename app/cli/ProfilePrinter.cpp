@@ -42,7 +42,7 @@ std::string totalsText(const ProfileTotals &totals)
         return approximateText(static_cast<double>(count));
     };
     std::string text = fmt::format(
-        "In all, the work-items load {} and store {} of global memory, of which at least "
+        "In all, the work-items load {} and store {} of global memory, of which about "
         "{} must pass the caches, and do {} floating-point and {} integer operations.",
         bytesText(totals.loadedBytes), bytesText(totals.storedBytes), bytesText(totals.memoryBytes),
         amount(totals.flops), amount(totals.integerOperations));

@@ -68,7 +68,7 @@ void ProfileTest::notesNameTheCauseOnItsLine_data()
     for (const QString file : {"forms", "more"}) {
         const QStringList lines = linesOfCase(file + ".h");
         for (qsizetype first = 1; first < lines.size(); ++first) {
-            const QString kernel = captured(R"(^KERNEL (\w+))", lines[first]);
+            const QString kernel = captured(R"(^KERNEL .*?(\w+)\(GLOBAL)", lines[first]);
             if (kernel.isEmpty() || (!m_gpu && gpuOnly.contains(kernel)) ||
                 (m_api != Api::Cuda && lines[first - 1].startsWith("// on cuda")))
                 continue;

@@ -17,6 +17,7 @@ private slots:
     void atomicsTakeTurns();
     void lanesMeetAgainAfterBranchesAndLoops();
     void aFullTraceIsNoticed();
+    void overlappingSpansCountOnce();
 };
 
 namespace {
@@ -151,6 +152,17 @@ void WarpArithmeticTest::aFullTraceIsNoticed()
     const Sample sample = warpOf(loopWithBranch, 4);
     QVERIFY(sample.isCutShort);
     QCOMPARE(sample.blocks[4].issues, 0.0);
+}
+
+void WarpArithmeticTest::overlappingSpansCountOnce()
+{
+    const CodeMap code{.sites = {{}, {}, {.kind = AccessSite::Kind::Store}}};
+    Sample sample(code);
+    sample.add(code, {0, ~0U, strided(4).addresses});
+    sample.add(code, {1, ~0U, accessBy([](int lane) { return 64 + 4 * lane; }).addresses});
+    sample.add(code, {2, 3, strided(4).addresses});
+    QCOMPARE(sample.spannedBytes(code, false), 192.0);
+    QCOMPARE(sample.spannedBytes(code, true), 8.0);
 }
 
 QTEST_APPLESS_MAIN(WarpArithmeticTest)

@@ -142,10 +142,13 @@ public:
         const double active = line.activeShare() / (items / (warps * warpLanes));
         const double groupRuns = m_launch.groups() * m_launch.steps;
         const bool isScattered = line.scatteredIssues > line.knownIssues / 3;
-        const bool isSerialLoop = active < 0.18 && line.warpRuns > 4 * warps * groupRuns;
+        // A loop that the compiler has unrolled still shows in its accesses.
+        const double turns = std::max(line.warpRuns, line.local.accesses + line.global.accesses);
+        const bool isSerialLoop = active < 0.18 && turns > 4 * warps * groupRuns;
         if (!isSerialLoop && (!isScattered || active > 0.55))
             return {};
-        const double needed = std::max(active, std::min(1.0, groupRuns / line.warpRuns));
+        const double needed =
+            std::max(active, std::min(1.0, groupRuns / (isSerialLoop ? turns : line.warpRuns)));
         // Idle lanes cost nothing while a warp waits for memory, so they count for less.
         return {0.7 * laneClocks(line) * (1 - needed),
                 fmt::format("Only {:.0f}% of a warp's lanes are active here, on average, while the "

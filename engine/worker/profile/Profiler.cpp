@@ -182,6 +182,15 @@ private:
         launch.steps = static_cast<double>(m_plan.steps.count);
         launch.memoryBytes = m_buffers[index].leastTraffic(launch.total(), launch.steps);
         launch.usesAllBytes = launch.memoryBytes >= 0.9 * m_buffers[index].bytes * launch.steps;
+        // A captured buffer may be an allocator's whole pool. A random sample shows how much is
+        // used, unless its addresses of 32 bits wrap around.
+        if (code.hasRealWarps && m_buffers[index].bytes < 0x1p32 &&
+            !contains(code.sites, MemorySpace::Image, &AccessSite::space)) {
+            const double spanned =
+                launch.steps * (sample.spannedBytes(code, false) + sample.spannedBytes(code, true));
+            if (spanned > 0 && spanned < 0.9 * launch.memoryBytes)
+                launch.memoryBytes = spanned;
+        }
         launch.hasDoubleData = m_buffers[index].hasDouble;
         if (const auto arrays = code.arrayBytes.find(launch.plan->kernel);
             arrays != code.arrayBytes.end())

@@ -1,5 +1,6 @@
 #include "worker/profile/Sample.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace kwb {
@@ -16,6 +17,12 @@ void addAccess(Sample::Site &seen, const AccessSite &site, std::uint32_t word,
             ? static_cast<MemorySpace>((word >> CounterLayout::spaceShift) % knownSpaces)
             : site.space;
     AccessCost &total = seen.costs[static_cast<int>(space)];
+    for (int lane = 0; space == MemorySpace::Global && lane < site.lanes; ++lane) {
+        if ((access.mask >> lane & 1U) != 0) {
+            seen.lowest = std::min<std::int64_t>(seen.lowest, access.addresses[lane]);
+            seen.end = std::max(seen.end, std::int64_t{access.addresses[lane]} + site.usedBytes);
+        }
+    }
     if (space == MemorySpace::Global)
         total.add(globalCost(access, site, seen.updates));
     else if (space == MemorySpace::Local)
@@ -25,6 +32,24 @@ void addAccess(Sample::Site &seen, const AccessSite &site, std::uint32_t word,
 }
 
 } // namespace
+
+double Sample::spannedBytes(const CodeMap &code, bool ofStores) const
+{
+    const auto otherKind = ofStores ? AccessSite::Kind::Load : AccessSite::Kind::Store;
+    std::vector<std::pair<std::int64_t, std::int64_t>> spans;
+    for (std::size_t i = 0; i < sites.size(); ++i) {
+        if (sites[i].end > 0 && code.sites[i].kind != otherKind)
+            spans.emplace_back(sites[i].lowest, sites[i].end);
+    }
+    std::ranges::sort(spans);
+    std::int64_t bytes = 0;
+    std::int64_t covered = 0;
+    for (const auto &[lowest, end] : spans) {
+        bytes += std::max<std::int64_t>(end - std::max(lowest, covered), 0);
+        covered = std::max(covered, end);
+    }
+    return static_cast<double>(bytes);
+}
 
 // The kernel under test may have overwritten the records and the traces, so indices are checked.
 

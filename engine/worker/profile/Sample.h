@@ -20,6 +20,9 @@ struct Sample {
     struct Site {
         std::array<AccessCost, knownSpaces> costs; ///< by MemorySpace
         SectorUpdates updates;
+        // The extent of the global accesses.
+        std::int64_t lowest = std::numeric_limits<std::int64_t>::max();
+        std::int64_t end = 0;
     };
 
     explicit Sample(const CodeMap &code) : blocks(code.blocks), sites(code.sites.size()) {}
@@ -29,6 +32,10 @@ struct Sample {
     /// Runs the traces of 32 work-items in lockstep, as a warp would run them, and adds what that
     /// warp does. The traces are of equal size, and follow each other.
     void addWarp(const CodeMap &code, std::span<const CounterLayout::Event> traces);
+
+    /// The bytes between the lowest and the highest global addresses of the sites that load, or of
+    /// those that store, with overlaps counted once.
+    double spannedBytes(const CodeMap &code, bool ofStores) const;
 
     std::vector<BlockCount> blocks; ///< only from traces
     std::vector<Site> sites;
