@@ -1,5 +1,6 @@
 #include "ShrinkCommand.h"
 
+#include "RunPrinter.h"
 #include "Terminal.h"
 #include "common/model/InputError.h"
 #include "common/model/Numbers.h"

@@ -200,7 +200,7 @@ int main()
         const ShrinkResult &result = study.result().value();
         QCOMPARE(q(result.smallest.source().text),
                  "extern \"C\" __global__ void k(const float *in, float *out) {\n"
-                 "    int i = 0;\n    out[i] = erff(in[i]);\n}\n");
+                 "    out[0] = erff(in[0]);\n}\n");
         QCOMPARE(result.after.arguments, 2);
     }
 

@@ -40,6 +40,9 @@ KeptCode::KeptCode(const ParsedSource &source, const std::string &fileName, cons
             m_lines.push_back(line.range);
     }
     append(m_present, m_lines);
+    m_needsOutput = goal.symptom || !contains(std::array{Fault::OutOfBounds, Fault::Misaligned,
+                                                         Fault::Race, Fault::BarrierDivergence},
+                                              fromName<Fault>(finding.kind));
     for (const TextRange line : m_lines) {
         m_operands.merge(source.variablesIn(line));
         NodeSet visitedCalls;
@@ -171,8 +174,12 @@ bool KeptCode::allows(const SourceEdit &edit) const
                    return overlap(cut, frozen.range) && !cut.contains(frozen.owner);
                });
     };
-    return std::ranges::all_of(edit.cuts, isAllowed, &Cut::range) &&
-           !m_operands.contains(edit.variable) &&
+    // An operand of the finding may be replaced only by a variable of which it is a plain copy.
+    const SyntaxTree &tree = m_source.tree();
+    const bool changesOperand =
+        m_operands.contains(edit.variable) &&
+        tree[tree.stripped(tree.child(edit.variable))].kind != NodeKind::Reference;
+    return std::ranges::all_of(edit.cuts, isAllowed, &Cut::range) && !changesOperand &&
            std::ranges::all_of(m_source.uses(), [&](const ParsedSource::Use &use) {
                return use.declaration != edit.variable || isAllowed(use.place);
            });
@@ -180,9 +187,10 @@ bool KeptCode::allows(const SourceEdit &edit) const
 
 bool KeptCode::touchesFinding(const SourceEdit &edit) const
 {
-    return std::ranges::any_of(edit.cuts, [this](const Cut &cut) {
-        return std::ranges::any_of(m_lines, std::bind_front(overlap, cut.range));
-    });
+    return m_operands.contains(edit.variable) ||
+           std::ranges::any_of(edit.cuts, [this](const Cut &cut) {
+               return std::ranges::any_of(m_lines, std::bind_front(overlap, cut.range));
+           });
 }
 
 bool KeptCode::feedsFinding(TextRange range) const
@@ -191,6 +199,33 @@ bool KeptCode::feedsFinding(TextRange range) const
         return m_sources.contains(write.variable) &&
                range.contains(m_source[write.expression].range);
     });
+}
+
+NodeId KeptCode::lastOutput() const
+{
+    const SyntaxTree &tree = m_source.tree();
+    NodeSet results;
+    for (const auto &[expression, variable] : m_source.writes()) {
+        if (touchesFinding({{{tree[expression].range}}}))
+            results.insert(variable);
+    }
+    for (const NodeId variable : m_source.nodesOf({NodeKind::Variable})) {
+        if (touchesFinding({{{tree[variable].range}}}))
+            results.insert(variable);
+    }
+    // An output that depends on the finding's line is best, and then one in the kernel itself.
+    std::tuple best{false, false, noNode};
+    for (const auto &[expression, variable] : m_source.writes()) {
+        if (!m_needsOutput || tree[variable].kind != NodeKind::Parameter ||
+            tree.typeOf(variable).kind < TypeKind::Pointer ||
+            tree.typeOf(variable).kind == TypeKind::Record)
+            continue;
+        NodeSet read = m_source.variablesIn(tree[expression].range);
+        read.erase(variable);
+        best = std::max(best, {intersect(m_source.withSources(read, tree[0].range), results),
+                               tree[tree[variable].parent].isKernel, expression});
+    }
+    return std::get<NodeId>(best);
 }
 
 } // namespace kwb

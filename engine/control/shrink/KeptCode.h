@@ -24,6 +24,9 @@ public:
     const NodeSet &operands() const { return m_operands; }
     /// Whether the text writes a variable on which the finding's line depends.
     bool feedsFinding(TextRange range) const;
+    /// The write to an output that is best kept to the last, or noNode. A bad value counts only if
+    /// it is used, and a compiler drops code whose result is not.
+    NodeId lastOutput() const;
 
 private:
     /// Text that may not be changed, unless all of its `owner` is deleted.
@@ -39,6 +42,7 @@ private:
 
     const ParsedSource &m_source;
     std::vector<TextRange> m_lines; ///< several if a header is included more than once
+    bool m_needsOutput = true;
     NodeSet m_operands;
     NodeSet m_sources; ///< of the operands
     std::vector<TextRange> m_present;

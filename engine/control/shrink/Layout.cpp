@@ -1,5 +1,6 @@
 #include "control/shrink/Layout.h"
 
+#include "common/model/CodeText.h"
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 
@@ -88,6 +89,8 @@ bool Layout::continuesLast(const Line &line) const
         return last.code.ends_with('{');
     if (line.code.starts_with("else"))
         return last.code == "}";
+    if (last.code.ends_with("else") && findToken(line.code, "if") == 0)
+        return true;
     const bool awaitsBody =
         last.openParentheses == 0 && (last.code.ends_with(')') || last.code.ends_with("else"));
     return isOpen && !awaitsBody && last.text.size() + line.text.size() < lineWidth;

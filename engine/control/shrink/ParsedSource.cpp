@@ -220,15 +220,6 @@ bool ParsedSource::isWritten(NodeId variable) const
     return contains(m_writes, variable, &Write::variable);
 }
 
-bool ParsedSource::writesOutput(TextRange range) const
-{
-    return std::ranges::any_of(m_writes, [&](const Write &write) {
-        const TypeKind kind = m_tree.typeOf(write.variable).kind;
-        return range.contains(m_tree[write.expression].range) && kind == TypeKind::Pointer &&
-               m_tree[m_tree[write.variable].parent].isKernel;
-    });
-}
-
 bool ParsedSource::synchronises(TextRange range) const
 {
     return std::ranges::any_of(m_barriers,

@@ -49,8 +49,6 @@ public:
     const std::vector<Definition> &definitions() const { return m_definitions; }
     bool isUsed(NodeId declaration) const { return m_used.contains(declaration); }
     bool isWritten(NodeId variable) const;
-    /// Whether a part of the text writes through a pointer that a kernel is given.
-    bool writesOutput(TextRange range) const;
     /// Whether a part of the text has a barrier or a fence.
     bool synchronises(TextRange range) const;
     /// The variables and parameters that a part of the text names.

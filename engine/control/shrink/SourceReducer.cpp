@@ -34,16 +34,17 @@ enum class Rank {
     Unrelated, ///< the finding's line does not depend on the code
     Feeding,   ///< it does
     Barrier,   ///< can go only after the accesses that it separates
-    Output,    ///< a bad value must be used somewhere, and a compiler drops unused code
+    Output,    ///< the code holds KeptCode::lastOutput()
     OwnLine    ///< may change nothing that the finding's message says
 };
 
-Rank rankOf(const SourceEdit &edit, const ParsedSource &source, const KeptCode &kept)
+Rank rankOf(const SourceEdit &edit, const ParsedSource &source, const KeptCode &kept,
+            NodeId lastOutput)
 {
     const TextRange range = edit.cuts.empty() ? TextRange() : edit.cuts[0].range;
     if (kept.touchesFinding(edit))
         return Rank::OwnLine;
-    if (source.writesOutput(range))
+    if (lastOutput != noNode && range.contains(source[lastOutput].range))
         return Rank::Output;
     if (kept.feedsFinding(range))
         return Rank::Feeding;
@@ -127,21 +128,21 @@ bool SourceReducer::makeTreeEdits(const Proposal &propose)
     std::erase_if(edits, [&](const SourceEdit &edit) {
         return !kept.allows(edit) || m_failedEdits.contains(editKey(*base, edit));
     });
-    tryTreeEdits(base, kept, std::move(edits));
+    tryTreeEdits(*base, kept, edits);
     return hasAny;
 }
 
-void SourceReducer::tryTreeEdits(const std::shared_ptr<const ParsedSource> &base,
-                                 const KeptCode &kept, std::vector<SourceEdit> edits)
+void SourceReducer::tryTreeEdits(const ParsedSource &base, const KeptCode &kept,
+                                 const std::vector<SourceEdit> &edits)
 {
     const ShrinkCase parent = m_oracle.best();
     const ShrinkGoal &goal = m_oracle.goal();
     const std::vector<std::string> kernels = kernelWords();
-    const std::set<std::string> hazards = hazardsOf(*base, kept, goal);
+    const std::set<std::string> hazards = hazardsOf(base, kept, goal);
     Likeness likeness = Likeness::SameEvent;
     const auto works = [&](const std::vector<SourceEdit> &all, std::size_t added) {
         ShrinkCase candidate = parent;
-        std::string &text = candidate.source().text = base->edited(all, kept.ranges());
+        std::string &text = candidate.source().text = base.edited(all, kept.ranges());
         if (std::ranges::any_of(all, &SourceEdit::deletesListItems))
             text = withoutTrailingCommas(text);
         deleteArguments(candidate.scenario, all);
@@ -158,22 +159,23 @@ void SourceReducer::tryTreeEdits(const std::shared_ptr<const ParsedSource> &base
         std::set<std::string> found =
             hazardsOf(*parsed, KeptCode(*parsed, parent.source().file.text, goal, kernels), goal);
         for (const std::string &warning : parsed->tree().warnings)
-            found.erase(base->tree().errors.empty() ? "" : warning);
+            found.erase(base.tree().errors.empty() ? "" : warning);
         if (!std::ranges::includes(hazards, found))
             return false;
         const Oracle::Answer answer = m_oracle.test(std::move(candidate), likeness);
         if (answer == Oracle::Answer::Accepted)
             m_parsed = parsed;
         if (answer == Oracle::Answer::Lost && added == 1)
-            m_failedEdits.insert(editKey(*base, all.back()));
+            m_failedEdits.insert(editKey(base, all.back()));
         return answer == Oracle::Answer::Accepted;
     };
+    const NodeId lastOutput = kept.lastOutput();
     std::vector<SourceEdit> made;
     for (const Rank rank :
          {Rank::Unrelated, Rank::Feeding, Rank::Barrier, Rank::Output, Rank::OwnLine}) {
         likeness = rank == Rank::OwnLine ? Likeness::Identical : Likeness::SameEvent;
         const auto hasRank = [&](const SourceEdit &edit) {
-            return rankOf(edit, *base, kept) == rank;
+            return rankOf(edit, base, kept, lastOutput) == rank;
         };
         makeMostEdits<SourceEdit>(filtered(edits, hasRank), made, works);
     }

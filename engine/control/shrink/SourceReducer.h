@@ -35,8 +35,8 @@ private:
     void makeLexicalEdits(const std::function<std::vector<SourceEdit>(const Program &)> &propose);
     /// Returns whether there was any edit to try.
     bool makeTreeEdits(const Proposal &propose);
-    void tryTreeEdits(const std::shared_ptr<const ParsedSource> &base, const KeptCode &kept,
-                      std::vector<SourceEdit> edits);
+    void tryTreeEdits(const ParsedSource &base, const KeptCode &kept,
+                      const std::vector<SourceEdit> &edits);
     void deleteStatements();
     void simplifyExpressions();
 

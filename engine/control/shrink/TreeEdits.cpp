@@ -127,6 +127,16 @@ void addDeclaratorEdits(const ParsedSource &source, const std::vector<NodeId> &v
     }
 }
 
+SourceEdit replacingUses(const ParsedSource &source, NodeId variable, std::string_view text)
+{
+    SourceEdit edit;
+    for (const ParsedSource::Use &use : source.uses()) {
+        if (use.declaration == variable)
+            edit.cuts.push_back({use.place, std::string(text)});
+    }
+    return edit;
+}
+
 /// Whether an expression in this place needs no parentheses, whatever its operator.
 bool standsAlone(const SyntaxTree &tree, NodeId expression)
 {
@@ -166,8 +176,10 @@ bool hasNeedlessBraces(const SyntaxTree &tree, NodeId block)
     if (!contains(std::array{If, For, While}, outer) || node.children.size() != 1)
         return false;
     bool mayBeBeforeElse = false;
-    for (NodeId each = node.parent; tree[each].kind != Block; each = tree[each].parent)
-        mayBeBeforeElse |= tree[each].kind == If && tree[tree.child(each, 2)].kind != Absent;
+    for (NodeId inner = block, each = node.parent; tree[each].kind != Block;
+         inner = std::exchange(each, tree[each].parent))
+        mayBeBeforeElse |= tree[each].kind == If && tree.child(each, 1) == inner &&
+                           tree[tree.child(each, 2)].kind != Absent;
     const SyntaxNode &only = tree[node.children[0]];
     return only.kind != DeclarationStatement && !only.isInMacro &&
            (!mayBeBeforeElse || !contains(std::array{If, For, While}, only.kind));
@@ -291,6 +303,9 @@ std::vector<SourceEdit> substitutionEdits(const ParsedSource &source, int choice
         if (node.children.empty() || isInMacro || !source.isUsed(variable) ||
             (source.isWritten(variable) && tree.typeOf(variable).kind != TypeKind::Pointer))
             continue;
+        if (const NodeId value = tree.stripped(node.children[0]);
+            choice == 0 && tree[value].kind == NodeKind::Literal && isEditable(tree[value]))
+            edits.push_back(replacingUses(source, variable, tree.textOf(value)));
         const NodeSet sources = source.variablesIn(tree[node.children[0]].range);
         const std::vector<NodeId> fitting =
             filtered(std::vector(sources.rbegin(), sources.rend()), [&](NodeId other) {

@@ -18,7 +18,7 @@ std::vector<SourceEdit> statementEdits(const ParsedSource &source, const KeptCod
 std::vector<SourceEdit> unwrappingEdits(const ParsedSource &source, int choice);
 /// Moves a declaration without a value to the variable's first assignment.
 std::vector<SourceEdit> joiningEdits(const ParsedSource &source);
-/// Replaces a variable by another from which it is initialised.
+/// Replaces a variable by another from which it is initialised, or by the number that it holds.
 std::vector<SourceEdit> substitutionEdits(const ParsedSource &source, int choice);
 /// Replaces an operation or a call by one of its operands.
 std::vector<SourceEdit> operandEdits(const ParsedSource &source, int choice);
