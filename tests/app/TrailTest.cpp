@@ -138,7 +138,9 @@ private slots:
         })",
                                   "32", {"in=64:iota", "out=32"});
         const QString trail = trailOf(*kwb, "fp-invalid");
-        QCONTAINS(trail, "in[8..9] = (8, 9), pair = (8, 9)\n");
+        // A debug build of CUDA loads each component alone.
+        QCONTAINS(trail, m_api == Api::Cuda ? "in[9] = 9, pair.y = 9\n"
+                                            : "in[8..9] = (8, 9), pair = (8, 9)\n");
     }
 
     void aWorkItemDeepInALargeLaunchIsFollowed()
@@ -162,8 +164,8 @@ private slots:
         })",
                                   "96", {"count=1:0", "out=64"});
         const QString trail = trailOf(*kwb, "out-of-bounds");
-        // A device may run the groups in another order each time, and then there is no trail.
-        if (trail.isEmpty())
+        // A GPU may run the groups in another order each time, and then there is no trail.
+        if (trail.isEmpty() && m_api == Api::Cuda)
             QSKIP("The fault came back in another work-item.");
         const QString index = QString::number(findingOf(*kwb, "out-of-bounds")["index"].toInt());
         QCONTAINS(findingOf(*kwb, "out-of-bounds")["message"].toString(), "out[" + index + ']');

@@ -13,26 +13,24 @@ constexpr Milliseconds timeForTrails{5000};
 /// The part of that time for which the groups before one work-item's group may run.
 constexpr Milliseconds timeForEarlierGroups{1000};
 
-/// The findings that can have a trail, in lists that share a work-item. An earlier instrument's
-/// finding replaces the same finding of this one, which therefore needs no trail.
-std::vector<std::vector<Finding *>> findingsByWorkItem(Diagnosis &diagnosis)
+/// The findings that can have a trail, in lists that share a work-item. Those whose fault already
+/// has a trail among `others` are left out.
+std::vector<std::vector<Finding *>> byWorkItem(std::vector<Finding> &findings,
+                                               const std::vector<Finding> &others)
 {
-    std::vector<Finding *> all =
-        mapped(std::span(diagnosis.withTrails), [](Finding &each) { return &each; });
-    for (Finding &own : diagnosis.findings) {
-        if (std::ranges::none_of(diagnosis.withTrails, [&](const Finding &known) {
-                return std::tie(known.kind, known.file, known.line, known.buffer) ==
-                       std::tie(own.kind, own.file, own.line, own.buffer);
-            }))
-            all.push_back(&own);
-    }
     std::vector<std::vector<Finding *>> lists;
-    for (Finding *finding : all) {
-        if (!TrailSearch::canHaveTrail(*finding))
+    for (Finding &finding : findings) {
+        const auto explains = [&](const Finding &other) {
+            return !other.trail.empty() &&
+                   std::tie(other.kind, other.severity, other.file, other.line, other.buffer) ==
+                       std::tie(finding.kind, finding.severity, finding.file, finding.line,
+                                finding.buffer);
+        };
+        if (!TrailSearch::canHaveTrail(finding) || std::ranges::any_of(others, explains))
             continue;
-        const auto same = std::ranges::find(lists, finding->workItem,
+        const auto same = std::ranges::find(lists, finding.workItem,
                                             [](const auto &list) { return list[0]->workItem; });
-        (same != lists.end() ? *same : lists.emplace_back()).push_back(finding);
+        (same != lists.end() ? *same : lists.emplace_back()).push_back(&finding);
     }
     return lists;
 }
@@ -68,22 +66,23 @@ void addTrails(Diagnosis &diagnosis, const Diagnose &request, GroupRunner &runne
             return std::int64_t{0};
         });
     };
-    try {
-        for (const std::vector<Finding *> &findings : findingsByWorkItem(diagnosis)) {
-            if (budget.isSpent())
-                return;
-            TrailSearch search(findings, sources);
-            const std::int64_t group =
-                WorkItemId::fromGlobalId(search.workItem(), runner.plan().launches.at(launch))
-                    .group;
+    const auto follow = [&](const std::vector<Finding *> &findings) {
+        if (budget.isSpent())
+            return;
+        TrailSearch search(findings, sources);
+        const std::int64_t group =
+            WorkItemId::fromGlobalId(search.workItem(), runner.plan().launches.at(launch)).group;
+        runUpTo(group, {{request.launch, group, 1}}, search, budget);
+        if (!search.isDone() && enlargeRecorder && enlargeRecorder())
             runUpTo(group, {{request.launch, group, 1}}, search, budget);
-            if (!search.isDone() && enlargeRecorder && enlargeRecorder())
-                runUpTo(group, {{request.launch, group, 1}}, search, budget);
-            if (!search.hasFoundAll() && !request.hangs && !budget.isSpent() &&
-                runner.whole(launch).count > 1)
-                runUpTo(group, request.focus, search, TimeBudget(timeForEarlierGroups));
-            search.finish();
-        }
+        if (!search.hasFoundAll() && !request.hangs && !budget.isSpent() &&
+            runner.whole(launch).count > 1)
+            runUpTo(group, request.focus, search, TimeBudget(timeForEarlierGroups));
+        search.finish();
+    };
+    try {
+        std::ranges::for_each(byWorkItem(diagnosis.findings, {}), follow);
+        std::ranges::for_each(byWorkItem(diagnosis.withTrails, diagnosis.findings), follow);
     } catch (const WorkError &) { // NOLINT(bugprone-empty-catch): the findings stand without trails
     }
 }

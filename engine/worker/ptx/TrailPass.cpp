@@ -163,6 +163,15 @@ void TrailWriter::putEvent(CheckWriter &out, TrailEvent::Kind kind) const
 
 void TrailWriter::putPrologue(CheckWriter &out)
 {
+    // A register that is written twice only carries values to where two paths meet. It may hold one
+    // variable on one path, and something else on the other.
+    std::set<std::string> written;
+    for (const PtxStatement &statement : out.function.statements) {
+        for (const std::string &name : out.function.registersWritten(statement)) {
+            if (!written.insert(name).second)
+                m_variables.functions[out.function.name].inRegisters.erase(name);
+        }
+    }
     appendPtx(out.output, followedTest() + "mov.b64 %kwb_event, 0;");
     m_points.push_back({.kind = PointKind::Enter, .name = out.function.name});
     putEvent(out, TrailEvent::Kind::Begin);
