@@ -12,6 +12,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace kwb {
 namespace {
 
