@@ -209,6 +209,8 @@ void runInlinePass(PtxModule &module, const std::function<bool(const PtxFunction
             definitions.push_back(function);
             definitions.back().precedingDirectives.clear();
         }
+        if (function.isKernel) // Only its definition may have directives such as .reqntid.
+            function.attributes.clear();
         function.hasBody = false;
         function.statements.clear();
         declarations.push_back(std::move(function));
