@@ -38,12 +38,12 @@ KERNEL k(GLOBAL const float *in, GLOBAL float *out, int n)
 )";
 
 /// Answers a study's tasks in place of a worker. `fails` says whether a run of the plan crashes.
-/// The study is stopped after `mostRuns`.
+/// The study is stopped after `mostRuns`. Every instrument replies with `examination`.
 void serve(ShrinkStudy &study, Stage stage, const std::function<bool(const Plan &)> &fails,
-           int mostRuns = 10'000)
+           int mostRuns = 10'000, const Reply &examination = Diagnosis())
 {
     for (int runs = 0; const std::optional<Task> task = study.next({});) {
-        Reply reply = Diagnosis();
+        Reply reply = examination;
         if (const auto *measure = std::get_if<Measure>(&task->request)) {
             if (++runs > mostRuns)
                 return study.cancel();
@@ -222,6 +222,18 @@ int main()
         QVERIFY(study.result()->after.workItems <= 192);
         QVERIFY(
             readScenario(box.path("small/scenario.toml").toStdString()).inputs.contains("k.ptx"));
+    }
+
+    void withoutAnInstrumentNoGuardIsDeleted()
+    {
+        const Sandbox box;
+        ShrinkStudy study(clutteredSetup(box), {});
+        serve(
+            study, Stage::Launch, [](const Plan &plan) { return mentions(plan, "erf("); }, 10'000,
+            Failure::of(Status::LaunchError, Stage::Start, "It is not installed.", ""));
+        const ShrinkResult &result = study.result().value();
+        QCONTAINS(result.smallest.source().text, "if (sum > 3)");
+        QCONTAINS(result.remarks.at(0), "No instrument could examine");
     }
 
     void aFailureThatComesOnlySometimesIsRepeated()

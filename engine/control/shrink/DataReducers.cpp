@@ -181,10 +181,8 @@ void reduceContents(Oracle &oracle)
                 edits.push_back(
                     bufferEdit(buffer.name, [fill](BufferSpec &spec) { spec.fill = {fill}; }));
         }
-        // Without an instrument, nothing would tell if other data made the same crash.
-        if (oracle.sighting().faults.wereSought ||
-            !oracle.goal().hasSymptom(nameOf(Status::Crash)) || oracle.goal().isInBuild() ||
-            fill == std::string_view("zero"))
+        // Without an instrument, nothing would tell if other data were a bad index.
+        if (!oracle.goal().isUnchecked || fill == std::string_view("zero"))
             makeCaseEdits(oracle, edits, Likeness::SameEvent);
     }
 }

@@ -21,6 +21,8 @@ struct ShrinkGoal {
     std::optional<Finding> fault;
     /// All that the original's diagnosis has found. No other fault may appear.
     std::vector<Finding> known;
+    /// The kernel runs, but no instrument can tell whether an edit has given it a new fault.
+    bool isUnchecked = false;
 
     const Finding &finding() const { return symptom ? *symptom : *fault; }
     bool hasSymptom(std::string_view kind) const { return symptom && symptom->kind == kind; }

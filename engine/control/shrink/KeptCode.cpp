@@ -58,6 +58,8 @@ KeptCode::KeptCode(const ParsedSource &source, const std::string &fileName, cons
         if (innermost != noNode)
             keepLoopControl(innermost);
     }
+    if (goal.isUnchecked)
+        keepAllGuards();
     m_sources = source.withSources(m_operands, source[0].range);
 }
 
@@ -65,6 +67,29 @@ void KeptCode::keepWhole(NodeId statement)
 {
     m_present.push_back(m_source[statement].range);
     m_frozen.push_back({m_source[statement].range, m_source[statement].range});
+}
+
+void KeptCode::keepExit(NodeId earlyExit)
+{
+    const SyntaxTree &tree = m_source.tree();
+    const SyntaxNode &branch = tree[tree.child(earlyExit, 1)];
+    m_present.push_back(branch.kind == NodeKind::Block ? tree[branch.children.back()].range
+                                                       : branch.range);
+}
+
+/// Keeps each condition for as long as any code that it guards, and each index as it is.
+void KeptCode::keepAllGuards()
+{
+    using enum NodeKind;
+    const SyntaxTree &tree = m_source.tree();
+    for (const NodeId node : m_source.nodesOf({If, For, While, Conditional, Subscript})) {
+        const NodeId part = tree[node].isExpression()
+                                ? tree.child(node, tree[node].kind == Subscript ? 1 : 0)
+                                : m_source.conditionOf(node);
+        m_frozen.push_back({tree[part].range, tree[node].range});
+        if (isEarlyExit(tree, node) && tree[tree[node].parent].children.back() != node)
+            keepExit(node);
+    }
 }
 
 /// A guard is a condition on the way to `place` that tests a variable which is used there, or one
@@ -85,11 +110,8 @@ void KeptCode::keepGuardsOf(TextRange place, NodeSet &visitedCalls)
             continue;
         const bool leavesBefore = isEarlyExit(tree, node) && tree[node].range.end <= place.begin &&
                                   tree[tree[node].parent].range.contains(place);
-        if (leavesBefore) {
-            const NodeId exit = tree.child(node, 1);
-            m_present.push_back(
-                tree[tree[exit].kind == Block ? tree[exit].children.back() : exit].range);
-        }
+        if (leavesBefore)
+            keepExit(node);
         if (leavesBefore || overlap(tree[node].range, place))
             m_frozen.push_back({tree[condition].range, tree[node].range});
     }

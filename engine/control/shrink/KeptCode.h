@@ -36,6 +36,8 @@ private:
     };
 
     void keepWhole(NodeId statement);
+    void keepExit(NodeId earlyExit);
+    void keepAllGuards();
     void keepGuardsOf(TextRange place, NodeSet &visitedCalls);
     void keepInitialisations(const Finding &fault, TextRange line);
     void keepLoopControl(NodeId loop);

@@ -245,7 +245,7 @@ void reduceLaunches(Oracle &oracle)
     if (!ownsLaunches(base) || base.body().launches.size() == 1)
         return;
     // Deleting a launch may delete an initialisation, and only an instrument can tell.
-    if (oracle.sighting().faults.wereSought || oracle.goal().isInBuild()) {
+    if (!oracle.goal().isUnchecked) {
         std::vector<CaseEdit> edits;
         for (std::size_t i = 0; i < base.body().launches.size(); ++i)
             edits.emplace_back([i](ShrinkCase &each) { each.body().launches[i].kernel = {}; });
@@ -283,8 +283,7 @@ void reduceProblemSize(Oracle &oracle, std::int64_t fewestItems)
         return keeps(std::move(candidate));
     });
     // Which numbers belong together is a guess. If it is wrong, only an instrument would notice.
-    if (!ownsLaunches(oracle.best()) ||
-        !(oracle.sighting().faults.wereSought || oracle.goal().isInBuild()))
+    if (!ownsLaunches(oracle.best()) || oracle.goal().isUnchecked)
         return;
     for (const std::int64_t size : fixedSizesOf(oracle.best(), oracle.plan())) {
         const ShrinkCase base = oracle.best();

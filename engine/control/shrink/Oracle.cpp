@@ -158,6 +158,7 @@ bool Oracle::calibrate(const ShrinkCase &original)
         return false;
     if (hangs) // Where a loop is interrupted is a matter of chance.
         m_steadyFault = {MessageMatch::None, false, false};
+    m_goal.isUnchecked = !first->faults.wereSought && !m_goal.isInBuild();
     m_repeats = m_givenRepeats.value_or(repeatsFor(tally));
     m_withOriginalSource = *first;
     accept(original, std::move(*first));

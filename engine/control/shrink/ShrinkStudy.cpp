@@ -132,7 +132,7 @@ void ShrinkStudy::reduce()
         m_remarks.emplace_back(oracle.best().scenario.sources.size() > 1
                                    ? "The devices run different sources, so those were not cut."
                                    : "The program is a binary, so it was not cut.");
-    if (!oracle.sighting().faults.wereSought && !oracle.goal().isInBuild())
+    if (oracle.goal().isUnchecked)
         m_remarks.emplace_back(
             "No instrument could examine the kernel, so the smaller case was not "
             "checked for faults that the original lacks.");
