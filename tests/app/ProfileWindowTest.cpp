@@ -86,6 +86,7 @@ private slots:
         auto *table = gui.get<QTableView>("profileLines");
         QVERIFY(table->isVisible() && !gui.get<QTableView>("results")->isVisible());
         QCOMPARE(table->model()->rowCount(), std::ssize(point.lines));
+        QVERIFY(gui.window.minimumSizeHint().height() <= 690); // It fits a screen of 1280 x 720.
         const QModelIndex busiest = table->model()->index(0, 1);
         QCOMPARE(busiest.data(), "5");
         QCOMPARE(busiest.siblingAtColumn(3).data(), "4,096");

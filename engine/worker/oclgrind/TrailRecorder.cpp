@@ -19,7 +19,7 @@ using Role = ValueHistory::Role;
 std::uint64_t uniqueAddress(unsigned space, std::uint64_t address)
 {
     const unsigned memory =
-        space == oclgrind::AddrSpaceConstant ? oclgrind::AddrSpaceGlobal : space;
+        space == oclgrind::AddrSpaceConstant ? unsigned{oclgrind::AddrSpaceGlobal} : space;
     return address == 0 ? 0 : address + (std::uint64_t{memory} << 44);
 }
 

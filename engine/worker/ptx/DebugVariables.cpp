@@ -193,7 +193,7 @@ private:
     /// work for a damaged or a huge type.
     DeclaredType typeOf(const DebugEntry &owner, int &steps) const
     {
-        using TypeKind = DeclaredType::Kind;
+        using DeclaredKind = DeclaredType::Kind;
         const DebugEntry *entry = referredTo(owner, dwarf::type);
         if (!entry || --steps < 0)
             return {};
@@ -204,9 +204,9 @@ private:
         case dwarf::pointerType:
         case dwarf::referenceType:
         case dwarf::rvalueReferenceType:
-            return {TypeKind::Pointer, 8};
+            return {DeclaredKind::Pointer, 8};
         case dwarf::unionType:
-            return {TypeKind::Other, bytes};
+            return {DeclaredKind::Other, bytes};
         case dwarf::arrayType:
             return arrayOf(*entry, steps);
         case dwarf::structType:
@@ -231,11 +231,11 @@ private:
 
     DeclaredType structOf(const DebugEntry &entry, std::int64_t bytes, int &steps) const
     {
-        using TypeKind = DeclaredType::Kind;
+        using DeclaredKind = DeclaredType::Kind;
         const std::string_view name = entry[dwarf::name].bytes;
         if (name == "__half" || name == "__nv_bfloat16")
-            return {name == "__half" ? TypeKind::Float : TypeKind::BrainFloat, bytes};
-        DeclaredType type{TypeKind::Struct, bytes};
+            return {name == "__half" ? DeclaredKind::Float : DeclaredKind::BrainFloat, bytes};
+        DeclaredType type{DeclaredKind::Struct, bytes};
         constexpr std::uint64_t bitSize = 0x0d;
         for (const DebugEntry *each : entry.children) {
             const std::string_view place = (*each)[dwarf::memberLocation].bytes;

@@ -3,27 +3,28 @@
 namespace kwb {
 namespace {
 
-using TypeKind = DeclaredType::Kind;
+using DeclaredKind = DeclaredType::Kind;
 
 std::optional<Scalar> scalarFor(const DeclaredType &type)
 {
-    if (type.kind == TypeKind::Other || type.kind > TypeKind::Pointer)
+    if (type.kind == DeclaredKind::Other || type.kind > DeclaredKind::Pointer)
         return std::nullopt;
-    if (type.kind == TypeKind::BrainFloat)
+    if (type.kind == DeclaredKind::BrainFloat)
         return type.bytes == 2 ? std::optional(Scalar::BFloat16) : std::nullopt;
     const Scalar scalar =
-        RawValue::of(std::string(16, '\0'), type.bytes, type.kind == TypeKind::Float).lane;
+        RawValue::of(std::string(16, '\0'), type.bytes, type.kind == DeclaredKind::Float).lane;
     if (sizeOf(scalar) != type.bytes)
         return std::nullopt;
     // Each unsigned type follows its signed one.
-    const bool isUnsigned = type.kind == TypeKind::Unsigned || type.kind == TypeKind::Pointer;
+    const bool isUnsigned =
+        type.kind == DeclaredKind::Unsigned || type.kind == DeclaredKind::Pointer;
     return static_cast<Scalar>(static_cast<int>(scalar) + (isUnsigned ? 1 : 0));
 }
 
 const DeclaredType &innermostOf(const DeclaredType &type, bool entersVectors)
 {
     const bool hasElements =
-        type.kind == TypeKind::Array || (entersVectors && type.kind == TypeKind::Vector);
+        type.kind == DeclaredKind::Array || (entersVectors && type.kind == DeclaredKind::Vector);
     return hasElements ? innermostOf(type.parts.at(0), entersVectors) : type;
 }
 
@@ -34,8 +35,8 @@ void addFields(const DeclaredType &type, const std::string &name, std::int64_t o
     const DeclaredType &element = innermostOf(type, true);
     if (const std::optional<Scalar> scalar = scalarFor(element))
         fields.push_back({name, *scalar, offset, type.bytes / element.bytes,
-                          element.kind == TypeKind::Pointer ? "void" : ""});
-    if (type.kind != TypeKind::Struct)
+                          element.kind == DeclaredKind::Pointer ? "void" : ""});
+    if (type.kind != DeclaredKind::Struct)
         return;
     for (const DeclaredType &member : type.parts) {
         const char *dot = name.empty() || member.memberName.empty() ? "" : ".";
