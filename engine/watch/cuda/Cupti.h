@@ -2,6 +2,8 @@
 
 #include <cupti.h>
 
+#include <cstdint>
+
 namespace kwb {
 
 /// The functions of CUPTI, NVIDIA's profiling interface. It is loaded at run time, so that its
