@@ -53,8 +53,16 @@ std::string compare(Context &context, Monitor &monitor, Diagnose request)
         GroupRunner plain(context, monitor, request.plan, request.options,
                           GroupRunner::Bounds::Guarded);
         plain.runBefore(request.launch + 1);
-        if (contentsOf(plain.buffers()) != contentsOf(checked.buffers()))
-            return "differs";
+        const std::string expected = contentsOf(plain.buffers());
+        if (expected == contentsOf(checked.buffers()))
+            continue;
+        plain.reset();
+        plain.runBefore(request.launch);
+        const std::vector<GroupSpan> pieces = plain.pieces(plain.whole(request.launch), 64);
+        std::for_each(pieces.rbegin(), pieces.rend(),
+                      [&](const GroupSpan &each) { plain.run(each); });
+        return expected == contentsOf(plain.buffers()) ? "differs"
+                                                       : "depends on the order of its groups";
     }
     return "is the same";
 }
