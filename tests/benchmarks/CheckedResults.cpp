@@ -9,31 +9,49 @@
 #include "common/platform/System.h"
 #include "control/scenario/Catalog.h"
 #include "control/scenario/Resolver.h"
+#include "worker/diagnosis/Locator.h"
 #include "worker/opencl/CheckedLaunch.h"
 #include "worker/opencl/OpenClBackend.h"
 
+#include <fmt/core.h>
+
+#include <cmath>
+#include <cstring>
 #include <iostream>
 
 using namespace kwb;
 
 namespace {
 
-/// The bytes of all fields of all buffers. A struct's padding may hold anything.
-std::string contentsOf(const BufferSet &buffers)
+/// Describes how two sets of buffers differ, or returns nothing. A struct's padding is left out.
+std::string differenceOf(const BufferSet &one, const BufferSet &other)
 {
-    std::string all;
-    for (const BufferSet::Buffer &buffer : buffers.all()) {
+    for (std::size_t i = 0; i < one.all().size(); ++i) {
+        const BufferSet::Buffer &buffer = one.all()[i];
         const DataType &type = buffer.plan.type;
-        buffer.forEachBlock([&](std::int64_t, std::span<char> block) {
-            if (type.isDense() || type.fields.empty())
-                return void(all.append(block.data(), block.size()));
-            for (std::size_t at = 0; at < block.size(); at += type.size) {
-                for (const Field &field : type.fields)
-                    all.append(&block[at + field.offset], field.count * sizeOf(field.scalar));
+        const std::int64_t bytes = buffer.plan.count * type.size;
+        const std::string left = DeviceRange{buffer.memory.get(), 0, bytes}.read();
+        const std::string right = DeviceRange{other.all()[i].memory.get(), 0, bytes}.read();
+        if (left == right)
+            continue;
+        if (type.fields.empty())
+            return buffer.name;
+        std::int64_t count = 0;
+        double worst = 0;
+        double largest = 0;
+        for (const Lane &lane : type.lanes()) {
+            for (std::int64_t at = lane.offset; at < bytes; at += type.size) {
+                const double a = toDouble(load(lane.scalar, &left[at]));
+                largest = std::max(largest, std::abs(a));
+                worst = std::max(worst, std::abs(a - toDouble(load(lane.scalar, &right[at]))));
+                count += std::memcmp(&left[at], &right[at], sizeOf(lane.scalar)) != 0 ? 1 : 0;
             }
-        });
+        }
+        if (count > 0)
+            return fmt::format("{} of {}, by up to {:.2g} of its largest",
+                               countText(count, "value"), buffer.name, worst / largest);
     }
-    return all;
+    return {};
 }
 
 std::string placeText(const Finding &finding)
@@ -53,16 +71,18 @@ std::string compare(Context &context, Monitor &monitor, Diagnose request)
         GroupRunner plain(context, monitor, request.plan, request.options,
                           GroupRunner::Bounds::Guarded);
         plain.runBefore(request.launch + 1);
-        const std::string expected = contentsOf(plain.buffers());
-        if (expected == contentsOf(checked.buffers()))
+        const std::string difference = differenceOf(plain.buffers(), checked.buffers());
+        if (difference.empty())
             continue;
-        plain.reset();
-        plain.runBefore(request.launch);
+        GroupRunner reversed(context, monitor, request.plan, request.options,
+                             GroupRunner::Bounds::Guarded);
+        reversed.runBefore(request.launch);
         const std::vector<GroupSpan> pieces = plain.pieces(plain.whole(request.launch), 64);
         std::for_each(pieces.rbegin(), pieces.rend(),
-                      [&](const GroupSpan &each) { plain.run(each); });
-        return expected == contentsOf(plain.buffers()) ? "differs"
-                                                       : "depends on the order of its groups";
+                      [&](const GroupSpan &each) { reversed.run(each); });
+        return differenceOf(plain.buffers(), reversed.buffers()).empty()
+                   ? "differs in " + difference
+                   : "depends on the order of its groups";
     }
     return "is the same";
 }
