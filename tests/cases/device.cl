@@ -73,6 +73,16 @@ float2 turned(float2 v, float angle)
     return (float2)(v.x * cosine - v.y * sine, v.x * sine + v.y * cosine);
 }
 
+// With checks, this is too large to be inlined twice.
+inline float weighed(__local const float *tile, int at)
+{
+    float sum = 0;
+    for (int i = 0; i < 3; ++i)
+        for (int j = 0; j < 3; ++j)
+            sum += (weights[i] * weights[j]) * tile[(at + 8 * i + j) % 64];
+    return sum;
+}
+
 int sum_of(const int *begin, const int *end);
 
 __kernel void sound_idioms(__global const float *x, __global float *out, __global int *counts) // with --arg x=1024 --arg out=1024 --arg counts=256
@@ -103,7 +113,7 @@ done:
     i += ({ const uchar2 pair = (uchar2)(ID) & (uchar2)(i); pair.y; });
     counts[ID] = i + ((Span){1, 2, {i, 4}}).tag[0] + (uchar)(ID * 3) + (short)-ID / (ID % 2 ? -1 : 3);
     float3 normal = normalize((float3)(span.low, span.high, 1));
-    normal.xy *= 2.5f;
+    normal.xy *= weighed(tile, ITEM) / (weighed(tile, 0) + 99);
     vstore4((float4)(normal, isnan(NAN) ? tile[63 - ITEM] : 0), ID, out);
 }
 

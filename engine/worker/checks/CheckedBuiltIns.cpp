@@ -39,10 +39,7 @@ public:
         if (m_name == "barrier" || m_name == "work_group_barrier" ||
             m_name == "sub_group_barrier") {
             m_arguments[0].text += " | KWB_FENCE";
-        } else if (m_name == "wait_group_events") {
-            // All work-items have a part in marking the shadow of what was copied.
-            return m_code.keep(m_type, callText() + "; barrier(KWB_FENCE)");
-        } else if (m_name == "prefetch" || m_name == "printf") {
+        } else if (m_name == "wait_group_events" || m_name == "prefetch" || m_name == "printf") {
             return m_code.keep(m_type, callText());
         } else if (contains(std::array{"sincos", "fract", "modf", "frexp", "remquo", "lgamma_r"},
                             m_name)) {
@@ -173,10 +170,10 @@ private:
             "KWB_SHARED uint *", fmt::format("kwb->shared + {}.word + {} / KWB_LOCAL_GRANULE",
                                              local.region, local.offset));
         if (toLocal)
-            m_code.write("KWB_EACH_OF(kwb_i, ({} * {} + KWB_LOCAL_GRANULE - 1) / "
-                         "KWB_LOCAL_GRANULE) {}[kwb_i] = 0;\n"
-                         "if (!{}) kwb_escape(kwb, {});\n",
-                         m_arguments[2].text, size, words, fits, local.region);
+            m_code.write(
+                "kwb_mark_copied({}, ({} * {} + KWB_LOCAL_GRANULE - 1) / KWB_LOCAL_GRANULE);\n"
+                "if (!{}) kwb_escape(kwb, {});\n",
+                words, m_arguments[2].text, size, fits, local.region);
         else
             m_code.write("KWB_EACH_OF(kwb_i, {0}) {{\nconst uint kwb_word = {1}[kwb_i * {2} / "
                          "KWB_LOCAL_GRANULE];\n"

@@ -72,25 +72,40 @@ public:
     std::string result()
     {
         for (const NodeId each : m_tree[0].children) {
-            const SyntaxNode &function = m_tree[each];
-            if (function.kind != NodeKind::Function)
+            if (m_tree[each].kind != NodeKind::Function)
                 continue;
+            const NodeId definition =
+                m_tree[each].declaration != noNode ? m_tree[each].declaration : each;
+            const bool isReached = contains(m_code.survey.functions, definition);
             // Other functions may call those that have changed. They are not needed.
-            if (m_tree.bodyOf(each) != noNode && !contains(m_code.survey.functions, each))
+            if (!isReached && m_tree.bodyOf(each) != noNode)
                 m_edits.replace(m_tree[m_tree.bodyOf(each)].range, "{}");
-            // An `inline` function that has grown too large to be inlined needs to be static.
-            const std::string_view head =
-                m_tree.textOf(each).substr(0, function.nameRange.begin - function.range.begin);
-            if (!function.isStatic && !function.isKernel &&
-                m_tree.bodyOf(function.declaration != noNode ? function.declaration : each) !=
-                    noNode &&
-                findToken(head, "extern") == head.npos)
-                m_edits.insert(function.range.begin, "static ");
+            else if (isReached && !m_tree[each].isKernel)
+                m_edits.insert(m_tree[each].range.begin, specifiersFor(each));
         }
         return m_code.definedFunctions() + m_edits.result();
     }
 
 private:
+    /// A function that has grown may no longer be inlined. If it is `inline`, it then needs to be
+    /// static. And PoCL 3.1 gives it the wrong memory if it is passed a kernel's __local variable.
+    std::string specifiersFor(NodeId function) const
+    {
+        const SyntaxNode &node = m_tree[function];
+        const std::string_view head =
+            m_tree.textOf(function).substr(0, node.nameRange.begin - node.range.begin);
+        const bool mayTakeLocal = std::ranges::any_of(node.children, [&](NodeId parameter) {
+            const SyntaxType &type = m_tree.typeOf(parameter);
+            const SyntaxType &target =
+                type.kind == TypeKind::Pointer ? m_tree.elementOf(type) : type;
+            return target.space >= AddressSpace::Local || target.kind == TypeKind::Record ||
+                   target.kind == TypeKind::Pointer;
+        });
+        return std::string(node.isStatic || findToken(head, "extern") != head.npos ? ""
+                                                                                   : "static ") +
+               (mayTakeLocal && m_source.localWords > 0 ? "__attribute__((always_inline)) " : "");
+    }
+
     std::string addParameter(const std::string &type)
     {
         std::string name = m_code.newName();

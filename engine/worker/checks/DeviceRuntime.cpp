@@ -228,6 +228,12 @@ static inline ulong kwb_find(__private kwb_context *kwb, ulong address, __privat
     return KWB_UNKNOWN_OFFSET;
 }
 
+// Waiting for a copy need not be a barrier, so each work-item makes sure that the target is marked.
+static inline void kwb_mark_copied(KWB_SHARED uint *words, uint count) {
+    if (count > 0 && (KWB_LOCAL_ID == 0 || (words[0] | words[count - 1]) != 0))
+        kwb_fill_shared(words, count, 0);
+}
+
 // Whether an asynchronous copy of `count` elements, `step` bytes apart, stays in its region.
 static inline int kwb_copy_fits(__private kwb_context *kwb, uint site, kwb_region region, ulong offset,
                                 ulong count, ulong step, uint size) {
