@@ -79,15 +79,18 @@ void DiagnosisTest::openClCasesAreFoundOnCudaToo()
 {
     if (m_api != Api::Cuda)
         QSKIP("This test is for CUDA only.");
-    const QString asDevice = "--build-option=-default-device";
     for (ReportedCase reported : reportedCases(Api::OpenCl)) {
         // A GPU runs all groups of a small launch at once, so that none waits for ever.
         const QString n = reported.file == "stage_relay.cl" ? "1e6" : reported.n;
+        QStringList options{"--build-option=-default-device", "--watchdog",
+                            reported.kind == "timeout" ? "500ms" : "5s"};
+        if (reported.file == "point_ranges.cl") // A guess would make room for the float4.
+            options << "--arg"
+                    << "xyz=3*n";
         reported.advice.clear();
-        queue(writeAsCuda(m_box, reported.file), n,
-              {asDevice, "--watchdog", reported.kind == "timeout" ? "500ms" : "5s"},
+        queue(writeAsCuda(m_box, reported.file), n, options,
               [reported](Kwb &kwb) { expectFault(kwb, reported); });
-        queue(writeAsCuda(m_box, reported.twin()), n, {asDevice}, expectClean);
+        queue(writeAsCuda(m_box, reported.twin()), n, options, expectClean);
     }
     drain();
 }

@@ -24,4 +24,5 @@ for target, n in ((CASES / "block_energy.fixed.cu", "256"), (CASES / "block_ener
     print(f"{target.name} at {n}: kernel {point['kernel_ms']:.3f} ms, run {run_seconds:.2f} s, "
           f"diagnosis {diagnosis_seconds:.1f} s, {diagnosed['status']}")
     for each in diagnosed["coverage"]:
-        print(f"    {each['instrument']}: {each['groups']:,} of {each['groups_in_all']:,} groups", flush=True)
+        on_device = f", {each['checked_kernel_ms']:.2f} ms on the device" if each["checked_kernel_ms"] else ""
+        print(f"    {each['instrument']}: {each['groups']:,} of {each['groups_in_all']:,} groups{on_device}", flush=True)
