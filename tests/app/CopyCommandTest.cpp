@@ -71,10 +71,11 @@ private slots:
               std::pair("tries", "5")})
             gui.type(field, text);
         gui.get<QCheckBox>("cache")->click();
+        gui.get<QCheckBox>("pause")->click();
         compareWithCopiedCommand(gui, box);
         QCONTAINS(QGuiApplication::clipboard()->text(),
-                  "--range '[64, 128]' --chunk '20 ms' --watchdog 1min --samples 3 --seed 7 "
-                  "--cache cold --tries 5 --kernel second");
+                  "--range '[64, 128]' --chunk '20 ms' --watchdog 1min --pause on --samples 3 "
+                  "--seed 7 --cache cold --tries 5 --kernel second");
     }
 
     void aScenariosMaskedTrapsAgreeInBothPrograms()

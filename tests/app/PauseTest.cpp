@@ -18,6 +18,8 @@ private slots:
     void generatedKernelsGiveEqualBits();
     void moreGroupsThanAreResidentGiveEqualBits();
     void roundingStaysTheSame();
+    void aDemandingKernelGivesEqualBits();
+    void anInterruptEndsAPausedLaunch();
     void groupsMayWaitForEachOther();
     void timeStepsAndVariablesSurvivePauses();
     void unsplittableAdvisesPausingWhichCures();
@@ -82,16 +84,19 @@ void PauseTest::anotherDeviceIsDeclinedWithTheReason()
 void PauseTest::generatedKernelsGiveEqualBits_data()
 {
     QTest::addColumn<unsigned>("firstSeed");
+    QTest::addColumn<bool>("isLarge");
     // KWB_TEST_SEED moves on to other kernels.
     const auto start = static_cast<unsigned>(qEnvironmentVariableIntValue("KWB_TEST_SEED"));
     for (unsigned batch = 0; batch < 4; ++batch)
-        QTest::addRow("batch%u", batch) << start + 8 * batch;
+        QTest::addRow("batch%u", batch) << start + 8 * batch << false;
+    QTest::newRow("moreGroupsThanAreResident") << start + 32 << true;
 }
 
 void PauseTest::generatedKernelsGiveEqualBits()
 {
     SKIP_UNLESS_PAUSABLE();
     QFETCH(const unsigned, firstSeed);
+    QFETCH(const bool, isLarge);
     constexpr unsigned count = 8;
     const bool isCuda = m_api == Api::Cuda;
     const Sandbox box;
@@ -103,23 +108,26 @@ void PauseTest::generatedKernelsGiveEqualBits()
         constexpr std::array<std::pair<int, int>, 5> shapes{
             {{48, 1}, {64, 1}, {16, 6}, {32, 32}, {160, 1}}};
         const auto [width, height] = shapes[seed % shapes.size()];
+        const int rows = isLarge ? 500'000 / (width * height) : 2;
         buffers += fmt::format("out{0} = {{ type = 'uint', count = {1} }}\n"
                                "totals{0} = {{ type = 'uint', count = 8 }}\n",
-                               seed, 6 * width * height);
-        launches += fmt::format("[[launch]]\nkernel = 'k{0}'\ngroups = [3, 2]\nlocal = [{1}, {2}]\n"
-                                "args = ['out{0}', 'totals{0}', 'n'",
-                                seed, width, height) +
-                    fmt::format(fmt::runtime(isCuda ? "]\nshared = {}\n" : ", 'local({})']\n"),
-                                width * height);
+                               seed, 3 * rows * width * height);
+        launches +=
+            fmt::format("[[launch]]\nkernel = 'k{0}'\ngroups = [3, {3}]\nlocal = [{1}, {2}]\n"
+                        "args = ['out{0}', 'totals{0}', 'n'",
+                        seed, width, height, rows) +
+            fmt::format(fmt::runtime(isCuda ? "]\nshared = {}\n" : ", 'local({})']\n"),
+                        width * height);
     }
     const QString scenario = box.write("k.toml", (buffers + launches).c_str());
-    const auto often = run(scenario, "37", oftenPaused);
-    VERIFY_EQUAL_WHEN_PAUSED(often);
+    if (!isLarge) {
+        const auto often = run(scenario, "37", oftenPaused);
+        VERIFY_EQUAL_WHEN_PAUSED(often);
+    }
     // With a longer chunk time, counted loops test the deadline only once in many turns.
-    const auto seldom =
-        run(scenario, "9001", {"--pause", "on", "--chunk", "150us", "--compare-unchunked"});
+    const auto seldom = run(scenario, isLarge ? "9" : "9001",
+                            {"--pause", "on", "--chunk", "150us", "--compare-unchunked"});
     VERIFY_EQUAL_WHEN_PAUSED(seldom);
-    qInfo("%d and %d pauses", often->point()["pauses"].toInt(), seldom->point()["pauses"].toInt());
 }
 
 void PauseTest::moreGroupsThanAreResidentGiveEqualBits()
@@ -162,6 +170,64 @@ void PauseTest::roundingStaysTheSame()
     const auto kwb =
         run(kernel, "333", oftenPaused + QStringList{"--global", "256", "--arg", "out=512"});
     VERIFY_EQUAL_WHEN_PAUSED(kwb);
+}
+
+void PauseTest::aDemandingKernelGivesEqualBits()
+{
+    if (m_api != Api::Cuda)
+        QSKIP("This is written in CUDA.");
+    // It has all the registers that its block may have, much shared memory, asynchronous copies, a
+    // table of branches, and a recursive call.
+    const Sandbox box;
+    const QString scenario = writeScenario(box, m_api, R"(
+        __device__ __noinline__ u32 fib(u32 n) { return n < 2 ? n : fib(n - 1) * 3 ^ fib(n - 2); }
+        KERNEL k(const u32 *in, u32 *out, u32 n) {
+            extern __shared__ u32 tile[];
+            u32 x[48];
+            _Pragma("unroll") for (int i = 0; i < 48; ++i) x[i] = in[threadIdx.x + i];
+            for (u32 turn = 0; turn < n; ++turn) {
+                const u32 to = __cvta_generic_to_shared(tile + threadIdx.x * 25 + turn);
+                asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(in + turn));
+                for (u32 more = x[0] % 40; more > 0; --more) {
+                    _Pragma("unroll") for (int i = 0; i < 48; ++i) x[i] += x[(i + 1) % 48] * more;
+                }
+                asm volatile("{ t: .branchtargets a, b; brx.idx %1, t; a: add.u32 %0, %0, 7; b: }"
+                             : "+r"(x[1]) : "r"(x[2] & 1));
+                asm volatile("cp.async.wait_all;" ::: "memory");
+                x[3] += __syncthreads_count(x[4] & 1) + fib(x[5] & 3);
+                x[6] += tile[(threadIdx.x ^ 700) * 25 + turn];
+            }
+            _Pragma("unroll") for (int i = 0; i < 48; ++i) out[ID] ^= x[i];
+        })",
+                                           R"(
+        buffers.in = { type = "uint", count = 2000, fill = 'random(0, 4000000000)' }
+        buffers.out = { type = "uint", count = 2048 }
+        [[launch]]
+        kernel = "k"
+        groups = [2]
+        local = [1024]
+        shared = 102400
+        args = ["in", "out", "n"])");
+    for (const char *option : {"--build-option=-lineinfo", "--build-option=-G"}) {
+        const auto kwb = run(scenario, "3",
+                             oftenPaused + QStringList{option, "--build-option=-maxrregcount=64"});
+        QVERIFY2(kwb->point()["check"] == "passed" && kwb->point()["pauses"].toInt() > 0,
+                 qPrintable(findingsOf(kwb->point()) + kwb->err()));
+        QCONTAINS(findingsOf(kwb->point()), "inside a recursive or indirect call of 'fib'");
+    }
+}
+
+void PauseTest::anInterruptEndsAPausedLaunch()
+{
+    SKIP_UNLESS_PAUSABLE();
+    const Sandbox box;
+    const QString kernel = writeKernel(box, m_api, R"(
+        KERNEL k(GLOBAL volatile u32 *out) { printf("begun\n"); while (*out == 0) {} })");
+    const auto kwb =
+        run(kernel, "1", {"--arg", "out=64:zero", "--pause", "on", "--pause-limit", "5s"});
+    QVERIFY(kwb->awaitError("begun"));
+    kwb->stop(ChildProcess::Stop::Ask);
+    QCOMPARE(kwb->status(), 130);
 }
 
 void PauseTest::groupsMayWaitForEachOther()

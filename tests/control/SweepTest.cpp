@@ -101,6 +101,16 @@ private slots:
         QCONTAINS(points[0].point.findings.back().message, "777,777");
     }
 
+    void unsplittableAdvisesPausingOnlyWhereItWouldWork()
+    {
+        for (const bool pausable : {true, false}) {
+            const auto points = runToEnd(sweepOver("1"), [&](const Measure &) {
+                return failure(Status::Timeout, Overrun{{0, 0, 1}, 1, true, true, pausable});
+            });
+            QCOMPARE(q(points[0].point.findings.back().advice).contains("--pause on"), pausable);
+        }
+    }
+
     void aGroupThatEndsOnlyInTheWholeLaunchWaitsForOthers()
     {
         const auto verdict = [](double wholeMs) {

@@ -87,6 +87,7 @@ void PausePassTest::aKernelIsDeclinedWithTheReason_data()
     add("mov.u32 %r, %smid;", "reads %smid");
     add("mov.u32 %r, %clock;", "reads %clock");
     add("activemask.b32 %r;", "which lanes of a warp happen to run together");
+    add("ld.volatile.shared.u32 %r, [%r];", "counts on a warp running in step");
     add("bar.sync 1, 64;", "barrier for a part of its block");
     add("barrier.cluster.arrive;", "clusters");
     add("mbarrier.init.shared.b64 [%r], 1;", "state in the hardware");

@@ -79,7 +79,7 @@ bool PausedLaunch::prepareResume()
     if (PauseSchedule::isFinished(ended))
         return false;
     m_pauses += ended.pausedGroups > 0 ? 1 : 0;
-    m_hasPaused = m_hasPaused || m_pauses > 0;
+    m_mostPauses = std::max(m_mostPauses, m_pauses);
     if (m_limit && Clock::now() - m_begunAt > *m_limit)
         throw WorkError(Status::Timeout,
                         fmt::format("'{}' had not ended after {} in all, and {}. {} still at work.",
@@ -93,12 +93,12 @@ bool PausedLaunch::prepareResume()
 
 std::optional<Finding> PausedLaunch::note() const
 {
-    if (!m_hasPaused)
+    if (m_mostPauses == 0)
         return std::nullopt;
     return Finding{"paused", Severity::Note,
-                   fmt::format("'{}' outlasted the chunk time of {}, and was paused and resumed, "
-                               "with {} for its saved state.",
-                               m_kernelName, timeText(m_slice),
+                   fmt::format("'{}' outlasted the chunk time of {}, so it was paused and resumed: "
+                               "{} in its longest launch, with {} for the saved state.",
+                               m_kernelName, timeText(m_slice), countText(m_mostPauses, "pause"),
                                bytesText(static_cast<std::int64_t>(m_schedule.bytes()))),
                    "A reproducer contains the rewritten kernel and its resume loop, for your own "
                    "program.",

@@ -39,7 +39,7 @@ private:
     std::unique_ptr<DeviceBuffer> m_table; ///< the start of m_state
     Clock::time_point m_begunAt;
     std::int64_t m_pauses = 0;
-    bool m_hasPaused = false;
+    std::int64_t m_mostPauses = 0;
 };
 
 } // namespace kwb

@@ -211,7 +211,7 @@ void addTestTo(FlatKernel &kernel, const FlatLoop &loop, const LoopTraits &trait
                const RegisterSet &live)
 {
     constexpr std::int64_t maxStripTurns = 512;
-    constexpr std::int64_t instructionsPerTest = 128;
+    constexpr std::int64_t instructionsPerTest = 192;
     if (traits.hasLongCycle || traits.hasGuard)
         return repeatBody(kernel, loop, 1);
     const std::vector<PtxStatement *> products = carriedProducts(kernel, loop, live);

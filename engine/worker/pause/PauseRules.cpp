@@ -93,6 +93,43 @@ void requireLocalCarries(const FlatBlock &block)
     }
 }
 
+/// Old code lets the lanes of a warp exchange values through volatile shared memory, with no
+/// barrier. A lane that had left a loop would then read the place of one that paused in the loop.
+void requireExplicitWarpSync(const FlatKernel &flat)
+{
+    std::vector<std::size_t> pending;
+    bool hasGenericPointers = false;
+    for (const FlatBlock &block : flat.blocks) {
+        if (block.role == FlatBlock::Role::DeadlineTest)
+            append(pending, block.targets);
+        hasGenericPointers =
+            hasGenericPointers || std::ranges::any_of(block.code, [](const PtxStatement &each) {
+                return each.name() == "cvta" && each.has("shared");
+            });
+    }
+    const auto mayReadShared = [&](const PtxStatement &each) {
+        return each.name() == "ld" && each.has("volatile") &&
+               (each.has("shared") || (hasGenericPointers && !each.has("global")));
+    };
+    const auto readsShared = [&](const PtxStatement &each) {
+        return mayReadShared(each) ||
+               (!each.callee.empty() && std::ranges::any_of(flat.called, [&](auto *function) {
+                   return std::ranges::any_of(function->statements, mayReadShared);
+               }));
+    };
+    for (std::set<std::size_t> seen; !pending.empty();) {
+        const std::size_t index = pending.back();
+        pending.pop_back();
+        const FlatBlock &block = flat.blocks[index];
+        if (!seen.insert(index).second || block.role != FlatBlock::Role::Plain)
+            continue;
+        if (std::ranges::any_of(block.code, readsShared))
+            throw PassDeclined("reads volatile shared memory in or after a loop without a barrier "
+                               "first, as code does that counts on a warp running in step");
+        append(pending, block.targets);
+    }
+}
+
 } // namespace
 
 std::optional<std::string> barrierOf(const PtxStatement &statement)
@@ -160,6 +197,7 @@ void requirePausable(const PtxModule &module, std::string_view symbol, const Fla
                 "may reach",
                 readableKernelName(function->name)));
     }
+    requireExplicitWarpSync(flat);
     // Only from this architecture on may the threads of a warp reach a barrier separately.
     constexpr int independentThreads = 70;
     const bool isOld = targetOfPtx(joined(module.header, "\n")).architecture < independentThreads;
