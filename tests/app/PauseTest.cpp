@@ -38,7 +38,7 @@ private:
 #define VERIFY_EQUAL_WHEN_PAUSED(kwb)                                                              \
     QVERIFY2((kwb)->point()["check"] == "passed" && (kwb)->point()["pauses"].toInt() > 0 &&        \
                  !(kwb)->out().contains("not-paused"),                                             \
-             qPrintable(findingsOf((kwb)->point()) + (kwb)->err()))
+             qPrintable((kwb)->statuses() + findingsOf((kwb)->point())))
 
 namespace {
 
@@ -125,7 +125,7 @@ void PauseTest::generatedKernelsGiveEqualBits()
         VERIFY_EQUAL_WHEN_PAUSED(often);
     }
     // With a longer chunk time, counted loops test the deadline only once in many turns.
-    const auto seldom = run(scenario, isLarge ? "9" : "9001",
+    const auto seldom = run(scenario, isLarge ? "401" : "9001",
                             {"--pause", "on", "--chunk", "150us", "--compare-unchunked"});
     VERIFY_EQUAL_WHEN_PAUSED(seldom);
 }

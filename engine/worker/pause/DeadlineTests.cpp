@@ -121,10 +121,11 @@ std::vector<PtxStatement *> carriedProducts(FlatKernel &kernel, const FlatLoop &
     return filtered(products, [&](auto *each) { return carried.contains(each->operands[0]); });
 }
 
-/// Runs the loop in strips of `turns`, or of `eagerTurns` when it is to pause as often as it can.
-/// Only the bound changes, so the assembler unrolls the loop as before.
+/// Runs the loop in strips of `turns`, or of very few when it is to pause as often as it can. Only
+/// the bound changes, so the assembler unrolls the loop as before. If the loop `carriesProducts`,
+/// the strips are whole multiples of what it unrolls, which keeps the rounding.
 void runInStrips(FlatKernel &kernel, const FlatLoop &loop, const CountedLoop &counted,
-                 std::int64_t turns, std::int64_t eagerTurns)
+                 std::int64_t turns, bool carriesProducts)
 {
     const std::string bits = counted.type.substr(1);
     const std::string first = kernel.newRegister('b' + bits);
@@ -143,14 +144,24 @@ void runInStrips(FlatKernel &kernel, const FlatLoop &loop, const CountedLoop &co
         "sub.s{0} {3}, {9}, {10}; setp.gt.u{0} {11}, {3}, {2};"
         "sub.s{0} {3}, {3}, {2}; setp.gt.and.u{0} {11}, {3}, {12}, {11};",
         bits, first, reach, limit, counted.counter, counted.offset,
-        counted.addend.empty() ? "0" : counted.addend, reachOf(eagerTurns), reachOf(turns),
-        rises ? counted.bound : first, rises ? first : counted.bound, isFar,
+        counted.addend.empty() ? "0" : counted.addend, reachOf(carriesProducts ? unrolledTurns : 1),
+        reachOf(turns), rises ? counted.bound : first, rises ? first : counted.bound, isFar,
         std::abs(counted.step));
     if (counted.comparison != "ne")
         code += fmt::format("setp.{}.and.{} {}, {}, {}, {};", rises ? "lt" : "gt", counted.type,
                             isFar, first, counted.bound, isFar);
     code += fmt::format("{0}.s{1} {2}, {3}, {4}; selp.b{1} {2}, {2}, {5}, {6};",
                         rises ? "add" : "sub", bits, limit, first, reach, counted.bound, isFar);
+    std::string test = fmt::format("setp.{}.{} {}, {}, {};", counted.comparison, counted.type,
+                                   goesOn, counted.tested, limit);
+    // The assembler does not unroll a loop that tests a sum. It does unroll one that counts down,
+    // which makes up for the loss of the warp's uniform registers in a loop that may resume.
+    if (counted.comparison == "ne" && !counted.addend.empty() && !carriesProducts) {
+        code += fmt::format("sub.s{0} {1}, {1}, {2}; add.s{0} {1}, {1}, {3};", bits, limit, first,
+                            counted.step);
+        test = fmt::format("add.s{0} {1}, {1}, {2}; setp.ne.s{0} {3}, {1}, 0;", bits, limit,
+                           -counted.step, goesOn);
+    }
 
     const std::size_t start = kernel.blocks.size();
     for (std::size_t block = 0; block < start; ++block) {
@@ -169,9 +180,9 @@ void runInStrips(FlatKernel &kernel, const FlatLoop &loop, const CountedLoop &co
     addTest(kernel, start, place);
 
     FlatBlock &latch = kernel.blocks[counted.latch];
+    const std::vector<PtxStatement> testing = parseStatements(test);
     latch.code.insert(latch.code.begin() + static_cast<std::ptrdiff_t>(counted.testIndex),
-                      {.opcode = fmt::format("setp.{}.{}", counted.comparison, counted.type),
-                       .operands = {goesOn, counted.tested, limit}});
+                      testing.begin(), testing.end());
     latch.operand = goesOn;
     latch.targets = {loop.header, end};
 }
@@ -221,7 +232,7 @@ void addTestTo(FlatKernel &kernel, const FlatLoop &loop, const LoopTraits &trait
         return runInStrips(
             kernel, loop, *traits.counted,
             static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(turns))),
-            products.empty() ? 1 : unrolledTurns);
+            !products.empty());
     // The copies must not be fused with each other.
     for (PtxStatement *product : products)
         product->opcode.insert(std::string_view("mul").size(), ".rn");
