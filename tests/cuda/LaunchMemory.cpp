@@ -71,7 +71,7 @@ QByteArray LaunchMemory::withPortablePointers(QByteArray bytes)
         if (after == m_live.begin())
             return word;
         const auto [address, size] = *std::prev(after);
-        if (word - address >= size)
+        if (word - address > size) // The address just past the end belongs to it too.
             return word;
         const auto known = std::ranges::find(m_reached, address, &Allocation::address);
         const auto number = static_cast<CUdeviceptr>(known - m_reached.begin());

@@ -280,7 +280,8 @@ CUresult cuGetErrorString(CUresult error, const char **text)
 CUresult cuMemAlloc(CUdeviceptr *address, std::size_t size)
 {
     if (isRecording()) {
-        require(REAL(cuMemAlloc)(address, size));
+        // The extra byte keeps the next allocation from starting at this one's end.
+        require(REAL(cuMemAlloc)(address, size + 1));
         require(REAL(cuMemsetD8)(*address, 0, size)); // as in a replay
     } else {
         *address = allocateOnHost(size);
