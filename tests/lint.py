@@ -1,9 +1,9 @@
 """lint.py BUILD: runs clang-format and clang-tidy over all code, tests too, and shellcheck.
 
-clang-tidy spends nearly all its time on the headers of Qt and the standard library, so the files of a
-folder are checked as one, and may not share a name in their anonymous namespaces. Each clean verdict
-is remembered under the user's cache folder, keyed by the tool, its configuration, the compile flags,
-and the contents of every file that the compiler read.
+clang-tidy spends most of its time on the headers of Qt and the standard library. A plugin therefore keeps
+its checks out of those, and the files of a folder are parsed as one, so they may not share a name in their
+anonymous namespaces. Each clean verdict is remembered under the user's cache folder, keyed by the tool, its
+configuration, the compile flags, and the contents of every file that the compiler read.
 """
 
 import functools
@@ -21,6 +21,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(sys.argv[1]).resolve()
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kernel-workbench-lint"
 TIDY = ["clang-tidy-16", "--quiet", f"--config-file={ROOT}/.clang-tidy"]
+PLUGIN_SOURCE = ROOT / "tests/lint/OwnCodeOnly.cpp"
 
 
 def output_of(*command):
@@ -70,7 +71,19 @@ def unit_of(files):
                     *(f"namespace program{i} {{\n{include(path)}}}\n" for i, path in enumerate(programs))])
 
 
-def tidy(entries, inputs, tool):
+def built_plugin(tool):
+    """The plugin for this clang-tidy. Its own source is checked when it is built."""
+    plugin = CACHE / (hashlib.sha256(tool.encode()).hexdigest() + ".so")
+    if not plugin.exists():
+        flags = ["-std=c++20", "-isystem", output_of("llvm-config-16", "--includedir").strip()]
+        fresh = plugin.with_suffix(f".{os.getpid()}.so")
+        subprocess.run(["g++", *flags, "-Wall", "-Werror", "-shared", "-fPIC", PLUGIN_SOURCE, "-o", fresh], check=True)
+        subprocess.run([*TIDY, f"--load={fresh}", PLUGIN_SOURCE, "--", *flags], check=True)
+        fresh.rename(plugin)
+    return plugin
+
+
+def tidy(entries, inputs, tool, plugin):
     files = sorted(entry["file"] for entry in entries)
     flags = flags_of(entries)
     read = sorted({path for entry in entries for path in inputs[entry["command"].split(" -o ")[1].split()[0]]})
@@ -81,7 +94,7 @@ def tidy(entries, inputs, tool):
     unit = BUILD / "lint" / ("-".join(files[0].parent.relative_to(ROOT).parts) + ".cxx")
     unit.parent.mkdir(exist_ok=True)
     unit.write_text(unit_of(files))
-    run = subprocess.run([*TIDY, unit, "--", *flags], cwd=BUILD, capture_output=True, text=True)
+    run = subprocess.run([*TIDY, f"--load={plugin}", unit, "--", *flags], cwd=BUILD, capture_output=True, text=True)
     if run.returncode != 0:
         print(run.stdout or run.stderr, flush=True)
         return False
@@ -117,14 +130,16 @@ def main():
     sound = subprocess.run(["shellcheck", *scripts], cwd=ROOT).returncode == 0 and is_portable(sources)
 
     CACHE.mkdir(parents=True, exist_ok=True)
-    tool = output_of(TIDY[0], "--version").splitlines()[0] + digest(ROOT / ".clang-tidy") + digest(Path(__file__).resolve())
+    tool = output_of(TIDY[0], "--version").splitlines()[0]
+    tool += "".join(map(digest, [ROOT / ".clang-tidy", Path(__file__).resolve(), PLUGIN_SOURCE]))
+    plugin = built_plugin(tool)
     inputs = dependencies()
     folders = {}
     for entry in compiled_files():
         if entry["file"] in sources:
             folders.setdefault(entry["file"].parent, []).append(entry)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        clean = list(pool.map(lambda entries: tidy(entries, inputs, tool), reversed(folders.values())))
+        clean = list(pool.map(lambda entries: tidy(entries, inputs, tool, plugin), reversed(folders.values())))
 
     print(f"clang-format: {len(sources)} files, {'clean' if formatted else 'NOT clean'}")
     print(f"clang-tidy: {sum(clean)} of {len(clean)} folders clean")
