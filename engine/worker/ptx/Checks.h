@@ -129,6 +129,10 @@ struct MemoryAccess;
 std::string taintOf(const CheckWriter &out, const std::string &operand);
 /// Leaves the union of the registers' taints in %kwb_t.
 void mergeTaints(CheckWriter &out, const PtxNames &registers);
+/// Declares and clears a shadow for each register of optimised code, whatever its name and scope.
+/// `nameFor` gives the shadow's name, or "0" for none.
+void declareShadows(CheckWriter &out,
+                    const std::function<std::string(const std::string &)> &nameFor);
 /// Declares the shadow registers, and marks as undefined the registers that may be read before they
 /// are written.
 void putTaintPrologue(CheckWriter &out);

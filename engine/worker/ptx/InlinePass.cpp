@@ -164,6 +164,26 @@ private:
     bool m_storesAgree = true;
 };
 
+/// An inlined body may name functions and variables that were declared after its caller.
+void declareAllFirst(PtxModule &module)
+{
+    std::vector<PtxFunction> declarations;
+    std::vector<PtxFunction> definitions;
+    for (PtxFunction &function : module.functions) {
+        if (function.hasBody) {
+            definitions.push_back(function);
+            definitions.back().precedingDirectives.clear();
+        }
+        if (function.isKernel) // Only its definition may have directives such as .reqntid.
+            function.attributes.clear();
+        function.hasBody = false;
+        function.statements.clear();
+        declarations.push_back(std::move(function));
+    }
+    append(declarations, definitions);
+    module.functions = std::move(declarations);
+}
+
 } // namespace
 
 void runInlinePass(PtxModule &module, const std::function<bool(const PtxFunction &)> &mayInline)
@@ -201,22 +221,7 @@ void runInlinePass(PtxModule &module, const std::function<bool(const PtxFunction
     while (!unvisited.empty())
         visit(std::string(unvisited.begin()->first));
 
-    // An inlined body may name functions and variables that were declared after its caller.
-    std::vector<PtxFunction> declarations;
-    std::vector<PtxFunction> definitions;
-    for (PtxFunction &function : module.functions) {
-        if (function.hasBody) {
-            definitions.push_back(function);
-            definitions.back().precedingDirectives.clear();
-        }
-        if (function.isKernel) // Only its definition may have directives such as .reqntid.
-            function.attributes.clear();
-        function.hasBody = false;
-        function.statements.clear();
-        declarations.push_back(std::move(function));
-    }
-    append(declarations, definitions);
-    module.functions = std::move(declarations);
+    declareAllFirst(module);
 }
 
 } // namespace kwb

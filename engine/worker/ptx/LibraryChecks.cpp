@@ -61,6 +61,25 @@ void addCallers(std::set<std::string> &names, const std::vector<const PtxFunctio
     }
 }
 
+/// The library functions that the user's code reaches, other than through an intrinsic.
+std::vector<const PtxFunction *> libraryFunctionsOf(const PtxModule &module,
+                                                    const std::string &kernel)
+{
+    const std::vector<const PtxFunction *> reached = module.reachableFrom(kernel);
+    std::set<std::string> called;
+    for (std::size_t known = 1; std::exchange(known, called.size()) != called.size();) {
+        for (const PtxFunction *function : reached) {
+            if (function->isLibraryCode && !function->isKernel && !called.contains(function->name))
+                continue;
+            for (const PtxStatement &each : function->statements)
+                called.insert(isAccessIntrinsic(each.callee) ? "" : each.callee);
+        }
+    }
+    return filtered(reached, [&](const PtxFunction *each) {
+        return each->isLibraryCode && called.contains(each->name);
+    });
+}
+
 /// Whether a call converts literals, as in __half(-1e9f), whose infinity is intended.
 bool takesOnlyConstants(const CheckWriter &out)
 {
@@ -101,21 +120,8 @@ std::vector<PtxFunction> checkedLibraryCopies(CheckContext &context)
     if (context.request.isOptimised)
         return {};
     const PtxModule &module = context.module;
-    // The functions that the user's code reaches, other than through an intrinsic.
-    const std::vector<const PtxFunction *> reached = module.reachableFrom(context.request.kernel);
-    std::set<std::string> called;
-    for (std::size_t known = 1; std::exchange(known, called.size()) != called.size();) {
-        for (const PtxFunction *function : reached) {
-            if (function->isLibraryCode && !function->isKernel && !called.contains(function->name))
-                continue;
-            for (const PtxStatement &each : function->statements)
-                called.insert(isAccessIntrinsic(each.callee) ? "" : each.callee);
-        }
-    }
-    const auto library = filtered(reached, [&](const PtxFunction *each) {
-        return each->isLibraryCode && called.contains(each->name);
-    });
-
+    const std::vector<const PtxFunction *> library =
+        libraryFunctionsOf(module, context.request.kernel);
     std::set<std::string> &copied = context.copiedFunctions;
     std::set<std::string> whole;
     for (const PtxFunction *function : library) {

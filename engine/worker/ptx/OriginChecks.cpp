@@ -285,16 +285,7 @@ void putOtherInstruction(CheckWriter &out)
 
 void putOriginPrologue(CheckWriter &out)
 {
-    RegisterSet names;
-    for (const PtxStatement &statement : out.function.statements) {
-        for (const PtxNames &some :
-             {out.function.registersRead(statement), out.function.registersWritten(statement)}) {
-            for (const std::string &name : traced(out, some))
-                names.insert(originOf(out, name));
-        }
-    }
-    for (const std::string &name : names)
-        out.put(".reg .b32 {0}; mov.b32 {0}, 0", name);
+    declareShadows(out, [&](const std::string &name) { return originOf(out, name); });
 }
 
 void putOptimisedStatement(CheckWriter &out)

@@ -196,7 +196,8 @@ private:
         return reachedFrom(sources, m_feeds);
     }
 
-    void addIfHarmful(const Nodes &cycle)
+    /// What all additions to the variable have in common.
+    RunningSums::Addition variableOf(const Nodes &cycle) const
     {
         RunningSums::Addition common{m_sums.count};
         common.isDouble = std::ranges::none_of(
@@ -206,6 +207,12 @@ private:
                 cycle.contains(move.from))
                 common.load = move.statement;
         }
+        return common;
+    }
+
+    void addIfHarmful(const Nodes &cycle)
+    {
+        const RunningSums::Addition common = variableOf(cycle);
         const Nodes dependents = dependentsOf(cycle, common.load);
         std::map<const PtxStatement *, RunningSums::Addition> additions;
         PtxNames terms;

@@ -46,21 +46,6 @@ void keepDecidingTaint(CheckWriter &out, int deciding)
     }
 }
 
-/// In optimised code, registers of any name and scope have shadows, and are never undefined.
-void declareShadowsByName(CheckWriter &out)
-{
-    RegisterSet shadows;
-    for (const PtxStatement &statement : out.function.statements) {
-        for (const PtxNames &some :
-             {out.function.registersRead(statement), out.function.registersWritten(statement)}) {
-            for (const std::string &name : some)
-                shadows.insert(shadowOf(name));
-        }
-    }
-    for (const std::string &shadow : shadows)
-        out.put(".reg .b32 {0}; mov.b32 {0}, 0", shadow);
-}
-
 /// A kernel that tests for NaN or infinity expects the fault, so the test's result gets no taint.
 bool isNanOrInfinityTest(const CheckWriter &out)
 {
@@ -90,10 +75,26 @@ void mergeTaints(CheckWriter &out, const PtxNames &registers)
         out.put("or.b32 %kwb_t, %kwb_t, {}", shadowOf(registers[i]));
 }
 
+void declareShadows(CheckWriter &out,
+                    const std::function<std::string(const std::string &)> &nameFor)
+{
+    RegisterSet shadows;
+    for (const PtxStatement &statement : out.function.statements) {
+        for (const PtxNames &some :
+             {out.function.registersRead(statement), out.function.registersWritten(statement)}) {
+            for (const std::string &name : some)
+                shadows.insert(nameFor(name));
+        }
+    }
+    shadows.erase("0");
+    for (const std::string &shadow : shadows)
+        out.put(".reg .b32 {0}; mov.b32 {0}, 0", shadow);
+}
+
 void putTaintPrologue(CheckWriter &out)
 {
     if (out.context.request.isOptimised)
-        return declareShadowsByName(out);
+        return declareShadows(out, shadowOf);
     for (const auto &[numberedSet, declaration] : out.function.registers)
         out.put(".reg .b32 {}{}>", shadowOf(numberedSet), declaration.count);
     RegisterSet distinct;
