@@ -51,6 +51,7 @@ Loss lossAt(const SourceLocation &place, LossKind kind, double share, std::strin
 std::vector<Finding> notesOn(std::span<const LaunchProfile> launches, const Device &device)
 {
     constexpr double smallestShareOfRun = 0.08;
+    constexpr Milliseconds briefLaunch{0.1};
     const GpuModel gpu = GpuModel::of(device);
     Milliseconds allTime{1e-9};
     for (const LaunchProfile &launch : launches)
@@ -58,11 +59,14 @@ std::vector<Finding> notesOn(std::span<const LaunchProfile> launches, const Devi
 
     std::vector<Loss> all;
     for (const LaunchProfile &launch : launches) {
-        const bool isMinor = launch.isShort() && 2 * launch.timing.time < allTime;
-        if (launch.lines.empty() || isMinor || isMadeForCpu(launch, device))
+        if (launch.lines.empty() || isMadeForCpu(launch, device))
             continue;
         std::vector<Loss> losses = lineLosses(launch, gpu);
-        append(losses, launchLosses(launch, gpu, device));
+        // A brief launch that prepares or finishes the main one has too little work to fill a GPU.
+        const bool isMinor =
+            launch.timing.time / launch.steps < briefLaunch && 2 * launch.timing.time < allTime;
+        if (!isMinor)
+            append(losses, launchLosses(launch, gpu, device));
         for (Loss &loss : losses) {
             loss.share *= launches.size() == 1 ? 1 : launch.timing.time / allTime;
             // A plan may launch one kernel several times.
