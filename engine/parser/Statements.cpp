@@ -1,6 +1,7 @@
 #include "parser/Statements.h"
 
 #include "common/model/CodeText.h"
+#include "common/model/Text.h"
 
 #include <algorithm>
 #include <map>
@@ -17,6 +18,29 @@ void includeNext(char wanted, const std::string &code, TextRange &range)
         next = code.find_first_not_of(blanks, code.find('\n', next));
     if (next != code.npos && code[next] == wanted)
         range.end = static_cast<int>(next) + 1;
+}
+
+/// Where a call names a sampler of the program's scope, Clang puts that sampler's initialiser, with
+/// the initialiser's range. This gives those nodes the range of the name.
+void placeSamplers(SyntaxTree &tree, const SyntaxNode &call, const std::string &code)
+{
+    int previousEnd = call.nameRange.end;
+    for (const NodeId argument : call.children) {
+        if (tree.typeOf(argument).name == "sampler_t" &&
+            !call.range.contains(tree[argument].range)) {
+            const auto end = code.begin() + call.range.end;
+            const auto from = std::min(code.begin() + std::max(previousEnd, call.range.begin), end);
+            const auto name = std::find_if(from, end, isWordCharacter);
+            const TextRange range{
+                static_cast<int>(name - code.begin()),
+                static_cast<int>(std::find_if_not(name, end, isWordCharacter) - code.begin())};
+            for (NodeId id = argument, last = tree.endOf(argument); id < last; ++id) {
+                tree.nodes[id].range = call.isInMacro ? call.range : range;
+                tree.nodes[id].isInMacro = call.isInMacro || id != argument;
+            }
+        }
+        previousEnd = tree[argument].range.end;
+    }
 }
 
 } // namespace
@@ -51,6 +75,8 @@ void completeRanges(SyntaxTree &tree)
     for (auto node = tree.nodes.rbegin(); node != tree.nodes.rend(); ++node) {
         for (const NodeId part : node->children)
             node->range.end = std::max(node->range.end, tree[part].range.end);
+        if (node->kind == Call)
+            placeSamplers(tree, *node, code);
         if (node->kind == Cast && tree.types[node->type].kind == TypeKind::Vector) {
             const auto begin = code.begin() + node->range.begin;
             const auto end = code.begin() + node->range.end;

@@ -103,6 +103,14 @@ extern "C" __global__ void k(float4 *out) {
         QCOMPARE(textsOf(tree, NodeKind::Return), "return -(float4)( (1) );");
     }
 
+    void aSamplerArgumentIsWhereItsNameIs()
+    {
+        const SyntaxTree tree =
+            parseWithClang({false, "k.cl", R"(const sampler_t plain = CLK_FILTER_NEAREST | 2;
+            float4 f(read_only image2d_t in, int2 p) { return read_imagef((in), plain, p); })"});
+        QCOMPARE(tree.textOf(firstOf(tree, NodeKind::Call).children[1]), "plain");
+    }
+
     void listsWarnings()
     {
         const SyntaxTree tree =
