@@ -3,6 +3,7 @@
 #include "worker/checks/ShiftIdioms.h"
 #include "worker/faults/FunctionDomain.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace kwb {

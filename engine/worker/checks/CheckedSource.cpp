@@ -8,6 +8,8 @@
 #include "worker/checks/CheckedExpressions.h"
 #include "worker/checks/DeviceState.h"
 
+#include <algorithm>
+
 namespace kwb {
 namespace {
 
