@@ -10,6 +10,7 @@
 #include "worker/opencl/ExpandedSource.h"
 #include "worker/opencl/OpenClBackend.h"
 
+#include <QByteArray>
 #include <QScopeGuard>
 #include <QtGlobal>
 #include <fmt/core.h>
