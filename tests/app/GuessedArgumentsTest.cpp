@@ -251,10 +251,11 @@ void GuessedArgumentsTest::singleWorkItemKernelGetsOneWorkItem()
 
 void GuessedArgumentsTest::aCrashBeyondWhatWasSimulatedIsNotJudged()
 {
+    // The checks on the device would reach the second access, but they decline the array literal.
     const QString file = write(R"(KERNEL k(Out y, int n) {
         GUARDED(i);
         y[(n - i) * (n + 2)] = 0;
-        u32 far = i;
+        u32 far = ((u32[]){i})[0];
         SPIN(far, 3000000);
         y[(u64)(far | 1 << 30) * 64] = 0; })");
     if (m_gpu)
