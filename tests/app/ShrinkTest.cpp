@@ -163,9 +163,11 @@ KERNEL k(GLOBAL const float *in, GLOBAL float *out, int n) {
     void aWholeCudaProgramLosesItsHostCode()
     {
         const Sandbox box;
-        const QString file = writeScenario(box, Api::Cuda, R"(
+        const QString file = writeScenario(
+            box, Api::Cuda, R"(
 #include <cooperative_groups.h>
 #include <vector>
+__constant__ float gain;
 namespace math {
 enum Mode { Fast, Exact };
 template <class T>
@@ -182,7 +184,7 @@ extern "C" __global__ void __launch_bounds__(256) k(const float *in, float *out,
 #pragma unroll
     for (int j = 0; j < 4; ++j)
         v.x += math::twice(v.y);
-    tile[threadIdx.x] = v.x;
+    tile[threadIdx.x] = v.x * gain;
     block.sync();
     if (i < n)
         out[i] = tile[0] + erff(in[i]);
@@ -192,11 +194,16 @@ int main()
     std::vector<float> host(8);
     k<<<1, 8>>>(nullptr, nullptr, 8);
 })",
-                                           twoBuffers);
+            twoBuffers +
+                QByteArray("[buffers.gain]\ntype = 'float'\nvariable = 'gain'\nfill = 2\n"));
         ShrinkStudy study(
             {readScenario(file.toStdString()), {imaginaryDevice(Api::Cuda)}, Range::parse("256")},
             {});
-        serve(study, Stage::Build, [](const Plan &plan) { return mentions(plan, "erff(in"); });
+        serve(study, Stage::Build, [](const Plan &plan) {
+            const bool setsLostVariable =
+                contains(plan.buffers, "gain", &BufferPlan::name) && !mentions(plan, "gain");
+            return mentions(plan, "erff(in") && !setsLostVariable;
+        });
         const ShrinkResult &result = study.result().value();
         QCOMPARE(q(result.smallest.source().text),
                  "extern \"C\" __global__ void k(const float *in, float *out) {\n"

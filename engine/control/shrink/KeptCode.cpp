@@ -40,11 +40,9 @@ KeptCode::KeptCode(const ParsedSource &source, const std::string &fileName, cons
             m_lines.push_back(line.range);
     }
     append(m_present, m_lines);
-    // Oclgrind runs every access, but CUDA's compiler may drop a read whose value is not used.
-    m_needsOutput = goal.symptom || source.api() == Api::Cuda ||
-                    !contains(std::array{Fault::OutOfBounds, Fault::Misaligned, Fault::Race,
-                                         Fault::BarrierDivergence},
-                              fromName<Fault>(finding.kind));
+    m_needsOutput = goal.symptom || !contains(std::array{Fault::OutOfBounds, Fault::Misaligned,
+                                                         Fault::Race, Fault::BarrierDivergence},
+                                              fromName<Fault>(finding.kind));
     for (const TextRange line : m_lines) {
         m_operands.merge(source.variablesIn(line));
         NodeSet visitedCalls;

@@ -57,7 +57,7 @@ SyntaxTree treeWithWarnings(const Program &program, Api api)
 } // namespace
 
 ParsedSource::ParsedSource(const Program &program, Api api)
-    : m_api(api), m_tree(treeWithWarnings(program, api)), m_code(bareCode(program.text))
+    : m_tree(treeWithWarnings(program, api)), m_code(bareCode(program.text))
 {
     if (m_tree.nodes.empty())
         throw SourceDeclined("Clang does not accept the compiler's options.");

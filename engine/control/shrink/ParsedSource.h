@@ -37,7 +37,6 @@ public:
     /// Throws SourceDeclined.
     ParsedSource(const Program &program, Api api);
 
-    Api api() const { return m_api; }
     const SyntaxTree &tree() const { return m_tree; }
     const SyntaxNode &operator[](NodeId node) const { return m_tree[node]; }
     /// The text without directives and the contents of literals.
@@ -80,7 +79,6 @@ private:
     /// The variable at the root of an expression such as `a.rows[i].x`, or noNode.
     NodeId rootVariableOf(NodeId expression) const;
 
-    Api m_api;
     SyntaxTree m_tree;
     std::string m_code;
     std::vector<Use> m_uses; ///< in the order of the text

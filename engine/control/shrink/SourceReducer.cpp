@@ -51,6 +51,16 @@ Rank rankOf(const SourceEdit &edit, const ParsedSource &source, const KeptCode &
     return source.synchronises(range) ? Rank::Barrier : Rank::Unrelated;
 }
 
+/// A scenario may not set a variable that the source has lost.
+void deleteLostVariables(ShrinkCase &shrunk)
+{
+    std::erase_if(shrunk.body().buffers, [&](const BufferSpec &buffer) {
+        const std::vector<Word> words = wordsOf(buffer.variable.text);
+        return !words.empty() &&
+               findToken(shrunk.source().text, words.back().text) == std::string::npos;
+    });
+}
+
 void deleteArguments(Scenario &scenario, const std::vector<SourceEdit> &edits)
 {
     for (LaunchSpec *launch : scenario.allLaunches()) {
@@ -146,6 +156,7 @@ void SourceReducer::tryTreeEdits(const ParsedSource &base, const KeptCode &kept,
         if (std::ranges::any_of(all, &SourceEdit::deletesListItems))
             text = withoutTrailingCommas(text);
         deleteArguments(candidate.scenario, all);
+        deleteLostVariables(candidate);
         if (text == m_oracle.best().source().text)
             return true;
         m_oracle.probe().stayResponsive();
