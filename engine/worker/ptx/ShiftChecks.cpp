@@ -4,6 +4,8 @@
 
 #include "worker/ptx/Checks.h"
 
+#include <algorithm>
+
 namespace kwb {
 namespace {
 
