@@ -267,7 +267,7 @@ void GuessedArgumentsTest::aCrashBeyondWhatWasSimulatedIsNotJudged()
 
 void GuessedArgumentsTest::badShiftIsNotHiddenByGuessingZeros()
 {
-    QCOMPARE(kindsOf(*diagnose(R"(KERNEL k(GLOBAL const uchar *in, GLOBAL u64 *out, int n) {
+    QCOMPARE(kindsOf(*diagnose(R"(KERNEL k(GLOBAL const unsigned char *in, GLOBAL u64 *out, int n) {
         GUARDED(i); u64 word = 0;
         for (int k = 0; k < 8; ++k) word |= in[8 * i + k] << (8 * k);
         out[i] = word; })")),

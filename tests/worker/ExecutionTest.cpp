@@ -1,4 +1,5 @@
 #include "support/Sandbox.h"
+#include "worker/diagnosis/Repeatable.h"
 #include "worker/execution/BuildLog.h"
 #include "worker/execution/TimingSampler.h"
 #include "worker/references/Comparison.h"
@@ -267,6 +268,13 @@ private slots:
         QCOMPARE(stop.size(), 1);
         QCONTAINS(stop[0], "-D BLOCK=VALUE");
         QCOMPARE(adviceFor({"use of undeclared identifier 'totl'", "expected ';'"}, "").size(), 2);
+    }
+
+    void anOutcomeThatRepeatsByChanceIsNotRepeatable()
+    {
+        int runs = 0;
+        QVERIFY(!isRepeatable([&] { return ++runs < 8; }));
+        QVERIFY(isRepeatable([] { return true; }));
     }
 };
 

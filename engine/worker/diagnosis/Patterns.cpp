@@ -3,6 +3,7 @@
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "worker/diagnosis/Locator.h"
+#include "worker/diagnosis/Repeatable.h"
 #include "worker/diagnosis/Replay.h"
 #include "worker/execution/WorkError.h"
 #include "worker/faults/FaultMessages.h"
@@ -154,8 +155,8 @@ private:
     }
 
     /// Returns the first output element that differs between the two patterns. An output may also
-    /// change from run to run by itself, so a difference counts only if a second run with each
-    /// pattern gives the same output as the first. When an element is returned, the buffers hold
+    /// change from run to run by itself, so a difference counts only if further runs with each
+    /// pattern give the same output as the first. When an element is returned, the buffers hold
     /// the results of a run with `allOnes`.
     std::optional<Element> findPatternDependence(const std::function<void(char)> &runWith,
                                                  Coverage &coverage)
@@ -168,7 +169,7 @@ private:
         const Outputs second = after(allOnes);
         if (first == second)
             return std::nullopt;
-        if (after(allZeros) != first || after(allOnes) != second) {
+        if (!isRepeatable([&] { return after(allZeros) == first && after(allOnes) == second; })) {
             coverage.remark =
                 "The output changes from run to run, so the patterns' effect cannot be seen.";
             return std::nullopt;
