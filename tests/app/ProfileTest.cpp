@@ -15,6 +15,7 @@ private slots:
     void notesNameTheCauseOnItsLine();
     void figuresAreThoseOfTheAddresses();
     void everyExecutionIsCounted();
+    void operationsAreThoseThatACompilerLeaves();
     void aFailureToCountKeepsTheTiming();
 
 private:
@@ -168,6 +169,34 @@ void ProfileTest::everyExecutionIsCounted()
     QCOMPARE(counted.join(' '), expected.join(' '));
     QCOMPARE(kwb->point()["profile"]["stored_bytes"].toInteger(), 4 * 64);
     QCOMPARE(kwb->point()["profile"]["sampled"], false);
+}
+
+void ProfileTest::operationsAreThoseThatACompilerLeaves()
+{
+    if (m_api != Api::OpenCl || !hasDouble())
+        QSKIP("Only OpenCL is counted in the source, and this kernel needs double.");
+    const Sandbox box;
+    box.write("once.h", "#pragma once\n");
+    const QString file =
+        writeKernel(box, m_api, R"(const sampler_t edges = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
+    KERNEL k(read_only image2d_t image, GLOBAL float4 *v, GLOBAL float *out) {
+        #include "once.h"
+        float x = length(read_imagef(image, edges, (int2)0));
+        if (x > -1.0)
+            x *= 0.5;
+        x = (2.0 * x);
+        x = x < 0 ? 0.0 : x;
+        x *= 0.1;
+        v[ID].x = sincos(x, out + ID);
+    })");
+    const auto kwb =
+        study("profile", file, "64",
+              {"--global", "64", "--arg", "v=64", "--arg", "out=64", "--samples", "1"});
+    QCONTAINS(kwb->point()["lines"][0]["code"].toString(), "read_imagef");
+    const QJsonValue totals = kwb->point()["profile"];
+    QCOMPARE(totals["flops"].toInteger(), 64 * (9 + 3 + 1));
+    QCOMPARE(totals["double_flops"].toInteger(), 64);
+    QCOMPARE(totals["stored_bytes"].toInteger(), 64 * 8);
 }
 
 void ProfileTest::aFailureToCountKeepsTheTiming()

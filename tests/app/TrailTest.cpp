@@ -130,6 +130,24 @@ private slots:
         QCONTAINS(trail, "items[2].count = 70000, giving 70000 * 70000\n");
     }
 
+    void aPartlySetVectorIsFollowedThroughAShuffle()
+    {
+        if (m_api != Api::OpenCl)
+            QSKIP("CUDA has no operations on vectors.");
+        const auto kwb = diagnose(R"(KERNEL k(GLOBAL const float *in, GLOBAL float *out) {
+            float3 direction = (float3)(in[ID], 1, 2);
+            float3 inverse = 1 / (direction.y * direction);
+            float4 all = (float4)(inverse, sqrt(-1 - in[ID]));
+            out[ID] = shuffle(all, (uint4)(3, 2, 1, 0)).w > 0;
+        })",
+                                  "32", {"in=32:0", "out=32"});
+        const QString trail = trailOf(*kwb, "fp-div-by-zero");
+        QCONTAINS(trail, "in[0] = 0, direction.x = 0");
+        QCONTAINS(trail, "direction.xyz = (0, 1, 2)");
+        QVERIFY2(!kwb->out().contains("gave NaN") && !trail.contains("uninitialised"),
+                 qPrintable(kwb->out()));
+    }
+
     void aVectorLoadNamesItsElements()
     {
         const auto kwb = diagnose(R"(KERNEL k(GLOBAL const float *in, GLOBAL float *out) {

@@ -65,6 +65,11 @@ __kernel void travels(__global const float *x, __global float *out, __global int
     counts[ID] ^= other.tag[1]; // finds uninitialised
     out[ID] = other.low + lanes.yz.y;
     out[ID] += copied[ITEM]; // finds uninitialised
+    const int own = own ^ 1; // finds uninitialised
+    for (int sum, k = 0; k < 2; ++k)
+        counts[ID] ^= own ^ sum; // finds uninitialised
+    const float pole = log(x[ID] * 0); // finds fp-div-by-zero
+    out[ID] += shuffle2(lanes, (float4)(0, 0, pole, 0), (uint2)(0, 6)).y > 0;
 }
 
 float2 turned(float2 v, float angle)

@@ -128,6 +128,14 @@ private:
             m_branches.emplace_back();
     }
 
+    /// The guard that stands for a file's #pragma once. Its #ifndef takes the line of the #include,
+    /// and its #define that of the pragma, so that no other line number stands for two texts.
+    std::string onceMacroOf(const fs::path &identity)
+    {
+        return fmt::format("KWB_ONCE_{}",
+                           m_onceNumbers.emplace(identity, m_onceNumbers.size()).first->second);
+    }
+
     /// Records that a file is being included, and appends what precedes its first line.
     void beginFile(const fs::path &name, const std::optional<IncludeGuard> &guard,
                    bool hasPragmaOnce)
@@ -137,11 +145,8 @@ private:
             m_branches.back().insert(identity);
         if (guard && guard->hasElse && !hasPragmaOnce)
             m_filesWithElse.insert(identity);
-        if (hasPragmaOnce) {
-            const std::size_t number =
-                m_onceNumbers.emplace(identity, m_onceNumbers.size()).first->second;
-            m_out += fmt::format("#ifndef KWB_ONCE_{0}\n#define KWB_ONCE_{0}\n", number);
-        }
+        if (hasPragmaOnce)
+            m_out += "#ifndef " + onceMacroOf(identity) + '\n';
         if (hasPragmaOnce || !m_includeStack.empty())
             m_out += lineDirective(1, name.string());
         m_includeStack.push_back(identity);
@@ -178,8 +183,10 @@ private:
                 include(lines[i].substr(directive.rest.data() - codeLines[i].data()), name)) {
                 needsLine = true;
                 shiftedDepth = depth;
+            } else if (isPragmaOnce(codeLines[i])) {
+                m_out += "#define " + onceMacroOf(m_includeStack.back()) + '\n';
             } else {
-                m_out.append(isPragmaOnce(codeLines[i]) ? "" : lines[i]).append("\n");
+                m_out.append(lines[i]).append("\n");
             }
             if (needsLine)
                 m_out += lineDirective(static_cast<std::int64_t>(i) + 2, name.string());

@@ -59,13 +59,18 @@ private:
     KernelValue computation()
     {
         KernelValue result = m_code.keep(m_type, callText());
-        // A kernel that tests for NaN expects it. Shuffles and the functions of groups may return
-        // another lane's value.
+        // A kernel that tests for NaN expects it. The functions of groups may return another
+        // work-item's value.
         const bool passesNoTaint = isFloatTest(m_name) || m_name.find("shuffle") != m_name.npos ||
                                    m_name.find("group_") != m_name.npos ||
                                    m_type.kind == TypeKind::Void;
         if (m_name == "select")
             inheritFromChoice(m_code, result, m_arguments[2], m_arguments[1], m_arguments[0]);
+        else if (m_name == "shuffle" || m_name == "shuffle2")
+            shuffleTaints(result);
+        else if (m_name.find("group_reduce") != m_name.npos ||
+                 m_name.find("group_scan") != m_name.npos)
+            m_code.confirm(m_code.taintOf(m_arguments.at(0)));
         else if (!passesNoTaint)
             m_code.inherit(result, m_arguments);
         if (m_type.kind == TypeKind::Pointer)
@@ -76,6 +81,21 @@ private:
                 checkFloatResult(m_code, m_node, *operation, m_arguments, result);
         }
         return result;
+    }
+
+    /// The taints of the components move as the components do.
+    void shuffleTaints(KernelValue &result)
+    {
+        std::string sources;
+        for (std::size_t i = 0; i + 1 < m_arguments.size(); ++i) {
+            const int lanes = m_arguments[i].lanes();
+            sources += fmt::format("(uint{})({}), ", lanes, m_code.taintOf(m_arguments[i], lanes));
+        }
+        const KernelValue &mask = m_arguments.back();
+        result.taint =
+            m_code.keep(vectorName("uint", mask.lanes()),
+                        fmt::format("{}({}convert_uint{}({})) | {}", m_name, sources, mask.lanes(),
+                                    mask.text, m_code.taintOf(mask, mask.lanes())));
     }
 
     /// A function such as sincos, which stores through its last argument.

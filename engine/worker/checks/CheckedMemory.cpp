@@ -62,6 +62,9 @@ KernelObject CheckedMemory::objectOf(NodeId variable)
     m_declarations += m_code.captured([&] {
         if (!m_code.survey.isInMemory(variable)) {
             object.variable = m_code.newCompanions(type);
+            // The head of a `for` has no room to mark it, and a jump may skip its declaration.
+            if (m_code.survey.startsUnset(variable))
+                m_code.write("{} = KWB_UNSET;\n", object.variable->taint);
             return;
         }
         const bool isPrivate = type.space == AddressSpace::Private && !m_tree[variable].isStatic;
@@ -225,9 +228,7 @@ KernelValue CheckedMemory::loadVariable(const KernelObject &object, const Syntax
                                         NodeId node)
 {
     const NodeId declaration = object.declaration;
-    const bool startsUnset = declaration != noNode &&
-                             m_tree[declaration].kind == NodeKind::Variable &&
-                             m_tree[declaration].children.empty();
+    const bool startsUnset = m_code.survey.startsUnset(declaration);
     KernelValue value = *object.variable;
     value.type = &type;
     value.text = object.text;

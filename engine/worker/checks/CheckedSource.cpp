@@ -213,8 +213,8 @@ private:
                 type.space != AddressSpace::Private || isOpaque(type))
                 continue;
             const std::vector<NodeId> &initialiser = m_tree[variable].children;
-            resets += m_code.captured(
-                [&] { m_memory.reset(variable, initialiser.empty() ? "KWB_UNSET" : "0"); });
+            const char *taint = m_code.survey.startsUnset(variable) ? "KWB_UNSET" : "0";
+            resets += m_code.captured([&] { m_memory.reset(variable, taint); });
             if (initialiser.empty())
                 continue;
             const KernelObject object = m_memory.objectOf(variable);

@@ -94,6 +94,18 @@ bool Survey::isInMemory(NodeId variable) const
            m_addressed.contains(variable);
 }
 
+bool Survey::startsUnset(NodeId variable) const
+{
+    if (variable == noNode || tree[variable].kind != NodeKind::Variable)
+        return false;
+    const auto isOwnName = [&](const SyntaxNode &node) {
+        return node.kind == NodeKind::Reference && node.declaration == variable;
+    };
+    return tree[variable].children.empty() ||
+           (!isInMemory(variable) &&
+            std::any_of(&tree[variable], tree.nodes.data() + tree.endOf(variable), isOwnName));
+}
+
 std::vector<NodeId> Survey::originsOf(NodeId variable) const
 {
     const auto found = m_origins.find(variable);

@@ -15,6 +15,8 @@ public:
 
     /// Whether a variable or a parameter needs an address, and so a shadow in memory.
     bool isInMemory(NodeId variable) const;
+    /// Whether the variable has no initialiser, or one that reads the variable itself.
+    bool startsUnset(NodeId variable) const;
     /// Whether a variable, or a part of it, is assigned to after its declaration.
     bool isAssigned(NodeId variable) const { return m_assigned.contains(variable); }
     /// The expressions that a variable gets its values from, or that callers pass for a parameter.

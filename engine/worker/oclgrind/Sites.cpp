@@ -193,6 +193,8 @@ void classifyCall(const llvm::CallInst &call, Site &site)
         site.kind = Kind::FloatTest;
     } else if (name == "select") {
         site.kind = Kind::Select;
+    } else if (name == "shuffle" || name == "shuffle2") {
+        site.kind = Kind::Shuffle;
     } else if (name.starts_with("convert_")) {
         classifyConversion(call, name, site);
     } else {

@@ -41,6 +41,7 @@ struct Site {
         FloatStore,
         FloatTest, ///< tests for NaN or infinity
         Select,    ///< the built-in function select()
+        Shuffle,   ///< the built-in functions shuffle() and shuffle2()
         Copy,      ///< copies memory to memory, as the assignment of a struct does
         VectorLoad,
         VectorStore,

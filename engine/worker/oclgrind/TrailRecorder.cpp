@@ -144,6 +144,8 @@ void TrailRecorder::declareVariable(const WorkItem &item, const llvm::Value &add
     }
     named.address = uniqueAddress(space, pointer);
     named.bytes = static_cast<std::int64_t>(memory->getBuffer(pointer)->size);
+    if (llvm::isa<llvm::AllocaInst>(address))
+        m_memory.forgetStores(named.address, named.bytes);
     m_memory.declare(std::move(named));
 }
 

@@ -78,6 +78,20 @@ LaneTaints ValueTaints::propagateShuffle(const llvm::Instruction &instruction) c
     return lanes;
 }
 
+LaneTaints ValueTaints::propagateShuffleCall(const llvm::Instruction &call,
+                                             const oclgrind::WorkItem &item) const
+{
+    const unsigned sources = llvm::cast<llvm::CallInst>(call).arg_size() - 1;
+    const unsigned count = laneCount(call.getOperand(0));
+    const llvm::Value *mask = call.getOperand(sources);
+    LaneTaints lanes = of(mask);
+    for (unsigned lane = 0; lane < laneCount(&call); ++lane) {
+        const auto from = static_cast<unsigned>(item.getOperand(mask).getUInt(lane));
+        lanes[lane] |= of(call.getOperand(from / count % sources))[from % count];
+    }
+    return lanes;
+}
+
 LaneTaints ValueTaints::propagateByLane(const llvm::Instruction &instruction,
                                         const oclgrind::WorkItem &item) const
 {
@@ -114,6 +128,8 @@ LaneTaints ValueTaints::propagate(const llvm::Instruction &instruction, const Si
     };
     if (site.kind == Site::Kind::Select)
         return propagateSelect(operand(2), operand(1), operand(0), item);
+    if (site.kind == Site::Kind::Shuffle)
+        return propagateShuffleCall(instruction, item);
 
     switch (instruction.getOpcode()) {
     case llvm::Instruction::Select:

@@ -53,6 +53,8 @@ private:
     LaneTaints propagateSelect(const llvm::Value *condition, const llvm::Value *ifSet,
                                const llvm::Value *ifClear, const oclgrind::WorkItem &item) const;
     LaneTaints propagateShuffle(const llvm::Instruction &instruction) const;
+    LaneTaints propagateShuffleCall(const llvm::Instruction &call,
+                                    const oclgrind::WorkItem &item) const;
     LaneTaints propagateByLane(const llvm::Instruction &instruction,
                                const oclgrind::WorkItem &item) const;
 

@@ -289,7 +289,9 @@ private:
         const SyntaxNode &node = m_tree[id];
         if (node.isStatement())
             return void(addStatement(id, block));
-        if (node.isConstant || node.isStatic || (node.isDeclaration() && node.children.empty()) ||
+        // The nodes of a sampler may be those of its declaration, on another line.
+        if (node.isConstant || node.isStatic || m_tree.typeOf(id).name == "sampler_t" ||
+            (node.isDeclaration() && node.children.empty()) ||
             (node.isDeclaration() && node.kind != NodeKind::Variable))
             return;
         const bool mayShortCut =

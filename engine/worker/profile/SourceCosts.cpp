@@ -2,6 +2,8 @@
 
 #include "common/model/Lists.h"
 
+#include <charconv>
+
 namespace kwb {
 namespace {
 
@@ -38,12 +40,75 @@ void addOperation(const SyntaxTree &tree, const SyntaxType &type, int flops, int
     effort.instructions += components * cost;
 }
 
-/// Whether the compiler can fuse this multiplication with the addition that uses it.
-bool feedsAddition(const SyntaxTree &tree, NodeId node)
+NodeId userOf(const SyntaxTree &tree, NodeId node)
 {
     NodeId user = tree[node].parent;
     while (tree[user].kind == NodeKind::Parentheses)
         user = tree[user].parent;
+    return user;
+}
+
+NodeId withinParentheses(const SyntaxTree &tree, NodeId node)
+{
+    while (tree[node].kind == NodeKind::Parentheses)
+        node = tree.child(node);
+    return node;
+}
+
+bool changesPrecision(const SyntaxTree &tree, NodeId node)
+{
+    return tree[node].kind == NodeKind::Cast && tree[node].name == "FloatingCast" &&
+           isDoubleType(tree, tree.typeOf(node)) !=
+               isDoubleType(tree, tree.typeOf(tree.child(node)));
+}
+
+/// Whether an operand of type double is a widened float, or a literal that a float holds exactly.
+bool fitsFloat(const SyntaxTree &tree, NodeId operand)
+{
+    if (changesPrecision(tree, withinParentheses(tree, operand)))
+        return true;
+    NodeId literal = tree.stripped(operand);
+    if (tree[literal].kind == NodeKind::Unary)
+        literal = tree.stripped(tree.child(literal));
+    const std::string_view text = tree.textOf(literal);
+    const char *end = text.data() + text.size();
+    double value = 0;
+    return tree[literal].kind == NodeKind::Literal &&
+           std::from_chars(text.data(), end, value).ptr == end &&
+           static_cast<float>(value) == value;
+}
+
+/// Compilers do a lone operation such as `x > 0.0` or `x *= 0.5` in float, with the same result.
+bool isDoneInFloat(const SyntaxTree &tree, NodeId id)
+{
+    const SyntaxNode &node = tree[id];
+    if (node.kind == NodeKind::Assignment)
+        return node.name != "=" && tree.typeOf(id).kind == TypeKind::Float &&
+               !isDoubleType(tree, tree.typeOf(id)) && fitsFloat(tree, node.children[1]);
+    if (node.kind != NodeKind::Binary && node.kind != NodeKind::Conditional)
+        return false;
+    const NodeId left = node.children.end()[-2];
+    return isDoubleType(tree, tree.typeOf(left)) && fitsFloat(tree, left) &&
+           fitsFloat(tree, node.children.back()) &&
+           (!isDoubleType(tree, tree.typeOf(id)) || changesPrecision(tree, userOf(tree, id)));
+}
+
+void addCast(const SyntaxTree &tree, NodeId cast, Effort &effort)
+{
+    if (changesPrecision(tree, cast)) {
+        if (isDoneInFloat(tree, isDoubleType(tree, tree.typeOf(cast))
+                                    ? userOf(tree, cast)
+                                    : withinParentheses(tree, tree.child(cast))))
+            return;
+        ++effort.doubleConversions;
+    }
+    effort.instructions += tree[cast].name.find("Floating") != std::string::npos ? 1 : 0;
+}
+
+/// Whether the compiler can fuse this multiplication with the addition that uses it.
+bool feedsAddition(const SyntaxTree &tree, NodeId node)
+{
+    const NodeId user = userOf(tree, node);
     return (tree[user].kind == NodeKind::Binary || tree[user].kind == NodeKind::Assignment) &&
            isAmong(tree[user].name, {"+", "-", "+=", "-="});
 }
@@ -59,27 +124,57 @@ void addOperator(const SyntaxTree &tree, NodeId id, Effort &effort)
     int cost = node.name == "*" && feedsAddition(tree, id) ? 0 : 1;
     if (contains(std::string_view("/%"), node.name[0]))
         cost = tree[tree.child(id, 1)].isConstant ? 2 : Effort::division;
+    if (isDoubleType(tree, type) && isDoneInFloat(tree, id))
+        return effort.addFloating(isArithmetic ? 1 : 0, cost, false);
     addOperation(tree, type, isArithmetic ? 1 : 0, cost, effort);
     if (node.kind == NodeKind::Assignment &&
         isDoubleType(tree, type) != isDoubleType(tree, tree.typeOf(id)))
         effort.doubleConversions += 2;
 }
 
+/// Whether the call is to a math function such as sincos, which stores through its last argument.
+bool hasSecondResult(const SyntaxTree &tree, NodeId call)
+{
+    const std::vector<NodeId> &arguments = tree[call].children;
+    return tree.scalarOf(tree.typeOf(arguments[0])).kind == TypeKind::Float &&
+           tree.scalarOf(tree.typeOf(call)).kind == TypeKind::Float &&
+           tree.typeOf(arguments.back()).kind == TypeKind::Pointer;
+}
+
+/// length, distance and normalize take one root of a sum of squares, however long the vector is.
+void addNorm(const SyntaxTree &tree, const std::string &name, const SyntaxType &type,
+             Effort &effort)
+{
+    addOperation(tree, type, 2, 1, effort);
+    addOperation(tree, tree.scalarOf(type), 1, name.starts_with("fast_") ? 2 : Effort::division,
+                 effort);
+    if (!name.ends_with("length"))
+        addOperation(tree, type, 1, 1, effort);
+}
+
 void addBuiltIn(const SyntaxTree &tree, NodeId call, Effort &effort)
 {
     const std::string &name = tree[call].name;
-    if (tree[call].children.empty() || builtInAccessOf(tree, call) ||
+    if (tree[call].children.empty() ||
+        (builtInAccessOf(tree, call) && !hasSecondResult(tree, call)) ||
         startsWithAny(name, {"get_", "barrier", "work_group_", "sub_group_", "async_", "convert_",
                              "shuffle", "printf"})) {
         ++effort.instructions;
         return;
     }
     const SyntaxType &type = tree.typeOf(tree.child(call));
-    if (isAmong(name, {"fma", "mad", "dot", "mix", "cross"}))
+    if (isAmong(name, {"fma", "mad", "dot"}))
         return addOperation(tree, type, 2, 1, effort);
+    if (isAmong(name, {"mix", "cross"}))
+        return addOperation(tree, type, 3, 2, effort);
+    if (isAmong(name, {"degrees", "radians", "fdim", "fract", "modf"}))
+        return addOperation(tree, type, 1, 2, effort);
+    if (name.ends_with("length") || name.ends_with("distance") || name.ends_with("normalize"))
+        return addNorm(tree, name, type, effort);
     if (tree.scalarOf(type).kind != TypeKind::Float || name.starts_with("is") ||
         isAmong(name, {"fabs", "fmin", "fmax", "min", "max", "clamp", "select", "copysign", "sign",
-                       "step", "floor", "ceil", "trunc", "rint", "round"}))
+                       "step", "floor", "ceil", "trunc", "rint", "round", "signbit", "bitselect",
+                       "maxmag", "minmag"}))
         return addOperation(tree, type, 0, 1, effort);
     if (startsWithAny(name, {"native_", "half_", "fast_", "rsqrt"}))
         return addOperation(tree, type, 1, 2, effort);
@@ -115,12 +210,7 @@ void addEffortOf(const SyntaxTree &tree, NodeId node, Effort &effort)
     case NodeKind::Call:
         return tree[node].declaration == noNode ? addBuiltIn(tree, node, effort) : void();
     case NodeKind::Cast:
-        if (tree[node].name == "FloatingCast" &&
-            isDoubleType(tree, tree.typeOf(node)) !=
-                isDoubleType(tree, tree.typeOf(tree.child(node))))
-            ++effort.doubleConversions;
-        effort.instructions += tree[node].name.find("Floating") != std::string::npos ? 1 : 0;
-        return;
+        return addCast(tree, node, effort);
     case NodeKind::Subscript:
         effort.instructions += tree[tree.child(node, 1)].isConstant ? 0 : 1;
         return;
@@ -164,6 +254,8 @@ std::optional<BuiltInAccess> builtInAccessOf(const SyntaxTree &tree, NodeId call
     }
     if (startsWithAny(node.name, {"vload", "vstore"}) && node.children.size() >= 2)
         return vectorAccessOf(tree, call);
+    if (const NodeId last = node.children.back(); hasSecondResult(tree, call))
+        return BuiltInAccess{siteFor(tree.elementOf(tree.typeOf(last)), Kind::Store), last};
     const SyntaxType &first = tree.typeOf(node.children[0]);
     if (!startsWithAny(node.name, {"atomic_", "atom_"}) || first.kind != TypeKind::Pointer)
         return {};

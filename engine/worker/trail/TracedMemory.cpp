@@ -93,6 +93,12 @@ void TracedMemory::declare(NamedMemory memory)
     m_declared[memory.address] = std::move(memory);
 }
 
+void TracedMemory::forgetStores(std::uint64_t address, std::int64_t bytes)
+{
+    for (std::int64_t i = 0; i < bytes; ++i)
+        m_stored.erase(address + i);
+}
+
 const NamedMemory *TracedMemory::memoryAt(std::uint64_t address) const
 {
     auto next = m_declared.upper_bound(address);
@@ -168,6 +174,11 @@ std::string TracedMemory::factAbout(const NamedMemory &memory, std::int64_t offs
         field && field->offset == within && field->count * sizeOf(field->scalar) == bytes &&
         !field->name.empty())
         return name + '.' + field->name + " = " + listText(texts);
+    // Debug information gives a float3 four components.
+    if (const Field *field = lanes.size() == 3 ? lanes[0].first : nullptr;
+        field && field->offset == within && field->count == 4 && 3 * sizeOf(field->scalar) == bytes)
+        return name + (field->name.empty() ? ".xyz" : '.' + field->name + "[0..2]") + " = " +
+               listText(texts);
     if (memory.isArray && memory.element.isScalar() && memory.element.isDense() && within == 0 &&
         bytes % size == 0) {
         texts.clear();
@@ -191,7 +202,11 @@ ValueId TracedMemory::load(const void *site, std::uint64_t address, const RawVal
     const NamedMemory *memory = memoryAt(address);
     const bool isNamed = memory && !memory->name.empty();
     const auto offset = static_cast<std::int64_t>(memory ? address - memory->address : 0);
-    if (fault) {
+    // A vector is loaded whole, with its padding and with components that are not set yet.
+    bool isPartlySet = false;
+    for (std::size_t i = 0; fault && i < value.bytes.size(); ++i)
+        isPartlySet = isPartlySet || m_stored.contains(address + i);
+    if (fault && !isPartlySet) {
         const std::string fact = isNamed ? factAbout(*memory, offset, value) : "what is read";
         return m_history.add(
             {Role::Origin, site, fact.substr(0, fact.find(" = ")) + " is uninitialised", inputs});
@@ -211,7 +226,7 @@ ValueId TracedMemory::load(const void *site, std::uint64_t address, const RawVal
     }
     std::erase_if(stores, [&](ValueId id) { return contains(overwritten, id); });
     append(inputs, stores);
-    if ((isOwn && stores.size() == 1) || (memory && !isNamed))
+    if ((isOwn && stores.size() == 1) || isPartlySet || (memory && !isNamed))
         return m_history.join(inputs);
     return m_history.add(
         {Role::Origin, site,

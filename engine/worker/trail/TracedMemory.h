@@ -36,6 +36,8 @@ public:
 
     /// Replaces whatever was declared at the same addresses before.
     void declare(NamedMemory memory);
+    /// For a new variable, which may lie where an earlier one did.
+    void forgetStores(std::uint64_t address, std::int64_t bytes);
     /// Returns the loaded value. It depends on the `inputs` of its address, and on what the
     /// work-item itself has stored there. `fault` is set if the load is out of bounds or
     /// uninitialised.
