@@ -1,5 +1,6 @@
 #include "common/model/Lists.h"
 #include "control/scenario/ScenarioReader.h"
+#include "control/shrink/KeptCode.h"
 #include "control/shrink/Layout.h"
 #include "control/shrink/ShrinkReport.h"
 #include "support/DeviceFixture.h"
@@ -139,11 +140,59 @@ KERNEL k(GLOBAL const float *in, GLOBAL float *out, int n) {
         QCONTAINS(shrink(box, "square/basic", {"--repeats", "0"})->err(), "--repeats");
         const auto sound = shrink(box, "square/basic", {"--range", "64", "--kind", "race"});
         QCOMPARE(sound->status(), 1);
-        QCONTAINS(sound->err(), "no race was found at n = 64");
+        QCONTAINS(sound->err(), "no race was found at n = 64, in a diagnosis.");
         QVERIFY(!QFileInfo::exists(box.path("small")));
+        checkShrinkFolder(box.path("small/deeper/still/").toStdString());
+        QVERIFY(!QFileInfo::exists(box.path("small")));
+        QCONTAINS(Kwb({"shrink", "square/basic", "--out", ""}).err(), "name is empty");
         box.write("small/mine.txt", "mine");
         QCOMPARE(shrink(box, "square/basic")->status(), 2);
         QCOMPARE(box.read("small/mine.txt"), "mine");
+    }
+
+    void aFaultThatARevisedGuessHidesIsMentioned()
+    {
+        const Sandbox box;
+        writeScenario(
+            box, m_api,
+            "KERNEL k(GLOBAL const float *in, GLOBAL float *out) { out[ID] = in[ID + 1]; }",
+            twoBuffers);
+        const auto kwb = shrink(box, box.path(m_api == Api::Cuda ? "k.cu" : "k.cl"),
+                                {"--range", "256", "--kind", "out-of-bounds"});
+        QCOMPARE(kwb->status(), 1);
+        QCONTAINS(kwb->err(), "add --arg 'in=n'");
+    }
+
+    void aStoreThatLeavesOutputsUnwrittenKeepsItsIndices()
+    {
+        const std::string text = "kernel void k(global int *out) {\n"
+                                 "    int first = 4 * get_global_id(0);\n"
+                                 "    for (int j = first; j < first + 3; ++j)\n"
+                                 "        out[j] = 1;\n}\n";
+        const ParsedSource source({"k.cl", text}, Api::OpenCl);
+        Finding fault{"unwritten-output"};
+        fault.file = "k.cl";
+        fault.line = 4;
+        const KeptCode kept(source, "k.cl", {std::nullopt, fault}, {"k"});
+        const NodeId index = source.nodesOf({NodeKind::Variable}).back();
+        QVERIFY(!kept.allows({{{source[source.tree().child(index)].range, "0"}}}));
+    }
+
+    void thePrintedCommandsHaveTheSettingsOfTheSearch()
+    {
+        const Sandbox box;
+        Setup setup = clutteredSetup(box);
+        setup.options.seed = 7;
+        setup.devices[0].machine = {"far", "ssh far", ""};
+        ShrinkStudy study(setup, {});
+        serve(
+            study, Stage::Build, [](const Plan &) { return true; }, 4);
+        QCONTAINS(commandToShow(study.result().value(), "-small"),
+                  "kwb run ./-small --via 'ssh far' --device opencl:0@far --seed 7");
+        writeShrinkFolder(study.result().value(), box.path("small").toStdString());
+        const QString readme = box.read("small/README.md");
+        QCONTAINS(readme, "kwb reproduce . --device opencl:0 --seed 7 --out program");
+        QVERIFY(!readme.contains("ssh far"));
     }
 
     void aCompilerCrashDoesNotDriftToAConstantThatAnEditHasMade()

@@ -185,6 +185,24 @@ private slots:
         QCONTAINS(QString(box.read("out.csv")), ",1229,9973\r\n");
     }
 
+    void pausesHaveAColumnOnlyIfThereAreAny()
+    {
+        for (const std::int64_t pauses : {0, 3}) {
+            Run run;
+            run.series.emplace_back().points = {{.n = 1}, {.n = 2, .timing = Timing()}};
+            run.series[0].points[1].timing->pauses = pauses;
+            RunList runList;
+            const ResultsModel model(runList, nullptr);
+            runList.showRun(runList.addRun(run));
+            QStringList shown;
+            for (int i = 0; i < model.columnCount({}); ++i) {
+                if (!model.isHidden(i))
+                    shown << model.headerData(i, Qt::Horizontal, Qt::DisplayRole).toString();
+            }
+            QCOMPARE(shown.contains("Pauses"), pauses > 0);
+        }
+    }
+
     void fieldsAreValidatedWhileTyping()
     {
         const Sandbox box;

@@ -105,6 +105,11 @@ bool ResultsModel::isHidden(int column) const
     const Run *run = m_runList.shownRun();
     if (isColumn(column, "device"))
         return !run || (run->series.size() == 1 && run->setup.jobs == 1);
+    if (isColumn(column, "pauses"))
+        return std::ranges::none_of(m_rows, [this](PointRef ref) {
+            const std::optional<Timing> &timing = m_runList.point(ref).timing;
+            return timing && timing->pauses > 0;
+        });
     return m_hidesDetails && (m_columns[column].flags & IsDetail) != 0;
 }
 

@@ -164,7 +164,7 @@ const std::vector<Column> &standardColumns()
         {"device_uuid", "UUID", "", Text, InCsv, "The device's UUID", ofDevice(&Device::uuid)},
         {"worker", "Worker", "", Count, InFiles, "Which worker of a shared sweep measured the point",
          stored(&Point::worker)},
-        {"pauses", "Pauses", "", Count, InFiles,
+        {"pauses", "Pauses", "", Count, InWindow | InFiles,
          "How many launches of one pass ended with paused threads", stored(&Timing::pauses)},
     };
     // clang-format on

@@ -12,10 +12,7 @@
 #include "control/studies/Studies.h"
 
 namespace kwb {
-namespace {
 
-/// Sets the options that select `devices` in a new kwb process. That process derives its own
-/// machine names from its --via options, so the device ids are rewritten to use those names.
 void selectInNewProcess(UserRequest &request, std::vector<Device> devices)
 {
     std::vector<Machine> machines;
@@ -39,8 +36,6 @@ void selectInNewProcess(UserRequest &request, std::vector<Device> devices)
         request.options["device"].push_back(device.id());
     }
 }
-
-} // namespace
 
 Session::Session(SessionMode mode, UserRequest request, const EngineConfig &config, Catalog catalog,
                  const std::filesystem::path &historyFile)

@@ -99,4 +99,8 @@ private:
     std::vector<DataThread *> m_dataThreads; ///< those of the session's children that are at work
 };
 
+/// Sets the options that select `devices` in a new kwb process. That process derives its own
+/// machine names from its --via options, so the device ids are rewritten to use those names.
+void selectInNewProcess(UserRequest &request, std::vector<Device> devices);
+
 } // namespace kwb

@@ -6,6 +6,7 @@
 #include "control/scenario/Resolver.h"
 #include "control/scenario/guess/Alternatives.h"
 #include "control/shrink/Evidence.h"
+#include "control/studies/GuessNotes.h"
 
 namespace kwb {
 namespace {
@@ -73,11 +74,17 @@ std::string absenceText(const ShrinkOptions &options, const std::vector<Finding>
         if (each.severity != Severity::Note && !contains(others, text))
             others.push_back(text);
     }
-    return fmt::format("Nothing to shrink: no {}{} was found at n = {}, in a diagnosis and {}.{}",
+    std::string remarks = others.empty() ? "" : " The findings are: " + joined(others, ", ") + '.';
+    // A fault that a better guess has removed may be the very one that the user wants.
+    for (const Finding &each : findings) {
+        if (each.kind == revisedGuessKind)
+            remarks += fmt::format(" {} {}", each.message, each.advice);
+    }
+    return fmt::format("Nothing to shrink: no {}{} was found at n = {}, in a diagnosis{}.{}",
                        options.kind.empty() ? "error or warning" : options.kind,
                        options.line ? fmt::format(" at line {}", *options.line) : "",
-                       digitGrouped(n), countText(runs, "further run"),
-                       others.empty() ? "" : " The findings are: " + joined(others, ", ") + '.');
+                       digitGrouped(n), runs > 0 ? " and " + countText(runs, "further run") : "",
+                       remarks);
 }
 
 } // namespace

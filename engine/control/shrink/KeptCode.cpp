@@ -50,6 +50,8 @@ KeptCode::KeptCode(const ParsedSource &source, const std::string &fileName, cons
             keepGuardsOf(line, visitedCalls);
         if (finding.kind == nameOf(Fault::Uninitialised))
             keepInitialisations(finding, line);
+        if (finding.kind == nameOf(Fault::UnwrittenOutput))
+            keepIndices(line);
         if (finding.kind != nameOf(Fault::Hang))
             continue;
         NodeId innermost = noNode;
@@ -146,6 +148,21 @@ void KeptCode::keepInitialisations(const Finding &fault, TextRange line)
         for (NodeId outer = statement; outer != noNode; outer = tree[outer].parent) {
             if (const NodeId condition = m_source.conditionOf(outer); condition != noNode)
                 m_frozen.push_back({tree[condition].range, tree[outer].range});
+        }
+    }
+}
+
+/// Which elements a store reaches is the whole finding, so its indices keep their initial values.
+void KeptCode::keepIndices(TextRange line)
+{
+    const SyntaxTree &tree = m_source.tree();
+    for (const ParsedSource::Write &write : m_source.writes()) {
+        const SyntaxNode &store = tree[write.expression];
+        if (store.kind != NodeKind::Assignment || !overlap(store.range, line))
+            continue;
+        for (const NodeId variable : m_source.variablesIn(tree[store.children[0]].range)) {
+            for (const NodeId initialiser : tree[variable].children)
+                m_frozen.push_back({tree[initialiser].range, tree[variable].range});
         }
     }
 }

@@ -40,6 +40,7 @@ private:
     void keepAllGuards();
     void keepGuardsOf(TextRange place, NodeSet &visitedCalls);
     void keepInitialisations(const Finding &fault, TextRange line);
+    void keepIndices(TextRange line);
     void keepLoopControl(NodeId loop);
 
     const ParsedSource &m_source;

@@ -5,6 +5,7 @@
 #include "control/results/JsonValues.h"
 #include "control/results/OutputFile.h"
 #include "control/results/Summary.h"
+#include "control/session/Session.h"
 #include "control/session/UserRequest.h"
 #include "control/watch/CaptureFolder.h"
 
@@ -67,11 +68,12 @@ std::vector<std::string> buffersWithData(const ShrinkResult &result)
 std::string dataText(const ShrinkResult &result)
 {
     const std::vector<std::string> names = buffersWithData(result);
-    const char *code = result.smallest.source().form == ProgramForm::Source
-                           ? "The code that is left, its names and the values of arguments"
-                           : "The whole binary and the values of arguments";
+    const char *code =
+        result.smallest.source().form == ProgramForm::Source
+            ? "The code that is left, its names, and the numbers in arguments and fills"
+            : "The whole binary, and the numbers in arguments and fills,";
     return fmt::format(
-        "{} {} are the original's.",
+        "{} {} are not disguised.",
         names.empty()
             ? "None of your data is left: all contents of buffers come from generated values."
             : fmt::format("Some of your data is left, or values computed from it, in {} '{}'.",
@@ -101,7 +103,8 @@ std::string sizesText(const ShrinkResult &result)
 std::string certaintyText(const ShrinkResult &result)
 {
     if (!result.confirmation)
-        return "The source was laid out after its last run, so the message may name other lines.";
+        return "The finished case was not run again, so any line number inside the message is the "
+               "original's.";
     const auto [hits, runs] = *result.confirmation;
     if (hits == 0)
         return fmt::format("The finished case did not show the finding in {}, although it did "
@@ -115,6 +118,36 @@ std::string certaintyText(const ShrinkResult &result)
         result.originalTally.hits, countText(result.originalTally.runs, "run"), hits, runs);
 }
 
+std::string durationText(std::optional<Milliseconds> time)
+{
+    return time ? toText(time->count()) + "ms" : "off";
+}
+
+/// A command for the case in `folder`, with the settings under which it was shrunk.
+UserRequest requestForCase(const ShrinkResult &result, const std::string &command,
+                           const std::string &folder)
+{
+    const MeasureOptions usual;
+    const MeasureOptions &options = result.options;
+    const Device &device = result.devices.back();
+    UserRequest request{command, {folder.starts_with('-') ? "./" + folder : folder}};
+    request.set("device", fmt::format("{}:{}", nameOf(device.api), device.index));
+    if (options.chunk != usual.chunk)
+        request.set("chunk", durationText(options.chunk));
+    if (options.watchdog != usual.watchdog)
+        request.set("watchdog", durationText(options.watchdog));
+    request.set("seed", std::to_string(options.seed));
+    if (contains(result.smallest.scenario.checks, Reference::Command, &CheckSpec::reference))
+        request.set("allow-command", "");
+    return request;
+}
+
+UserRequest requestToShow(const ShrinkResult &result, const std::string &folder)
+{
+    return requestForCase(result, result.found.fault ? "diagnose" : "run", folder);
+}
+
+/// The README is for a stranger, so its commands do not name the user's remote machine.
 std::string readmeText(const ShrinkResult &result)
 {
     std::string text = fmt::format("# A small case of {}\n\n", result.found.finding().kind);
@@ -123,16 +156,13 @@ std::string readmeText(const ShrinkResult &result)
     for (const Device &device : result.devices)
         text += fmt::format("- Device {}:{}: {}, with {}\n", nameOf(device.api), device.index,
                             device.name, device.driver);
+    UserRequest reproduce = requestForCase(result, "reproduce", ".");
+    reproduce.set("out", "program");
     return text +
            fmt::format("\nTo see the finding, run this in the folder, with Kernel Workbench {}:"
-                       "\n\n    {}\n\n`kwb reproduce . --out program` writes a stand-alone "
-                       "program for the case.\n",
-                       KWB_VERSION, commandToShow(result, "."));
-}
-
-std::string durationText(std::optional<Milliseconds> time)
-{
-    return time ? toText(time->count()) + "ms" : "off";
+                       "\n\n    {}\n\nTo write a stand-alone program for the case:\n\n    {}\n",
+                       KWB_VERSION, requestToShow(result, ".").commandLine(),
+                       reproduce.commandLine());
 }
 
 } // namespace
@@ -187,18 +217,8 @@ std::vector<std::string> shrinkSummary(const ShrinkResult &result)
 
 std::string commandToShow(const ShrinkResult &result, const std::string &folder)
 {
-    const MeasureOptions usual;
-    const MeasureOptions &options = result.options;
-    const Device &device = result.devices.back();
-    UserRequest request{result.found.fault ? "diagnose" : "run", {folder}};
-    request.set("device", fmt::format("{}:{}", nameOf(device.api), device.index));
-    if (options.chunk != usual.chunk)
-        request.set("chunk", durationText(options.chunk));
-    if (options.watchdog != usual.watchdog)
-        request.set("watchdog", durationText(options.watchdog));
-    request.set("seed", std::to_string(options.seed));
-    if (contains(result.smallest.scenario.checks, Reference::Command, &CheckSpec::reference))
-        request.set("allow-command", "");
+    UserRequest request = requestToShow(result, folder);
+    selectInNewProcess(request, {result.devices.back()});
     return request.commandLine();
 }
 

@@ -33,6 +33,8 @@ void makePrivate(const fs::path &path)
 
 void CaptureFolder::checkDestination(const fs::path &destination)
 {
+    if (destination.empty())
+        throw InputError("the folder's name is empty");
     withFileErrors(destination, [&] {
         if (fs::exists(destination) &&
             !(fs::is_directory(destination) && fs::is_empty(destination)))
@@ -46,7 +48,10 @@ CaptureFolder::CaptureFolder(fs::path destination)
     : m_destination(std::move(destination)), m_path(m_destination / ".unfinished")
 {
     withFileErrors(m_destination, [&] {
-        m_hasMadeDestination = fs::create_directories(m_destination);
+        for (fs::path each = m_destination; !each.empty() && !fs::exists(each);
+             each = each.parent_path())
+            m_madeFolders.push_back(each);
+        fs::create_directories(m_destination);
         fs::create_directory(m_path);
         makePrivate(m_path);
         fs::create_directory(m_path / scratch);
@@ -57,8 +62,8 @@ CaptureFolder::~CaptureFolder()
 {
     std::error_code ignored;
     fs::remove_all(m_path, ignored);
-    if (m_hasMadeDestination)
-        fs::remove(m_destination, ignored); // fails if it holds a capture
+    for (const fs::path &folder : m_madeFolders)
+        fs::remove(folder, ignored); // fails if it holds a capture
 }
 
 void CaptureFolder::copyIn(const fs::path &file, const fs::path &name) const

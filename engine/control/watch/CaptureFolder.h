@@ -35,7 +35,7 @@ public:
 
 private:
     std::filesystem::path m_destination;
-    bool m_hasMadeDestination = false;
+    std::vector<std::filesystem::path> m_madeFolders; ///< the destination, and then its parents
     std::filesystem::path m_path;
 };
 

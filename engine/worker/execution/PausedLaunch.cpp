@@ -80,13 +80,17 @@ bool PausedLaunch::prepareResume()
         return false;
     m_pauses += ended.pausedGroups > 0 ? 1 : 0;
     m_mostPauses = std::max(m_mostPauses, m_pauses);
-    if (m_limit && Clock::now() - m_begunAt > *m_limit)
+    if (m_limit && Clock::now() - m_begunAt > *m_limit) {
+        const std::string rest = ended.pausedGroups == 0
+                                     ? "Some work-groups had not started"
+                                     : countText(ended.pausedGroups, "work-group") +
+                                           (ended.pausedGroups == 1 ? " was" : " were") +
+                                           " still at work";
         throw WorkError(Status::Timeout,
-                        fmt::format("'{}' had not ended after {} in all, and {}. {} still at work.",
-                                    m_kernelName, timeText(*m_limit), countText(m_pauses, "pause"),
-                                    countText(ended.pausedGroups, "work-group") +
-                                        (ended.pausedGroups == 1 ? " was" : " were")),
+                        fmt::format("'{}' had not ended after {} in all, and {}. {}.", m_kernelName,
+                                    timeText(*m_limit), countText(m_pauses, "pause"), rest),
                         "Check that the kernel's loops end, or allow more time (--pause-limit).");
+    }
     writeHeader(m_schedule.launchAfter(ended));
     return true;
 }
