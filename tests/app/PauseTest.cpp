@@ -17,6 +17,7 @@ private slots:
     void generatedKernelsGiveEqualBits_data();
     void generatedKernelsGiveEqualBits();
     void moreGroupsThanAreResidentGiveEqualBits();
+    void shufflesMayMeetAcrossBranches();
     void roundingStaysTheSame();
     void aDemandingKernelGivesEqualBits();
     void anInterruptEndsAPausedLaunch();
@@ -144,6 +145,29 @@ void PauseTest::moreGroupsThanAreResidentGiveEqualBits()
     const auto kwb =
         run(kernel, "2e7",
             {"--local", "64", "--pause", "on", "--chunk", "100us", "--compare-unchunked"});
+    VERIFY_EQUAL_WHEN_PAUSED(kwb);
+}
+
+void PauseTest::shufflesMayMeetAcrossBranches()
+{
+    if (m_api != Api::Cuda)
+        QSKIP("Only CUDA has these shuffles.");
+    const Sandbox box;
+    const QString kernel = writeKernel(box, m_api, R"(
+        KERNEL k(GLOBAL u32 *out, u32 n) {
+            u32 x = ID;
+            if (x & 1) {
+                x += __shfl_xor_sync(~0u, x, 1);
+                x ^= __shfl_xor_sync(~0u, x, 3);
+            } else {
+                x -= __shfl_xor_sync(~0u, x * 3, 1);
+                for (u32 i = 0; i < n; ++i)
+                    x = x * x + i;
+                x += 5 * __shfl_xor_sync(~0u, x + 1, 3);
+            }
+            out[ID] = x;
+        })");
+    const auto kwb = run(kernel, "256", oftenPaused);
     VERIFY_EQUAL_WHEN_PAUSED(kwb);
 }
 

@@ -17,6 +17,7 @@ private slots:
     void unusualCodeAssembles();
     void aKernelIsDeclinedWithTheReason_data();
     void aKernelIsDeclinedWithTheReason();
+    void eachShuffleHasItsOwnGuard();
     void aKernelWithoutLongLoopsStaysAsItIs();
     void theStateIsBoundedByTheGroupsInFlight();
 };
@@ -110,6 +111,16 @@ void PausePassTest::aKernelIsDeclinedWithTheReason()
     const PausableKernel kernel = runPausePass(module, {{"k"}})[0];
     QVERIFY(!kernel.pauses());
     QCONTAINS(kernel.whyNot, reason);
+}
+
+void PausePassTest::eachShuffleHasItsOwnGuard()
+{
+    PtxModule module = parsePtx(
+        ".version 9.0\n.target sm_90\n.address_size 64\n"
+        ".entry k() { .reg .b32 %r; .reg .pred %p; again: shfl.sync.bfly.b32 %r, %r, 1, 31, -1;"
+        "shfl.sync.bfly.b32 %r, %r, 2, 31, -1; setp.ne.u32 %p, %r, 0; @%p bra again; ret; }");
+    const QString ptx = QString::fromStdString(runPausePass(module, {{"k"}})[0].ptx);
+    QCOMPARE(ptx.count("vote.sync.ballot"), 2);
 }
 
 void PausePassTest::aKernelWithoutLongLoopsStaysAsItIs()

@@ -143,9 +143,14 @@ std::optional<std::string> barrierOf(const PtxStatement &statement)
     return statement.operands[reduces ? 1 : 0];
 }
 
+bool isMatrixOperation(const PtxStatement &statement)
+{
+    return isOneOf(statement.name(), {"mma", "wmma", "ldmatrix", "stmatrix", "movmatrix"});
+}
+
 std::optional<std::string> warpMaskOf(const PtxStatement &statement)
 {
-    if (isOneOf(statement.name(), {"mma", "wmma", "ldmatrix", "stmatrix", "movmatrix"}))
+    if (isMatrixOperation(statement))
         return "-1";
     const bool hasMask = isBarrierInstruction(statement)
                              ? statement.has("warp")

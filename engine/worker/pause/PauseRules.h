@@ -13,6 +13,8 @@ struct FlatKernel;
 std::optional<std::string> barrierOf(const PtxStatement &statement);
 /// The mask of the lanes, if the instruction makes lanes of a warp wait for each other.
 std::optional<std::string> warpMaskOf(const PtxStatement &statement);
+/// Whether it is a tensor core instruction, which all lanes of a warp must run together.
+bool isMatrixOperation(const PtxStatement &statement);
 /// Whether other threads must notice when a thread does not reach the instruction.
 bool concernsOtherThreads(const PtxStatement &statement);
 /// Whether the function has a loop of its own, and is not a short routine of the math library.

@@ -82,7 +82,8 @@ void splitAtGuards(FlatKernel &kernel, std::size_t index,
         kernel.add({{}, {guard + 1}, operand, false, role, whole.place});
         index = kernel.add({.place = whole.place});
     };
-    // Lanes that have passed a guard together stay together until the next place to pause.
+    // A shuffle or a vote may meet one in another branch, whose lanes may pause before it, so each
+    // needs its own guard. All lanes reach a matrix operation through this block and its guards.
     std::string guardedMask;
     for (PtxStatement &statement : whole.code) {
         if (const auto barrier = barrierOf(statement)) {
@@ -93,7 +94,7 @@ void splitAtGuards(FlatKernel &kernel, std::size_t index,
         } else if (const auto operand = warpMaskOf(statement)) {
             const std::string mask =
                 constants.contains(*operand) ? constants.at(*operand) : *operand;
-            if (mask != std::exchange(guardedMask, mask))
+            if (mask != std::exchange(guardedMask, mask) || !isMatrixOperation(statement))
                 addGuard(FlatBlock::Role::WarpGuard, mask);
         }
         if (contains(kernel.function.registersWritten(statement), guardedMask))
