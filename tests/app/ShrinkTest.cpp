@@ -91,7 +91,7 @@ private slots:
     {
         // The guard is wrong by one, and only one work-item passes it wrongly.
         const Sandbox guard;
-        guard.write("secret.bin", QByteArray(4 * 63, 'A'));
+        guard.write("secret.bin", QByteArray(63 * sizeof(float), 'A'));
         const auto offByOne = shrink(
             guard,
             writeScenario(guard, m_api, R"(
@@ -120,7 +120,7 @@ KERNEL k(GLOBAL const float *in, GLOBAL float *out, int n) {
         QCOMPARE(offByOne->json()["user_data"], QJsonArray());
         QCOMPARE(QDir(guard.path("small")).entryList(QDir::Files | QDir::Hidden).size(), 3);
         QCONTAINS(guard.read("small/README.md").constData(), "None of your data is left");
-        QCOMPARE(guard.read("secret.bin"), QByteArray(4 * 63, 'A'));
+        QCOMPARE(guard.read("secret.bin"), QByteArray(63 * sizeof(float), 'A'));
 
         QVERIFY2(byZero->status() == 0, qPrintable(byZero->err()));
         QCONTAINS(smallSource(division), "if (i > 0)\n        divisor = ");

@@ -111,4 +111,5 @@ int main(int count, char **words)
         }
         std::cerr << words[i] << ' ' << verdict << '\n';
     }
+    return 0;
 }

@@ -78,7 +78,7 @@ void stepInPlace(char **arguments)
                                           sizeof hundred, &hundred, &after, &done);
             after = {done};
         }
-        host.queue.enqueueNDRangeKernel(kernel, cl::NullRange, (count + 15) / 16 * 16, 16, &after,
+        host.queue.enqueueNDRangeKernel(kernel, cl::NullRange, (count + 15UL) / 16 * 16, 16, &after,
                                         &done);
         after = {done};
     }

@@ -30,6 +30,7 @@ PausableBuild pausableBuildOf(const Program &program, const std::vector<std::str
 {
     const CompiledPtx compiled = compileToPtx(program, kernels, architecture);
     std::vector<PauseTarget> targets;
+    targets.reserve(compiled.kernels.size());
     for (const CompiledKernel &kernel : compiled.kernels)
         targets.push_back(pauseTargetOf({.local = {1024, 1, 1}}, kernel));
     return PausableBuild::of(compiled, targets);

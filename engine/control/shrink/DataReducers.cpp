@@ -103,6 +103,7 @@ std::vector<CaseEdit> listsAsFiles(const Plan &plan)
 std::vector<CaseEdit> numberEdits(const ShrinkCase &shrunk, const Plan &plan)
 {
     std::vector<CaseEdit> edits;
+    edits.reserve(plan.buffers.size());
     for (const BufferPlan &buffer : plan.buffers) {
         edits.push_back(bufferEdit(buffer.name, [buffer](BufferSpec &spec) {
             if (!spec.count.text.empty() && buffer.countFrom.empty())

@@ -286,6 +286,7 @@ void reduceProblemSize(Oracle &oracle, std::int64_t fewestItems)
     if (!ownsLaunches(oracle.best()) || oracle.goal().isUnchecked)
         return;
     for (const std::int64_t size : fixedSizesOf(oracle.best(), oracle.plan())) {
+        // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the best case will change.
         const ShrinkCase base = oracle.best();
         const Plan plan = oracle.plan();
         lowerValue(1, size, refinements,

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <ranges>
 #include <set>
 
 namespace kwb {
@@ -41,9 +42,9 @@ std::string branchMarker(const DirectiveLine &directive)
 std::set<std::string> wordsWithMarkers(Program program, const Device &device,
                                        const std::vector<DirectiveLine> &directives)
 {
-    for (auto each = directives.rbegin(); each != directives.rend(); ++each) {
-        if (opensBranch(*each))
-            program.text.insert(each->range.end, '\n' + branchMarker(*each));
+    for (const DirectiveLine &each : std::views::reverse(directives)) {
+        if (opensBranch(each))
+            program.text.insert(each.range.end, '\n' + branchMarker(each));
     }
     std::set<std::string> words;
     for (const Token &token : preprocess(program, device.api, device.computeCapability))
@@ -87,10 +88,9 @@ std::optional<std::string> expansionAt(const DirectiveLine &macro, std::string_v
     std::string body(trimmed(afterName.substr(bodyStart)));
     const std::string bodyCode = blankComments(body);
     const std::vector<Word> words = wordsOf(bodyCode);
-    for (auto word = words.rbegin(); word != words.rend(); ++word) {
-        if (const auto found = std::ranges::find(parameters, word->text); found != parameters.end())
-            body.replace(word->range.begin, word->text.size(),
-                         arguments[found - parameters.begin()]);
+    for (const Word &word : std::views::reverse(words)) {
+        if (const auto found = std::ranges::find(parameters, word.text); found != parameters.end())
+            body.replace(word.range.begin, word.text.size(), arguments[found - parameters.begin()]);
     }
     std::ranges::replace(body, '\n', ' ');
     return body;

@@ -227,6 +227,7 @@ std::vector<std::string> programScopeVariables(const LaunchRecord &launch, const
     if (!mayHaveOpenClVariables(program))
         return {};
     std::vector<SourceText> texts;
+    texts.reserve(launch.program.headers.size());
     for (const HeaderRecord &header : launch.program.headers)
         texts.push_back({header.file, readText(files / header.file)});
     append(texts, openClTexts(launch, paths, files));

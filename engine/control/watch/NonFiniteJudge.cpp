@@ -100,6 +100,13 @@ std::string withFiniteBytes(const std::string &argument, bool keepsInfinities)
     return std::string(prefix) + bytes.toHex().toStdString() + argument.substr(end);
 }
 
+bool hasSixteenBitFloats(const DataType &type)
+{
+    return std::ranges::any_of(type.fields, [](const Field &field) {
+        return isFloating(field.scalar) && sizeOf(field.scalar) == 2;
+    });
+}
+
 } // namespace
 
 NonFiniteJudge::NonFiniteJudge(Replayer &replayer, const Device &device,
@@ -212,10 +219,7 @@ NonFiniteVerdict NonFiniteJudge::judge(CapturedLaunch &captured)
     if (!isDeclared && (!isUntyped(type) || buffer->image))
         return {};
     // The library does not see through a typedef, and has then read halves of wider numbers.
-    if (isDeclared && FloatBits::of(m_suspicion.type).bytes == 2 &&
-        std::ranges::none_of(type.fields, [](const Field &field) {
-            return isFloating(field.scalar) && sizeOf(field.scalar) == 2;
-        }))
+    if (isDeclared && FloatBits::of(m_suspicion.type).bytes == 2 && !hasSixteenBitFloats(type))
         return {};
     // The usual NaN of both 16-bit types has the same bits.
     if (m_suspicion.type == FloatType::Half && kernelNameMentions(FloatType::BFloat16))

@@ -315,6 +315,7 @@ void checkDomain(CodeWriter &code, NodeId call, const std::vector<KernelValue> &
     if (!domain || scalar == Scalar::Half)
         return;
     std::vector<KernelValue> operands;
+    operands.reserve(arguments.size());
     for (const KernelValue &argument : arguments)
         operands.push_back(
             {result.type, fmt::format("({})({})", result.type->name, argument.text)});

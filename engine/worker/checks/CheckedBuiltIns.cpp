@@ -227,6 +227,7 @@ private:
         if (image.find("_array") != image.npos && !hasSampler) // A sampler clamps the layer.
             sides.push_back("array_size");
         std::vector<std::string> tests;
+        tests.reserve(sides.size());
         for (int axis = 0; axis < std::ssize(sides); ++axis)
             tests.push_back(fmt::format("(uint){} >= (uint)get_image_{}({})",
                                         laneOf(coordinates.text, axis, coordinates.lanes()),

@@ -377,6 +377,7 @@ KernelValue CheckedExpressions::call(NodeId node)
 {
     const SyntaxNode &syntax = m_tree[node];
     std::vector<KernelValue> arguments;
+    arguments.reserve(syntax.children.size());
     for (const NodeId argument : syntax.children)
         arguments.push_back(evaluate(argument));
     if (syntax.declaration == noNode || m_tree.bodyOf(syntax.declaration) == noNode)

@@ -235,6 +235,7 @@ KernelValue CheckedMemory::loadVariable(const KernelObject &object, const Syntax
     if (!object.lanes.empty() && !value.taint.empty()) {
         const int lanes = KernelValue{object.type}.lanes();
         std::vector<std::string> taints;
+        taints.reserve(object.lanes.size());
         for (const int lane : object.lanes)
             taints.push_back(lane < lanes ? laneOf(value.taint, lane, lanes) : "0");
         value.taint = vectorOf(taints);
@@ -279,7 +280,7 @@ KernelValue CheckedMemory::load(const KernelObject &object, const SyntaxType &ty
 {
     if (object.variable)
         return loadVariable(object, type, node);
-    const KernelValue result = m_code.newValue(type);
+    KernelValue result = m_code.newValue(type);
     const auto read = [&] {
         m_code.write("{} = {}{};\n", result.text,
                      type.kind == TypeKind::Pointer ? '(' + type.name + ')' : "", object.text);

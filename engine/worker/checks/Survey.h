@@ -11,7 +11,7 @@ namespace kwb {
 class Survey
 {
 public:
-    Survey(const SyntaxTree &tree, NodeId kernel);
+    Survey(const SyntaxTree &syntax, NodeId kernel);
 
     /// Whether a variable or a parameter needs an address, and so a shadow in memory.
     bool isInMemory(NodeId variable) const;

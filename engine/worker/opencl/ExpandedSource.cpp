@@ -106,8 +106,9 @@ std::string deviceMacros(Context &context, const Program &program,
     std::string directives;
     offset = 0;
     for (const std::string &name : names) {
-        const std::string value =
-            values.substr(std::exchange(offset, offset + macroValueBytes), macroValueBytes).c_str();
+        const std::string padded =
+            values.substr(std::exchange(offset, offset + macroValueBytes), macroValueBytes);
+        const std::string value = padded.substr(0, padded.find('\0'));
         directives += "#undef " + name + '\n';
         // Any value but a plain integer is left for the device's compiler to expand.
         const bool isInteger = value.size() < macroValueBytes &&

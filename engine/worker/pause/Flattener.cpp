@@ -174,7 +174,7 @@ private:
     /// The flat form of the name that starts `rest`. Takes the name, and a vector's element.
     std::string takeRenamed(std::string_view &rest, std::size_t length, const NameScope &innermost)
     {
-        const std::string name(rest.substr(0, length));
+        std::string name(rest.substr(0, length));
         rest.remove_prefix(length);
         const NameScope *scope = &innermost;
         for (; scope && scope->declared.typeOf(name).empty(); scope = scope->outer) {

@@ -372,9 +372,11 @@ private:
         for (const Kind kind : kinds) {
             AccessSite site = siteFor(type, kind);
             site.usedBytes = static_cast<int>(m_tree.typeOf(used).bytes);
-            if (site.space == MemorySpace::Private &&
-                (site.arrayBytes = indexedArrayBytes(m_tree, id)) == 0)
-                return;
+            if (site.space == MemorySpace::Private) {
+                site.arrayBytes = indexedArrayBytes(m_tree, id);
+                if (site.arrayBytes == 0)
+                    return;
+            }
             mark.sites.push_back(newSite(site, id, block));
         }
         if (!m_code.sites.back().hasAddresses())

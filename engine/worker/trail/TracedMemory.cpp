@@ -162,6 +162,7 @@ std::string TracedMemory::factAbout(const NamedMemory &memory, std::int64_t offs
     const bool isWhole = within == 0 && bytes == size;
     const auto lanes = lanesWithin(memory.element, within, bytes);
     std::vector<std::string> texts;
+    texts.reserve(lanes.size());
     for (const auto &[field, lane] : lanes)
         texts.push_back(
             laneText(*field, &value.bytes[field->offset + lane * sizeOf(field->scalar) - within]));

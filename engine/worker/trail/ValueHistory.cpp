@@ -7,6 +7,7 @@
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 
+#include <ranges>
 #include <set>
 
 namespace kwb {
@@ -125,9 +126,9 @@ ValueHistory::Slice ValueHistory::sliceFrom(const ValueIds &operands) const
 std::vector<ValueHistory::Visit> ValueHistory::chooseVisits(const Slice &slice) const
 {
     std::vector<Visit> visits;
-    for (auto line = slice.lines.rbegin(); line != slice.lines.rend(); ++line) {
-        if (!m_visits[line->first].file.empty())
-            visits.push_back(line->first);
+    for (const auto &[visit, line] : std::views::reverse(slice.lines)) {
+        if (!m_visits[visit].file.empty())
+            visits.push_back(visit);
     }
     std::ranges::stable_sort(visits, {}, [&](Visit visit) {
         return visit == slice.faultVisit ? -1 : slice.lines.at(visit).distance;
