@@ -141,8 +141,11 @@ private slots:
     {
         SKIP_IF_LOOPS_ARE_LIMITED();
         const auto kwb = watch({simulation(), "3"}, {"--watchdog", "1s"});
-        QVERIFY(kwb->awaitError("is saved in"));
-        kill(kwb->processId(), SIGTERM);
+        // The CUDA program's kernel ends by itself, which may be before the capture is written.
+        if (kwb->awaitError("is saved in"))
+            kill(kwb->processId(), SIGTERM);
+        else
+            QCOMPARE(m_api, Api::Cuda);
         QCOMPARE(kwb->status(), 1);
         QCOMPARE(captures(), "timeout advance 41");
         // The input is from before the launch, after 40 steps.
@@ -289,7 +292,7 @@ private slots:
         const auto row = [](const char *habit, const char *caught, const char *note = "") {
             QTest::newRow(habit) << caught << note;
         };
-        for (const char *habit : {"threads", "children", "pool", "mapped", "onHost"})
+        for (const char *habit : {"threads", "children", "pool", "mapped", "onHost", "afterSlow"})
             row(habit, "non-finite root 2");
         row("streams", "non-finite root 3");
         row("contexts", "non-finite root 2", "not of the current context");

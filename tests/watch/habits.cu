@@ -216,6 +216,16 @@ void slow()
     slowRoot<<<1, 1, 0, cudaStreamPerThread>>>(values, 0);
 }
 
+/// The watch's thread may not yet have seen the slow kernel end when the next launches come.
+void afterSlow()
+{
+    float *values = allocate(), *in = allocate(), *out = allocate();
+    fill<<<1, size>>>(values, 1);
+    slowRoot<<<1, 1, 0, cudaStreamPerThread>>>(values, 0);
+    cudaDeviceSynchronize();
+    takeRoots(in, out);
+}
+
 void slowCrash()
 {
     slowRoot<<<1, 1>>>(allocate(), 1L << 36);
@@ -398,16 +408,14 @@ int main(int, char **argv)
     {                                                                                              \
         #name, name                                                                                \
     }
-    const std::map<std::string, void (*)()> habits = {HABIT(threads),      HABIT(streams),
-                                                      HABIT(contexts),     HABIT(graph),
-                                                      HABIT(children),     HABIT(waitsForKernel),
-                                                      HABIT(waitsForHost), HABIT(slow),
-                                                      HABIT(slowCrash),    HABIT(pool),
-                                                      HABIT(mapped),       HABIT(onHost),
-                                                      HABIT(table),        HABIT(textureInStruct),
-                                                      HABIT(tensorMap),    HABIT(cooperative),
-                                                      HABIT(cluster),      HABIT(assertion),
-                                                      HABIT(printing),     HABIT(largeGrids)};
+    const std::map<std::string, void (*)()> habits = {
+        HABIT(threads),      HABIT(streams),     HABIT(contexts),
+        HABIT(graph),        HABIT(children),    HABIT(waitsForKernel),
+        HABIT(waitsForHost), HABIT(slow),        HABIT(slowCrash),
+        HABIT(afterSlow),    HABIT(pool),        HABIT(mapped),
+        HABIT(onHost),       HABIT(table),       HABIT(textureInStruct),
+        HABIT(tensorMap),    HABIT(cooperative), HABIT(cluster),
+        HABIT(assertion),    HABIT(printing),    HABIT(largeGrids)};
     habits.at(argv[1])();
     cudaDeviceSynchronize();
     printf("%s\n", cudaGetErrorName(cudaGetLastError()));

@@ -273,8 +273,9 @@ private slots:
     void anOutcomeThatRepeatsByChanceIsNotRepeatable()
     {
         int runs = 0;
-        QVERIFY(!isRepeatable([&] { return ++runs < 8; }));
-        QVERIFY(isRepeatable([] { return true; }));
+        QVERIFY(!isRepeatable([&](bool) { return ++runs < 8 || runs % 2 == 0; }));
+        runs = 0;
+        QVERIFY(isRepeatable([&](bool) { return ++runs % 10 != 1; }));
     }
 };
 

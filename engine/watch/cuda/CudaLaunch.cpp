@@ -286,7 +286,8 @@ bool CudaLaunch::outlastsPatience(bool isChosen)
     m_isLate = m_context.awaitMark(m_start + (isChosen ? longWait : shortWait)).state ==
                Completion::State::Running;
     if (m_isLate)
-        m_context.turns.letPass(m_call.streamId, m_start + longWait);
+        m_context.turns.letPass(m_call.streamId, m_start + longWait,
+                                [&context = m_context] { return context.hasReachedMark(); });
     return m_isLate;
 }
 

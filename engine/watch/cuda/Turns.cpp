@@ -8,11 +8,12 @@ bool Turns::take(std::optional<StreamId> stream)
     const Clock::time_point arrival = Clock::now();
     const auto place = m_queue.insert(m_queue.end(), stream);
     while (place != m_queue.begin()) {
-        if (!m_passing) {
+        if (!m_passing || (m_passing->isOver && m_passing->isOver())) {
             m_changed.wait(lock);
             continue;
         }
-        const auto [held, time] = *m_passing;
+        const std::optional<StreamId> held = m_passing->stream;
+        const Clock::time_point time = m_passing->time;
         const bool isElsewhere = stream && held && stream != held;
         if (isElsewhere || Clock::now() >= time) {
             if (!isElsewhere && arrival < time)
@@ -34,10 +35,11 @@ void Turns::end()
     m_changed.notify_all();
 }
 
-void Turns::letPass(std::optional<StreamId> stream, Clock::time_point time)
+void Turns::letPass(std::optional<StreamId> stream, Clock::time_point time,
+                    std::function<bool()> isOver)
 {
     const std::scoped_lock lock(m_mutex);
-    m_passing = {stream, time};
+    m_passing = {stream, time, std::move(isOver)};
     m_lastRelease = Clock::now();
     m_changed.notify_all();
 }

@@ -3,6 +3,7 @@
 #include "watch/cuda/CudaCalls.h"
 
 #include <condition_variable>
+#include <functional>
 #include <list>
 
 namespace kwb {
@@ -22,7 +23,9 @@ public:
     void end();
 
     /// Lets launches in other streams than `stream` pass at once, and all else from `time` on.
-    void letPass(std::optional<StreamId> stream, Clock::time_point time);
+    /// No one passes once `isOver` holds, since the turn is then about to end.
+    void letPass(std::optional<StreamId> stream, Clock::time_point time,
+                 std::function<bool()> isOver = {});
     /// Takes back letPass(). Returns when the holder or the last who had to wait for `time` went
     /// on.
     Clock::time_point stopPassing();
@@ -33,6 +36,7 @@ private:
     struct Passing {
         std::optional<StreamId> stream;
         Clock::time_point time;
+        std::function<bool()> isOver;
     };
 
     std::mutex m_mutex;

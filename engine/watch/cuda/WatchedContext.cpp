@@ -77,7 +77,7 @@ Completion WatchedContext::drain(CUstream stream)
 
 bool WatchedContext::isBehind()
 {
-    return m_isBehind = m_isBehind && cuEventQuery(m_event) == CUDA_ERROR_NOT_READY;
+    return m_isBehind = m_isBehind && !hasReachedMark();
 }
 
 void WatchedContext::settle()

@@ -39,6 +39,8 @@ public:
     /// Waits until the stream has come to the mark, or until `deadline`. A wait without a deadline
     /// throws if settle() is called.
     Completion awaitMark(Clock::time_point deadline);
+    /// Whether the stream has come to the mark, or has failed. This function needs no turn.
+    bool hasReachedMark() const { return cuEventQuery(m_event) != CUDA_ERROR_NOT_READY; }
     /// Waits for all that is in the stream now, for some seconds at most.
     Completion drain(CUstream stream);
     /// Sets a mark that no one will wait for. This function does not throw.

@@ -166,6 +166,10 @@ private:
                              m_kernel.build().withOptimisation(SourceFiles(m_request.plan.program),
                                                                m_launch, m_architecture),
                              log);
+        // An access that this build leaves unchecked, as to a surface, would crash it too, and the
+        // findings so far would be lost.
+        if (!findings.empty() && !kernel.build().code.uncheckedAccesses.empty())
+            return;
         Coverage unreported;
         runPass(kernel, unreported, m_budget.left(), wholeLaunch(), m_context.device().computeUnits,
                 [&](const Chunk &, const auto &outcome) {

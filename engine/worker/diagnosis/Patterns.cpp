@@ -169,7 +169,9 @@ private:
         const Outputs second = after(allOnes);
         if (first == second)
             return std::nullopt;
-        if (!isRepeatable([&] { return after(allZeros) == first && after(allOnes) == second; })) {
+        if (!isRepeatable([&](bool isSecond) {
+                return isSecond ? after(allOnes) == second : after(allZeros) == first;
+            })) {
             coverage.remark =
                 "The output changes from run to run, so the patterns' effect cannot be seen.";
             return std::nullopt;
