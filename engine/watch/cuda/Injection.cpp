@@ -113,6 +113,7 @@ thread_local std::vector<std::shared_ptr<WatchedContext>> *heldForFreeing = null
 
 void beginFreeing()
 {
+    const RelaxedCaptureMode mode;
     auto contexts = ofThisProcess<CudaProcess>().contexts();
     std::erase_if(contexts, [](const auto &context) {
         if (!context->turns.take(std::nullopt))
