@@ -12,6 +12,11 @@ public:
     ~CrashDelay();
     CrashDelay(const CrashDelay &) = delete;
     CrashDelay &operator=(const CrashDelay &) = delete;
+
+    /// Whether a thread has faulted, and waits.
+    bool isHolding() const;
+    /// Lets a waiting thread go on with its fault, and holds no later one.
+    void release();
 };
 
 } // namespace kwb

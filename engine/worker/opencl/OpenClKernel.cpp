@@ -226,12 +226,17 @@ void OpenClKernel::enqueueAndAwaitStart(const Box &box, const std::function<void
         setStartAction(&begins);
         const auto clearAction = qScopeGuard([] { setStartAction(nullptr); });
         m_event.setCallback(CL_RUNNING, reportStart);
-        const CrashDelay delay;
+        CrashDelay delay;
         gate.setStatus(CL_COMPLETE);
         const auto state = [&] { return m_event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>(); };
+        // If the kernel has not started so many polls after a fault, the fault is the compiler's.
+        int pollsAfterFault = 50;
         for (microseconds pause(20); state() > CL_RUNNING;
-             pause = std::min(2 * pause, microseconds(2000)))
+             pause = std::min(2 * pause, microseconds(2000))) {
+            if (delay.isHolding() && --pollsAfterFault == 0)
+                delay.release();
             std::this_thread::sleep_for(pause);
+        }
         // On a CPU, a fault in the kernel ends the process, so an error here comes from the build.
         if (state() < 0 && m_device.type == DeviceType::Cpu)
             throw WorkError(Failure::of(

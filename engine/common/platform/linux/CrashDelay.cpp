@@ -13,6 +13,7 @@ constexpr int longestDelayMs = 2000;
 
 std::array<struct sigaction, faultSignals.size()> previousActions;
 std::atomic<bool> delaying = false;
+std::atomic<bool> holding = false;
 
 void restorePreviousActions()
 {
@@ -24,6 +25,7 @@ void restorePreviousActions()
 /// signal.
 void delayFault(int /*signal*/)
 {
+    holding = true;
     for (int waitedMs = 0; delaying && waitedMs < longestDelayMs; ++waitedMs)
         poll(nullptr, 0, 1);
     restorePreviousActions();
@@ -34,6 +36,7 @@ void delayFault(int /*signal*/)
 CrashDelay::CrashDelay()
 {
     delaying = true;
+    holding = false;
     struct sigaction action = {};
     action.sa_handler = delayFault;
     for (std::size_t i = 0; i < faultSignals.size(); ++i)
@@ -41,6 +44,16 @@ CrashDelay::CrashDelay()
 }
 
 CrashDelay::~CrashDelay()
+{
+    release();
+}
+
+bool CrashDelay::isHolding() const
+{
+    return holding;
+}
+
+void CrashDelay::release()
 {
     restorePreviousActions();
     delaying = false;
