@@ -243,13 +243,13 @@ NonFiniteVerdict NonFiniteJudge::judge(CapturedLaunch &captured)
     const bool isPlainNaN = m_suspicion.isNaN && !m_suspicion.hasPayload;
     if (isPlainNaN && isDeclared)
         return {true, symptom->message};
-    const char *packedText = "no operation makes those bits, so they seem to be packed data";
-    if (const std::optional<bool> arises = arisesInOperation(cleaned))
-        return {*arises, *arises                  ? symptom->message
-                         : m_suspicion.hasPayload ? packedText
-                                                  : "the kernel stores it as a constant"};
+    const std::optional<bool> arises = arisesInOperation(cleaned);
+    if (arises == true)
+        return {true, symptom->message};
     if (m_suspicion.hasPayload)
-        return {false, packedText};
+        return {false, "no operation makes those bits, so they seem to be packed data"};
+    if (arises == false)
+        return {false, "the kernel stores it as a constant"};
 
     // Without code to check, only the kernel's name and its behaviour are left to go by.
     const bool isNamed = isDeclared || kernelNameMentions(m_suspicion.type);
