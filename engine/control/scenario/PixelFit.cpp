@@ -50,7 +50,7 @@ bool hasGuessedSize(const ImageSpec &image)
 void setImageSize(ImageSpec &image, const FileUse &file)
 {
     const Extent size = imageSizeFor(image.kind, file);
-    image.size = numberTexts({size.begin(), size.begin() + dimensionsOf(image.kind)});
+    image.size = extentTexts(size, dimensionsOf(image.kind));
 }
 
 } // namespace
@@ -58,6 +58,11 @@ void setImageSize(ImageSpec &image, const FileUse &file)
 std::vector<UserText> numberTexts(const Shape &numbers)
 {
     return mapped(numbers, [](std::int64_t number) { return UserText{std::to_string(number)}; });
+}
+
+std::vector<UserText> extentTexts(const Extent &extent, int dimensions)
+{
+    return numberTexts({extent.begin(), extent.begin() + dimensions});
 }
 
 std::vector<std::string> fitChannels(Scenario &scenario, const FileUse &file, bool isIndexedByRows)

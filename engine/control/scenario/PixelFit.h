@@ -8,6 +8,8 @@
 namespace kwb {
 
 std::vector<UserText> numberTexts(const Shape &numbers);
+/// The first `dimensions` sides of an extent, as a scenario states them.
+std::vector<UserText> extentTexts(const Extent &extent, int dimensions);
 
 /// Gives the buffer of a picture a shape with as many values for each pixel as the kernel seems to
 /// use. Returns remarks on any conversion that loses or rearranges something.

@@ -1,4 +1,5 @@
 #include "control/shrink/ShrinkCase.h"
+#include "control/scenario/PixelFit.h"
 
 #include "common/model/CodeText.h"
 #include "common/model/Lists.h"
@@ -11,14 +12,6 @@
 
 namespace kwb {
 namespace {
-
-std::vector<UserText> numberTexts(const Extent &extent, int dimensions)
-{
-    std::vector<UserText> texts(dimensions);
-    for (int d = 0; d < dimensions; ++d)
-        texts[d].text = std::to_string(extent[d]);
-    return texts;
-}
 
 void keepSourcesOf(const std::vector<Device> &devices, const Scenario &from, Scenario &to)
 {
@@ -45,7 +38,7 @@ void takeContents(ShrinkCase &owner, BufferSpec &buffer, const BufferPlan &plan)
 {
     owner.setContents(buffer, plan.fill.data);
     if (buffer.image && buffer.image->size.empty())
-        buffer.image->size = numberTexts(plan.image->size, dimensionsOf(plan.image->kind));
+        buffer.image->size = extentTexts(plan.image->size, dimensionsOf(plan.image->kind));
     if (!buffer.image && buffer.shape.empty() && buffer.count.text.empty())
         buffer.count = {std::to_string(plan.count)};
 }
@@ -153,10 +146,10 @@ void setCount(BufferSpec &buffer, std::int64_t count)
 
 void pinSizes(LaunchSpec &launch, const LaunchPlan &plan)
 {
-    launch.size = numberTexts(plan.requested, plan.dimensions);
+    launch.size = extentTexts(plan.requested, plan.dimensions);
     launch.sizeInGroups = false;
-    launch.local = numberTexts(plan.local, plan.dimensions);
-    launch.offset = numberTexts(plan.offset, plan.hasOffset() ? plan.dimensions : 0);
+    launch.local = extentTexts(plan.local, plan.dimensions);
+    launch.offset = extentTexts(plan.offset, plan.hasOffset() ? plan.dimensions : 0);
     launch.shared = {plan.sharedBytes > 0 ? std::to_string(plan.sharedBytes) : ""};
 }
 

@@ -1,4 +1,5 @@
 #include "control/watch/CaptureArguments.h"
+#include "control/scenario/PixelFit.h"
 
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
@@ -15,14 +16,6 @@
 
 namespace kwb {
 namespace {
-
-std::vector<UserText> extentTexts(const Extent &extent, int dimensions)
-{
-    std::vector<UserText> texts(dimensions);
-    for (int d = 0; d < dimensions; ++d)
-        texts[d].text = std::to_string(extent[d]);
-    return texts;
-}
 
 /// A group size that divides the launch, for a program that left the choice to the driver.
 Extent dividingGroup(const LaunchRecord &launch)
