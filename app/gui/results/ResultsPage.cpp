@@ -2,14 +2,12 @@
 
 #include "control/results/RunComparison.h"
 #include "gui/charts/ChunkChart.h"
+#include "gui/findings/FindingsPane.h"
 #include "gui/profile/ProfileView.h"
 #include "gui/results/ChartPanel.h"
-#include "gui/results/CodeView.h"
-#include "gui/results/FindingsList.h"
-#include "gui/results/OutputView.h"
-#include "gui/results/RankingView.h"
 #include "gui/results/ResultsTable.h"
 #include "gui/window/Theme.h"
+#include "gui/window/Workspace.h"
 
 #include <ranges>
 
@@ -71,8 +69,8 @@ ResultsPage::ResultsPage(Workspace &workspace) : m_workspace(workspace), m_summa
     large.setPointSizeF(font().pointSizeF() * 1.25);
     m_summary->setFont(large);
 
-    QSplitter *top =
-        makeSplitter("chartAndFindings", Qt::Horizontal, new ChartPanel(workspace), 67, makeTabs());
+    QSplitter *top = makeSplitter("chartAndFindings", Qt::Horizontal, new ChartPanel(workspace), 67,
+                                  new FindingsPane(workspace));
     QSplitter *bottom = makeSplitter("tableAndChunks", Qt::Horizontal, new ResultsTable(workspace),
                                      76, framed(new ChunkChart(workspace)));
     auto *layout = new QVBoxLayout(this);
@@ -106,32 +104,6 @@ ResultsPage::ResultsPage(Workspace &workspace) : m_workspace(workspace), m_summa
         connect(&workspace, signal, this, &ResultsPage::summarise);
     connect(&workspace, &Workspace::setupChanged, this, &ResultsPage::summarise);
     summarise();
-}
-
-QWidget *ResultsPage::makeTabs()
-{
-    auto *tabs = new QTabWidget;
-    tabs->setDocumentMode(true);
-    auto *findings = new FindingsList(m_workspace);
-    tabs->addTab(findings, "Findings");
-    tabs->addTab(new OutputView(m_workspace), "Output");
-    tabs->addTab(new CodeView(m_workspace), "Code");
-    const int ranking = tabs->addTab(new RankingView(m_workspace), "Ranking");
-    tabs->setTabVisible(ranking, false);
-    connect(&m_workspace, &Workspace::runChanged, tabs, [=, this] {
-        const bool tuning = m_workspace.shownRun()->isTuning();
-        if (tuning || tabs->currentIndex() == ranking)
-            tabs->setCurrentIndex(tuning ? ranking : 0);
-        tabs->setTabVisible(ranking, tuning);
-    });
-    for (const auto signal : {&Workspace::runChanged, &Workspace::pointsAdded}) {
-        connect(&m_workspace, signal, tabs, [=] {
-            tabs->setTabText(0, findings->count() > 0
-                                    ? QString("Findings (%1)").arg(findings->count())
-                                    : "Findings");
-        });
-    }
-    return tabs;
 }
 
 void ResultsPage::summarise()

@@ -22,7 +22,6 @@ protected:
     void changeEvent(QEvent *event) override;
 
 private:
-    QWidget *makeTabs();
     void summarise();
 
     Workspace &m_workspace;

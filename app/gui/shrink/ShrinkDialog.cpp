@@ -4,7 +4,7 @@
 #include "common/model/Lists.h"
 #include "control/session/Replay.h"
 #include "control/shrink/ShrinkReport.h"
-#include "gui/results/FindingsList.h"
+#include "gui/findings/FindingsList.h"
 #include "gui/window/Dialogs.h"
 #include "gui/window/Theme.h"
 #include "gui/window/Workspace.h"

@@ -1,4 +1,4 @@
-#include "gui/results/OutputView.h"
+#include "gui/findings/OutputView.h"
 
 #include "gui/window/Theme.h"
 #include "gui/window/Workspace.h"

@@ -1,4 +1,4 @@
-#include "gui/results/FindingsList.h"
+#include "gui/findings/FindingsList.h"
 
 #include "gui/window/Theme.h"
 #include "gui/window/Workspace.h"

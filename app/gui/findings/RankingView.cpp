@@ -1,4 +1,4 @@
-#include "gui/results/RankingView.h"
+#include "gui/findings/RankingView.h"
 
 #include "common/model/Text.h"
 #include "control/results/Summary.h"

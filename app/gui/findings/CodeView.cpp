@@ -1,4 +1,4 @@
-#include "gui/results/CodeView.h"
+#include "gui/findings/CodeView.h"
 
 #include "common/model/InputError.h"
 #include "control/results/Summary.h"

@@ -1,0 +1,43 @@
+#include "gui/findings/FindingsPane.h"
+
+#include "gui/findings/CodeView.h"
+#include "gui/findings/FindingsList.h"
+#include "gui/findings/OutputView.h"
+#include "gui/findings/RankingView.h"
+#include "gui/window/Theme.h"
+
+namespace kwb {
+
+FindingsPane::FindingsPane(Workspace &workspace)
+    : m_workspace(workspace), m_findings(new FindingsList(workspace)),
+      m_output(new OutputView(workspace))
+{
+    withNames(this, "findingsPane", "Findings and output");
+    setDocumentMode(true);
+    addTab(m_findings, "Findings");
+    addTab(m_output, "Output");
+    addTab(new CodeView(workspace), "Code");
+    const int ranking = addTab(new RankingView(workspace), "Ranking");
+    setTabVisible(ranking, false);
+    connect(&workspace, &Workspace::runChanged, this, [this, ranking] {
+        const bool tuning = m_workspace.shownRun()->isTuning();
+        if (tuning || currentIndex() == ranking)
+            setCurrentIndex(tuning ? ranking : 0);
+        setTabVisible(ranking, tuning);
+    });
+    for (const auto signal : {&Workspace::runChanged, &Workspace::pointsAdded})
+        connect(&workspace, signal, this, &FindingsPane::refresh);
+    connect(m_output, &OutputView::textChanged, this, &FindingsPane::refresh);
+}
+
+void FindingsPane::refresh()
+{
+    const int count = m_findings->count();
+    setTabText(0, count > 0 ? QString("Findings (%1)").arg(count) : "Findings");
+    const Run *run = m_workspace.shownRun();
+    const bool has = count > 0 || !m_output->document()->isEmpty() || (run && run->isTuning());
+    if (std::exchange(m_hasContent, has) != has)
+        emit hasContentChanged();
+}
+
+} // namespace kwb

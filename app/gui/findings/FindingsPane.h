@@ -1,0 +1,35 @@
+#pragma once
+
+#include <QTabWidget>
+
+namespace kwb {
+
+class FindingsList;
+class OutputView;
+class Workspace;
+
+/// The pane beside the pages. Its tabs hold the shown run's findings, what its kernels printed,
+/// their compiled code, and the ranking of a tuning run.
+class FindingsPane : public QTabWidget
+{
+    Q_OBJECT
+
+public:
+    explicit FindingsPane(Workspace &workspace);
+
+    /// Whether the shown run has findings, printed output or a ranking.
+    bool hasContent() const { return m_hasContent; }
+
+signals:
+    void hasContentChanged();
+
+private:
+    void refresh();
+
+    Workspace &m_workspace;
+    FindingsList *m_findings;
+    OutputView *m_output;
+    bool m_hasContent = false;
+};
+
+} // namespace kwb
