@@ -94,11 +94,27 @@ private slots:
 
     void statedWorkGivesRatesAndAShareOfThePeak()
     {
-        const double peak = run("peak/bandwidth", "2^22")->point()["gb_per_s"].toDouble();
-        QVERIFY(peak > 0);
+        const auto rateOf = [this](const char *scenario) {
+            return run(scenario, "2^22")->point()["gb_per_s"].toDouble();
+        };
+        const double read = rateOf("peak/bandwidth");
+        const double write = rateOf("peak/write");
+        const double copy = rateOf("peak/copy");
+        QVERIFY(std::min({read, write, copy}) > 0);
+        const QString increment = kernel("out[ID] += 1;");
+        for (const auto &[written, ceiling] :
+             {std::pair("0", read), std::pair("2 * n", 2 / (1 / read + 1 / copy)),
+              std::pair("4 * n", copy), std::pair("8 * n", write)}) {
+            const QJsonValue point =
+                run(increment, "2^20", {"--bytes", "8 * n", "--bytes-written", written})->point();
+            const double share = 100 * point["gb_per_s"].toDouble() / ceiling;
+            QVERIFY(std::abs(point["peak_pct"].toDouble() / share - 1) < 0.01);
+        }
+        QCONTAINS(run(increment, "64", {"--bytes", "n", "--bytes-written", "2 * n"})->err(),
+                  "a part of bytes");
+        const double peak = std::max({read, write, copy});
         QVERIFY(run("peak/flops", "256")->point()["gflop_per_s"].toDouble() > 0);
-        const auto cold =
-            run(kernel("out[ID] += 1;"), "2^20", {"--bytes", "8 * n", "--cache", "cold"});
+        const auto cold = run(increment, "2^20", {"--bytes", "8 * n", "--cache", "cold"});
         const double rate = 8.0 * (1 << 20) / cold->point()["kernel_ms"].toDouble() / 1e6;
         QVERIFY(std::abs(cold->point()["gb_per_s"].toDouble() / rate - 1) < 0.01);
         QVERIFY(std::abs(cold->point()["peak_pct"].toDouble() / (100 * rate / peak) - 1) < 0.01);

@@ -106,9 +106,9 @@ void RateChart::drawThroughput(const Run &run)
         const int index = firstSeriesOf(device, run);
         const Peaks &peaks = run.series[index].peaks;
         const std::vector<Point> &points = run.series[index].points;
-        const auto arithmetic =
-            Rates::arithmeticPeak(points.empty() ? Point() : points.back(), peaks);
-        if (const auto peak = bytes ? peaks.gigabytesPerSecond : arithmetic; peak && hasWork) {
+        const auto peakOf = bytes ? Rates::bandwidthPeak : Rates::arithmeticPeak;
+        if (const auto peak = peakOf(points.empty() ? Point() : points.back(), peaks);
+            peak && hasWork) {
             addHorizontalLine(*peak, qt("peak: " + rateText(*peak) + ' ') + unit,
                               seriesColor(index, palette()));
             m_yValues << *peak;
@@ -178,7 +178,11 @@ QString RateChart::drawRoofline(const Run &run)
         anyPoint(run, [](const Point &point) { return point.work.doubleOperations > 0; });
     for (const Device &device : run.setup.devices) {
         const int index = firstSeriesOf(device, run);
-        const auto [bandwidth, flops, doubleFlops] = run.series[index].peaks;
+        const Series &series = run.series[index];
+        const auto bandwidth = Rates::bandwidthPeak(
+            series.points.empty() ? Point() : series.points.back(), series.peaks);
+        const auto flops = series.peaks.gigaflops;
+        const auto doubleFlops = series.peaks.doubleGigaflops;
         if (!bandwidth || !flops)
             return "The device's ceilings are not known. Repeat this run to measure them.";
         const QColor color = seriesColor(index, palette());

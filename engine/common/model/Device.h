@@ -73,9 +73,11 @@ struct Device {
 
 /// A device's peak bandwidth and arithmetic rates, where they have been measured.
 struct Peaks {
-    std::optional<double> gigabytesPerSecond;
+    std::optional<double> gigabytesPerSecond; ///< of reading
     std::optional<double> gigaflops;
     std::optional<double> doubleGigaflops; ///< in double precision
+    std::optional<double> writeGigabytesPerSecond;
+    std::optional<double> copyGigabytesPerSecond; ///< counts the bytes read and the bytes written
 };
 
 /// An API that cannot be used on a machine, with the reason.

@@ -262,6 +262,7 @@ struct WorkAmount {
     std::optional<std::int64_t> bytes;
     std::optional<std::int64_t> operations;
     std::optional<std::int64_t> doubleOperations; ///< those of `operations` in double precision
+    std::optional<std::int64_t> bytesWritten;     ///< those of `bytes` that are written
 };
 
 /// Everything that a worker needs to run and check a scenario at one size.

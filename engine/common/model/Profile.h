@@ -38,10 +38,11 @@ struct ProfileTotals {
     /// The traffic that no cache can avoid, which places the kernel on the roofline: the bytes
     /// above, but at most the size of the buffers that each launch can read, and can write.
     std::int64_t memoryBytes = 0;
-    std::int64_t localBytes = 0;  ///< loaded from and stored to local (shared) memory
-    std::int64_t flops = 0;       ///< in any precision, without `matrixFlops`
-    std::int64_t doubleFlops = 0; ///< the part of `flops` that is in double precision
-    std::int64_t matrixFlops = 0; ///< done by tensor cores
+    std::int64_t memoryBytesWritten = 0; ///< the part of `memoryBytes` that is written
+    std::int64_t localBytes = 0;         ///< loaded from and stored to local (shared) memory
+    std::int64_t flops = 0;              ///< in any precision, without `matrixFlops`
+    std::int64_t doubleFlops = 0;        ///< the part of `flops` that is in double precision
+    std::int64_t matrixFlops = 0;        ///< done by tensor cores
     std::int64_t integerOperations = 0;
     std::int64_t warpInstructions = 0;
     /// The GPU for which lanes, sectors and banks were worked out. Empty if that is the device.

@@ -51,12 +51,15 @@ std::string textAt(const QSqlQuery &query, int column)
 struct PeakKind {
     std::optional<double> Peaks::*rate;
     const char *name;
-    /// Follows the device's key. Schema 1 has only two kinds, so the third is under another key.
+    /// Follows the device's key. Schema 1 has only two kinds, so the others are under other keys.
     const char *suffix;
 };
-constexpr std::array peakKinds = {PeakKind{&Peaks::gigabytesPerSecond, "bandwidth", ""},
-                                  PeakKind{&Peaks::gigaflops, "flops", ""},
-                                  PeakKind{&Peaks::doubleGigaflops, "flops", ", double precision"}};
+constexpr std::array peakKinds = {
+    PeakKind{&Peaks::gigabytesPerSecond, "bandwidth", ""},
+    PeakKind{&Peaks::writeGigabytesPerSecond, "bandwidth", ", writing"},
+    PeakKind{&Peaks::copyGigabytesPerSecond, "bandwidth", ", copying"},
+    PeakKind{&Peaks::gigaflops, "flops", ""},
+    PeakKind{&Peaks::doubleGigaflops, "flops", ", double precision"}};
 
 /// Identifies a device model in the table of peak rates.
 QString peakKey(const Device &device)

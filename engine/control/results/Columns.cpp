@@ -146,6 +146,8 @@ const std::vector<Column> &standardColumns()
          computed([](auto &row) { return row.setup.options.coldCache ? "cold" : "warm"; })},
         {"bytes", "Bytes", "", Count, InJson, "The bytes that one pass moves, by the scenario",
          stored(&WorkAmount::bytes)},
+        {"bytes_written", "Bytes written", "", Count, InJson, "The part of the bytes that is written",
+         stored(&WorkAmount::bytesWritten)},
         {"operations", "Operations", "", Count, InJson, "The operations of a pass, by the scenario",
          stored(&WorkAmount::operations)},
         {"double_operations", "Double operations", "", Count, InJson,

@@ -41,6 +41,8 @@ Series readSeries(const QJsonValue &in)
     Series series;
     readFields(in, {{"device", series.device},
                     {"peak_gb_per_s", series.peaks.gigabytesPerSecond},
+                    {"peak_write_gb_per_s", series.peaks.writeGigabytesPerSecond},
+                    {"peak_copy_gb_per_s", series.peaks.copyGigabytesPerSecond},
                     {"peak_gflop_per_s", series.peaks.gigaflops},
                     {"peak_double_gflop_per_s", series.peaks.doubleGigaflops}});
     for (const auto &point : in["points"].toArray())

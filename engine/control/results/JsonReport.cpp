@@ -70,6 +70,8 @@ QJsonObject seriesJson(const Series &series, const Setup &setup)
     return {{"device", json(series.device)},
             {"parameters", parametersJson(series.parameters)},
             {"peak_gb_per_s", json(series.peaks.gigabytesPerSecond)},
+            {"peak_write_gb_per_s", json(series.peaks.writeGigabytesPerSecond)},
+            {"peak_copy_gb_per_s", json(series.peaks.copyGigabytesPerSecond)},
             {"peak_gflop_per_s", json(series.peaks.gigaflops)},
             {"peak_double_gflop_per_s", json(series.peaks.doubleGigaflops)},
             {"summary", json(summaryOf(series, setup))},

@@ -97,6 +97,7 @@ std::vector<JsonField> jsonFields(ProfileTotals &totals)
     return {{"loaded_bytes", totals.loadedBytes},
             {"stored_bytes", totals.storedBytes},
             {"memory_bytes", totals.memoryBytes},
+            {"memory_bytes_written", totals.memoryBytesWritten},
             {"local_bytes", totals.localBytes},
             {"flops", totals.flops},
             {"double_flops", totals.doubleFlops},

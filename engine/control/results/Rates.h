@@ -2,6 +2,8 @@
 
 #include "control/studies/Series.h"
 
+#include <algorithm>
+
 namespace kwb {
 
 /// The bandwidth and arithmetic rate that a kernel reached at one size. A rate is known only if the
@@ -12,6 +14,23 @@ struct Rates {
     /// The larger of the two rates' shares of the device's peak rates.
     std::optional<double> percentOfPeak;
     bool isBoundByMemory = false; ///< the bandwidth has the larger share
+
+    /// The most GB/s that the point's mix of reads and writes can reach. Such traffic is a copy,
+    /// plus the reads or the writes that are left over. If the mix is not known, the ceiling is the
+    /// highest of the three.
+    static std::optional<double> bandwidthPeak(const Point &point, const Peaks &peaks)
+    {
+        const auto &read = peaks.gigabytesPerSecond;
+        const auto &write = peaks.writeGigabytesPerSecond;
+        const auto &copy = peaks.copyGigabytesPerSecond;
+        const WorkAmount &work = point.work;
+        if (!read || !write || !copy || !work.bytesWritten || !(work.bytes > 0))
+            return std::max({read, write, copy});
+        const double written =
+            static_cast<double>(*work.bytesWritten) / static_cast<double>(*work.bytes);
+        const double copied = 2 * std::min(written, 1 - written);
+        return 1 / (copied / *copy + (1 - copied) / (written < 0.5 ? *read : *write));
+    }
 
     /// The most GFLOP/s that the point's mix of single and double precision can reach.
     static std::optional<double> arithmeticPeak(const Point &point, const Peaks &peaks)
@@ -40,7 +59,7 @@ struct Rates {
         };
         rates.gigabytesPerSecond = billionsPerSecond(point.work.bytes);
         rates.gigaflops = billionsPerSecond(point.work.operations);
-        const double memoryShare = share(rates.gigabytesPerSecond, peaks.gigabytesPerSecond);
+        const double memoryShare = share(rates.gigabytesPerSecond, bandwidthPeak(point, peaks));
         const double arithmeticShare = share(rates.gigaflops, arithmeticPeak(point, peaks));
         if (memoryShare > 0 || arithmeticShare > 0)
             rates.percentOfPeak = std::max(memoryShare, arithmeticShare);

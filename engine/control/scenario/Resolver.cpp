@@ -119,6 +119,12 @@ public:
         m_pointers->finish(plan);
         if (!m_scenario.bytes.text.empty())
             plan.work.bytes = atLeast(0, m_scenario.bytes, "bytes");
+        if (!m_scenario.bytesWritten.text.empty()) {
+            plan.work.bytesWritten = atLeast(0, m_scenario.bytesWritten, "bytes_written");
+            if (!(plan.work.bytesWritten <= plan.work.bytes))
+                throw InputError("bytes_written is a part of bytes, so bytes must be given, and be "
+                                 "at least as large");
+        }
         if (!m_scenario.operations.text.empty())
             plan.work.operations = atLeast(0, m_scenario.operations, "operations");
         if (holdsOnlyDoubles(plan.buffers))

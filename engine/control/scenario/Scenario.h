@@ -154,6 +154,7 @@ struct Scenario {
     HostTraps traps;
     std::vector<UserText> where; ///< constraints on the combinations of values that tuning tries
     UserText bytes;              ///< memory traffic of one run of all launches, for the bandwidth
+    UserText bytesWritten;       ///< the part of `bytes` that is written
     UserText operations;         ///< arithmetic operations in one run of all launches
     bool isPeak = false;         ///< the scenario measures a device's peak rates
     std::vector<std::string> includeFolders;

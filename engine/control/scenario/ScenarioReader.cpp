@@ -235,10 +235,11 @@ Scenario readRoot(const toml::table &root)
     // A newer format may have unknown keys, so a wrong format number is reported before those.
     if (const toml::node *format = root.get("format"))
         checkFormat(*format);
-    const TomlTable table(root, "the scenario",
-                          withBodyKeys({"format", "title", "description", "range", "host_traps",
-                                        "where", "bytes", "operations", "peak", "include_dirs",
-                                        "source", "structs", "results", "check", "steps", "swap"}));
+    const TomlTable table(
+        root, "the scenario",
+        withBodyKeys({"format", "title", "description", "range", "host_traps", "where", "bytes",
+                      "bytes_written", "operations", "peak", "include_dirs", "source", "structs",
+                      "results", "check", "steps", "swap"}));
     if (!table.find("format"))
         table.fail(fmt::format("a scenario starts with the line: format = {}", scenarioFormat));
 
@@ -252,6 +253,7 @@ Scenario readRoot(const toml::table &root)
     });
     scenario.where = table.entries("where");
     scenario.bytes = table.entry("bytes");
+    scenario.bytesWritten = table.entry("bytes_written");
     scenario.operations = table.entry("operations");
     scenario.steps = table.entry("steps");
     scenario.swaps = readSwaps(table);

@@ -73,6 +73,7 @@ public:
         setText("host_traps", m_scenario.traps.any() ? m_scenario.traps.text() : "");
         setList("where", textsOf(m_scenario.where));
         setText("bytes", m_scenario.bytes.text);
+        setText("bytes_written", m_scenario.bytesWritten.text);
         setText("operations", m_scenario.operations.text);
         writeSteps();
         if (m_scenario.isPeak)

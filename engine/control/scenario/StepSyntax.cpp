@@ -113,7 +113,8 @@ void applySteps(Plan &plan, std::int64_t count, const std::vector<SwapSpec> &swa
         forEachSwap(matchGuessedCounts);
     forEachSwap(requireAlike);
     for (std::optional<std::int64_t> *amount :
-         {&plan.work.bytes, &plan.work.operations, &plan.work.doubleOperations}) {
+         {&plan.work.bytes, &plan.work.bytesWritten, &plan.work.operations,
+          &plan.work.doubleOperations}) {
         if (*amount && saturatingProduct(**amount, count) == INT64_MAX)
             throw InputError("the bytes or operations of all steps do not fit in 64 bits");
         if (*amount)

@@ -60,6 +60,7 @@ public:
             checkComparison(check);
         checkSteps();
         checkIfGiven(m_scenario.bytes, "bytes");
+        checkIfGiven(m_scenario.bytesWritten, "bytes_written");
         checkIfGiven(m_scenario.operations, "operations");
         append(m_names, m_axes);
         append(m_names, {"group_size", "local", "local_x", "local_y", "local_z"});

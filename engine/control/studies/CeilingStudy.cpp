@@ -18,7 +18,12 @@ void raisePeaks(Peaks &peaks, const Series &series)
                             static_cast<double>(*count) / largest->timing->kernel.count() / 1e6);
     };
     const WorkAmount &work = largest->work;
-    raise(peaks.gigabytesPerSecond, work.bytes);
+    const std::int64_t written = work.bytesWritten.value_or(0);
+    const std::int64_t quarter = work.bytes.value_or(0) / 4;
+    raise(written <= quarter       ? peaks.gigabytesPerSecond
+          : written <= 3 * quarter ? peaks.copyGigabytesPerSecond
+                                   : peaks.writeGigabytesPerSecond,
+          work.bytes);
     raise(work.doubleOperations > 0 ? peaks.doubleGigaflops : peaks.gigaflops, work.operations);
 }
 
@@ -41,6 +46,10 @@ CeilingStudy::CeilingStudy(const Catalog &catalog, const Setup &setup, std::vect
         const Peaks &peaks = m_peaks[device];
         if (needsBandwidth && !peaks.gigabytesPerSecond)
             add(catalog, "peak/bandwidth", device);
+        if (needsBandwidth && !peaks.writeGigabytesPerSecond)
+            add(catalog, "peak/write", device);
+        if (needsBandwidth && !peaks.copyGigabytesPerSecond)
+            add(catalog, "peak/copy", device);
         if (needsArithmetic && !peaks.gigaflops)
             add(catalog, "peak/flops", device);
         if (needsArithmetic && !peaks.doubleGigaflops && m_devices[device].hasDouble)

@@ -51,8 +51,10 @@ void ProfileStudy::finish(const Point &counted)
         point.lines = counted.lines;
         point.profile = totals;
         append(point.findings, filtered(counted.findings, isLossNote));
-        if (!point.work.bytes && totals->memoryBytes > 0)
+        if (!point.work.bytes && totals->memoryBytes > 0) {
             point.work.bytes = totals->memoryBytes;
+            point.work.bytesWritten = totals->memoryBytesWritten;
+        }
         if (!point.work.operations && totals->flops > 0)
             point.work.operations = totals->flops;
         if (point.work.operations && totals->doubleFlops > 0)

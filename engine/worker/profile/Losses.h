@@ -26,6 +26,7 @@ struct LaunchProfile {
     CountsByLine busiestWarp; ///< the counts of the warp that ran the most instructions
     double steps = 1;
     double memoryBytes = 0;        ///< see ProfileTotals
+    double writtenShare = 0;       ///< of `memoryBytes`
     std::int64_t spilledBytes = 0; ///< for each work-item
     bool hasDoubleData = false;
     bool usesAllBytes = false; ///< the accesses add up to about the size of the buffers, or more

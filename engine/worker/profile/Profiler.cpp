@@ -69,11 +69,16 @@ struct ReachedBuffers {
         }
     }
 
+    double leastWritten(const LineCounts &counts, double steps) const
+    {
+        return std::min(counts.storedBytes, writableBytes * steps);
+    }
+
     /// Loads beyond the size of all buffers must be repeats. The buffers that the stores fill are
     /// then taken for outputs, and the others are read once.
     double leastTraffic(const LineCounts &counts, double steps) const
     {
-        const double stored = std::min(counts.storedBytes / steps, writableBytes);
+        const double stored = leastWritten(counts, steps) / steps;
         const double loaded = counts.loadedBytes / steps;
         return steps *
                (stored + (loaded <= bytes ? loaded : std::max(bytes - stored, largestBytes)));
@@ -181,6 +186,8 @@ private:
         launch.work = counts.work;
         launch.steps = static_cast<double>(m_plan.steps.count);
         launch.memoryBytes = m_buffers[index].leastTraffic(launch.total(), launch.steps);
+        launch.writtenShare = m_buffers[index].leastWritten(launch.total(), launch.steps) /
+                              std::max(launch.memoryBytes, 1.0);
         launch.usesAllBytes = launch.memoryBytes >= 0.9 * m_buffers[index].bytes * launch.steps;
         // A captured buffer may be an allocator's whole pool. A random sample shows how much is
         // used, unless its addresses of 32 bits wrap around.
@@ -233,9 +240,11 @@ private:
     {
         LineCounts all;
         double memoryBytes = 0;
+        double writtenBytes = 0;
         for (const LaunchProfile &launch : m_launches) {
             all.add(launch.total());
             memoryBytes += launch.memoryBytes;
+            writtenBytes += launch.memoryBytes * launch.writtenShare;
         }
         Point point{.n = m_plan.n, .findings = notesOn(m_launches, m_context.device())};
         std::map<SourceLocation, std::string> texts = sourceLinesOf(m_plan.program);
@@ -249,6 +258,7 @@ private:
         m_totals.loadedBytes = std::llround(all.loadedBytes);
         m_totals.storedBytes = std::llround(all.storedBytes);
         m_totals.memoryBytes = std::llround(memoryBytes);
+        m_totals.memoryBytesWritten = std::llround(writtenBytes);
         m_totals.localBytes = std::llround(all.localBytes);
         m_totals.flops = std::llround(all.flops);
         m_totals.doubleFlops = std::llround(all.doubleFlops);
