@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/model/Names.h"
+#include "common/model/Remedy.h"
 #include "common/model/Units.h"
 
 #include <string>
@@ -66,12 +67,21 @@ struct TrailLine {
     bool operator==(const TrailLine &) const = default;
 };
 
+/// Another source line that takes part in a fault, such as the other access of a race.
+struct RelatedLine {
+    std::string file;
+    std::int64_t line = 0;
+    std::string text; ///< the line's part in the fault
+
+    bool operator==(const RelatedLine &) const = default;
+};
+
 /// An error, a warning or a note for the user, with its location and advice on what to do.
 struct Finding {
     std::string kind; ///< such as "race" or "build-error"
     Severity severity = Severity::Error;
     std::string message;
-    std::string advice;
+    std::string advice; ///< prose that names no option or command; `remedies` do
     std::optional<Stage> stage;
     std::string file;
     std::optional<std::int64_t> line;
@@ -83,13 +93,19 @@ struct Finding {
     std::optional<IndexRange> accessedRange;
     std::optional<std::int64_t> step; ///< the time step, from 0, in a run that has several
     std::vector<TrailLine> trail;     ///< how the bad value came about in `workItem`, in order
+    std::vector<Remedy> remedies;     ///< what to try, the most promising first
+    std::vector<RelatedLine> related;
 
     /// Creates the finding that explains a status: an error for a failure, otherwise a note.
     static Finding forStatus(Status status, std::optional<Stage> stage, std::string message,
-                             std::string advice)
+                             std::string advice, std::vector<Remedy> remedies = {})
     {
-        return {std::string(nameOf(status)), isFailure(status) ? Severity::Error : Severity::Note,
-                std::move(message), std::move(advice), stage};
+        return {.kind = std::string(nameOf(status)),
+                .severity = isFailure(status) ? Severity::Error : Severity::Note,
+                .message = std::move(message),
+                .advice = std::move(advice),
+                .stage = stage,
+                .remedies = std::move(remedies)};
     }
 
     bool operator==(const Finding &) const = default;

@@ -222,9 +222,11 @@ struct Failure {
     std::optional<std::int64_t> earliestStep;
 
     static Failure of(Status status, std::optional<Stage> stage, std::string message,
-                      std::string advice)
+                      std::string advice, std::vector<Remedy> remedies = {})
     {
-        return {status, {Finding::forStatus(status, stage, std::move(message), std::move(advice))}};
+        return {status,
+                {Finding::forStatus(status, stage, std::move(message), std::move(advice),
+                                    std::move(remedies))}};
     }
 
     /// The failure of a job whose blobs cannot be read or written, which is no fault of its kernel.

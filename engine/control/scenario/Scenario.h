@@ -171,6 +171,7 @@ struct Scenario {
     std::map<std::string, Blob> recordedInputs;
     UserText steps; ///< how often the launches are repeated; empty for once
     std::vector<SwapSpec> swaps;
+    std::string fixedBy; ///< the id of a built-in scenario that corrects this one's faults
 
     /// The first source that suits the device, or null.
     const SourceSpec *sourceFor(const Device &device) const;

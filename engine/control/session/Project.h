@@ -52,6 +52,7 @@ public:
     bool isBusy() const { return m_busy; }
     /// Why the scenario cannot run; empty if it can.
     const std::string &problem() const { return m_problem; }
+    const std::vector<Remedy> &problemRemedies() const { return m_problemRemedies; }
 
     /// Sets the device whose compiler is asked, and the range that the user gave, if any.
     void setDeviceAndRange(const std::optional<Device> &device, const std::optional<Range> &range);
@@ -96,6 +97,7 @@ private:
     bool m_corrected = false; ///< the user has edited the scenario since it was opened
     bool m_busy = false;
     std::string m_problem;
+    std::vector<Remedy> m_problemRemedies;
 };
 
 } // namespace kwb

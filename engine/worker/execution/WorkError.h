@@ -12,8 +12,10 @@ class WorkError : public std::exception
 {
 public:
     explicit WorkError(Failure failure) : m_failure(std::move(failure)) {}
-    WorkError(Status status, std::string message, std::string advice)
-        : WorkError(Failure::of(status, std::nullopt, std::move(message), std::move(advice)))
+    WorkError(Status status, std::string message, std::string advice,
+              std::vector<Remedy> remedies = {})
+        : WorkError(Failure::of(status, std::nullopt, std::move(message), std::move(advice),
+                                std::move(remedies)))
     {}
 
     const Failure &failure() const { return m_failure; }
