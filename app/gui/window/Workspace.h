@@ -110,6 +110,8 @@ signals:
     void studyWithoutRunProgressed(const kwb::StudyProgress &progress);
     void studyWithoutRunFinished();
     void sourceRequested(const std::string &file, int line);
+    /// Asks the Data page to show an element of one of the selected point's buffers.
+    void elementRequested(const std::string &buffer, std::int64_t index);
     void printed(const QByteArray &text);
     void notice(kwb::Severity severity, const QString &text);
 

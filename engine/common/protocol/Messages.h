@@ -4,6 +4,7 @@
 #include "common/model/Plan.h"
 #include "common/model/Point.h"
 #include "common/model/Signature.h"
+#include "common/protocol/ViewMessages.h"
 
 #include <algorithm>
 
@@ -15,7 +16,7 @@ namespace kwb {
 
 /// Raise the version when members, enumerators or alternatives change their order or meaning. A new
 /// member of a struct needs no new version, because the decoder refuses a struct of another length.
-inline constexpr int protocolVersion = 5;
+inline constexpr int protocolVersion = 6;
 
 /// A set of worker processes. Measurements run in Main. Describing compiles kernels to read their
 /// parameters or code, and Viewing serves the buffer viewer. The pools are separate so that a
@@ -37,6 +38,8 @@ struct Measure {
     /// If set, the worker counts by source line and times nothing. The value is the timing of the
     /// unchanged kernels. The reply has only lines, totals and notes.
     std::optional<Timing> profileFor;
+    /// If set, the buffers are kept for ViewBuffer too.
+    std::optional<ViewOptions> view;
 };
 
 /// Asks for consecutive elements of a buffer that the last Measure kept.
@@ -91,8 +94,8 @@ struct ListArguments {
     MeasureOptions options;
 };
 
-using Request =
-    std::variant<ListDevices, Measure, ReadSlice, Describe, DescribeBuild, Diagnose, ListArguments>;
+using Request = std::variant<ListDevices, Measure, ReadSlice, Describe, DescribeBuild, Diagnose,
+                             ListArguments, ViewBuffer>;
 
 /// Whether the request needs a fresh worker. Oclgrind and host traps configure the driver in a way
 /// that lasts until the process exits.
@@ -241,7 +244,7 @@ struct Failure {
 /// The alternatives from DeviceList on answer the alternatives of Request, in the same order.
 /// isAnswerTo() relies on that order.
 using Reply = std::variant<Hello, Progress, Failure, DeviceList, Point, Slice, Signature,
-                           BuildRecipe, Diagnosis, ArgumentList>;
+                           BuildRecipe, Diagnosis, ArgumentList, BufferView>;
 
 /// Whether `reply` has the type that answers `request`.
 inline bool isAnswerTo(const Reply &reply, const Request &request)

@@ -120,9 +120,10 @@ void Worker::startNextJob()
     if (m_currentJob || m_queue.empty())
         return;
     const Request &request = m_queue.front().request;
-    // ReadSlice reads buffers that an earlier job left in the process, so the process is never
-    // replaced for it.
+    // ReadSlice and ViewBuffer read buffers that an earlier job left in the process, so the process
+    // is never replaced for them.
     if (!std::holds_alternative<ReadSlice>(request) &&
+        !std::holds_alternative<ViewBuffer>(request) &&
         (std::exchange(m_isSingleUse, false) || needsOwnProcess(request)))
         discardProcess();
     if (m_memoryReleaseTimer.isActive())

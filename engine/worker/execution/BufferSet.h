@@ -8,6 +8,7 @@
 namespace kwb {
 
 class AddressMap;
+class ComparisonRecord;
 
 /// The device buffers that a set of launches works on. Data moves in blocks, so the host never
 /// holds a whole buffer.
@@ -25,6 +26,7 @@ public:
         bool isSwapped = false; ///< the buffer trades its memory with another between steps
         /// The buffer whose initial contents `memory` started with. Only a swap makes it another.
         const Buffer *origin = nullptr;
+        ComparisonRecord *record = nullptr; ///< if set, a check notes there what it finds
 
         /// Names one value for a message, as in "particles[7].mass".
         std::string elementText(std::int64_t element, const Lane &lane) const;

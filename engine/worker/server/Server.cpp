@@ -94,6 +94,12 @@ private:
         return m_keptMeasurement->read(request);
     }
 
+    static Reply handle(const ViewBuffer & /*request*/)
+    {
+        throw WorkError(Status::LaunchError, "The buffers are no longer on the device.",
+                        "Run the point again.");
+    }
+
     Reply handle(const Describe &request)
     {
         Context &opened = context(request.device);
