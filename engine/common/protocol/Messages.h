@@ -38,8 +38,7 @@ struct Measure {
     /// If set, the worker counts by source line and times nothing. The value is the timing of the
     /// unchanged kernels. The reply has only lines, totals and notes.
     std::optional<Timing> profileFor;
-    /// If set, the buffers are kept for ViewBuffer too.
-    std::optional<ViewOptions> view;
+    bool forViewing = false; ///< keeps the buffers for ReadSlice and ViewBuffer
 };
 
 /// Asks for consecutive elements of a buffer that the last Measure kept.

@@ -2,6 +2,8 @@
 
 #include "common/model/Plan.h"
 
+#include <algorithm>
+
 // The questions that a viewer asks about the buffers that a worker has kept, and their answers. The
 // size of an answer depends on the size of the view, and not on that of the buffer.
 
@@ -30,15 +32,21 @@ struct ValueRange {
     double low = 0;
     double high = 0;
 
+    // The values are halved so that their difference cannot overflow.
+    /// Where `value` lies, from 0 at `low` to 1 at `high`.
+    double shareOf(double value) const { return (value / 2 - low / 2) / (high / 2 - low / 2); }
+    double at(double share) const { return 2 * (low / 2 + share * (high / 2 - low / 2)); }
     bool operator==(const ValueRange &) const = default;
 };
 
-/// Prepares a measurement for ViewBuffer.
-struct ViewOptions {
-    /// Buffers that the kernels never read. The launches first run with other contents in them,
-    /// which shows the elements that are never written.
-    std::vector<std::string> pureOutputs;
-};
+/// Widens the range to include another. Either may be empty.
+inline void extendRange(std::optional<ValueRange> &range, const std::optional<ValueRange> &by)
+{
+    if (range && by)
+        range = {std::min(range->low, by->low), std::max(range->high, by->high)};
+    else if (by)
+        range = by;
+}
 
 struct BufferFacts {
     std::string name;
@@ -154,7 +162,7 @@ using ViewQuery = std::variant<ListQuery, SummaryQuery, ElementsQuery, TileQuery
 using ViewAnswer = std::variant<ListAnswer, SummaryAnswer, ElementsAnswer, TileAnswer, CurveAnswer,
                                 HistogramAnswer, FlawAnswer, WriterAnswer>;
 
-/// Asks about a buffer of the last Measure, which must have had ViewOptions.
+/// Asks about a buffer of the last Measure, which must have been `forViewing`.
 struct ViewBuffer {
     std::string buffer;
     BufferVersion version = BufferVersion::After;
