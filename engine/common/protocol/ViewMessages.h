@@ -154,6 +154,8 @@ struct WriterAnswer {
     std::optional<GroupSpan> groups; ///< the fewest that are known to include the writer
     std::optional<Extent> workItem;  ///< the writer's global id, if it is known for certain
     std::string whyUnknown;          ///< a sentence, if there are no groups
+    std::string file;
+    std::optional<std::int64_t> line; ///< set if only this line of the writer stores to the buffer
 };
 
 /// Each alternative of ViewAnswer answers the alternative of ViewQuery in the same place.
