@@ -1,3 +1,17 @@
+# The window reads the manual from this folder. Links make the folder exist in the build tree too.
+set(manual share/doc/kernel-workbench)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${manual})
+foreach(part README.md CONTRIBUTING.md LICENSE docs)
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${part} ${PROJECT_BINARY_DIR}/${manual}/${part} SYMBOLIC)
+endforeach()
+install(FILES ../README.md ../CONTRIBUTING.md ../LICENSE DESTINATION ${manual})
+install(DIRECTORY ../docs DESTINATION ${manual})
+
+# The rest is for Linux's desktops and shells.
+if(WIN32)
+    return()
+endif()
+
 install(FILES kernel-workbench.desktop DESTINATION share/applications)
 install(FILES kernel-workbench.svg DESTINATION share/icons/hicolor/scalable/apps)
 install(FILES kernel-workbench.png DESTINATION share/icons/hicolor/256x256/apps)
@@ -26,12 +40,3 @@ foreach(program kwb kernel-workbench kwb-relay kwb-worker-opencl kwb-worker-cuda
         install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${program}.1 DESTINATION share/man/man1)
     endif()
 endforeach()
-
-# The window reads the manual from this folder. Links make the folder exist in the build tree too.
-set(manual share/doc/kernel-workbench)
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${manual})
-foreach(part README.md CONTRIBUTING.md LICENSE docs)
-    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${part} ${PROJECT_BINARY_DIR}/${manual}/${part} SYMBOLIC)
-endforeach()
-install(FILES ../README.md ../CONTRIBUTING.md ../LICENSE DESTINATION ${manual})
-install(DIRECTORY ../docs DESTINATION ${manual})

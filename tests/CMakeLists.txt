@@ -3,8 +3,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # The tests' own code need not be fast, and builds much sooner this way.
 add_compile_options(-O0)
 
+file(GLOB system_support CONFIGURE_DEPENDS support/${KWB_SYSTEM}/*.cpp)
 add_library(kwb_test_support STATIC
-    support/DiagnosisCases.cpp support/Kwb.cpp support/Sandbox.cpp support/Server.cpp)
+    support/DiagnosisCases.cpp support/Kwb.cpp support/Sandbox.cpp ${system_support})
 target_include_directories(kwb_test_support PUBLIC .)
 target_link_libraries(kwb_test_support PUBLIC kwb_platform_qt kwb_scenario Qt6::Test)
 
@@ -16,8 +17,8 @@ if(KWB_FUZZ)
     target_link_libraries(kwb-fuzz PRIVATE kwb_parsers -fsanitize=fuzzer)
 endif()
 
-add_executable(kwb-unreliable-relay support/UnreliableRelay.cpp)
-add_library(kwb-faulty-driver MODULE support/FaultyDriver.cpp)
+add_executable(kwb-unreliable-relay EXCLUDE_FROM_ALL support/UnreliableRelay.cpp)
+add_library(kwb-faulty-driver MODULE EXCLUDE_FROM_ALL support/FaultyDriver.cpp)
 target_include_directories(kwb-faulty-driver SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 
 add_executable(WindowBenchmark benchmarks/WindowBenchmark.cpp)
@@ -25,6 +26,11 @@ target_link_libraries(WindowBenchmark PRIVATE kwb_test_support kwb_gui)
 
 set(places KWB_TEST_CASES=${CMAKE_CURRENT_SOURCE_DIR}/cases KWB_TEST_SUPPORT=${CMAKE_CURRENT_SOURCE_DIR}/support
            XDG_DATA_HOME=${CMAKE_CURRENT_BINARY_DIR}/data)
+
+if(WIN32)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS wine/skipped.txt)
+    file(STRINGS wine/skipped.txt skipped_programs REGEX "^[A-Za-z]+Test$")
+endif()
 
 # kwb_test(folder/Name LIBRARY...) builds folder/NameTest.cpp.
 function(kwb_test path)
@@ -34,6 +40,10 @@ function(kwb_test path)
     add_test(NAME ${path} COMMAND ${name}Test)
     set_tests_properties(${path} PROPERTIES TIMEOUT 900
         ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QTEST_DISABLE_STACK_DUMP=1;${places}")
+    if(${name}Test IN_LIST skipped_programs)
+        set_target_properties(${name}Test PROPERTIES EXCLUDE_FROM_ALL ON)
+        set_tests_properties(${path} PROPERTIES DISABLED ON)
+    endif()
 endfunction()
 
 kwb_test(common/Formats kwb_protocol kwb_data)
@@ -82,10 +92,12 @@ target_compile_definitions(ExactLaunchTest PRIVATE KWB_OCLGRIND_ICD="${KWB_OCLGR
 kwb_test(app/Binaries OpenCL::OpenCL)
 kwb_test(app/Failures)
 target_compile_definitions(FailuresTest PRIVATE KWB_FAULTY_DRIVER="$<TARGET_FILE:kwb-faulty-driver>")
-add_dependencies(FailuresTest kwb-faulty-driver)
+if(NOT WIN32)
+    add_dependencies(FailuresTest kwb-faulty-driver)
+endif()
 kwb_test(app/Watch)
 foreach(name Launches Simulation TrialDivision Sieve BigAdd UnmaskedTraps Power Libraries)
-    add_executable(kwb-host-${name} watch/${name}.cpp)
+    add_executable(kwb-host-${name} EXCLUDE_FROM_ALL watch/${name}.cpp)
     target_include_directories(kwb-host-${name} PRIVATE .)
     target_link_libraries(kwb-host-${name} PRIVATE OpenCL::OpenCL)
     add_dependencies(WatchTest kwb-host-${name})
@@ -148,6 +160,11 @@ if(KWB_HAVE_CUDA AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.4)
     kwb_test(cuda/RecordedGpu kwb_recording)
     add_dependencies(RecordedGpuTest kwb-recorded-worker)
     set_tests_properties(cuda/RecordedGpu PROPERTIES SKIP_REGULAR_EXPRESSION "SKIP +: RecordedGpuTest::initTestCase")
+endif()
+
+# Wine is given no GPU, and the rest tests Linux's packages.
+if(WIN32)
+    return()
 endif()
 
 # The same tests of real kernels again, on a GPU. Without one they skip, and print why.

@@ -1,4 +1,5 @@
 """lint.py BUILD: runs clang-format and clang-tidy over all code, tests too, and shellcheck.
+The files for Windows, which this build leaves out, go through MinGW's compiler.
 
 clang-tidy spends most of its time on the headers of Qt and the standard library. A plugin therefore keeps
 its checks out of those, and the files of a folder are parsed as one, so they may not share a name in their
@@ -113,6 +114,20 @@ def is_portable(sources):
     return not strays
 
 
+def compiles_for_windows(sources):
+    """Whether MinGW accepts the files of the folders named windows. Debian's Qt headers stand in for Windows'."""
+    qt = Path(output_of("qmake6", "-query", "QT_INSTALL_HEADERS").strip())
+    flags = ["-std=c++20", "-fsyntax-only", "-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-Werror",
+             "-Wno-missing-field-initializers", f"-I{ROOT}/engine", f"-I{ROOT}/tests",
+             *(f"-idirafter{folder}" for folder in (qt, qt / "QtCore", "/usr/include"))]
+    folders = {}
+    for path in sorted(sources):
+        if path.suffix == ".cpp" and "windows" in path.relative_to(ROOT).parts:
+            folders.setdefault(path.parent, []).append(f'#include "{path}"\n')
+    return all([subprocess.run(["x86_64-w64-mingw32-g++-posix", *flags, "-xc++", "-"], input="".join(lines),
+                               text=True).returncode == 0 for lines in folders.values()])
+
+
 def compiled_files():
     """Each entry of the compilation database, with an entry for each file of a unity build."""
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
@@ -128,6 +143,7 @@ def main():
     scripts = [path for folder in (".ci", "installer", "resources", "tests") for path in (ROOT / folder).rglob("*")
                if path.is_file() and path.read_bytes().startswith((b"#!/usr/bin/env bash", b"# shellcheck"))]
     sound = subprocess.run(["shellcheck", *scripts], cwd=ROOT).returncode == 0 and is_portable(sources)
+    sound = compiles_for_windows(sources) and sound
 
     CACHE.mkdir(parents=True, exist_ok=True)
     tool = output_of(TIDY[0], "--version").splitlines()[0]

@@ -4,7 +4,7 @@ kwb_library(kwb_gui FOLDERS window accuracy buffers charts findings history prof
 target_include_directories(kwb_gui PUBLIC ${PROJECT_SOURCE_DIR}/app)
 set_target_properties(kwb_gui PROPERTIES AUTOMOC ON)
 
-add_executable(kernel-workbench main.cpp)
+add_executable(kernel-workbench WIN32 main.cpp)
 target_link_libraries(kernel-workbench PRIVATE kwb_gui)
 target_compile_definitions(kwb_gui PRIVATE KWB_CUDA_NOTE="${KWB_CUDA_NOTE}")
 qt_add_resources(kernel-workbench icons PREFIX / BASE ${PROJECT_SOURCE_DIR}/resources

@@ -17,10 +17,13 @@ if(KWB_HAVE_CLANG)
     install(FILES ${KWB_CLANG_HEADER} DESTINATION lib/kernel-workbench COMPONENT oclgrind)
 endif()
 
-add_executable(kwb-relay RelayMain.cpp)
-target_link_libraries(kwb-relay PRIVATE kwb_scheduler)
-target_link_options(kwb-relay PRIVATE LINKER:--as-needed)
-install(TARGETS kwb-relay)
+# The relay is started through sh, so the far end of --via cannot be Windows.
+if(NOT WIN32)
+    add_executable(kwb-relay RelayMain.cpp)
+    target_link_libraries(kwb-relay PRIVATE kwb_scheduler)
+    target_link_options(kwb-relay PRIVATE LINKER:--as-needed)
+    install(TARGETS kwb-relay)
+endif()
 
 if(KWB_HAVE_CUDA)
     add_executable(kwb-worker-cuda CudaMain.cpp)

@@ -17,6 +17,21 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wn
 # unity build for headers, in which a type of an anonymous namespace would be a mistake.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-subobject-linkage>")
 
+# The folder of engine/common/platform that is built.
+string(TOLOWER ${CMAKE_SYSTEM_NAME} KWB_SYSTEM)
+if(WIN32)
+    enable_language(RC)
+    configure_file(resources/windows/program.rc.in program.rc @ONLY)
+    add_library(kwb_windows_program INTERFACE)
+    target_sources(kwb_windows_program INTERFACE
+                   $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${PROJECT_BINARY_DIR}/program.rc>)
+    link_libraries(kwb_windows_program)
+    # A unity build passes the usual limit on an object's sections. The parsers' limits on nesting
+    # assume a stack of 8 MiB, as on Linux.
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wa,-mbig-obj>)
+    add_link_options(LINKER:--stack,8388608)
+endif()
+
 # kwb_sources(TARGET FOLDER...) adds the folders' .cpp files to a target. Parsing the headers of Qt and
 # the standard library costs more than compiling our code, so each folder is compiled as one
 # translation unit. Its files may therefore not share a name in their anonymous namespaces.

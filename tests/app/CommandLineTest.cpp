@@ -1,7 +1,5 @@
 #include "support/Kwb.h"
 
-#include <csignal>
-
 using namespace kwb;
 using namespace kwb::test;
 
@@ -152,7 +150,7 @@ private slots:
                        "--where", QString("n + ").repeated(900) + "A < 0"}));
         QTRY_VERIFY(!kwb.workers().isEmpty());
         QTest::qWait(1500);
-        ::kill(kwb.processId(), SIGTERM);
+        interrupt(kwb.processId(), Interrupt::Terminate);
         QCOMPARE(kwb.status(), 130);
     }
 
@@ -222,7 +220,7 @@ private slots:
         const QList<qint64> workers = kwb.workers();
         QCOMPARE(workers.size(), 1);
         QTest::qWait(200);
-        ::kill(kwb.processId(), SIGINT);
+        interrupt(kwb.processId());
         QCOMPARE(kwb.status(), 130);
         QVERIFY(!isAlive(workers[0]));
         const QByteArray csv = box.read("out.csv");

@@ -4,8 +4,6 @@
 #include <QDir>
 #include <QImage>
 
-#include <csignal>
-
 using namespace kwb;
 using namespace kwb::test;
 
@@ -213,7 +211,7 @@ void DataTest::stoppingEndsTheCommand()
         kwb("run " + copyKernel() + " --range 100",
             script("sleep 600 & echo $! \"$1\" >\"$box/started\"; echo waiting; wait"));
     QVERIFY(run->awaitError("waiting"));
-    ::kill(run->processId(), SIGINT);
+    interrupt(run->processId());
     QCOMPARE(run->status(), 130);
     const QList<QByteArray> started = m_box->read("started").trimmed().split(' ');
     QTRY_VERIFY(!isAlive(started.at(0).toLongLong()));
@@ -230,9 +228,8 @@ void DataTest::aKilledRunsFolderIsRemovedByTheNext()
     const QStringList copy = script("cp in.npy out.expected.npy");
     QCOMPARE(kwb(words, copy)->status(), 0);
     QVERIFY(QFileInfo::exists(folder));
-    const auto pid = killed->processId();
-    ::kill(pid, SIGKILL);
-    QTRY_VERIFY(!QFileInfo::exists(QString("/proc/%1").arg(pid)));
+    killed->kill();
+    QCOMPARE(killed->status(), -1);
     QCOMPARE(kwb(words, copy)->status(), 0);
     QVERIFY(!QFileInfo::exists(folder));
 }

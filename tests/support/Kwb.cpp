@@ -8,12 +8,6 @@ namespace {
 
 constexpr std::chrono::minutes kwbTimeout{5};
 
-QByteArray contentsOf(const QString &path)
-{
-    QFile file(path);
-    return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
-}
-
 QProcessEnvironment environmentWith(const QStringList &extraVariables)
 {
     QProcessEnvironment variables = QProcessEnvironment::systemEnvironment();
@@ -86,17 +80,6 @@ bool Kwb::awaitText(const QByteArray &received, const QString &text)
     return received.contains(text.toUtf8());
 }
 
-QList<qint64> Kwb::workers() const
-{
-    QList<qint64> children;
-    for (const QString &entry : QDir("/proc").entryList({"[0-9]*"})) {
-        const QByteArray status = contentsOf("/proc/" + entry + "/status");
-        if (status.contains("\nPPid:\t" + QByteArray::number(processId()) + '\n'))
-            children << entry.toLongLong();
-    }
-    return children;
-}
-
 bool loopsAreLimited()
 {
     static const bool limited =
@@ -105,23 +88,6 @@ bool loopsAreLimited()
             .out()
             .contains("loop-limit");
     return limited;
-}
-
-bool isAlive(qint64 process)
-{
-    const QByteArray status = contentsOf(QString("/proc/%1/status").arg(process));
-    return !status.isEmpty() && !status.contains("\nState:\tZ");
-}
-
-QList<qint64> processesWith(const QByteArray &mark, const QByteArray &program)
-{
-    QList<qint64> found;
-    for (const QString &id : QDir("/proc").entryList({"[0-9]*"})) {
-        if (contentsOf("/proc/" + id + "/environ").contains(mark) &&
-            contentsOf("/proc/" + id + "/comm").startsWith(program))
-            found << id.toLongLong();
-    }
-    return found;
 }
 
 QString writeKernel(const Sandbox &sandbox, Api api, const QByteArray &code)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/platform/ChildProcess.h"
+#include "support/Processes.h"
 #include "support/Sandbox.h"
 
 #include <QJsonArray>
@@ -35,7 +36,7 @@ public:
     /// Like awaitOutput(), for stderr.
     bool awaitError(const QString &text);
     /// The process ids of kwb's children: its workers, or the commands given with --via.
-    QList<qint64> workers() const;
+    QList<qint64> workers() const { return childrenOf(processId()); }
 
 private:
     bool awaitText(const QByteArray &received, const QString &text);
@@ -48,12 +49,6 @@ private:
 /// Whether the CPU's driver ends long loops early, as Mesa does. kwb reports such a driver with the
 /// note `loop-limit`.
 bool loopsAreLimited();
-
-/// Whether the process exists and is not a zombie.
-bool isAlive(qint64 process);
-/// The ids of the processes whose environment contains `mark`, including orphans. If `program` is
-/// given, only processes whose name starts with `program` are listed.
-QList<qint64> processesWith(const QByteArray &mark, const QByteArray &program = {});
 
 /// Writes a kernel file for the API and returns its path. `code` may use KERNEL, GLOBAL, ID, GROUP,
 /// SPIN, u32 and u64, which an included header defines for both APIs.
