@@ -79,7 +79,7 @@ private slots:
         gui.trigger("exportChart");
         gui.chooseFile(box.path("far.png"));
         QCOMPARE(QImage(box.path("far.png")).width(), 1800);
-        gui.trigger("Buffers");
+        gui.trigger("Data");
         QCONTAINS(errorOf([&] { gui.workspace.setupOfSelectedPoint(); }), "without its sources");
     }
 

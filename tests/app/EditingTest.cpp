@@ -66,7 +66,7 @@ private slots:
         QCoreApplication::sendEvent(&gui.window, &enter);
         QCoreApplication::sendEvent(&gui.window, &drop);
         QVERIFY(gui.waitFor([&] { return gui.workspace.selection().has_value(); }));
-        QCONTAINS(gui.label("description"), "a = int[n], random<br>k = 1<br>n = n");
+        QCONTAINS(gui.label("description"), "a = int[n], random · k = 1 · n = n");
         QCOMPARE(gui.workspace.point({0, 0}).status, Status::Ok);
         QCOMPARE(gui.settings.value("recent").toStringList(), QStringList{box.path("<b>é.cl")});
     }
@@ -91,7 +91,7 @@ private slots:
         gui.type("range", "5000");
         QVERIFY(gui.start() && gui.finish());
 
-        gui.trigger("Buffers");
+        gui.trigger("Data");
         QVERIFY(gui.waitFor([&] { return bufferValue(gui, 1) == "6"; }));
         QCOMPARE(gui.get<QTableView>("bufferTable")->model()->rowCount(), 1000);
         gui.get<QDoubleSpinBox>("firstIndex")->setValue(4999);
@@ -131,7 +131,7 @@ private slots:
         QVERIFY(waitUntilIdle(gui));
         gui.type("range", "8");
         QVERIFY(gui.start() && gui.finish());
-        gui.trigger("Buffers");
+        gui.trigger("Data");
         QVERIFY(gui.waitFor([&] { return bufferValue(gui, 0) == "255"; }));
         QCOMPARE(gui.get<QTableView>("bufferTable")->model()->rowCount(), 128);
     }
@@ -155,7 +155,7 @@ private slots:
         QCOMPARE(table->item(3, ArgumentTable::Count)->text(), "");
         gui.type("range", "8");
         QVERIFY(gui.start() && gui.finish());
-        gui.trigger("Buffers");
+        gui.trigger("Data");
         QTest::keyClicks(gui.get<QComboBox>("buffer"), "job_out");
         QVERIFY(gui.waitFor([&] { return bufferValue(gui, 7) == "42"; }));
     }
@@ -253,8 +253,8 @@ private slots:
                                              "height; }")
                                .toStdString());
         QVERIFY(waitUntilIdle(gui));
-        for (const auto &[file, sizes] : {std::pair("@wide.npy", "width = 3<br>height = 2"),
-                                          std::pair("@tall.npy", "width = 2<br>height = 3")}) {
+        for (const auto &[file, sizes] : {std::pair("@wide.npy", "width = 3 · height = 2"),
+                                          std::pair("@tall.npy", "width = 2 · height = 3")}) {
             gui.workspace.project().edit([fill = file](Scenario &scenario, auto &) {
                 setArgument(scenario, std::string("a=") + fill);
             });

@@ -45,7 +45,7 @@ private slots:
         QVERIFY(gui.start() && gui.finish());
         QCOMPARE(gui.workspace.point({0, 0}).check, Verdict::Passed);
 
-        gui.trigger("Buffers");
+        gui.trigger("Data");
         auto *view = gui.get<PictureView>("bufferPicture");
         QVERIFY(gui.waitFor([&] { return !view->image().isNull(); }));
         QCOMPARE(view->image(), picture);

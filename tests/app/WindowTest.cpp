@@ -26,10 +26,11 @@ QString column(const WindowFixture &gui, const QString &name)
 
 void pickScenario(const WindowFixture &gui, const QString &id)
 {
-    auto *list = gui.get<QListWidget>("scenarios");
-    QListWidgetItem *item = list->findItems(id, Qt::MatchExactly).at(0);
-    list->scrollToItem(item);
-    QTest::mouseClick(list->viewport(), Qt::LeftButton, {}, list->visualItemRect(item).center());
+    auto *box = gui.get<QComboBox>("scenarios");
+    box->showPopup();
+    box->view()->setCurrentIndex(box->model()->index(box->findText(id), 0));
+    QTest::keyClick(box->view(), Qt::Key_Return);
+    gui.window.windowHandle()->requestActivate();
     QTRY_COMPARE(q(gui.workspace.scenario().id), id);
 }
 
@@ -68,6 +69,7 @@ private slots:
     {
         const Sandbox box;
         WindowFixture gui(box);
+        QTest::keyClick(&gui.window, Qt::Key_Comma, Qt::ControlModifier);
         QTest::keyClick(&gui.window, Qt::Key_C, Qt::AltModifier);
         QCOMPARE(QApplication::focusWidget(), gui.get<QLineEdit>("chunk"));
         QTest::keyClick(QApplication::focusWidget(), Qt::Key_Tab);
@@ -81,7 +83,7 @@ private slots:
         const Sandbox box;
         WindowFixture gui(box);
         gui.window.resize(1280, 600);
-        gui.type("jobs", "2"); // this expands the More section
+        gui.trigger("options");
         QTRY_VERIFY(gui.get<QLineEdit>("tries")->isVisible());
         for (const char *name : {"range", "seed", "jobs", "tries"})
             QTRY_VERIFY(gui.get<QLineEdit>(name)->height() >=
@@ -297,7 +299,7 @@ private slots:
             QVERIFY(gui.window.close());
         }
         const WindowFixture gui(box);
-        QCOMPARE(gui.get<QListWidget>("scenarios")->currentItem()->text(), "sieve/fixed");
+        QCOMPARE(gui.get<QComboBox>("scenarios")->currentText(), "sieve/fixed");
         QCOMPARE(gui.get<QLineEdit>("range")->text(), "[1, 85M]");
         QCOMPARE(gui.get<QLineEdit>("chunk")->text(), "off");
     }

@@ -19,7 +19,9 @@ namespace kwb::test {
 struct WindowFixture {
     static constexpr int timeoutMs = 120'000;
 
-    explicit WindowFixture(const Sandbox &box)
+    enum class Start { InWorkView, AsAUserWould };
+
+    explicit WindowFixture(const Sandbox &box, Start where = Start::InWorkView)
         : settings(box.path("settings.ini"), QSettings::IniFormat),
           workspace({binFolder()}, builtIns(), box.path("history.sqlite").toStdString()),
           window(workspace, settings)
@@ -32,6 +34,8 @@ struct WindowFixture {
         for (int row = 0; row < std::ssize(workspace.inventory()->devices); ++row)
             devices->item(row)->setCheckState(
                 devices->item(row)->text().contains("CPU") ? Qt::Checked : Qt::Unchecked);
+        if (where == Start::InWorkView)
+            trigger("Results");
     }
 
     /// Finds a widget or an action by its object name, and aborts the test if there is none.

@@ -20,7 +20,7 @@ FindingsPane::FindingsPane(Workspace &workspace)
     const int ranking = addTab(new RankingView(workspace), "Ranking");
     setTabVisible(ranking, false);
     connect(&workspace, &Workspace::runChanged, this, [this, ranking] {
-        const bool tuning = m_workspace.shownRun()->isTuning();
+        const bool tuning = m_workspace.shownRun() && m_workspace.shownRun()->isTuning();
         if (tuning || currentIndex() == ranking)
             setCurrentIndex(tuning ? ranking : 0);
         setTabVisible(ranking, tuning);

@@ -28,9 +28,10 @@ ResultsModel::ResultsModel(RunList &runList, QObject *parent)
 void ResultsModel::reset()
 {
     const Run *run = m_runList.shownRun();
-    if (!run)
-        return;
     beginResetModel();
+    m_rows.clear();
+    if (!run)
+        return endResetModel();
     m_columns = columnsFor(InWindow, run->setup.scenario);
     // Columns that only some scenarios show, such as throughput, are moved to the end.
     const auto optional = std::ranges::stable_partition(
@@ -38,7 +39,6 @@ void ResultsModel::reset()
     m_hidesDetails = !optional.empty() || m_runList.baseline();
     if (m_runList.baseline())
         addComparisonColumns();
-    m_rows.clear();
     m_rowsPerSeries.assign(run->series.size(), 0);
     endResetModel();
     appendNewRows();

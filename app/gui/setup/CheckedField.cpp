@@ -1,6 +1,7 @@
 #include "gui/setup/CheckedField.h"
 
 #include "common/model/InputError.h"
+#include "gui/window/ElidedLabel.h"
 #include "gui/window/Theme.h"
 
 #include <QEvent>
@@ -8,16 +9,17 @@
 #include <QLineEdit>
 #include <QVBoxLayout>
 
+#include <utility>
+
 namespace kwb {
 
 CheckedField::CheckedField(const QString &name, Check check,
                            std::function<void(const std::string &)> edited)
-    : m_check(std::move(check)), m_edit(new QLineEdit), m_hint(new QLabel)
+    : m_check(std::move(check)), m_edit(new QLineEdit), m_hint(new ElidedLabel)
 {
     m_edit->setObjectName(name);
     m_edit->setAccessibleName(name);
     m_hint->setObjectName(name + "Hint");
-    m_hint->setTextFormat(Qt::PlainText);
     m_hint->setWordWrap(true);
     QFont small = font();
     small.setPointSizeF(small.pointSizeF() * 0.9);
@@ -45,6 +47,16 @@ void CheckedField::setText(const std::string &text)
     m_edit->setCursorPosition(0);
 }
 
+QLabel *CheckedField::takeHint()
+{
+    auto *line = new ElidedLabel;
+    line->setObjectName(m_hint->objectName());
+    line->setFont(m_hint->font());
+    delete std::exchange(m_hint, line);
+    recheck();
+    return line;
+}
+
 void CheckedField::changeEvent(QEvent *event)
 {
     if (event->type() == QEvent::PaletteChange)
@@ -63,7 +75,9 @@ void CheckedField::recheck()
         colors.setColor(QPalette::WindowText, severityColor(Severity::Error, palette()));
     }
     m_hint->setPalette(colors);
-    m_hint->setVisible(!m_hint->text().isEmpty());
+    m_edit->setAccessibleDescription(m_hint->text());
+    if (m_hint->wordWrap())
+        m_hint->setVisible(!m_hint->text().isEmpty());
 }
 
 } // namespace kwb

@@ -20,6 +20,8 @@ public:
 
     /// Sets the text. The cursor stays in place if the field already has that text.
     void setText(const std::string &text);
+    /// Hands the hint to the caller's layout, as one line that keeps its room while it is empty.
+    QLabel *takeHint();
 
 protected:
     void changeEvent(QEvent *event) override;

@@ -62,12 +62,17 @@ void DevicePicker::refresh()
     setFixedHeight(std::clamp(count(), 2, 6) * sizeHintForRow(0) + 2 * frameWidth() + 4);
 }
 
-void DevicePicker::addDevice(const Device &device)
+QString DevicePicker::textOf(const Device &device)
 {
-    const QString text =
+    return
         QString("%1%2 %3: %4")
             .arg(device.machine.isRemote() ? qt(device.machine.name + " · ") : "",
                  qt(titleOf(device.api)), qt(nameOf(device.type)).toUpper(), qt(device.name));
+}
+
+void DevicePicker::addDevice(const Device &device)
+{
+    const QString text = textOf(device);
     if (!m_workspace.scenario().sourceFor(device))
         return addUnusableRow(text, fmt::format("This scenario has no {} source for this device.",
                                                 titleOf(device.api)));

@@ -15,6 +15,9 @@ class DevicePicker : public QListWidget
 public:
     explicit DevicePicker(Workspace &workspace);
 
+    /// A device as the list names it: "gpubox · CUDA GPU: NVIDIA H200".
+    static QString textOf(const Device &device);
+
 private:
     void refresh();
     void addDevice(const Device &device);

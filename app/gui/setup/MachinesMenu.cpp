@@ -75,12 +75,10 @@ private:
 } // namespace
 
 MachinesMenu::MachinesMenu(MachineList &machineList, QSettings &settings, QWidget *parent)
-    : QMenu("&Machines", parent), m_machineList(machineList), m_settings(settings),
-      m_add(addAction("&Add Remote Machine…", QKeySequence("Ctrl+M"), this, [this] { edit({}); }))
+    : QMenu("&Machines", parent), m_machineList(machineList), m_settings(settings)
 {
-    m_add->setObjectName("addMachine");
-    m_add->setIconText("Add Remote…");
-    m_add->setToolTip("Use the devices of a machine that ssh or Slurm reaches (Ctrl+M)");
+    addAction("&Add Remote Machine…", QKeySequence("Ctrl+M"), this, [this] { edit({}); })
+        ->setObjectName("addMachine");
     restoreSettings();
     connect(this, &QMenu::aboutToShow, this, &MachinesMenu::listMachines);
 }

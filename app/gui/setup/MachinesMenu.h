@@ -14,8 +14,6 @@ class MachinesMenu : public QMenu
 public:
     MachinesMenu(MachineList &machineList, QSettings &settings, QWidget *parent);
 
-    QAction *addMachineAction() const { return m_add; }
-
 private:
     void listMachines();
     /// Opens the dialog for a machine; a default-constructed Machine stands for a new machine.
@@ -25,7 +23,6 @@ private:
 
     MachineList &m_machineList;
     QSettings &m_settings;
-    QAction *m_add;
 };
 
 } // namespace kwb

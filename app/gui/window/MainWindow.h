@@ -4,20 +4,18 @@
 
 #include <QMainWindow>
 
-class QMenu;
 class QSettings;
-class QTabWidget;
+class QStackedWidget;
 
 namespace kwb {
 
-class AccuracyPage;
 class FileActions;
-class NoticeBar;
-class SourcePage;
 class WatchWindow;
+class WindowActions;
 class Workspace;
 
-/// Lays out the panels, owns the actions, and remembers the layout and the last set-up.
+/// The window, which shows either the start page or the work view. It takes dropped files, and does
+/// not close while that would lose work.
 class MainWindow : public QMainWindow, public OverwriteGuard
 {
 public:
@@ -26,43 +24,26 @@ public:
     bool mayWrite(const std::filesystem::path &file, bool asScenario) override;
 
 protected:
-    bool eventFilter(QObject *watched, QEvent *event) override;
     void closeEvent(QCloseEvent *event) override;
     void dragEnterEvent(QDragEnterEvent *event) override;
     void dropEvent(QDropEvent *event) override;
 
 private:
-    void makeActions();
-    void makeExportMenu(QMenu *file);
-    void makePages();
-    void makeThemeMenu(QMenu *menu);
+    enum View { StartView, WorkingView };
+
+    QWidget *makeNoticeBar();
+    void connectViews();
+    void showView(View view);
     void showWatchWindow();
-    void findLimit(const std::string &status);
-    bool showsAccuracy() const;
-    void updateActions();
-    void restoreSettings();
-    void saveSettings();
+    void updateTitle();
 
     Workspace &m_workspace;
     QSettings &m_settings;
-    NoticeBar *m_notice;
     FileActions *m_files;
-    QTabWidget *m_pages;
-    SourcePage *m_source;
-    AccuracyPage *m_accuracy;
+    WindowActions *m_actions = nullptr;
+    QStackedWidget *m_views;
     WatchWindow *m_watch = nullptr; ///< made when it is first asked for
     bool m_mayClose = false;        ///< the user has saved or discarded the unsaved work
-    QAction *m_save = nullptr;
-    QAction *m_saveAs = nullptr;
-    QAction *m_run = nullptr;
-    QAction *m_stop = nullptr;
-    QAction *m_export = nullptr;
-    QMenu *m_exportMenu = nullptr;
-    QAction *m_diagnose = nullptr;
-    QAction *m_profile = nullptr;
-    QAction *m_limit = nullptr;
-    QMenu *m_limitMenu = nullptr;
-    QAction *m_reproduce = nullptr;
 };
 
 } // namespace kwb

@@ -2,6 +2,7 @@
 
 #include "common/model/Text.h"
 #include "control/results/Summary.h"
+#include "gui/window/ElidedLabel.h"
 #include "gui/window/Theme.h"
 #include "gui/window/Workspace.h"
 
@@ -13,7 +14,7 @@ namespace kwb {
 namespace {
 
 constexpr int barSteps = 1000;
-constexpr const char *idleText = "Ready. Ctrl+Return runs.";
+constexpr const char *idleText = "Ctrl+Return runs.";
 
 QProgressBar *makeBar(const char *name, const char *accessibleName)
 {
@@ -45,23 +46,29 @@ QString outcomeText(const Run &run)
              failed > 0 ? qt(", of which " + digitGrouped(failed) + " failed") : "");
 }
 
+/// What the label says while nothing is running.
+QString restingText(const Workspace &workspace)
+{
+    return workspace.shownRun() ? outcomeText(*workspace.shownRun()) : idleText;
+}
+
 } // namespace
 
 ProgressBars::ProgressBars(Workspace &workspace)
 {
-    auto *activity = new QLabel(idleText);
+    auto *activity = new ElidedLabel;
+    activity->setText(idleText);
+    activity->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     activity->setObjectName("activity");
-    activity->setTextFormat(Qt::PlainText);
-    activity->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     auto *sweep = new QLabel;
     sweep->setObjectName("studyProgressText");
     QProgressBar *pointBar = makeBar("pointProgress", "Progress within this point");
     QProgressBar *sweepBar = makeBar("sweepProgress", "Progress over the sweep");
 
     auto *layout = new QHBoxLayout(this);
-    layout->setContentsMargins(6, 0, 6, 0);
-    layout->addWidget(pointBar);
+    layout->setContentsMargins({});
     layout->addWidget(activity, 1);
+    layout->addWidget(pointBar);
     layout->addWidget(sweep);
     layout->addWidget(sweepBar);
 
@@ -72,7 +79,11 @@ ProgressBars::ProgressBars(Workspace &workspace)
             bar->setVisible(running);
         }
         sweep->clear();
-        activity->setText(running ? "Starting" : outcomeText(*workspace.lastStarted()));
+        activity->setText(running ? "Starting" : restingText(workspace));
+    });
+    connect(&workspace, &Workspace::runChanged, this, [=, &workspace] {
+        if (!workspace.isRunning())
+            activity->setText(restingText(workspace));
     });
     // Engine::waiting is emitted every second while a machine is being waited for. Once the signals
     // stop, this timer restores the label, unless a run is in progress.
@@ -80,8 +91,7 @@ ProgressBars::ProgressBars(Workspace &workspace)
     waitingTimer->setSingleShot(true);
     waitingTimer->callOnTimeout(this, [=, &workspace] {
         if (!workspace.isRunning())
-            activity->setText(workspace.lastStarted() ? outcomeText(*workspace.lastStarted())
-                                                      : idleText);
+            activity->setText(restingText(workspace));
     });
     connect(&workspace.engine(), &Engine::waiting, this, [=](const Machine &, const QString &text) {
         activity->setText(text.first(1).toUpper() + text.mid(1));

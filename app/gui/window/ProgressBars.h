@@ -6,7 +6,7 @@ namespace kwb {
 
 class Workspace;
 
-/// The status bar's progress display: one bar for the size n that is being measured and one for the
+/// The progress of a run: one bar for the size n that is being measured and one for the
 /// whole range of sizes, with the time left.
 class ProgressBars : public QWidget
 {

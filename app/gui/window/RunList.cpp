@@ -115,6 +115,8 @@ void RunList::emitPointsAdded()
 /// that limit, the failure with the smallest n, or the largest n that was timed.
 void RunList::selectKeyPoint()
 {
+    if (!shownRun())
+        return emit selectionChanged();
     const Run &run = *shownRun();
     const Point *decisive = run.setup.kind == StudyKind::Limit
                                 ? decisivePoint(run.series[0].points, run.setup)

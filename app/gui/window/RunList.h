@@ -33,6 +33,7 @@ public:
 
     int shownIndex() const { return m_shown; }
     const Run *shownRun() const { return at(m_shown); }
+    /// The index -1 shows no run.
     void showRun(int index);
 
     int baselineIndex() const { return m_baseline; }
@@ -61,7 +62,7 @@ signals:
     /// A run has been added or renamed.
     void listChanged();
     void runningChanged();
-    /// Another run is shown.
+    /// Another run is shown, or none.
     void runChanged();
     /// The shown run has new or changed points. The signal comes at most ten times a second.
     void pointsAdded();

@@ -6,6 +6,7 @@
 #include <QProxyStyle>
 #include <QStyleOption>
 #include <QToolBar>
+#include <QToolButton>
 
 namespace kwb {
 namespace {
@@ -76,6 +77,16 @@ void enable(QAction *action, const std::string &whyNot)
     action->setEnabled(whyNot.empty());
     action->setToolTip(whyNot.empty() ? action->iconText() + (key.isEmpty() ? "" : " (" + key + ')')
                                       : "<p>" + html(whyNot));
+}
+
+QToolButton *makeToolButton(QAction *action)
+{
+    auto *button = new QToolButton;
+    button->setObjectName(action->objectName() + "Button");
+    button->setDefaultAction(action);
+    button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    button->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Preferred);
+    return button;
 }
 
 QToolBar *addFixedToolBar(QMainWindow &window)

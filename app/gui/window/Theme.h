@@ -9,6 +9,7 @@ class QAction;
 class QMainWindow;
 class QStyle;
 class QToolBar;
+class QToolButton;
 
 // Colours and icons that read well on light and on dark palettes. The window never uses colour as
 // the only signal: a symbol or a word always goes with it.
@@ -39,6 +40,8 @@ Widget *withNames(Widget *widget, const QString &objectName, const QString &acce
 
 /// Enables an action, or disables it and gives the reason `whyNot` as its tooltip.
 void enable(QAction *action, const std::string &whyNot);
+/// Makes a button that triggers an action, and shows its icon and its text.
+QToolButton *makeToolButton(QAction *action);
 /// Adds a toolbar that can be neither moved nor hidden, and whose buttons show their text.
 QToolBar *addFixedToolBar(QMainWindow &window);
 /// Shows a window above the others, and gives it the keyboard.

@@ -4,7 +4,6 @@
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
 #include "control/reproducer/Reproducer.h"
-#include "control/results/JsonReader.h"
 #include "control/results/OutputFile.h"
 #include "control/scenario/DeviceChoice.h"
 #include "control/scenario/Machines.h"
@@ -31,12 +30,7 @@ Workspace::Workspace(const EngineConfig &config, Catalog catalog,
         updateDevicesAndRange();
         emit inventoryChanged();
     });
-    connect(&project(), &Project::opened, this, [this] {
-        m_startWhenReady.reset();
-        m_session.setOption("host-traps", {});
-        m_session.setOption("range", {});
-        updateDevicesAndRange();
-    });
+    connect(&project(), &Project::opened, this, &Workspace::onProjectOpened);
     connect(&project(), &Project::changed, this, &Workspace::updateDevicesAndRange);
     connect(&project(), &Project::notice, this, &Workspace::notice);
     connect(&engine(), &Engine::printed, this, &Workspace::printed);
@@ -68,52 +62,6 @@ bool Workspace::attempt(const std::function<void()> &action, const QString &pref
         return false;
     }
     return true;
-}
-
-void Workspace::open(const std::string &target)
-{
-    m_confirm([this, target] {
-        attempt([&] { project().open({.operands = Project::operandsOf(target)}); });
-    });
-}
-
-void Workspace::openAndTry(const std::string &target)
-{
-    if (lowered(target).ends_with(".json")) {
-        if (attempt([&] { showRun(addRun(readRun(target))); }))
-            m_files.add(target, "a run that is open");
-        return;
-    }
-    m_confirm([this, target] {
-        if (attempt([&] { project().open({.operands = Project::operandsOf(target)}); }) &&
-            project().origin() == Project::Origin::KernelFile)
-            start();
-    });
-}
-
-void Workspace::openAndTry(const QStringList &files)
-{
-    if (!files.isEmpty())
-        openAndTry(files.join('\n').toStdString());
-}
-
-void Workspace::openAndStart(const std::string &target, const std::string &device, StudyKind kind)
-{
-    m_confirm([=, this] {
-        if (!attempt([&] { project().open({.operands = {target}}); }))
-            return;
-        if (!device.empty()) {
-            m_tickedIds = {device};
-            updateDevicesAndRange();
-            emit inventoryChanged();
-        }
-        start(kind);
-    });
-}
-
-void Workspace::create()
-{
-    m_confirm([this] { project().create(); });
 }
 
 std::string Workspace::option(const std::string &name) const
@@ -220,6 +168,8 @@ void Workspace::start(StudyKind kind)
     const bool isReady = inventory() && !project().isBusy() && !awaitedMachine();
     const bool wasWaiting =
         std::exchange(m_startWhenReady, isReady ? std::nullopt : std::optional(kind)).has_value();
+    if (wasWaiting == isReady)
+        emit setupChanged();
     if (!isReady && !wasWaiting)
         project().refresh();
     if (!isReady)
@@ -321,7 +271,11 @@ void Workspace::startRun(Setup setup)
     withInputs(
         std::move(setup),
         [this](Setup loaded) {
-            beginRun(Run::of(std::move(loaded)), [this](Run &run) { m_session.start(run); });
+            beginRun(Run::of(std::move(loaded)), [this](Run &run) {
+                m_session.start(run);
+                if (m_story)
+                    m_story->noteRun(run, m_session.request());
+            });
             emit setupChanged();
         },
         "The run was not started: ");
@@ -335,11 +289,11 @@ void Workspace::startStudyWithoutRun(std::shared_ptr<Study> study)
 
 void Workspace::stop()
 {
-    m_startWhenReady.reset();
+    if (std::exchange(m_startWhenReady, std::nullopt))
+        emit setupChanged();
     m_session.stop();
 }
 
-/// Whether the shown run was made from the open project, in any version.
 bool Workspace::showsThisProject() const
 {
     return shownRun() && !shownRun()->setup.scenario.sources.empty() &&

@@ -4,6 +4,8 @@
 #include "control/results/FilesInUse.h"
 #include "control/session/Session.h"
 #include "gui/profile/LineHeat.h"
+#include "gui/start/StoryProgress.h"
+#include "gui/window/Page.h"
 #include "gui/window/RunList.h"
 #include "gui/window/ShownRunInputs.h"
 
@@ -37,7 +39,9 @@ public:
     void setReplaceConfirmation(ReplaceConfirmation confirm) { m_confirm = std::move(confirm); }
     /// Opens a scenario (kernels with their sizes and arguments). `target` is the id of a built-in
     /// scenario, or the path of a file. A failure becomes a notice, and changes nothing.
-    void open(const std::string &target);
+    /// The scenario gets the range and options that it last had, and `afterwards` is called once it
+    /// is open.
+    void open(const std::string &target, const std::function<void()> &afterwards = {});
     /// Like open(), but a kernel file is also run at once, and a JSON file is shown as a saved run.
     void openAndTry(const std::string &target);
     /// Like the above, for one target or for several files that make one source.
@@ -47,9 +51,18 @@ public:
     /// Replaces the project with a new, unsaved kernel.
     void create();
 
+    /// Opens the story's first scenario, and starts the run that shows the failure.
+    void startStory(const Story &story);
+    /// Says which step of a story the shown run is. Empty outside a story.
+    std::string storyText() const;
+    /// What leads to the story's next step, once the shown run has ended. Empty outside a story.
+    std::vector<Remedy> storyRemedies() const;
+
     /// The text to show for an option, valid or not: what the user typed, or else the default.
     std::string option(const std::string &name) const;
     void setOption(const std::string &name, const std::string &text);
+    /// Gives each option its default, apart from the range.
+    void resetOptions();
     /// The ids of the ticked devices, including devices that are absent or cannot run the scenario.
     const std::vector<std::string> &tickedIds() const { return m_tickedIds; }
     void setTickedIds(std::vector<std::string> ids);
@@ -65,6 +78,8 @@ public:
     /// Starts a run as soon as the devices are known and the latest edits have been compiled and
     /// checked.
     void start(StudyKind kind = StudyKind::Sweep);
+    /// Whether start() is waiting for the devices or the compiler.
+    bool isStarting() const { return m_startWhenReady.has_value(); }
     /// Starts a diagnosis or a profile, which examine one size n. Either repeats the selected point
     /// with that point's own set-up. If the source has changed since, the current set-up is used at
     /// that point's n. If no point is selected, the current set-up is used at the range's last n.
@@ -83,6 +98,8 @@ public:
     /// InputError if the point cannot be run again here, or not yet: selectionChanged() is emitted
     /// once the run's input files have been read.
     Setup setupOfSelectedPoint();
+    /// Whether the shown run was made from the open project, in any version.
+    bool showsThisProject() const;
     /// Whether the shown run's scenario has been edited since the run.
     bool isStale() const;
     /// The selected point's errors, warnings and notes that name a source line. Empty if the
@@ -109,6 +126,11 @@ signals:
     void progressed(const kwb::StudyProgress &progress);
     void studyWithoutRunProgressed(const kwb::StudyProgress &progress);
     void studyWithoutRunFinished();
+    void pageRequested(kwb::Page page);
+    /// Asks the window to show the field in which an option is set.
+    void optionRequested(const std::string &name);
+    /// Asks the window to trigger its action with this object name, such as "shrink".
+    void actionRequested(const QString &name);
     void sourceRequested(const std::string &file, int line);
     /// Asks the Data page to show an element of one of the selected point's buffers.
     void elementRequested(const std::string &buffer, std::int64_t index);
@@ -123,7 +145,10 @@ private:
     /// Turns work that failed or was stopped into a notice. Returns whether the work succeeded.
     bool report(const DataThread::Outcome &outcome, const QString &prefix);
     void startRun(Setup setup);
-    bool showsThisProject() const;
+    /// Calls `change`, which opens another project or throws InputError, and then `afterwards`.
+    void replaceProject(const std::function<void()> &change,
+                        const std::function<void()> &afterwards);
+    void onProjectOpened();
     void updateDevicesAndRange();
     void selectTickedDevices();
 
@@ -133,6 +158,11 @@ private:
     ReplaceConfirmation m_confirm = [](const auto &action) { action(); };
     std::vector<std::string> m_tickedIds;
     std::optional<StudyKind> m_startWhenReady;
+    bool m_isReplacingProject = false; ///< as opposed to opening the same work again
+    std::string m_openedTarget;        ///< the project's target at the time when it was opened
+    /// The range and options that each scenario had when it was left, by its target.
+    std::map<std::string, UserRequest> m_leftRequests;
+    std::optional<StoryProgress> m_story;
     FilesInUse m_files; ///< the history, and the JSON files of open runs
 };
 
