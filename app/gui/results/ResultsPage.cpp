@@ -45,7 +45,8 @@ QWidget *withProfileView(Workspace &workspace, QWidget *points)
     layout->addWidget(profile);
     profile->hide();
     QObject::connect(&workspace, &RunList::runChanged, both, [=, &workspace] {
-        const bool isProfile = workspace.shownRun() && workspace.shownRun()->setup.kind == StudyKind::Profile;
+        const bool isProfile =
+            workspace.shownRun() && workspace.shownRun()->setup.kind == StudyKind::Profile;
         points->setVisible(!isProfile);
         profile->setVisible(isProfile);
     });

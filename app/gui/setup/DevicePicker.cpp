@@ -64,10 +64,9 @@ void DevicePicker::refresh()
 
 QString DevicePicker::textOf(const Device &device)
 {
-    return
-        QString("%1%2 %3: %4")
-            .arg(device.machine.isRemote() ? qt(device.machine.name + " · ") : "",
-                 qt(titleOf(device.api)), qt(nameOf(device.type)).toUpper(), qt(device.name));
+    return QString("%1%2 %3: %4")
+        .arg(device.machine.isRemote() ? qt(device.machine.name + " · ") : "",
+             qt(titleOf(device.api)), qt(nameOf(device.type)).toUpper(), qt(device.name));
 }
 
 void DevicePicker::addDevice(const Device &device)

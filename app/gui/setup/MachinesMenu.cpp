@@ -77,8 +77,9 @@ private:
 MachinesMenu::MachinesMenu(MachineList &machineList, QSettings &settings, QWidget *parent)
     : QMenu("&Machines", parent), m_machineList(machineList), m_settings(settings)
 {
-    addAction("&Add Remote Machine…", QKeySequence("Ctrl+M"), this, [this] { edit({}); })
-        ->setObjectName("addMachine");
+    addAction("&Add Remote Machine…", QKeySequence("Ctrl+M"), this, [this] {
+        edit({});
+    })->setObjectName("addMachine");
     restoreSettings();
     connect(this, &QMenu::aboutToShow, this, &MachinesMenu::listMachines);
 }

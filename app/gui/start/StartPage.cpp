@@ -92,8 +92,8 @@ StartPage::StartPage(Workspace &workspace, const WindowActions &windowActions, Q
     layout->setContentsMargins(40, 12, 40, 12);
     layout->addStretch(2);
     layout->addWidget(makeHeading("Kernel Workbench", 2.2, true));
-    layout->addWidget(
-        makeHeading("Finds out where an OpenCL or CUDA kernel stops working, and why.", 1.1, false));
+    layout->addWidget(makeHeading(
+        "Finds out where an OpenCL or CUDA kernel stops working, and why.", 1.1, false));
     layout->addSpacing(24);
     layout->addLayout(columns);
     layout->addStretch(3);

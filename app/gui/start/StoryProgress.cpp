@@ -8,8 +8,7 @@ namespace kwb {
 
 StoryProgress::StoryProgress(const Story &story, DeviceType type)
     : m_title(story.title), m_steps(story.stepsOn(type))
-{
-}
+{}
 
 bool StoryProgress::uses(const std::string &scenarioId) const
 {
