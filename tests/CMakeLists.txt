@@ -47,6 +47,7 @@ function(kwb_test path)
 endfunction()
 
 kwb_test(common/Formats kwb_protocol kwb_data)
+kwb_test(common/Platform)
 if(KWB_HAVE_CLANG)
     kwb_test(common/Syntax kwb_syntax)
     add_dependencies(SyntaxTest kwb-clang)

@@ -104,13 +104,13 @@ def tidy(entries, inputs, tool, plugin):
 
 
 def is_portable(sources):
-    """Whether Linux's own headers and paths appear only where a port would replace them."""
-    linux = re.compile(r'#include <(sys/|unistd|fcntl|poll|spawn|dlfcn|execinfo|cxxabi|wordexp|csignal)|"/proc/|\bsetenv\(')
-    allowed = [ROOT / "engine/common/platform/linux", ROOT / "engine/control/reproducer/parts", ROOT / "tests"]
+    """Whether each system's own headers and paths appear only in that system's files."""
+    specific = re.compile(r'#include <(windows|sys/|unistd|fcntl|poll|spawn|dlfcn|execinfo|cxxabi|wordexp|csignal)|"/proc/|\bsetenv\(|\b_WIN32\b|Q_OS_')
+    allowed = [ROOT / "engine/common/platform", ROOT / "engine/control/reproducer/parts", ROOT / "tests"]
     strays = [path for path in sources
-              if not any(map(path.is_relative_to, allowed)) and linux.search(path.read_text())]
+              if not any(map(path.is_relative_to, allowed)) and specific.search(path.read_text())]
     for path in strays:
-        print(f"{path} is specific to Linux; move that code to engine/common/platform/linux")
+        print(f"{path} is specific to one system; move that code to engine/common/platform")
     return not strays
 
 

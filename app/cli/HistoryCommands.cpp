@@ -19,7 +19,8 @@ namespace {
 Run loadRun(const std::string &key, History &history, FilesInUse &inputs)
 {
     std::error_code ignored;
-    const bool isFile = lowered(key).ends_with(".json") || key.starts_with('/') ||
+    const bool isFile = lowered(key).ends_with(".json") ||
+                        std::filesystem::path(key).has_root_path() ||
                         std::filesystem::is_regular_file(key, ignored);
     Run run = isFile ? readRun(key) : history.load(key);
     if (isFile)

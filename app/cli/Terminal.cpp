@@ -1,6 +1,7 @@
 #include "Terminal.h"
 
 #include "common/model/InputError.h"
+#include "common/platform/Console.h"
 
 #include <cerrno>
 #include <cstdio>
@@ -11,7 +12,7 @@ namespace kwb {
 bool printResult(std::string_view text)
 {
     const bool written = std::fwrite(text.data(), 1, text.size(), stdout) == text.size();
-    return (std::fflush(stdout) == 0 && written) || errno == EPIPE;
+    return (std::fflush(stdout) == 0 && written) || hasReaderGone();
 }
 
 void printResultOrThrow(std::string_view text)

@@ -5,6 +5,7 @@
 #include "ManPage.h"
 #include "Terminal.h"
 #include "WatchCommand.h"
+#include "common/platform/Console.h"
 #include "common/platform/System.h"
 
 #include <QCoreApplication>
@@ -13,8 +14,7 @@ int main(int argc, char **argv)
 {
     using namespace kwb;
     try {
-        // File names are UTF-8 whatever the locale, and Qt would warn about the plain C locale.
-        qputenv("LC_ALL", "C.UTF-8");
+        prepareConsole();
         // Qt sees only the program's name, so that it takes none of kwb's options for its own.
         int nameCount = 1;
         std::array<char *, 2> name{argv[0], nullptr};

@@ -27,11 +27,11 @@ endif()
 
 if(KWB_HAVE_CUDA)
     add_executable(kwb-worker-cuda CudaMain.cpp)
-    target_link_libraries(kwb-worker-cuda PRIVATE kwb_cuda kwb_server)
-    set_target_properties(kwb-worker-cuda PROPERTIES
-        INSTALL_RPATH "/usr/local/cuda-${KWB_CUDA_MAJOR}/lib64;/usr/local/cuda/lib64")
+    target_link_libraries(kwb-worker-cuda PRIVATE kwb_cuda kwb_cuda_loader kwb_server)
     install(TARGETS kwb-worker-cuda)
+endif()
 
+if(TARGET kwb-watch-cuda)
     add_executable(kwb-rescue-cuda RescueMain.cpp)
     target_link_libraries(kwb-rescue-cuda PRIVATE kwb_platform_base CUDA::cuda_driver)
     install(TARGETS kwb-rescue-cuda)

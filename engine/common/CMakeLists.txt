@@ -1,5 +1,6 @@
 kwb_library(kwb_model FOLDERS model
-    PUBLIC fmt::fmt)
+    PUBLIC fmt::fmt
+    PRIVATE kwb_platform_base)
 target_compile_definitions(kwb_model PUBLIC KWB_VERSION="${PROJECT_VERSION}")
 
 kwb_library(kwb_protocol FOLDERS protocol
@@ -9,9 +10,9 @@ kwb_library(kwb_protocol FOLDERS protocol
 # The headers in platform/ are portable, and each system implements them in a folder of its own.
 # What needs Qt's event loop is a separate library, so that the Oclgrind plugin does not link Qt.
 # The base needs only the C++ library, so that it can be loaded into a watched program.
-kwb_library(kwb_platform_base FOLDERS platform/${KWB_SYSTEM}/base PRIVATE ${CMAKE_DL_LIBS})
+kwb_library(kwb_platform_base FOLDERS platform platform/${KWB_SYSTEM}/base PRIVATE ${CMAKE_DL_LIBS})
 kwb_library(kwb_platform FOLDERS platform/${KWB_SYSTEM} PUBLIC kwb_model kwb_platform_base)
-kwb_library(kwb_platform_qt FOLDERS platform/${KWB_SYSTEM}/qt PUBLIC Qt6::Core)
+kwb_library(kwb_platform_qt FOLDERS platform/${KWB_SYSTEM}/qt PUBLIC kwb_platform Qt6::Core)
 target_sources(kwb_platform_qt PRIVATE platform/ChildProcess.h platform/Pipe.h)
 set_target_properties(kwb_platform_qt PROPERTIES AUTOMOC ON)
 

@@ -18,7 +18,6 @@ set_target_properties(kwb_scheduler PROPERTIES AUTOMOC ON)
 # kwb-relay needs only these files. The others lead to the scenarios, and so to Qt's picture library.
 set_source_files_properties(scheduler/BlobExchange.cpp scheduler/Relay.cpp scheduler/Worker.cpp
                             PROPERTIES UNITY_GROUP relay)
-target_compile_definitions(kwb_scheduler PRIVATE KWB_CUDA_MAJOR="${KWB_CUDA_MAJOR}")
 
 kwb_library(kwb_results FOLDERS results
     PUBLIC kwb_studies

@@ -47,13 +47,17 @@ if(KWB_HAVE_CUDA)
     # The compiler needs no driver, so it is tested on machines without a GPU.
     kwb_library(kwb_cuda_compiler FOLDERS nvrtc
         PUBLIC kwb_execution kwb_pause kwb_ptx
-        PRIVATE CUDA::nvrtc ${KWB_NVJITLINK} Qt6::Core)
-    target_link_options(kwb_cuda_compiler INTERFACE LINKER:--as-needed) # NVRTC's target brings libcuda
+        PRIVATE Qt6::Core)
+    target_include_directories(kwb_cuda_compiler SYSTEM PUBLIC ${KWB_CUDA_INCLUDE})
+    target_compile_definitions(kwb_cuda_compiler PRIVATE KWB_CUDA_MAJOR=${KWB_CUDA_MAJOR}
+        KWB_CUDA_VERSION_SUFFIX=${KWB_CUDA_MAJOR}_${KWB_CUDA_MINOR}
+        KWB_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
     qt_add_resources(kwb_cuda_compiler checks PREFIX /checks
                      FILES faults/FloatRules.h faults/SumRules.h ptx/CheckRuntime.cu
                            ptx/CheckState.h ptx/OriginRuntime.cu ptx/SurveyRuntime.cu
                            ptx/SurveyState.h ptx/WarpRuntime.cu)
     kwb_library(kwb_cuda FOLDERS cuda
-        PUBLIC kwb_cuda_compiler kwb_diagnosis CUDA::cuda_driver
+        PUBLIC kwb_cuda_compiler kwb_diagnosis
         PRIVATE Qt6::Core)
+    kwb_library(kwb_cuda_loader FOLDERS cuda/loader PUBLIC kwb_cuda_compiler)
 endif()

@@ -1,5 +1,8 @@
 #include "control/studies/Limit.h"
+#include "control/results/JsonValues.h"
 #include "control/results/Summary.h"
+#include "control/scenario/DeviceChoice.h"
+#include "control/scenario/SettingParsers.h"
 #include "control/scheduler/ResetPacer.h"
 #include "control/studies/Studies.h"
 #include "support/Sandbox.h"
@@ -157,14 +160,14 @@ private slots:
     void atMostFourResetsHappenInAMinute()
     {
         ResetPacer pacer;
-        Clock::time_point now;
+        ResetPacer::Time now;
         pacer.record(failure(Status::Crash, Stage::Build), now);
         pacer.record(failure(Status::OutOfMemory), now);
-        std::vector<Clock::time_point> resets;
+        std::vector<ResetPacer::Time> resets;
         for (int launch = 0; launch < 20; ++launch) {
-            QCOMPARE(pacer.pause(now) == 0s,
-                     launch % 4 != 0 || launch == 0 || now - resets[launch - 4] >= 61s);
-            now += std::chrono::ceil<Clock::duration>(pacer.pause(now));
+            now += 1s;
+            QCOMPARE(pacer.pause(now) == 0s, launch < 4 || now - resets[launch - 4] >= 61s);
+            now += std::chrono::ceil<std::chrono::milliseconds>(pacer.pause(now));
             pacer.record(failure(Status::Timeout), resets.emplace_back(now));
         }
         for (std::size_t i = 4; i < resets.size(); ++i)
@@ -175,6 +178,83 @@ private slots:
         QCOMPARE(Task::forDevice(device, {}).resettableDeviceId, device.id());
         device.hasWatchdog = false;
         QVERIFY(Task::forDevice(device, {}).resettableDeviceId.empty());
+    }
+
+    void processesCountEachOthersResets()
+    {
+        const QTemporaryDir temporary;
+        const std::filesystem::path folder = temporary.filePath("resets").toStdString();
+        const Tdr strict{.limitCount = 3, .limitTime = 100s};
+        const ResetPacer::Time start = ResetPacer::now();
+        ResetPacer(strict, folder).record(failure(Status::Timeout), start);
+        ResetPacer pacer(strict, folder);
+        QCOMPARE(pacer.pause(start + 1s).count(), 0.0);
+        ResetPacer(strict, folder).record(failure(Status::Crash), start + 5s);
+        QCOMPARE(pacer.pause(start + 6s).count(), 95'000.0);
+        QCOMPARE(ResetPacer(strict, folder).pause(start + 100s).count(), 1000.0);
+        QCOMPARE(ResetPacer(strict, folder).pause(start + 106s).count(), 0.0);
+        QVERIFY(std::filesystem::is_empty(folder));
+    }
+
+    void theRegistryIsReadAsWindowsReadsIt()
+    {
+        const auto read = [](const std::map<std::string, std::uint32_t> &values) {
+            return Tdr::fromRegistry([&](const char *name) {
+                return values.contains(name) ? std::optional(values.at(name)) : std::nullopt;
+            });
+        };
+        QVERIFY((read({}) == Tdr{2s, 5, 60s}));
+        QVERIFY((read({{"TdrDelay", 8}, {"TdrLimitCount", 9}, {"TdrLimitTime", 30}}) ==
+                 Tdr{8s, 9, 30s}));
+        QVERIFY(!read({{"TdrLevel", 0}, {"TdrDelay", 8}}));
+        QCOMPARE(read({{"TdrLevel", 1}})->limitCount, 0);
+    }
+
+    void defaultsAndForecastsFollowTheTdrDelay()
+    {
+        Device elsewhere = imaginaryDevice();
+        elsewhere.hasWatchdog = false;
+        Device cpu = elsewhere;
+        cpu.tdr = {8s};
+        Device gpu = cpu;
+        gpu.hasWatchdog = true;
+        const auto automatic = [](const std::vector<Device> &devices) {
+            return parseWatchdog("auto", devices)->count();
+        };
+        QCOMPARE(automatic({elsewhere}), 2000.0);
+        QCOMPARE(automatic({cpu}), 8000.0);
+        QCOMPARE(automatic({elsewhere, cpu, gpu}), 7200.0);
+        QCOMPARE(forecastLimit(gpu, 7200ms)->count(), 8000.0);
+        QCOMPARE(forecastLimit(gpu, std::nullopt)->count(), 8000.0);
+        QCOMPARE(forecastLimit(gpu, 300ms)->count(), 300.0);
+        QVERIFY(!forecastLimit(cpu, std::nullopt));
+        QCONTAINS(deviceDetails(gpu), "Windows resets this device after 8 s");
+        QVERIFY(Task::forDevice(gpu, {}).tdr && !Task::forDevice(cpu, {}).tdr);
+        QVERIFY(fromJson<Device>(json(gpu)).tdr == gpu.tdr);
+        gpu.tdr->delay = 1h;
+        QCOMPARE(automatic({gpu}), 60'000.0);
+    }
+
+    void aSearchThatResetsTheGpuAsksFirst()
+    {
+        Device device = imaginaryDevice();
+        device.hasWatchdog = true;
+        const auto question = [&](std::optional<Milliseconds> watchdog) -> std::string {
+            try {
+                refuseResets({&device, 1}, watchdog);
+            } catch (const InputError &error) {
+                return error.what();
+            }
+            return "";
+        };
+        QVERIFY(question(2s).empty());
+        device.tdr.emplace();
+        QCONTAINS(question(1800ms), "after 2 s Windows resets");
+        QCONTAINS(question(std::nullopt),
+                  "kwb limit --allow-resets, or kwb limit --watchdog 500ms");
+        QVERIFY(question(500ms).empty());
+        device.hasWatchdog = false;
+        QVERIFY(question(2s).empty());
     }
 };
 

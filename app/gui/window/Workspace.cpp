@@ -267,7 +267,7 @@ void Workspace::withInputs(Setup setup, const std::function<void(Setup)> &use,
 
 void Workspace::startRun(Setup setup)
 {
-    requireConsent(setup.scenario); // before the run is listed
+    m_session.checkConsent(setup); // before the run is listed
     withInputs(
         std::move(setup),
         [this](Setup loaded) {

@@ -130,8 +130,7 @@ bool FileView::shows(const std::filesystem::path &path) const
         const Pointer present = open(path);
         return present->size() == size() && present->blob() == blob();
     }
-    std::error_code ignored;
-    return std::filesystem::equivalent(path, address().path, ignored) && isIntact();
+    return m_file->isAt(path) && isIntact();
 }
 
 FileAddress FileView::address() const

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/model/Names.h"
+#include "common/model/Tdr.h"
 #include "common/model/Units.h"
 
 #include <string>
@@ -61,6 +62,7 @@ struct Device {
     std::string host;               ///< for a remote device, the host on which its worker ran
     Machine machine;
     bool acceptsSpirV = false;
+    std::optional<Tdr> tdr; ///< of the device's machine, if that runs Windows with TDR on
 
     /// The name by which users select the device, such as "cuda:0" or "cuda:0@gpubox".
     std::string id() const

@@ -1,5 +1,7 @@
 #include "common/model/Text.h"
 
+#include "common/platform/System.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -126,6 +128,28 @@ std::string uuidText(std::span<const std::byte, 16> bytes)
 }
 
 std::string shellQuoted(std::string_view word)
+{
+    return isWindows() ? windowsQuoted(word) : posixQuoted(word);
+}
+
+std::string windowsQuoted(std::string_view word)
+{
+    const auto isPlain = [](char c) {
+        return isWordCharacter(c) || std::string_view("-./:+\\").find(c) != std::string_view::npos;
+    };
+    if (!word.empty() && std::ranges::all_of(word, isPlain))
+        return std::string(word);
+    // Backslashes are doubled only in front of a quotation mark.
+    std::string quoted = "\"";
+    std::size_t backslashes = 0;
+    for (const char c : word) {
+        quoted.append(c == '"' ? backslashes + 1 : 0, '\\') += c;
+        backslashes = c == '\\' ? backslashes + 1 : 0;
+    }
+    return quoted.append(backslashes, '\\') + '"';
+}
+
+std::string posixQuoted(std::string_view word)
 {
     const auto isPlain = [](char c) {
         return isWordCharacter(c) || std::string_view("-./:,+@").find(c) != std::string_view::npos;

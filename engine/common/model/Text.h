@@ -35,7 +35,11 @@ constexpr bool isWordCharacter(char c)
     return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 bool isIdentifier(std::string_view text);
-/// Quotes `word` for a POSIX shell if it contains special characters.
+// These functions quote `word` if it contains special characters.
+std::string posixQuoted(std::string_view word);
+/// For the command line of a Windows program, as typed in the Command Prompt.
+std::string windowsQuoted(std::string_view word);
+/// For this system's shell.
 std::string shellQuoted(std::string_view word);
 
 /// Returns the end of an "unknown name" message: "; did you mean 'x'?" if one of the `known` names

@@ -11,7 +11,7 @@ namespace kwb {
 
 /// How a process ended.
 struct ProcessExit {
-    enum class Cause { Exited, KilledFromOutside, ArithmeticTrap, Crashed };
+    enum class Cause { Exited, KilledFromOutside, ArithmeticTrap, Crashed, LibraryMissing };
 
     Cause cause = Cause::Exited;
     int status = 0;     ///< if the process exited by itself
@@ -30,7 +30,8 @@ class ChildProcess : public QObject
     Q_OBJECT
 
 public:
-    /// A process that is asked to exit can clean up first. A process that is killed cannot.
+    /// A process that is asked to exit can clean up first. A process that is killed cannot. Windows
+    /// has no way to ask.
     enum class Stop { Ask, Kill };
 
     /// Starts the command, whose first word is a path or is looked up in PATH. An empty `folder`
@@ -65,6 +66,8 @@ private:
     void checkForExit();
 
     int m_id = 0;
+    void *m_processHandle = nullptr; ///< on Windows
+    void *m_jobHandle = nullptr;     ///< on Windows
     Pipe *m_input = nullptr;
     Pipe *m_output = nullptr;
     Pipe *m_errors = nullptr;

@@ -10,6 +10,13 @@ class QObject;
 
 namespace kwb {
 
+/// Makes text UTF-8, stdout pass its bytes on unchanged, and a terminal understand escape
+/// sequences. Call this first.
+void prepareConsole();
+
+/// Whether the latest write to stdout failed only because the reading program has ended.
+bool hasReaderGone();
+
 /// The width of the terminal that stderr goes to, or 0 if stderr is not a terminal.
 int progressColumns();
 

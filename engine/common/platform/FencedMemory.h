@@ -17,9 +17,14 @@ public:
     FencedMemory(const FencedMemory &) = delete;
     FencedMemory &operator=(const FencedMemory &) = delete;
 
-    char *data() const;
+    char *data() const { return m_mapping + fenceBytes + paddingBytes; }
 
 private:
+    static constexpr std::size_t paddingBytes = std::size_t{64} << 10;
+    /// The inaccessible range costs only address space. It is wide because a wrong stride jumps
+    /// far.
+    static constexpr std::size_t fenceBytes = std::size_t{64} << 20;
+
     std::size_t m_mappedBytes;
     char *m_mapping;
 };

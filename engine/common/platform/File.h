@@ -45,13 +45,16 @@ public:
     std::int64_t read(std::int64_t offset, std::span<char> out) const;
     void write(std::int64_t offset, std::string_view bytes) const;
     FileStamp stamp() const;
-    /// A path by which this user's other processes can open the file, as long as this object lives.
+    /// Whether `path` leads to this very file. Does not throw.
+    bool isAt(const std::filesystem::path &path) const;
+    /// A path with which this user's other processes can call openForReading() for the file, as
+    /// long as this object lives.
     std::filesystem::path pathForOtherProcesses() const;
 
 private:
     explicit File(int descriptor);
 
-    int m_descriptor;
+    int m_descriptor; ///< or a handle on Windows, where handles have 32 significant bits
 };
 
 } // namespace kwb

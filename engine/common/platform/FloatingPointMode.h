@@ -8,7 +8,7 @@
 namespace kwb {
 
 /// Unmasks the given floating-point traps on the calling thread and masks all others, until the
-/// object is destroyed. Threads that start in the meantime inherit the mode.
+/// object is destroyed. On Linux, threads that start in the meantime inherit the mode.
 class FloatingPointMode
 {
 public:

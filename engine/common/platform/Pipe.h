@@ -1,7 +1,8 @@
 #pragma once
 
-#include <QSocketNotifier>
+#include <QObject>
 
+#include <memory>
 #include <string>
 
 namespace kwb {
@@ -15,8 +16,9 @@ public:
     enum class Direction { Read, Write };
 
     /// Takes ownership of a file descriptor of the C library, where 0 is stdin and 1 is stdout.
+    /// On Windows it takes a handle, which must have been opened for overlapped I/O.
     Pipe(int descriptor, Direction direction, QObject *parent = nullptr);
-    ~Pipe() override { close(); }
+    ~Pipe() override;
 
     /// Emits received() for the bytes that have arrived, without waiting for the event loop.
     void readNow();
@@ -35,10 +37,13 @@ signals:
     void closed();
 
 private:
+    /// What tells the event loop that the pipe is ready.
+    struct Notifier;
+
     void flush();
 
     int m_descriptor; ///< -1 once closed
-    QSocketNotifier m_notifier;
+    std::unique_ptr<Notifier> m_notifier;
     QByteArray m_backlog;
 };
 

@@ -37,8 +37,6 @@ private:
     std::optional<ProcessExit> m_result;
 };
 
-/// The environment variable that lists folders in which programs look for libraries first.
-extern const char *const librarySearchVariable;
 /// The files that a program with this environment might load as `name`, in the order of search.
 std::vector<std::filesystem::path> findLibraries(const std::string &name,
                                                  const QProcessEnvironment &environment);

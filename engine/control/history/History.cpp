@@ -84,9 +84,12 @@ History::~History()
 
 fs::path History::defaultFile()
 {
-    return fs::path(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation)
-                        .toStdString()) /
-           "kernel-workbench/history.sqlite";
+    // Qt heeds this variable only on Linux.
+    fs::path folder = qEnvironmentVariable("XDG_DATA_HOME").toStdString();
+    if (!folder.is_absolute())
+        folder =
+            QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation).toStdString();
+    return (folder / "kernel-workbench/history.sqlite").make_preferred();
 }
 
 QSqlQuery History::execute(const char *statement, const QVariantList &values)

@@ -221,7 +221,7 @@ void HostProgram::writeStart()
                          digitGrouped(m_plan.n));
     for (const std::string &header : m_headers)
         m_text += "#include \"" + header + "\"\n";
-    m_headers.emplace_back("guards.h");
+    append(m_headers, {"guards.h", "system_linux.h", "system_windows.h"});
     m_text += "\nint main(int argc, char **argv)\n{\n";
     writeLine(fmt::format("watchdogMs = {};",
                           m_options.watchdog ? toText(m_options.watchdog->count()) : "INFINITY"));

@@ -63,7 +63,7 @@ QJsonObject limitJson(const Limit &limit)
 QJsonObject seriesJson(const Series &series, const Setup &setup)
 {
     const auto growth = fitGrowth(series.points);
-    const std::optional<Milliseconds> &watchdog = setup.options.watchdog;
+    const auto watchdog = forecastLimit(series.device, setup.options.watchdog);
     const auto watchdogForecast = watchdog ? forecast(series.points, *watchdog) : std::nullopt;
     const bool isLimitSearch = setup.kind == StudyKind::Limit;
     const Limit limit = isLimitSearch ? Limit::fromPoints(series.points, setup) : Limit();

@@ -14,6 +14,14 @@ std::vector<JsonField> jsonFields(Device &device)
     idField.read = [&device](const QJsonValue &in) {
         device.index = in.toString().section('@', 0, 0).section(':', -1).toInt();
     };
+    std::optional<Milliseconds> delay;
+    if (device.tdr)
+        delay = device.tdr->delay;
+    JsonField tdrField("tdr_delay_ms", delay);
+    tdrField.read = [&device](const QJsonValue &in) {
+        if (in.toDouble() > 0)
+            device.tdr = {Milliseconds(in.toDouble())};
+    };
     return {idField,
             {"name", device.name},
             {"api", device.api},
@@ -25,7 +33,8 @@ std::vector<JsonField> jsonFields(Device &device)
             {"compute_units", device.computeUnits},
             {"memory_bytes", device.memoryBytes},
             {"local_bytes", device.localBytes},
-            {"has_watchdog", device.hasWatchdog}};
+            {"has_watchdog", device.hasWatchdog},
+            tdrField};
 }
 
 std::vector<JsonField> jsonFields(TrailLine &line)

@@ -56,9 +56,11 @@ std::string growthText(const Series &series, const Setup &setup)
                            digitGrouped(largest->n));
 
     std::string text = fmt::format("Grows as n^{:.1f}.", growth->exponent);
-    const std::optional<Milliseconds> &watchdog = setup.options.watchdog;
+    const auto watchdog = forecastLimit(series.device, setup.options.watchdog);
+    const bool isTdrDelay = series.device.tdr && watchdog == series.device.tdr->delay;
     if (const auto watchdogForecast = watchdog ? forecast(series.points, *watchdog) : std::nullopt)
-        text += fmt::format(" One launch would pass {} near n = {}.", timeText(*watchdog),
+        text += fmt::format(" One launch would pass {}{} near n = {}.",
+                            isTdrDelay ? "Windows' TDR delay of " : "", timeText(*watchdog),
                             approximateText(static_cast<double>(watchdogForecast->n)));
     return text;
 }

@@ -21,7 +21,8 @@ std::vector<std::string> Catalog::ids() const
     std::error_code error;
     for (const fs::directory_entry &entry : fs::recursive_directory_iterator(m_folder, error)) {
         if (entry.path().extension() == ".toml")
-            ids.push_back(entry.path().lexically_relative(m_folder).replace_extension().string());
+            ids.push_back(
+                entry.path().lexically_relative(m_folder).replace_extension().generic_string());
     }
     if (ids.empty())
         throw InputError("the built-in scenarios are missing from {}", m_folder.string());

@@ -62,6 +62,17 @@ auto preference(const Device &device)
 
 std::string watchdogText(const Device &device)
 {
+    if (isUnderTdr(device))
+        return fmt::format("Windows resets this device after {} (its TDR delay), and crashes {}.",
+                           timeText(device.tdr->delay),
+                           device.tdr->limitCount == 0
+                               ? "at the first reset"
+                               : fmt::format("after more than {} in {}",
+                                             countText(device.tdr->limitCount, "reset"),
+                                             timeText(device.tdr->limitTime)));
+    if (device.tdr)
+        return fmt::format("Windows' TDR delay is {}, but does not apply to this device.",
+                           timeText(device.tdr->delay));
     if (!device.hasWatchdog)
         return "The driver does not say whether it has a watchdog of its own. Windows resets a GPU "
                "after 2 s; on Linux, amdgpu does after 2 to 60 s, and i915 after about 8 s.";

@@ -13,7 +13,8 @@ using Words = std::vector<std::string>;
 
 std::string programOf(const std::string &word)
 {
-    return std::filesystem::path(word).filename().string();
+    const std::filesystem::path path(word);
+    return (lowered(word).ends_with(".exe") ? path.stem() : path.filename()).string();
 }
 
 [[noreturn]] void refuseOption(std::string_view program, std::string_view option)
@@ -91,11 +92,14 @@ std::string relayScript(const std::string &ownFolder, const std::string &usualFo
     const auto relayIn = [](const std::string &folder) {
         const std::string path = folder + '/' + std::string(relayProgram);
         if (path.starts_with("~/"))
-            return "~/" + shellQuoted(path.substr(2));
-        return shellQuoted(path.starts_with('/') ? path : "./" + path);
+            return "~/" + posixQuoted(path.substr(2));
+        return posixQuoted(path.starts_with('/') ? path : "./" + path);
     };
     if (!ownFolder.empty())
         return "exec " + relayIn(ownFolder);
+    // This machine's folder is tried first, unless it has a drive letter.
+    if (std::filesystem::path(usualFolder).has_root_name())
+        return fmt::format("exec {}", relayProgram);
     return fmt::format("[ -x {0} ] && exec {0}; exec {1}", relayIn(usualFolder), relayProgram);
 }
 
@@ -125,7 +129,7 @@ std::string srunScript(Words srun, const std::string &task)
     // By default srun forwards output line by line, which would delay binary messages.
     srun.insert(srun.begin() + 1, "--unbuffered");
     append(srun, {"sh", "-c", task});
-    std::ranges::transform(srun, srun.begin(), shellQuoted);
+    std::ranges::transform(srun, srun.begin(), posixQuoted);
     // A queued srun reads no input and gets no signal from ssh, so it would outlive this program. A
     // background loop therefore writes a zero byte to this program every second, and kills srun
     // once that fails.

@@ -19,6 +19,11 @@ std::optional<int> parseSamples(std::string_view text)
     return static_cast<int>(*count);
 }
 
+std::optional<Milliseconds> parseWatchdog(std::string_view text, std::span<const Device> devices)
+{
+    return lowered(trimmed(text)) == "auto" ? automaticWatchdog(devices) : parseDuration(text);
+}
+
 std::uint64_t parseSeed(std::string_view text)
 {
     const auto seed = parseWholeNumber(trimmed(text));

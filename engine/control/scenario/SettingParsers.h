@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/model/Device.h"
 #include "common/model/Finding.h"
 
 // Parsers for the settings of a run, as users type them. Each throws InputError.
@@ -9,6 +10,9 @@ namespace kwb {
 /// Reads how many timings to take at each size. Returns nothing for "auto", which takes as many as
 /// the noise calls for.
 std::optional<int> parseSamples(std::string_view text);
+/// Reads the time limit of a launch on `devices`: a time, "off" or "auto".
+std::optional<Milliseconds> parseWatchdog(std::string_view text,
+                                          std::span<const Device> devices = {});
 std::uint64_t parseSeed(std::string_view text);
 /// Reads how many configurations tuning should try. Returns nothing for "all".
 std::optional<std::int64_t> parseTries(std::string_view text);

@@ -23,7 +23,7 @@ constexpr qsizetype maxGreetingBytes = 200;
 
 Connection::Connection(Machine machine, EngineConfig config, Listener listener)
     : m_machine(std::move(machine)), m_config(std::move(config)), m_listener(std::move(listener)),
-      m_route(Route::forMachine(m_machine, m_config.workerFolder))
+      m_route(Route::forMachine(m_machine, m_config.workerFolder.string()))
 {
     m_silenceTimer.callOnTimeout(this, &Connection::checkSilence);
 }

@@ -15,6 +15,8 @@ struct EngineConfig {
     /// kwb-relay, which runs jobs on a remote machine, sends a keep-alive every 250 ms. A
     /// connection on which no byte arrives for this long is closed.
     std::chrono::milliseconds linkSilenceLimit{30'000};
+    /// Where the user's processes tell each other of GPU resets on Windows.
+    std::filesystem::path resetFolder;
 };
 
 } // namespace kwb

@@ -150,9 +150,10 @@ void ReferenceRun::startCommand()
     const ReferenceCommand &command = m_check.command;
     if (!command.isAllowed)
         throw InputError("you have not allowed it to run");
-    for (const auto &[parameter, buffer] : m_aliases)
-        QFile::link(QString::fromStdString(buffer + ".npy"),
-                    m_folder.filePath(QString::fromStdString(parameter + ".npy")));
+    const std::filesystem::path folder = m_folder.path().toStdString();
+    for (std::error_code ignored; const auto &[parameter, buffer] : m_aliases)
+        std::filesystem::create_hard_link(folder / (buffer + ".npy"), folder / (parameter + ".npy"),
+                                          ignored);
     QStringList words;
     for (const std::string &word : commandWords(command.text))
         words << QString::fromStdString(word);

@@ -2,41 +2,37 @@
 
 #include "common/protocol/Messages.h"
 
-#include <algorithm>
-#include <deque>
+#include <filesystem>
+#include <set>
 
 namespace kwb {
 
-/// Spaces out the launches that may make a driver reset its GPU. Windows crashes after more than
-/// five resets in a minute. This class allows four, which leaves one for other programs.
+/// Spaces out the launches that may make a driver reset its GPU. Windows crashes after more resets
+/// than its limit, usually five in a minute. This class allows one fewer, which it leaves for other
+/// programs.
 class ResetPacer
 {
 public:
-    static constexpr std::size_t maxResets = 4;
-    static constexpr std::chrono::seconds window{61};
+    using Time = std::chrono::sys_time<std::chrono::milliseconds>;
+    static Time now();
+
+    /// Pacers with the same `folder` count each other's resets, even in other processes or after
+    /// those have ended. Each reset is an empty file there, named for its time.
+    explicit ResetPacer(const Tdr &limits = {}, std::filesystem::path folder = {});
 
     /// Counts a reset if the reply is a timeout or a crash, during or after a launch.
-    void record(const Reply &reply, Clock::time_point now)
-    {
-        const auto *failure = std::get_if<Failure>(&reply);
-        if (!failure || (failure->status != Status::Timeout && failure->status != Status::Crash) ||
-            failure->findings[0].stage < Stage::Launch)
-            return;
-        m_resets.push_back(now);
-        if (m_resets.size() > maxResets)
-            m_resets.pop_front();
-    }
-
+    void record(const Reply &reply, Time time);
+    void recordReset(Time time);
     /// How long to wait before the next launch.
-    Milliseconds pause(Clock::time_point now) const
-    {
-        if (m_resets.size() < maxResets)
-            return {};
-        return std::max<Milliseconds>(m_resets.front() + window - now, {});
-    }
+    Milliseconds pause(Time time);
 
 private:
-    std::deque<Clock::time_point> m_resets; ///< the most recent, oldest first
+    void readFolder(Time time);
+
+    std::size_t m_maxResets;
+    std::chrono::milliseconds m_window;
+    std::filesystem::path m_folder;
+    std::set<Time> m_resets;
 };
 
 } // namespace kwb

@@ -119,6 +119,13 @@ void Scheduler::stop()
 {
     if (!m_study)
         return;
+    // A long launch may run on after its worker has been killed, until Windows resets the GPU.
+    for (const PooledWorker &worker : m_workers) {
+        if (worker.state == State::Busy && worker.task.tdr &&
+            worker.latest.stage == Stage::Launch &&
+            Clock::now() - worker.advancedAt > worker.task.tdr->delay / 4)
+            pacerFor(worker.task)->recordReset(ResetPacer::now());
+    }
     m_study->cancel();
     emitFinishedPoints();
     finishRun(true);
@@ -193,15 +200,24 @@ void Scheduler::assignTasks(int firstSlot)
         finishRun(false);
 }
 
+ResetPacer *Scheduler::pacerFor(const Task &task)
+{
+    // Windows counts the resets of all GPUs together, whichever process caused them.
+    if (task.tdr)
+        return &m_resetPacers.try_emplace("TDR", *task.tdr, m_config.resetFolder).first->second;
+    return task.resettableDeviceId.empty() ? nullptr : &m_resetPacers[task.resettableDeviceId];
+}
+
 void Scheduler::submitOrPause(PooledWorker &worker)
 {
     const Clock::time_point submitTime = Clock::now();
     Task &task = worker.task;
-    ResetPacer *pacer =
-        task.resettableDeviceId.empty() ? nullptr : &m_resetPacers[task.resettableDeviceId];
+    ResetPacer *pacer = pacerFor(task);
     StudyProgress initial = m_study->progress(worker.slot, {}, {});
-    if (pacer && pacer->pause(submitTime) > Milliseconds::zero())
-        initial.pause = pacer->pause(submitTime);
+    if (const Milliseconds pause = pacer ? pacer->pause(ResetPacer::now()) : Milliseconds();
+        pause > Milliseconds::zero())
+        initial.pause = pause;
+    worker.latest = {};
     worker.state = initial.pause ? State::Paused : State::Busy;
     worker.host = &hostFor(task.machine, worker.slot.number);
     emitProgress(worker, initial);
@@ -210,7 +226,7 @@ void Scheduler::submitOrPause(PooledWorker &worker)
 
     const auto done = [this, &worker, pacer](Reply reply, Milliseconds wallTime) {
         if (pacer)
-            pacer->record(reply, Clock::now());
+            pacer->record(reply, ResetPacer::now());
         const auto *failure = std::get_if<Failure>(&reply);
         worker.state = State::Idle;
         if (failure && failure->workerLost && worker.slot.device)
@@ -225,6 +241,7 @@ void Scheduler::submitOrPause(PooledWorker &worker)
         // brief build stage, which is not worth showing.
         const bool betweenChunks =
             progress.stage == Stage::Build && (progress.pass > 0 || progress.fraction > 0);
+        worker.note(progress);
         firstReport = firstReport.value_or(Clock::now());
         if (betweenChunks || Clock::now() - lastReport < progressInterval)
             return;

@@ -40,6 +40,16 @@ private:
         State state = State::Idle;
         Task task; ///< kept while the worker is paused
         WorkerHost *host = nullptr;
+        Progress latest;
+        Clock::time_point advancedAt; ///< when the task's progress last changed
+
+        void note(const Progress &progress)
+        {
+            if (std::tie(progress.stage, progress.pass, progress.fraction, progress.step) !=
+                std::tie(latest.stage, latest.pass, latest.fraction, latest.step))
+                advancedAt = Clock::now();
+            latest = progress;
+        }
 
         /// Whether the worker has a task, and is not waiting for a connection or in a queue.
         bool isWorking() const
@@ -56,6 +66,8 @@ private:
     /// Offers the study's next tasks to the idle workers, beginning with `firstSlot`. Finishes the
     /// run if no work remains.
     void assignTasks(int firstSlot = 0);
+    /// Null if the task cannot make a driver reset its device.
+    ResetPacer *pacerFor(const Task &task);
     /// Submits the worker's task, or pauses the worker if its GPU has been reset too often of late.
     void submitOrPause(PooledWorker &worker);
     void emitProgress(const PooledWorker &worker, StudyProgress progress);

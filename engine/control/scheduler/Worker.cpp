@@ -21,19 +21,15 @@ constexpr qsizetype maxStderrBytes = 600;
 
 constexpr const char *cudaDownloadUrl = "https://developer.nvidia.com/cuda-downloads";
 
-/// A message and advice for a worker that exited at once, from the dynamic loader's error output.
-std::pair<std::string, std::string> whyNotStarted(const std::string &output)
+/// A message and advice for a worker that ended at once. Linux's dynamic loader names a missing
+/// library in the worker's output, and Windows says only that one is missing.
+std::pair<std::string, std::string> whyNotStarted(Api api, ProcessExit::Cause cause,
+                                                  const std::string &output)
 {
-    const auto has = [&](const char *name) { return output.find(name) != std::string::npos; };
-    if (has("libcuda.so"))
-        return {"No CUDA driver is installed (libcuda.so.1 was not found).",
-                "CUDA needs an NVIDIA GPU and its driver."};
-    if (has("libnvrtc") || has("libnvJitLink"))
-        return {"CUDA Toolkit " KWB_CUDA_MAJOR " was not found (libnvrtc and libnvJitLink).",
-                fmt::format("With an NVIDIA GPU, install it ({}), or add its library folder to "
-                            "LD_LIBRARY_PATH.",
-                            cudaDownloadUrl)};
-    if (has("libOpenCL"))
+    if (api == Api::OpenCl && cause == ProcessExit::Cause::LibraryMissing)
+        return {"No OpenCL loader is installed (OpenCL.dll was not found).",
+                "Install the driver from your GPU's maker, or Intel's OpenCL runtime for CPUs."};
+    if (output.find("libOpenCL") != std::string::npos)
         return {"No OpenCL loader is installed (libOpenCL.so.1 was not found).",
                 "On Debian and Ubuntu: apt install ocl-icd-libopencl1 pocl-opencl-icd."};
     return {"The worker ended before it was ready. " + output, "Check the installation."};
@@ -282,8 +278,8 @@ void Worker::handleExit()
     printStderr(m_unprintedStderr.size());
     const std::string output(trimmed(m_stderrTail.toStdString()));
     const auto [cause, status, signal] = *m_process->result();
-    if (!m_helloReceived && cause == Exited) {
-        auto [message, advice] = whyNotStarted(output);
+    if (!m_helloReceived && (cause == Exited || cause == LibraryMissing)) {
+        auto [message, advice] = whyNotStarted(m_api, cause, output);
         return failJob(std::move(message), std::move(advice));
     }
     failJob(fmt::format("The worker {} {}.{}{}",

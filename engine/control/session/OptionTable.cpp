@@ -48,12 +48,17 @@ const std::vector<Option> table = {
      }},
      .setting = [](Setup &setup, Text text) { setup.options.chunk = parseDuration(text); }},
     {.name = "watchdog", .valueName = "T", .commands = launchCommands + " watch",
-     .help = "The longest that a launch may take, like 2s, or off", .defaultText = "2s",
-     .choices = {"off"},
+     .help = "The longest that a launch may take, like 2s, or off. auto is 2s, and on Windows\n"
+             "follows the TDR delay",
+     .defaultText = "auto", .choices = {"auto", "off"},
      .field = {.label = "&Watchdog", .settingsKey = "watchdog", .hint = [](Text text) -> std::string {
-         return parseDuration(text) ? "" : "A kernel that hangs runs until you stop it";
+         return parseWatchdog(text) ? "" : "A kernel that hangs runs until you stop it";
      }},
-     .setting = [](Setup &setup, Text text) { setup.options.watchdog = parseDuration(text); }},
+     .setting = [](Setup &setup, Text text) {
+         setup.options.watchdog = parseWatchdog(text, setup.devices);
+     }},
+    {.name = "allow-resets", .commands = "limit",
+     .help = "Agree to a search that makes Windows reset the GPU"},
     {.name = "pause", .valueName = "on|off", .commands = "run reproduce",
      .help = "On NVIDIA GPUs, pause a thread that outlasts the chunk time, and resume it in the\n"
              "next launch", .defaultText = "off", .choices = {"on", "off"},

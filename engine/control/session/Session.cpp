@@ -12,6 +12,15 @@
 #include "control/studies/Studies.h"
 
 namespace kwb {
+namespace {
+
+EngineConfig withResetFolder(EngineConfig config, const std::filesystem::path &historyFile)
+{
+    config.resetFolder = historyFile.parent_path() / "gpu-resets";
+    return config;
+}
+
+} // namespace
 
 void selectInNewProcess(UserRequest &request, std::vector<Device> devices)
 {
@@ -39,7 +48,8 @@ void selectInNewProcess(UserRequest &request, std::vector<Device> devices)
 
 Session::Session(SessionMode mode, UserRequest request, const EngineConfig &config, Catalog catalog,
                  const std::filesystem::path &historyFile)
-    : m_mode(mode), m_request(std::move(request)), m_catalog(std::move(catalog)), m_engine(config),
+    : m_mode(mode), m_request(std::move(request)), m_catalog(std::move(catalog)),
+      m_engine(withResetFolder(config, historyFile)),
       m_machines(m_engine, {m_request.has("via") ? std::string(localName) : ""}),
       m_project(m_engine, m_catalog, mode), m_history(historyFile)
 {
@@ -184,9 +194,16 @@ void Session::startDataWork(DataThread::Work work, const DataThread::Completion 
     emit dataWorkChanged();
 }
 
+void Session::checkConsent(const Setup &setup) const
+{
+    requireConsent(setup.scenario);
+    if (setup.kind == StudyKind::Limit && !m_request.has("allow-resets"))
+        refuseResets(setup.devices, setup.options.watchdog);
+}
+
 void Session::start(Run &run)
 {
-    requireConsent(run.setup.scenario);
+    checkConsent(run.setup);
     run.setup.peaks.clear();
     const std::optional<Failure> failure = buildFailure();
     const std::shared_ptr<Study> study = makeStudy(run.setup, failure);

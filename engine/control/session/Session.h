@@ -54,6 +54,9 @@ public:
     /// Does other slow work on data in the same way.
     void startDataWork(DataThread::Work work, const DataThread::Completion &done);
 
+    /// Throws InputError if the run would do what the user must allow first: start a reference
+    /// command, or make Windows reset a GPU.
+    void checkConsent(const Setup &setup) const;
     /// Starts the run's study, adds its points to `run`, and stores them. If the run needs
     /// ceilings that are not stored yet, those are measured first. `run` must stay in place
     /// until finished() and peaksFound() have been emitted. Throws InputError.

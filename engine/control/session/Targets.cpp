@@ -59,7 +59,7 @@ std::optional<Scenario> scenarioForKernelFiles(const UserRequest &request, bool 
         return forEditor ? (fs::current_path() / file)
                                .lexically_normal()
                                .lexically_proximate(scenario.base)
-                               .string()
+                               .generic_string()
                          : file;
     });
     scenario.id = joined(files, " + ");

@@ -20,7 +20,7 @@ struct UserRequest {
     std::string value(const std::string &option) const;
     void set(const std::string &option, const std::string &text) { options[option] = {text}; }
 
-    /// The kwb command line for this request, quoted for a POSIX shell.
+    /// The kwb command line for this request, quoted for this system's shell.
     std::string commandLine() const;
 
     // These three functions apply the options. They throw InputError, which names the option.

@@ -134,7 +134,7 @@ UserRequest requestForCase(const ShrinkResult &result, const std::string &comman
     request.set("device", fmt::format("{}:{}", nameOf(device.api), device.index));
     if (options.chunk != usual.chunk)
         request.set("chunk", durationText(options.chunk));
-    if (options.watchdog != usual.watchdog)
+    if (options.watchdog != automaticWatchdog(result.devices))
         request.set("watchdog", durationText(options.watchdog));
     request.set("seed", std::to_string(options.seed));
     if (contains(result.smallest.scenario.checks, Reference::Command, &CheckSpec::reference))

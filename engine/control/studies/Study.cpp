@@ -9,7 +9,7 @@ namespace kwb {
 Task Task::forDevice(const Device &device, Request request)
 {
     return {device.api, std::move(request), device.hasWatchdog != false ? device.id() : "",
-            device.machine};
+            device.machine, isUnderTdr(device) ? device.tdr : std::nullopt};
 }
 
 Task Task::describingBuild(const Device &device, const Plan &plan)

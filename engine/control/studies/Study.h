@@ -13,6 +13,7 @@ struct Task {
     /// The device's id if a failing launch may make the driver reset the device, or else empty.
     std::string resettableDeviceId;
     Machine machine;
+    std::optional<Tdr> tdr; ///< set if it is Windows that would reset the device
 
     static Task forDevice(const Device &device, Request request);
     /// A task that asks a worker how the plan's kernels are built.

@@ -3,6 +3,7 @@
 #include "common/model/InputError.h"
 #include "common/model/Numbers.h"
 #include "common/model/Text.h"
+#include "common/platform/System.h"
 #include "control/scenario/SettingParsers.h"
 #include "control/scenario/Syntax.h"
 #include "watch/channel/WatchControl.h"
@@ -32,6 +33,8 @@ std::vector<CatchReason> parseReasons(const std::string &text)
 
 WatchSettings WatchSettings::of(const UserRequest &request)
 {
+    if (isWindows())
+        throw InputError("watching a program is not ported to Windows");
     if (request.operands.empty() || request.operands[0].empty())
         throw InputError("name the program after --, as in: kwb watch -- ./simulate --steps 5000");
     const auto read = [&](const std::string &option, const auto &parse) {
@@ -52,7 +55,8 @@ WatchSettings WatchSettings::of(const UserRequest &request)
             throw InputError("'{}' is not the number of a launch; they count from 1", text);
         return *number;
     });
-    settings.watchdog = read("watchdog", parseDuration);
+    settings.watchdog =
+        read("watchdog", [](const std::string &text) { return parseWatchdog(text); });
     settings.maxCaptureBytes = read("max-size", parseMemoryBudget);
     return settings;
 }

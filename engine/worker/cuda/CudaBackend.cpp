@@ -3,6 +3,7 @@
 #include "common/data/Blobs.h"
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
+#include "common/platform/System.h"
 #include "worker/cuda/CheckedReplay.h"
 #include "worker/cuda/CountedCuda.h"
 #include "worker/cuda/CudaImage.h"
@@ -80,6 +81,7 @@ Device describeDevice(int index, int driverVersion)
                         get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)};
     device.maxGlobal = std::numeric_limits<std::int64_t>::max();
     device.hasWatchdog = get(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0;
+    device.tdr = tdrOfThisMachine();
     device.cacheBytes = get(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
     if (CUuuid uuid{}; cuDeviceGetUuid(&uuid, handle) == CUDA_SUCCESS)
         device.uuid = uuidText(std::as_bytes(std::span(uuid.bytes)));

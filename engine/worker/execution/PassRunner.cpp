@@ -16,7 +16,10 @@ namespace {
 
 /// OpenCL has no error code for a driver's watchdog. No known watchdog fires before 2 s by default,
 /// so a later error on a device that may have a watchdog is attributed to that watchdog.
-constexpr Milliseconds shortestDriverWatchdog{1900};
+Milliseconds shortestDriverWatchdog(const Device &device)
+{
+    return device.tdr.value_or(Tdr()).delay * 0.95;
+}
 
 /// A trial run only tests whether chunking avoids a timeout, so it skips groups once it has used up
 /// its time. Returns the group at which it continues. It samples each eighth of the launch and then
@@ -172,7 +175,7 @@ Milliseconds PassRunner::waitForChunk(int index, const Chunk &chunk)
     } catch (const WorkError &error) {
         const Milliseconds waited = Clock::now() - start;
         const bool suspected = m_device.api == Api::OpenCl && m_device.hasWatchdog != false &&
-                               waited >= shortestDriverWatchdog;
+                               waited >= shortestDriverWatchdog(m_device);
         if (error.failure().status != Status::Timeout && !suspected)
             throw;
         Failure failure =

@@ -6,6 +6,7 @@
 #include "common/platform/System.h"
 #include "worker/execution/BuildLog.h"
 #include "worker/execution/WorkError.h"
+#include "worker/nvrtc/CudaLibraries.h"
 #include "worker/nvrtc/DeviceCode.h"
 #include "worker/nvrtc/SignatureProbe.h"
 #include "worker/nvrtc/VariableProbe.h"
@@ -266,7 +267,9 @@ std::vector<std::filesystem::path> toolkitIncludes()
 {
     namespace fs = std::filesystem;
     std::error_code ignored;
-    const fs::path folder = fs::canonical(libraryWith("nvrtcVersion"), ignored).parent_path();
+    const fs::path folder =
+        fs::canonical(libraryAt(cudaFunction(CudaLibrary::Nvrtc, "nvrtcVersion")), ignored)
+            .parent_path();
     for (const fs::path &include : {folder / "../include", folder / "../../include"}) {
         if (fs::exists(include / "cuda_fp16.h", ignored))
             return {include, include / "cccl"};

@@ -26,7 +26,7 @@ template <class kwb_T, int kwb_F> struct kwb_target<volatile kwb_T, kwb_F> : kwb
 template <class kwb_T, int kwb_F> struct kwb_target<const volatile kwb_T, kwb_F> : kwb_target<const kwb_T, kwb_F> {};
 template <class kwb_T> struct kwb_describe : kwb_target<kwb_T, 0> {};
 template <class kwb_T> struct kwb_describe<kwb_T *> : kwb_target<kwb_T, kwb_pointer> {};
-template <class kwb_T, unsigned long kwb_N> struct kwb_describe<kwb_T (*)[kwb_N]> : kwb_describe<kwb_T *> {};
+template <class kwb_T, decltype(sizeof 0) kwb_N> struct kwb_describe<kwb_T (*)[kwb_N]> : kwb_describe<kwb_T *> {};
 template <class kwb_F> struct kwb_signature;
 template <class... kwb_A> struct kwb_signature<void (*)(kwb_A...)> {
     typedef kwb_list<typename kwb_describe<kwb_A>::kwb_type...> kwb_type;
@@ -67,7 +67,10 @@ DataType typeNamed(const std::string &name, std::int64_t size)
         const auto inner = builtInCudaType(field.pointee);
         return inner ? pointerTo(inner->name, field.pointsToConst) : *pointer;
     }
-    const auto type = builtInCudaType(name);
+    auto type = builtInCudaType(name);
+    // On Windows, CUDA's long and its vectors have 32 bits, like the host compiler's.
+    if (const std::size_t at = name.find("long"); type && type->size == 2 * size && at != name.npos)
+        type = builtInCudaType(std::string(name).replace(at, 4, "int"));
     return type && type->size == size ? *type : DataType{name, size, {}};
 }
 

@@ -23,7 +23,7 @@ template <class kwb_T, int kwb_F> struct kwb_qualified : kwb_bare<kwb_T, kwb_F> 
 template <class kwb_T, int kwb_F> struct kwb_qualified<const kwb_T, kwb_F> : kwb_bare<kwb_T, kwb_F | 2> {};
 template <class kwb_T, int kwb_F> struct kwb_qualified<kwb_T *__restrict__, kwb_F> : kwb_bare<kwb_T *, kwb_F> {};
 template <class kwb_T, int kwb_F = 0> struct kwb_shape : kwb_qualified<kwb_T, kwb_F> {};
-template <class kwb_T, unsigned long kwb_N, int kwb_F> struct kwb_shape<kwb_T[kwb_N], kwb_F> : kwb_shape<kwb_T, kwb_F | 1> {};
+template <class kwb_T, decltype(sizeof 0) kwb_N, int kwb_F> struct kwb_shape<kwb_T[kwb_N], kwb_F> : kwb_shape<kwb_T, kwb_F | 1> {};
 template <class kwb_T> struct kwb_at;
 template <class kwb_T> struct kwb_at<kwb_T *> : kwb_shape<kwb_T> {};
 )";

@@ -1,6 +1,7 @@
 // Lists the OpenCL devices, with their limits.
 
 #include "common/model/Text.h"
+#include "common/platform/System.h"
 #include "worker/opencl/OpenCl.h"
 #include "worker/opencl/OpenClBackend.h"
 #include "worker/opencl/OpenClBinary.h"
@@ -62,6 +63,9 @@ Device describeDevice(const cl::Device &handle, int index)
     const bool nvidia = extensions.find("cl_nv_device_attribute_query") != std::string::npos;
     if (nvidia)
         device.hasWatchdog = handle.getInfo<CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV>() != CL_FALSE;
+    device.tdr = tdrOfThisMachine();
+    if (isWindows() && !device.hasWatchdog && device.type == DeviceType::Gpu)
+        device.hasWatchdog = device.tdr.has_value();
 
     const cl::Platform platform(handle.getInfo<CL_DEVICE_PLATFORM>());
     device.driver = fmt::format("{} {}", platform.getInfo<CL_PLATFORM_NAME>(),

@@ -1,6 +1,7 @@
 #include "worker/server/TrapReports.h"
 
 #include "common/platform/FloatingPointMode.h"
+#include "common/platform/System.h"
 #include "worker/execution/WorkError.h"
 
 #include <fmt/core.h>
@@ -18,9 +19,10 @@ std::string placeText(const CaughtTrap &caught)
 Failure explainTrap(const CaughtTrap &caught, Stage stage, const HostTraps &traps)
 {
     const std::string place = placeText(caught);
+    const char *raised = isWindows() ? "an exception" : "SIGFPE";
     if (!caught.trap)
         return Failure::of(Status::Crash, stage,
-                           fmt::format("An integer division raised SIGFPE in {}.", place),
+                           fmt::format("An integer division raised {} in {}.", raised, place),
                            "No mask prevents this trap. Check each integer divisor for zero.");
 
     // In the order of the enumeration Trap.
@@ -35,9 +37,9 @@ Failure explainTrap(const CaughtTrap &caught, Stage stage, const HostTraps &trap
         when = "while the kernel ran on a thread that inherited the host's traps";
     return Failure::of(
         Status::HostFpTrap, stage,
-        fmt::format("{} raised SIGFPE ({}) in {}, {}. The host had unmasked: {}.",
-                    events.at(static_cast<std::size_t>(*caught.trap)), nameOf(*caught.trap), place,
-                    when, traps.names()),
+        fmt::format("{} raised {} ({}) in {}, {}. The host had unmasked: {}.",
+                    events.at(static_cast<std::size_t>(*caught.trap)), raised, nameOf(*caught.trap),
+                    place, when, traps.names()),
         "Drivers run inside your process, and expect all traps to be masked. Mask them around "
         "every call into the driver, the very first too, since its threads keep the mode that "
         "they start in: feholdexcept and fesetenv in C, SetExceptionMask in Delphi. To try that "

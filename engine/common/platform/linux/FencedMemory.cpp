@@ -4,13 +4,6 @@
 #include <sys/mman.h>
 
 namespace kwb {
-namespace {
-
-constexpr std::size_t paddingBytes = std::size_t{64} << 10;
-/// The inaccessible range costs only address space. It is wide because a wrong stride jumps far.
-constexpr std::size_t fenceBytes = std::size_t{64} << 20;
-
-} // namespace
 
 FencedMemory::FencedMemory(std::size_t bytes)
     : m_mappedBytes(bytes + 2 * (fenceBytes + paddingBytes)),
@@ -28,11 +21,6 @@ FencedMemory::FencedMemory(std::size_t bytes)
 FencedMemory::~FencedMemory()
 {
     munmap(m_mapping, m_mappedBytes);
-}
-
-char *FencedMemory::data() const
-{
-    return m_mapping + fenceBytes + paddingBytes;
 }
 
 } // namespace kwb

@@ -93,6 +93,14 @@ FileStamp File::stamp() const
             status.st_nlink > 0 ? nanosecondsOf(status.st_ctim) : 0};
 }
 
+bool File::isAt(const std::filesystem::path &path) const
+{
+    struct stat own = {};
+    struct stat other = {};
+    return fstat(m_descriptor, &own) == 0 && stat(path.c_str(), &other) == 0 &&
+           own.st_dev == other.st_dev && own.st_ino == other.st_ino;
+}
+
 std::filesystem::path File::pathForOtherProcesses() const
 {
     return std::filesystem::canonical("/proc/self") / "fd" / std::to_string(m_descriptor);

@@ -1,8 +1,9 @@
 #include "common/platform/FloatingPointMode.h"
 
+#include "common/platform/System.h"
+
 #include <algorithm>
 #include <csignal>
-#include <dlfcn.h>
 #include <execinfo.h>
 #include <filesystem>
 #include <span>
@@ -17,10 +18,9 @@ constexpr std::array signalCodes = {FPE_FLTINV, FPE_FLTDIV, FPE_FLTOVF, FPE_FLTU
 
 std::function<void(const CaughtTrap &)> trapHandler;
 
-std::string libraryAt(const void *address)
+std::string libraryNameAt(const void *address)
 {
-    Dl_info found{};
-    return dladdr(address, &found) != 0 ? std::filesystem::path(found.dli_fname).filename() : "";
+    return libraryAt(address).filename();
 }
 
 bool isRuntimeLibrary(const std::string &name)
@@ -39,12 +39,12 @@ void handleTrapSignal(int /*signal*/, siginfo_t *info, void * /*context*/)
 
     std::array<void *, 256> frames{};
     const std::span stack(frames.data(), backtrace(frames.data(), frames.size()));
-    caught.library = libraryAt(info->si_addr);
+    caught.library = libraryNameAt(info->si_addr);
     const auto caller =
         std::find_if(std::ranges::find(stack, info->si_addr), stack.end(),
-                     [](void *frame) { return !isRuntimeLibrary(libraryAt(frame)); });
+                     [](void *frame) { return !isRuntimeLibrary(libraryNameAt(frame)); });
     if (caller != stack.end() && isRuntimeLibrary(caught.library))
-        caught.caller = libraryAt(*caller);
+        caught.caller = libraryNameAt(*caller);
     trapHandler(caught);
 }
 

@@ -7,6 +7,11 @@
 
 namespace kwb {
 
+std::optional<Tdr> tdrOfThisMachine()
+{
+    return std::nullopt;
+}
+
 std::filesystem::path ownProgram()
 {
     return std::filesystem::read_symlink("/proc/self/exe");

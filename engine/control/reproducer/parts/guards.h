@@ -1,14 +1,20 @@
 // Turns a hang or a crash into a message, and defines the types that the other headers share.
 #pragma once
 
+#ifdef _WIN32
+#include "system_windows.h"
+#else
+#include "system_linux.h"
+#endif
+
 #include <array>
 #include <cfenv>
 #include <chrono>
 #include <cmath>
-#include <csignal>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <future>
 #include <sstream>
@@ -38,11 +44,7 @@ inline bool maskTrapsInDriver = false;
 /// Call this after the driver has started, since the driver may install signal handlers of its own.
 inline void reportCrashes()
 {
-    for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGABRT}) {
-        std::signal(fault, [](int number) {
-            finish("crash", "signal " + std::to_string(number) + " in the " + stage + " stage");
-        });
-    }
+    onCrash([](const std::string &what) { finish("crash", what + " in the " + stage + " stage"); });
 }
 
 /// Create one of these around each call into the driver. While it exists, the program's
@@ -55,13 +57,7 @@ public:
     {
         stage = name;
         std::fegetenv(&m_before);
-#ifdef __GLIBC__
-        std::feclearexcept(FE_ALL_EXCEPT);
-        feenableexcept(hostTraps);
-#endif
-        std::fenv_t programMode;
-        if (maskTrapsInDriver)
-            std::feholdexcept(&programMode);
+        unmaskTraps(maskTrapsInDriver ? 0 : hostTraps);
     }
     ~DriverCall() { std::fesetenv(&m_before); }
 
@@ -98,7 +94,8 @@ constexpr double buildTimeoutMs = 60000;
 /// Reads a file from the project's folder, which CMakeLists.txt passes as FOLDER.
 inline Bytes readFile(const std::string &name)
 {
-    std::ifstream file(FOLDER "/" + name, std::ios::binary | std::ios::ate);
+    std::ifstream file(std::filesystem::u8path(FOLDER "/" + name),
+                       std::ios::binary | std::ios::ate);
     Bytes bytes(file ? static_cast<std::size_t>(file.tellg()) : 0, '\0');
     if (!file.seekg(0).read(bytes.data(), static_cast<std::streamsize>(bytes.size())))
         finish("error", "cannot read " FOLDER "/" + name);

@@ -1,10 +1,8 @@
 // Lets the program run with floating-point traps unmasked, as Delphi and some numerical programs
-// do. This file needs glibc.
+// do.
 #pragma once
 
 #include "guards.h"
-
-#include <dlfcn.h>
 
 /// Chooses the traps that DriverCall (guards.h) unmasks, and installs a handler that reports them.
 /// Call this before the first call into the driver, because the driver's threads keep the
@@ -13,17 +11,11 @@ inline void prepareTraps(int traps)
 {
     hostTraps = traps;
     // A cached build would skip the compiler, and so hide a trap in the compiler.
-    setenv("POCL_KERNEL_CACHE", "0", 1);
-    setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
-    setenv("CUDA_CACHE_DISABLE", "1", 1);
+    setEnvironment("POCL_KERNEL_CACHE", "0");
+    setEnvironment("MESA_SHADER_CACHE_DISABLE", "true");
+    setEnvironment("CUDA_CACHE_DISABLE", "1");
 
-    struct sigaction action = {};
-    action.sa_flags = SA_SIGINFO;
-    action.sa_sigaction = [](int, siginfo_t *info, void *) {
-        Dl_info place = {};
-        const std::string library =
-            dladdr(info->si_addr, &place) ? place.dli_fname : "generated code";
-        finish("host-fp-trap", "SIGFPE in " + library + ", in the " + stage + " stage");
-    };
-    sigaction(SIGFPE, &action, nullptr);
+    onTrap([](const std::string &what) {
+        finish("host-fp-trap", what + ", in the " + stage + " stage");
+    });
 }

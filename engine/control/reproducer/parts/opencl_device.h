@@ -9,7 +9,6 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
-#include <sys/mman.h>
 
 inline void check(cl_int code, const char *call, const char *status = "launch-error")
 {
@@ -249,13 +248,10 @@ private:
     static void *allocateFenced(size_t bytes)
     {
         constexpr size_t slack = size_t(64) << 10;
-        constexpr size_t fence = size_t(64) << 20;
-        void *all = mmap(nullptr, bytes + 2 * (fence + slack), PROT_NONE,
-                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (all == MAP_FAILED || mprotect(static_cast<char *>(all) + fence, bytes + 2 * slack,
-                                          PROT_READ | PROT_WRITE) != 0)
+        char *memory = allocateBetweenFences(bytes + 2 * slack, size_t(64) << 20);
+        if (!memory)
             finish("out-of-memory", "the host has no room for a buffer");
-        return static_cast<char *>(all) + fence + slack;
+        return memory + slack;
     }
 
     cl_device_id m_device = nullptr;

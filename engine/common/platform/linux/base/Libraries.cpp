@@ -1,15 +1,24 @@
 #include "common/platform/System.h"
 
-#include <cstdlib>
-#include <cxxabi.h>
 #include <dlfcn.h>
-#include <memory>
 
 namespace kwb {
+
+const char *const librarySearchVariable = "LD_LIBRARY_PATH";
+
+bool isWindows()
+{
+    return false;
+}
 
 std::string libraryFileName(const std::string &name)
 {
     return "lib" + name + ".so";
+}
+
+bool loadLibrary(const std::filesystem::path &library)
+{
+    return dlopen(library.c_str(), RTLD_NOW) != nullptr;
 }
 
 void *loadFunction(const std::filesystem::path &library, const char *name)
@@ -21,17 +30,20 @@ void *loadFunction(const std::filesystem::path &library, const char *name)
     return function;
 }
 
-std::filesystem::path libraryWith(const char *function)
+std::filesystem::path libraryAt(const void *address)
 {
     Dl_info library{};
-    return dladdr(dlsym(RTLD_DEFAULT, function), &library) != 0 ? library.dli_fname : "";
+    return dladdr(address, &library) != 0 ? library.dli_fname : "";
 }
 
-std::optional<std::string> demangled(const std::string &symbol)
+std::vector<std::filesystem::path> cudaLibraryPaths(CudaLibrary library, int major)
 {
-    const std::unique_ptr<char, decltype(&std::free)> name(
-        abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
-    return name && symbol.starts_with("_Z") ? std::optional<std::string>(name.get()) : std::nullopt;
+    if (library == CudaLibrary::Driver)
+        return {"libcuda.so.1"};
+    const std::string version = std::to_string(major);
+    const std::string name =
+        libraryFileName(library == CudaLibrary::Nvrtc ? "nvrtc" : "nvJitLink") + '.' + version;
+    return {name, "/usr/local/cuda-" + version + "/lib64/" + name, "/usr/local/cuda/lib64/" + name};
 }
 
 } // namespace kwb

@@ -28,6 +28,17 @@ void handleInterrupt(int /*signal*/)
 
 } // namespace
 
+void prepareConsole()
+{
+    // File names are UTF-8 whatever the locale, and Qt would warn about the plain C locale.
+    qputenv("LC_ALL", "C.UTF-8");
+}
+
+bool hasReaderGone()
+{
+    return errno == EPIPE;
+}
+
 int progressColumns()
 {
     winsize size{};

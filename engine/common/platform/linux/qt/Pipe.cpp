@@ -1,5 +1,7 @@
 #include "common/platform/Pipe.h"
 
+#include <QSocketNotifier>
+
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
@@ -10,16 +12,26 @@
 
 namespace kwb {
 
+struct Pipe::Notifier : QSocketNotifier {
+    using QSocketNotifier::QSocketNotifier;
+};
+
 Pipe::Pipe(int descriptor, Direction direction, QObject *parent)
     : QObject(parent), m_descriptor(descriptor),
-      m_notifier(descriptor,
-                 direction == Direction::Read ? QSocketNotifier::Read : QSocketNotifier::Write)
+      m_notifier(std::make_unique<Notifier>(descriptor, direction == Direction::Read
+                                                            ? QSocketNotifier::Read
+                                                            : QSocketNotifier::Write))
 {
     // Writing to a pipe that has no reader must fail, and not end this process.
     std::signal(SIGPIPE, SIG_IGN);
     fcntl(descriptor, F_SETFL, fcntl(descriptor, F_GETFL) | O_NONBLOCK);
-    connect(&m_notifier, &QSocketNotifier::activated, this,
+    connect(m_notifier.get(), &QSocketNotifier::activated, this,
             direction == Direction::Read ? &Pipe::readNow : &Pipe::flush);
+}
+
+Pipe::~Pipe()
+{
+    close();
 }
 
 void Pipe::readNow()
@@ -47,7 +59,7 @@ void Pipe::flush()
     if (count < 0 && errno != EAGAIN)
         return close();
     m_backlog.remove(0, std::max<ssize_t>(count, 0));
-    m_notifier.setEnabled(!m_backlog.isEmpty());
+    m_notifier->setEnabled(!m_backlog.isEmpty());
     if (count > 0)
         emit written();
 }
@@ -57,7 +69,7 @@ void Pipe::close()
     m_backlog.clear();
     if (m_descriptor < 0)
         return;
-    m_notifier.setEnabled(false);
+    m_notifier->setEnabled(false);
     // Other processes may share stdin and stdout, and would not expect them to be non-blocking.
     fcntl(m_descriptor, F_SETFL, fcntl(m_descriptor, F_GETFL) & ~O_NONBLOCK);
     ::close(std::exchange(m_descriptor, -1));

@@ -1,5 +1,6 @@
 #include "common/platform/UserProgram.h"
 
+#include "common/platform/System.h"
 #include "common/platform/linux/qt/Processes.h"
 
 #include <QFileInfo>
@@ -107,8 +108,6 @@ bool UserProgram::wasSignalledSinceEnd()
 {
     return signalledSinceEnd;
 }
-
-const char *const librarySearchVariable = "LD_LIBRARY_PATH";
 
 std::vector<std::filesystem::path> findLibraries(const std::string &name,
                                                  const QProcessEnvironment &environment)
