@@ -30,8 +30,8 @@
 #error BITS must be a positive multiple of 64
 #endif
 
-#if GROUP % 32 != 0 || SPAN > GROUP || GROUP * EACH > 1024
-#error GROUP must be a multiple of 32 and at least SPAN, and GROUP * EACH at most 1024
+#if GROUP % 32 != 0 || SPAN > SPAN_GROUP || GROUP * EACH > 1024
+#error GROUP must be a multiple of 32, GROUP * EACH at most 1024, and SPAN at most SPAN_GROUP
 #endif
 
 #define LIMBS ((u64)(BITS) / 64)
@@ -194,8 +194,6 @@ FUNCTION void finishSpan(u32 span, u32 item, GLOBAL const Pair *a, GLOBAL const 
                          GLOBAL Pair *sum, u32 tiles, GLOBAL const Note *notes,
                          GLOBAL const u32 *spanMarks, LOCAL SpanNotes *spanNotes)
 {
-    if (!NUMBERS_CROSS_TILES)
-        return;
     const u32 count = min(tiles - span * SPAN, (u32)SPAN);
     if (item == 0)
         spanNotes->mostUnwritten = spanNotes->markBelow = 0;
@@ -212,7 +210,7 @@ FUNCTION void finishSpan(u32 span, u32 item, GLOBAL const Pair *a, GLOBAL const 
     BARRIER();
     const bool nothingToWrite = spanNotes->mostUnwritten == 0;
     u32 mark = 0;
-    for (u32 back = item + 1; !nothingToWrite && !mark && back <= span; back += GROUP)
+    for (u32 back = item + 1; !nothingToWrite && !mark && back <= span; back += SPAN_GROUP)
         mark = spanMarks[span - back];
     if (mark)
         ATOMIC_MAX(&spanNotes->markBelow, mark);
@@ -228,7 +226,7 @@ FUNCTION void finishSpan(u32 span, u32 item, GLOBAL const Pair *a, GLOBAL const 
         const Note note = spanNotes->notes[k];
         const u64 first = (u64)(span * SPAN + k) * TILE_PAIRS, limb = mark % 2 ? 0 : ALL_ONES;
         const Pair filling = {limb, limb};
-        for (u32 pair = item; pair + (note.mark != 0) < note.unwrittenPairs; pair += GROUP)
+        for (u32 pair = item; pair + (note.mark != 0) < note.unwrittenPairs; pair += SPAN_GROUP)
             sum[first + pair] = filling;
         carryIntoTile = k == item ? mark % 2 : carryIntoTile;
         mark = max(mark, note.mark);
@@ -252,7 +250,7 @@ KERNEL LAUNCH_BOUNDS(GROUP)
             pairs, notes, spanMarks, &flags);
 }
 
-KERNEL LAUNCH_BOUNDS(GROUP)
+KERNEL LAUNCH_BOUNDS(SPAN_GROUP)
     finish(GLOBAL const u64 *RESTRICT a, GLOBAL const u64 *RESTRICT b, GLOBAL u64 *RESTRICT sum,
            u32 tiles, GLOBAL const Note *notes, GLOBAL const u32 *spanMarks)
 {

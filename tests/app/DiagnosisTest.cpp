@@ -28,6 +28,7 @@ private slots:
     void secondLaunchIsCheckedWithTheFirstLaunchsOutput();
     void faultyBuiltInScenariosShowTheirFaults();
     void correctedScenariosHaveNoError();
+    void overflowInALogisticFunctionIsNoFault();
     void patternChecksRunWithoutOclgrind();
 
 private:
@@ -298,6 +299,21 @@ void DiagnosisTest::correctedScenariosHaveNoError()
                   });
     }
     drain();
+}
+
+void DiagnosisTest::overflowInALogisticFunctionIsNoFault()
+{
+    m_box.write("more.h", linesOfCaseFile("more.h").join('\n').toUtf8());
+    const QString file =
+        m_box.write(m_api == Api::Cuda ? "logistic.cu" : "logistic.cl", R"(#include "more.h"
+        KERNEL logistic(GLOBAL const float *x, GLOBAL float *out) {
+            out[ID] = 1 / (1.f + exp(200 * x[ID]));
+            out[ID] += exp(200 * x[ID]) / (exp(200 * x[ID]) + 1);
+        })");
+    const QString transcript = transcriptOf(
+        *study("diagnose", file, "250", {"--kernel", "logistic", "--arg", "x=:random(0,1)"}));
+    QCONTAINS(transcript, "fp-overflow:4 ");
+    QVERIFY2(!transcript.contains("fp-overflow:3 "), qPrintable(transcript));
 }
 
 void DiagnosisTest::patternChecksRunWithoutOclgrind()

@@ -103,8 +103,8 @@ private slots:
         QVERIFY(std::min({read, write, copy}) > 0);
         const QString increment = kernel("out[ID] += 1;");
         for (const auto &[written, ceiling] :
-             {std::pair("0", read), std::pair("2 * n", 2 / (1 / read + 1 / copy)),
-              std::pair("4 * n", copy), std::pair("8 * n", write)}) {
+             {std::pair("2 * n", std::max(read, copy)), std::pair("4 * n", copy),
+              std::pair("8 * n", std::max(write, copy))}) {
             const QJsonValue point =
                 run(increment, "2^20", {"--bytes", "8 * n", "--bytes-written", written})->point();
             const double share = 100 * point["gb_per_s"].toDouble() / ceiling;

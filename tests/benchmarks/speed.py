@@ -1,26 +1,35 @@
-"""Prints the speed table of docs/performance.md. Each figure comes from a kwb run whose check passed."""
+"""Prints the figures of docs/performance.md. Each time comes from a kwb run whose check passed.
+
+The longer measurements have scripts of their own in this folder, which this one runs in turn.
+"""
 
 import argparse
 import json
+import os
 import re
 import shlex
 import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 
-PLAIN_ADD = Path(__file__).resolve().parent / "plain-add.toml"
+HERE = Path(__file__).resolve().parent
+PLAIN_ADD = HERE / "plain-add.toml"
 GIB_OF_LIMBS = 2**27
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("kwb")
 parser.add_argument("--device", action="append", help="an id, such as cuda:0 [all]")
-parser.add_argument("--only", default="", help="a pattern for the parts to run: sieve, bigint, chunks, timing, accuracy")
+parser.add_argument("--only", default="", help="a pattern for the parts to run, by the names of their functions here")
+parser.add_argument("--programs", type=Path, help="the folder of the test programs [tests, beside kwb's folder]")
+parser.add_argument("--kernels", metavar="LIST", help="the kernels whose checks to time; see checks_cost.py")
 parser.add_argument("--peer", action="append", default=[], metavar="COMMAND",
                     help="another prime counter, such as 'CUDASieve {n}'; its whole process is timed")
 OPTIONS = parser.parse_args()
+PROGRAMS = OPTIONS.programs or Path(OPTIONS.kwb).resolve().parent.parent / "tests"
 
 
 def timed(*command):
@@ -91,7 +100,7 @@ def bigint(device):
     print_row("A plain add, 1 GiB per operand", f"{plain:,.0f} GB/s")
     for bits in (128, 2048, 2**15, 2**17, 2**20):
         ours = rate("bigint-add/tuned", 64 * GIB_OF_LIMBS // bits, GIB_OF_LIMBS, "-D", f"BITS={bits}")
-        print_row(f"`bigint-add/tuned`, {bits:,} bits", f"{100 * ours / plain:.1f}%", "90%", "98%")
+        print_row(f"`bigint-add/tuned`, {bits:,} bits", f"{100 * ours / plain:.1f}%", "97%", "99%")
     ours = rate("bigint-add/tuned", 1, 2**26, "-D", f"BITS={2**32}", "--arg", "a=:0xffffffffffffffff", "--arg", "b=:{1}")
     print_row("One number of 2^32 bits, with a carry through all of it", f"{100 * ours / plain:.1f}%", "50%", "90%")
 
@@ -102,7 +111,7 @@ def chunks(device):
     whole, chunked = (measure(device, "trial-division/original", "3e8", "--watchdog", "off", "--chunk", chunk)[0]
                       for chunk in ("off", "50ms"))
     print_row("Chunks of 50 ms against one launch, `trial-division/original`, 3e8", f"{100 * (chunked / whole - 1):+.2f}% of {whole:,.0f} ms",
-              *(("+1%", "+0.2%") if device["api"] == "cuda" else ("+4%", "+1%")))
+              *(("+1%", "+0.2%") if device["api"] == "cuda" else ("+1.5%", "+0.5%")))
 
 
 def timing(device):
@@ -118,7 +127,7 @@ def timing(device):
             timed("cmake", "--build", f"{folder}/build")
             plain = statistics.median(map(float, re.findall(r"([\d.]+) ms in", timed(f"{folder}/build/reproducer")[0])))
         ours = measure(device, PLAIN_ADD, n)[0]
-        print_row(f"`kernel_ms` against plain event timing, {1000 * plain:.0f} µs", f"{100 * (ours / plain - 1):+.1f}%", "3%", "1%")
+        print_row(f"`kernel_ms` against plain event timing, {1000 * plain:.0f} µs", f"{100 * (ours / plain - 1):+.1f}%", "1.5%", "1%")
 
 
 def accuracy(device):
@@ -130,11 +139,88 @@ def accuracy(device):
     print_row("`kwb accuracy sin`, whole process", f"{statistics.median(s for _, s in runs):.2f} s ({series['max_ulp']:.3f} ULP)", "2 s", "1 s")
 
 
+def ceilings(device):
+    rates = {name: kwb("run", f"peak/{name}", "--device", device["id"])[0]["series"][0]["points"][0]
+             for name in ("bandwidth", "write", "copy", "flops")}
+    for name, point in rates.items():
+        print_row(f"`peak/{name}`", f"{point['gb_per_s']:,.0f} GB/s" if point["gb_per_s"] else f"{point['gflop_per_s']:,.0f} GFLOP/s")
+    if device["type"] == "gpu":
+        point = kwb("run", PLAIN_ADD, "--device", device["id"], "--bytes", "24 * n", "--bytes-written", "8 * n")[0]["series"][0]["points"][0]
+        print_row("A plain add against its ceiling", f"{point['peak_pct']:.1f}%", "at most 100%")
+    if device["api"] == "opencl" and shutil.which("clpeak"):
+        output = timed("clpeak", "--global-bandwidth", "--use-event-timer")[0]
+        ours = next(part for part in output.split("Device: ") if part.startswith(device["name"]))
+        best = max(map(float, re.findall(r"float\d*\s*: ([\d.]+)", ours)))
+        print_row(f"`peak/bandwidth` against clpeak's best, {best:,.0f} GB/s", f"{100 * rates['bandwidth']['gb_per_s'] / best:.1f}%", "98%", "100%")
+
+
+def run_script(name, *arguments):
+    """Runs another script of this folder. A bound that it misses does not end this one."""
+    print(f"\n{name}:", flush=True)
+    if subprocess.run([sys.executable, HERE / name, OPTIONS.kwb, *arguments]).returncode != 0:
+        failed_scripts.append(name)
+
+
+def watching(device):
+    if device["api"] != "cuda":
+        return run_script("watch_cost.py", PROGRAMS / "kwb-host-Launches", device["type"])
+    with tempfile.TemporaryDirectory() as folder:
+        timed("nvcc", "-O2", "-arch=native", "-o", f"{folder}/launches", HERE.parent / "watch/launches.cu")
+        run_script("watch_cost.py", f"{folder}/launches", "gpu")
+
+
+def checks(device):
+    if device["api"] == "cuda":
+        run_script("diagnosis.py", device["id"])
+    else:
+        start = time.monotonic()
+        report = subprocess.run([OPTIONS.kwb, "diagnose", HERE.parent / "cases/silent_overrun.cl", "--range", "1e7",
+                                 "--device", device["id"]], capture_output=True, text=True).stdout
+        assert "out-of-bounds" in report, report
+        print(f"\nAn overrun in one work-item of ten million: {time.monotonic() - start:.1f} s", flush=True)
+    if OPTIONS.kernels:
+        run_script("checks_cost.py", device["id"], OPTIONS.kernels)
+
+
+def pausing(device):
+    if device["driver"].startswith("NVIDIA") or device["api"] == "cuda":
+        run_script("pausing.py", device["id"])
+
+
+def profile(device):
+    if device["type"] == "gpu" and shutil.which("ncu"):
+        run_script("profile_against_ncu.py", "cuda:0", *{device["id"]} - {"cuda:0"})
+
+
+def steps(device):
+    run_script("steps.py", device["id"])
+
+
+def shrinking(device):
+    if device["type"] == "cpu":
+        run_script("shrinking.py", device["id"])
+
+
+def large_input(device):
+    if device["type"] == "cpu":
+        run_script("large_input.py", "4", device["id"])
+
+
+def promptness(device):
+    run_script("figures.py", device["id"])
+    if device["type"] == "cpu":
+        subprocess.run([PROGRAMS / "WindowBenchmark"], env=os.environ | {"QT_QPA_PLATFORM": "offscreen"}, check=True)
+
+
+failed_scripts = []
 for each in kwb("devices")[0]["devices"]:
     if each["id"] in (OPTIONS.device or [each["id"]]):
         print(f"\n{each['id']}: {each['name']} ({each['driver']})\n")
         print_row("Work", "Measured", "Must reach", "Aim")
         print("|---|---|---|---|")
-        for part in (sieve, bigint, chunks, timing, accuracy):
+        for part in (sieve, bigint, chunks, timing, accuracy, ceilings, watching, checks, pausing, profile, steps, shrinking,
+                     large_input, promptness):
             if re.search(OPTIONS.only, part.__name__):
                 part(each)
+if failed_scripts:
+    sys.exit(f"These scripts failed, or missed a bound: {', '.join(failed_scripts)}")

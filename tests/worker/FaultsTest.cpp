@@ -1,3 +1,4 @@
+#include "worker/faults/LogisticCode.h"
 #include "worker/faults/SyncChecker.h"
 
 #include <QTest>
@@ -11,6 +12,7 @@ class FaultsTest : public QObject
 
 private slots:
     void aWarningAboutABarrierHidesNoErrorAtTheSameLine();
+    void onlyDivisorsOfOnePlusExpAreLogistic();
 };
 
 void FaultsTest::aWarningAboutABarrierHidesNoErrorAtTheSameLine()
@@ -34,6 +36,17 @@ void FaultsTest::aWarningAboutABarrierHidesNoErrorAtTheSameLine()
     QCOMPARE(findings.size(), 1U);
     QCOMPARE(findings[0].line, 5);
     QCOMPARE(findings[0].severity, Severity::Error);
+}
+
+void FaultsTest::onlyDivisorsOfOnePlusExpAreLogistic()
+{
+    for (const char *code : {"return 1.f/(1.f + expf(-x));", "y = x / (1.0 + ::exp(-(a + b)));",
+                             "y = 2 / (native_exp(2 * x) + 1) - 1;"})
+        QVERIFY2(usesExpOnlyInLogistic(code), code);
+    for (const char *code :
+         {"y = log(1 + exp(x));", "y = exp(x) / (1 + exp(x));", "y = 1 / (1 + exp(x) * z);",
+          "y = 1 / (1 + exp(", "y = 1 / (1 + exponent(x));"})
+        QVERIFY2(!usesExpOnlyInLogistic(code), code);
 }
 
 QTEST_GUILESS_MAIN(FaultsTest)

@@ -3,6 +3,7 @@
 #include "control/studies/Series.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace kwb {
 
@@ -15,9 +16,9 @@ struct Rates {
     std::optional<double> percentOfPeak;
     bool isBoundByMemory = false; ///< the bandwidth has the larger share
 
-    /// The most GB/s that the point's mix of reads and writes can reach. Such traffic is a copy,
-    /// plus the reads or the writes that are left over. If the mix is not known, the ceiling is the
-    /// highest of the three.
+    /// The most GB/s that the point's mix of reads and writes can reach. That is the rate of
+    /// copying if there are as many of each. An uneven mix may be faster, up to the rate of its
+    /// larger part alone.
     static std::optional<double> bandwidthPeak(const Point &point, const Peaks &peaks)
     {
         const auto &read = peaks.gigabytesPerSecond;
@@ -28,8 +29,9 @@ struct Rates {
             return std::max({read, write, copy});
         const double written =
             static_cast<double>(*work.bytesWritten) / static_cast<double>(*work.bytes);
-        const double copied = 2 * std::min(written, 1 - written);
-        return 1 / (copied / *copy + (1 - copied) / (written < 0.5 ? *read : *write));
+        if (std::abs(written - 0.5) <= 0.05)
+            return copy;
+        return std::max(copy, written < 0.5 ? read : write);
     }
 
     /// The most GFLOP/s that the point's mix of single and double precision can reach.

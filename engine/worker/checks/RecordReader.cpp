@@ -131,7 +131,7 @@ std::pair<Fault, FaultMessage> RecordReader::describe(const Occurrences &fault) 
 
 FaultLog RecordReader::log() const
 {
-    FaultLog log;
+    FaultLog log = m_emptyLog;
     log.confirm(m_confirmed);
     for (std::size_t i = 0; i < m_faults.size(); ++i) {
         const Occurrences &fault = m_faults[i];

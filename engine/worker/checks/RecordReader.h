@@ -12,10 +12,11 @@ class RecordReader
 {
 public:
     /// `regions` are those of the source, with their sizes in this launch, and then any others. The
-    /// source must outlive the reader.
+    /// source must outlive the reader. log() adds the faults to a copy of `emptyLog`.
     RecordReader(const CheckedSource &source, std::vector<SourceRegion> regions,
-                 const LaunchShape &shape)
-        : m_source(source), m_regions(std::move(regions)), m_shape(shape)
+                 const LaunchShape &shape, FaultLog emptyLog)
+        : m_source(source), m_regions(std::move(regions)), m_shape(shape),
+          m_emptyLog(std::move(emptyLog))
     {}
 
     /// Adds the records of one chunk.
@@ -40,6 +41,7 @@ private:
     const CheckedSource &m_source;
     std::vector<SourceRegion> m_regions;
     LaunchShape m_shape;
+    FaultLog m_emptyLog;
     std::vector<Occurrences> m_faults; ///< by record
     Taint m_confirmed = 0;
 };

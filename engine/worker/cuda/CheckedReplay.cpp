@@ -39,6 +39,7 @@ public:
           m_budget(request.budget.time),
           m_runner(context, monitor, request.plan, request.options, GroupRunner::Bounds::Guarded),
           m_launch(m_runner.plan().launches.at(request.launch)),
+          m_log(SourceFiles(request.plan.program)),
           m_kernel(context, m_runner, request.launch, build(architecture), m_log)
     {}
 

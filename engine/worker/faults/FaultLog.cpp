@@ -3,6 +3,8 @@
 #include "common/model/IndexRanges.h"
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
+#include "worker/faults/LogisticCode.h"
+#include "worker/faults/SourceFiles.h"
 
 #include <fmt/core.h>
 
@@ -24,6 +26,18 @@ int rankOf(Fault fault)
 std::string SourceLocation::text(const SourceLocation &from) const
 {
     return file == from.file ? fmt::format("line {}", line) : fmt::format("{}:{}", file, line);
+}
+
+FaultLog::FaultLog(const SourceFiles &sources)
+    : m_logisticLines(sources.linesWhere(usesExpOnlyInLogistic))
+{}
+
+bool FaultLog::isReportable(const Entry &entry) const
+{
+    if (entry.fault == Fault::FpOverflow && m_logisticLines.contains(entry.place) &&
+        entry.message.subject.find("exp") != std::string::npos)
+        return false;
+    return entry.taint == 0 || (entry.taint & m_confirmed) != 0;
 }
 
 FaultLog::Entry &FaultLog::findOrCreate(const Key &key, const Extent &workItem,

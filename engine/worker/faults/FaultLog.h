@@ -4,8 +4,11 @@
 #include "common/model/Finding.h"
 
 #include <functional>
+#include <set>
 
 namespace kwb {
+
+class SourceFiles;
 
 /// A line of the user's source code.
 struct SourceLocation {
@@ -46,6 +49,10 @@ class FaultLog
 public:
     using Listener = std::function<void(Fault, const SourceLocation &, const Extent &workItem,
                                         const std::function<FaultMessage()> &describe)>;
+
+    FaultLog() = default;
+    /// A log that knows the source leaves out the overflow of exp in a logistic function.
+    explicit FaultLog(const SourceFiles &sources);
 
     /// The listener hears of each occurrence as it is added or announced.
     void setListener(Listener listener) { m_listener = std::move(listener); }
@@ -98,14 +105,12 @@ private:
     Entry &findOrCreate(const Key &key, const Extent &workItem,
                         const std::function<FaultMessage()> &describe);
     std::vector<Entry> mergedEntries() const;
-    bool isReportable(const Entry &entry) const
-    {
-        return entry.taint == 0 || (entry.taint & m_confirmed) != 0;
-    }
+    bool isReportable(const Entry &entry) const;
 
     std::vector<Entry> m_entries; ///< in order of first occurrence
     Taint m_confirmed = 0;
     Listener m_listener;
+    std::set<SourceLocation> m_logisticLines;
 };
 
 } // namespace kwb

@@ -78,6 +78,16 @@ std::string SourceFiles::codeAt(const SourceLocation &place) const
     return m_lines.contains(place) ? m_lines.at(place).second : "";
 }
 
+std::set<SourceLocation> SourceFiles::linesWhere(bool (*test)(const std::string &code)) const
+{
+    std::set<SourceLocation> places;
+    for (const auto &[place, line] : m_lines) {
+        if (test(line.second))
+            places.insert(place);
+    }
+    return places;
+}
+
 std::size_t SourceFiles::offsetOf(const SourceLocation &place) const
 {
     return m_lines.contains(place) ? m_lines.at(place).first : m_program.text.size();

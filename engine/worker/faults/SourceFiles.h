@@ -21,6 +21,8 @@ public:
     SourceLocation locationOf(std::string_view path, std::int64_t line) const;
     /// The text of a source line, with its comments blanked.
     std::string codeAt(const SourceLocation &place) const;
+    /// The lines whose code, with its comments blanked, passes a test.
+    std::set<SourceLocation> linesWhere(bool (*test)(const std::string &code)) const;
     /// The offset at which a source line begins in the text of program().
     std::size_t offsetOf(const SourceLocation &place) const;
 

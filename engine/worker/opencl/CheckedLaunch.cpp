@@ -6,6 +6,7 @@
 #include "worker/diagnosis/BufferRegions.h"
 #include "worker/diagnosis/Replay.h"
 #include "worker/execution/WorkError.h"
+#include "worker/faults/SourceFiles.h"
 #include "worker/faults/WorkItemId.h"
 #include "worker/opencl/ExpandedSource.h"
 #include "worker/opencl/OpenClBackend.h"
@@ -79,7 +80,7 @@ CheckedLaunch::CheckedLaunch(Context &context, Monitor &monitor, const Diagnose 
     allocateState(regions);
     const bool shadowIsLocal = allocateShadow();
     m_furtherArguments[shapeArgument] = valueBytes(m_shape);
-    m_reader.emplace(m_source, regions, m_shape);
+    m_reader.emplace(m_source, regions, m_shape, FaultLog(SourceFiles(request.plan.program)));
 
     m_runner.runBefore(request.launch);
     monitor.enterBuild(request.options.buildTimeout);

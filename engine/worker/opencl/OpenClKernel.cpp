@@ -118,6 +118,11 @@ Kernel::Traits OpenClKernel::bind(std::vector<BoundArgument> arguments)
                 std::clamp<std::int64_t>(residentItems / volume(m_launch.local), 1, residentGroups);
         traits.compilesAtEnqueue = m_device.driver.starts_with("Portable Computing Language");
         traits.compilesInFirstChunk = m_device.name.starts_with("llvmpipe");
+        // A driver's watchdog can count queued launches as one long launch, and variables are
+        // copied in and out around each chunk.
+        if (m_device.driver.starts_with("NVIDIA") && m_device.hasWatchdog == false &&
+            m_signature.variables.empty())
+            traits.chunksInFlight = 2;
         if (m_form != ProgramForm::Source) {
             traits.whyNotChunkable =
                 fmt::format("comes from {}, without its source", titleOf(m_form));
@@ -168,8 +173,8 @@ void OpenClKernel::copyVariables(VariableCopier::Direction direction)
         copier.enqueue(m_queue, direction);
 }
 
-void OpenClKernel::enqueueBox(const Box &box, const std::vector<cl::Event> *waitList,
-                              cl::Event *event)
+void OpenClKernel::enqueueBox(const cl::CommandQueue &queue, const Box &box,
+                              const std::vector<cl::Event> *waitList, cl::Event *event)
 {
     const auto range = [&](const Extent &sides) {
         const auto side = [&](int d) { return static_cast<std::size_t>(sides[d]); };
@@ -187,23 +192,29 @@ void OpenClKernel::enqueueBox(const Box &box, const std::vector<cl::Event> *wait
         size[d] = std::min(box.size[d] * local[d], global[d] - box.origin[d] * local[d]);
     }
     copyVariables(VariableCopier::Direction::ToVariable);
-    m_queue.enqueueNDRangeKernel(m_kernel, range(offset), range(size), range(local), waitList,
-                                 event);
+    queue.enqueueNDRangeKernel(m_kernel, range(offset), range(size), range(local), waitList, event);
     copyVariables(VariableCopier::Direction::ToBuffer);
 }
 
 void OpenClKernel::submit(const Box &box, const std::vector<cl::Event> *waitList)
 {
-    m_enqueuedAt = Clock::now();
     guarded([&] {
-        enqueueBox(box, waitList, &m_event);
-        m_queue.flush();
+        PendingChunk chunk{
+            {}, Clock::now(), !m_pending.empty() && !m_pending.back().isOnSecondQueue};
+        if (chunk.isOnSecondQueue && !m_secondQueue())
+            m_secondQueue =
+                cl::CommandQueue(m_queue.getInfo<CL_QUEUE_CONTEXT>(),
+                                 m_queue.getInfo<CL_QUEUE_DEVICE>(), CL_QUEUE_PROFILING_ENABLE);
+        const cl::CommandQueue &queue = chunk.isOnSecondQueue ? m_secondQueue : m_queue;
+        enqueueBox(queue, box, waitList, &chunk.event);
+        queue.flush();
+        m_pending.push_back(std::move(chunk));
     });
 }
 
 void OpenClKernel::enqueueWhole(cl::Event *event)
 {
-    guarded([&] { enqueueBox({{}, m_launch.groups}, nullptr, event); });
+    guarded([&] { enqueueBox(m_queue, {{}, m_launch.groups}, nullptr, event); });
 }
 
 /// PoCL compiles between the enqueue call and the kernel's start. A kernel can crash within
@@ -225,10 +236,11 @@ void OpenClKernel::enqueueAndAwaitStart(const Box &box, const std::function<void
         submit(box, &waitList);
         setStartAction(&begins);
         const auto clearAction = qScopeGuard([] { setStartAction(nullptr); });
-        m_event.setCallback(CL_RUNNING, reportStart);
+        cl::Event &event = m_pending.back().event;
+        event.setCallback(CL_RUNNING, reportStart);
         CrashDelay delay;
         gate.setStatus(CL_COMPLETE);
-        const auto state = [&] { return m_event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>(); };
+        const auto state = [&] { return event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>(); };
         // If the kernel has not started so many polls after a fault, the fault is the compiler's.
         int pollsAfterFault = 50;
         for (microseconds pause(20); state() > CL_RUNNING;
@@ -245,26 +257,33 @@ void OpenClKernel::enqueueAndAwaitStart(const Box &box, const std::function<void
                             "at its launch (OpenCL error {}).",
                             m_launch.kernel, state()),
                 "Set POCL_DEBUG=err in the environment to see why, or choose another device."));
-        reportStart(m_event(), CL_RUNNING, nullptr);
+        reportStart(event(), CL_RUNNING, nullptr);
     });
 }
 
 Milliseconds OpenClKernel::awaitEnd()
 {
     return guarded([&] {
+        const PendingChunk chunk = std::move(m_pending.front());
+        m_pending.pop_front();
         // The wait may succeed although the kernel was aborted. The event's status has the cause.
-        const cl_int waited = clWaitForEvents(1, &m_event());
+        const cl_int waited = clWaitForEvents(1, &chunk.event());
         cl_int state = CL_COMPLETE;
-        clGetEventInfo(m_event(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
+        clGetEventInfo(chunk.event(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
+                       nullptr);
         if (state < 0 || waited != CL_SUCCESS)
             throw explain(state < 0 ? state : waited, "Kernel '" + m_launch.kernel + "'",
                           Activity::Running);
         // Mesa 22 has no timer, and gives the same made-up times for every event.
         if (!m_deviceHasTimer)
-            return Milliseconds(Clock::now() - m_enqueuedAt);
-        return Milliseconds(
-            std::chrono::nanoseconds(m_event.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
-                                     m_event.getProfilingInfo<CL_PROFILING_COMMAND_START>()));
+            return Milliseconds(Clock::now() - chunk.enqueuedAt);
+        // The time in which two chunks overlap counts once.
+        const cl_ulong from =
+            std::max(m_countedUntil, chunk.event.getProfilingInfo<CL_PROFILING_COMMAND_START>());
+        const cl_ulong until =
+            std::max(from, chunk.event.getProfilingInfo<CL_PROFILING_COMMAND_END>());
+        m_countedUntil = m_pending.empty() ? 0 : until;
+        return Milliseconds(std::chrono::nanoseconds(until - from));
     });
 }
 

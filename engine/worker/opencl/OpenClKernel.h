@@ -6,12 +6,14 @@
 #include "worker/opencl/OpenClPausing.h"
 #include "worker/opencl/OpenClVariables.h"
 
+#include <deque>
 #include <map>
 
 namespace kwb {
 
-/// An OpenCL kernel whose launch runs in parts (chunks), each enqueued with a global offset. Chunks
-/// run one at a time, since OpenCL does not define the result when two queues write to one buffer.
+/// An OpenCL kernel whose launch runs in parts (chunks), each enqueued with a global offset. OpenCL
+/// does not define the result when two queues write to one buffer, so chunks run one at a time,
+/// except on NVIDIA's driver, whose queues are CUDA streams in one address space.
 class OpenClKernel : public Kernel
 {
 public:
@@ -44,9 +46,17 @@ public:
     void enqueueWhole(cl::Event *event);
 
 private:
+    /// A chunk that is enqueued and has not been awaited.
+    struct PendingChunk {
+        cl::Event event;
+        Clock::time_point enqueuedAt;
+        bool isOnSecondQueue = false;
+    };
+
     void submit(const Box &box, const std::vector<cl::Event> *waitList);
     void copyVariables(VariableCopier::Direction direction);
-    void enqueueBox(const Box &box, const std::vector<cl::Event> *waitList, cl::Event *event);
+    void enqueueBox(const cl::CommandQueue &queue, const Box &box,
+                    const std::vector<cl::Event> *waitList, cl::Event *event);
 
     const Device &m_device;
     DriverProbe &m_driverProbe;
@@ -62,8 +72,9 @@ private:
     std::vector<std::shared_ptr<void>> m_sharedMemory; ///< the SVM that the kernel may reach
     ProgramForm m_form;
     bool m_deviceHasTimer;
-    cl::Event m_event; ///< of the latest chunk
-    Clock::time_point m_enqueuedAt;
+    cl::CommandQueue m_secondQueue; ///< made when two chunks are first in flight
+    std::deque<PendingChunk> m_pending;
+    cl_ulong m_countedUntil = 0; ///< the device's time at which the awaited chunks had all ended
 };
 
 } // namespace kwb

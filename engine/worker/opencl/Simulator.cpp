@@ -191,7 +191,8 @@ Diagnosis OpenClBackend::examine(Monitor &monitor, const Diagnose &request)
                             {},
                             timeBudget,
                             request.budget.memoryBytes,
-                            request.hangs};
+                            request.hangs,
+                            FaultLog(sources)};
     for (const Argument &argument : plan.launches[0].arguments) {
         const BufferSet::Buffer *buffer =
             argument.kind == ArgumentKind::Buffer ? &runner->buffers()[argument.buffer] : nullptr;
