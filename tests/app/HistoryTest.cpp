@@ -82,8 +82,10 @@ private slots:
         const auto running = kwb({"run", writeStallingScenario(*m_box, Api::OpenCl), "--device",
                                   "cpu", "--range", "[1, 2]", "--watchdog", "off"});
         QVERIFY(running->awaitOutput(" ok "));
+        QCONTAINS(kwb({"history"})->out(), "Still running.");
         running->kill();
         running->status();
+        QCONTAINS(kwb({"history"})->out(), "Cut short before its end.");
         QCOMPARE(runs().size(), 1);
         const auto exported = kwb({"export", runs()[0].toObject()["id"].toString(), "--json"});
         QCOMPARE(exported->statuses(), "ok");

@@ -9,31 +9,48 @@
 
 #include <QTableView>
 #include <cstdio>
+#include <ctime>
 
 using namespace kwb;
 using namespace kwb::test;
 
 namespace {
 
+/// The processor time that this thread has used. Unlike the clock, it leaves out other programs.
+Milliseconds threadTime()
+{
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+struct Stall {
+    Milliseconds byClock{};
+    Milliseconds working{}; ///< in the processor time of the window's thread
+};
+
 /// Runs the scenario, and returns the longest gap between two ticks of a 2 ms timer.
-Milliseconds longestStall(WindowFixture &gui, const char *scenario, const char *range,
-                          const char *samples)
+Stall longestStall(WindowFixture &gui, const char *scenario, const char *range, const char *samples)
 {
     gui.workspace.open(scenario);
     gui.type("range", range);
     gui.type("samples", samples);
-    Milliseconds longest{};
+    gui.start();
+    Stall longest;
     Clock::time_point last = Clock::now();
+    Milliseconds lastWorked = threadTime();
     QEventLoop loop;
     QTimer timer;
+    // The drawing that follows the end of the run counts too.
+    int ticksAfterEnd = 20;
     timer.callOnTimeout([&] {
-        longest = std::max<Milliseconds>(longest, Clock::now() - last);
+        longest = {std::max<Milliseconds>(longest.byClock, Clock::now() - last),
+                   std::max(longest.working, threadTime() - lastWorked)};
         last = Clock::now();
-        if (!gui.workspace.isRunning())
+        lastWorked = threadTime();
+        if (!gui.workspace.isRunning() && --ticksAfterEnd == 0)
             loop.quit();
     });
-    gui.start();
-    last = Clock::now();
     timer.start(2);
     loop.exec();
     return longest;
@@ -84,9 +101,12 @@ int main(int argc, char **argv)
         return saveScreenshot(gui, argv[1]) ? 0 : 1;
     for (const auto &[scenario, range, samples] :
          {std::array{"trial-division/original", "1e4:1e7:x10", "auto"},
-          std::array{"square/basic", "1:10000:+1", "1"}})
-        std::printf("%s over %s: longest stall %.0f ms\n", scenario, range,
-                    longestStall(gui, scenario, range, samples).count());
+          std::array{"square/basic", "1:10000:+1", "1"}}) {
+        const Stall stall = longestStall(gui, scenario, range, samples);
+        std::printf("%s over %s: longest stall %.0f ms, or %.0f ms of the thread's own time\n",
+                    scenario, range, stall.byClock.count(), stall.working.count());
+        std::fflush(stdout);
+    }
 
     gui.workspace.open(writeStallingScenario(box, Api::OpenCl).toStdString());
     gui.type("range", "2");

@@ -19,9 +19,11 @@ public:
 protected:
     QString populate() override;
     void fitAxes() override;
+    QString title() const override;
     QString hoverText(const QPointF &position) const override;
 
 private:
+    void drawResult(int index);
     /// Converts x to a coordinate on the axis, and back.
     double coordinateOf(double x) const;
     double valueAt(double coordinate) const;

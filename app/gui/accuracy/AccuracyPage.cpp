@@ -1,9 +1,9 @@
 #include "gui/accuracy/AccuracyPage.h"
 
 #include "common/model/InputError.h"
+#include "common/model/Text.h"
 #include "control/accuracy/AccuracyReport.h"
 #include "control/results/OutputFile.h"
-#include "control/results/Summary.h"
 #include "control/scenario/Syntax.h"
 #include "gui/accuracy/AccuracyChart.h"
 #include "gui/window/Dialogs.h"
@@ -27,6 +27,7 @@ AccuracyPage::AccuracyPage(Workspace &workspace)
     m_summary->setWordWrap(true);
     m_summary->setTextInteractionFlags(Qt::TextSelectableByMouse);
     m_measureButton->setObjectName("measureAccuracy");
+    withNames(m_exportButton, "exportAccuracy", "Export the measurement as CSV");
 
     auto *layout = new QVBoxLayout(this);
     layout->addLayout(makeForm());
@@ -36,18 +37,29 @@ AccuracyPage::AccuracyPage(Workspace &workspace)
 
     connect(m_measureButton, &QPushButton::clicked, this, &AccuracyPage::startOrStop);
     connect(m_exportButton, &QPushButton::clicked, this, &AccuracyPage::exportCsv);
-    connect(&workspace, &Workspace::studyWithoutRunProgressed, this,
-            [this](const StudyProgress &progress) {
-                if (!m_study)
-                    return;
-                m_summary->setText(
-                    QString("%1%: %2")
-                        .arg(qRound(100 * progress.worker.fraction))
-                        .arg(html(activityText(progress) + "; " + studyProgressText(progress))));
-            });
+    connect(&workspace, &Workspace::studyWithoutRunProgressed, this, &AccuracyPage::showProgress);
     connect(&workspace, &Workspace::studyWithoutRunFinished, this, &AccuracyPage::showResults);
     connect(&workspace, &Workspace::setupChanged, this, &AccuracyPage::listFunctions);
     listFunctions();
+}
+
+void AccuracyPage::showProgress(const StudyProgress &progress)
+{
+    if (!m_study || progress.series >= std::ssize(m_measuredDevices))
+        return;
+    // The kernels that do the measuring are not the user's, so they go unnamed.
+    std::string activity = "preparing";
+    if (progress.worker.stage == Stage::Launch)
+        activity = "trying " + countText(progress.n, "input");
+    else if (progress.worker.stage > Stage::Launch)
+        activity = "comparing the worst cases with exact results";
+    std::string text = "Measuring on " + m_measuredDevices[progress.series].name + ": " + activity;
+    if (progress.worker.stage >= Stage::Launch)
+        text += ", " + std::to_string(qRound(100 * progress.worker.fraction)) + '%';
+    if (progress.timeLeft >= std::chrono::seconds(2))
+        text += ", about " +
+                timeText(std::chrono::round<std::chrono::seconds>(*progress.timeLeft)) + " left";
+    m_summary->setText(html(text + '.'));
 }
 
 void AccuracyPage::exportCsv()
@@ -59,10 +71,10 @@ void AccuracyPage::exportCsv()
                       });
 }
 
-QLineEdit *AccuracyPage::makeField(const char *name, const char *placeholder,
-                                   std::string AccuracyRequest::*text)
+QLineEdit *AccuracyPage::makeField(const char *name, const char *accessibleName,
+                                   const char *placeholder, std::string AccuracyRequest::*text)
 {
-    auto *edit = withNames(new QLineEdit, name, name);
+    auto *edit = withNames(new QLineEdit, name, accessibleName);
     edit->setPlaceholderText(placeholder);
     connect(edit, &QLineEdit::textChanged, this, [this, text](const QString &typed) {
         if (text)
@@ -79,39 +91,44 @@ QLayout *AccuracyPage::makeForm()
 {
     withNames(m_functions, "accuracyFunction", "Function");
     m_functions->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-    QLineEdit *expression =
-        makeField("accuracyExpression", "exp(y * log(x))", &AccuracyRequest::expression);
-    QLineEdit *against = makeField("accuracyAgainst", "pow(x, y)", &AccuracyRequest::against);
-    connect(m_functions, &QComboBox::currentTextChanged, this, [=](const QString &text) {
-        expression->setEnabled(text == expressionChoice);
-        against->setEnabled(text == expressionChoice);
-    });
-    auto *type = new QComboBox;
-    type->setAccessibleName("Type");
+    auto *type = withNames(new QComboBox, "accuracyType", "Floating-point type");
     type->addItems({"float", "double"});
     connect(type, &QComboBox::currentTextChanged, this,
             [this](const QString &text) { m_request.type = text.toStdString(); });
 
     auto *form = new QVBoxLayout;
     const auto addRow = [&](std::initializer_list<std::pair<const char *, QWidget *>> widgets) {
-        auto *row = new QHBoxLayout;
+        auto *row = new QWidget(this);
+        auto *layout = new QHBoxLayout(row);
+        layout->setContentsMargins({});
         for (const auto &[label, widget] : widgets) {
             if (*label != '\0')
-                row->addWidget(new QLabel(label));
-            row->addWidget(widget);
+                layout->addWidget(new QLabel(label));
+            layout->addWidget(widget, qobject_cast<QLineEdit *>(widget) ? 1 : 0);
         }
-        form->addLayout(row);
+        form->addWidget(row);
+        return row;
     };
     addRow({{"Function", m_functions},
-            {"", expression},
-            {"against", against},
             {"in", type},
+            {"for x from", makeField("accuracyFrom", "Smallest x", "any", &AccuracyRequest::from)},
+            {"to", makeField("accuracyTo", "Largest x", "any", &AccuracyRequest::to)},
             {"", m_measureButton}});
-    addRow({{"x from", makeField("accuracyFrom", "any", &AccuracyRequest::from)},
-            {"to", makeField("accuracyTo", "any", &AccuracyRequest::to)},
-            {"Samples", makeField("accuracySamples", "all, or 2^24", &AccuracyRequest::samples)},
-            {"Options", makeField("accuracyOptions", "for the compiler", nullptr)},
+    QLineEdit *expression = makeField("accuracyExpression", "Expression to measure",
+                                      "such as exp(y * log(x))", &AccuracyRequest::expression);
+    QWidget *expressionRow =
+        addRow({{"Expression", expression},
+                {"against", makeField("accuracyAgainst", "Exact formula", "such as pow(x, y)",
+                                      &AccuracyRequest::against)}});
+    addRow({{"Samples",
+             makeField("accuracySamples", "Samples", "all, or 2^24", &AccuracyRequest::samples)},
+            {"Compiler options", makeField("accuracyOptions", "Compiler options", "none", nullptr)},
             {"", m_exportButton}});
+
+    // The fields of an expression appear only when they apply.
+    expressionRow->hide();
+    connect(m_functions, &QComboBox::currentTextChanged, expressionRow,
+            [=](const QString &text) { expressionRow->setVisible(text == expressionChoice); });
     return form;
 }
 
@@ -135,10 +152,11 @@ void AccuracyPage::listFunctions()
 
 void AccuracyPage::updateButtons()
 {
-    const char *whyDisabled = m_workspace.isRunning()               ? "A run is in progress"
+    const char *whyDisabled = m_workspace.isBusy() && !m_study      ? "A run is in progress"
                               : m_workspace.tickedDevices().empty() ? "Tick a device"
                                                                     : "";
     m_measureButton->setText(m_study ? "Stop" : "Measure");
+    m_measureButton->setAccessibleName(m_measureButton->text());
     m_measureButton->setEnabled(m_study || *whyDisabled == '\0');
     m_measureButton->setToolTip(whyDisabled);
     m_exportButton->setEnabled(!m_results.empty());
@@ -157,7 +175,9 @@ void AccuracyPage::startOrStop()
         request.expression = request.against = "";
     }
     try {
-        m_study = std::make_shared<AccuracyStudy>(request, m_workspace.tickedDevices());
+        m_measuredDevices = m_workspace.tickedDevices();
+        m_study = std::make_shared<AccuracyStudy>(request, m_measuredDevices);
+        m_summary->setText("Measuring…");
         m_workspace.startStudyWithoutRun(m_study);
         m_chart->showMeasuring();
     } catch (const InputError &error) {

@@ -29,16 +29,18 @@ private:
     QLayout *makeForm();
     /// Makes a field that edits the member `text` of m_request. If `text` is null, the field edits
     /// the compiler options.
-    QLineEdit *makeField(const char *name, const char *placeholder,
+    QLineEdit *makeField(const char *name, const char *accessibleName, const char *placeholder,
                          std::string AccuracyRequest::*text);
     void listFunctions();
     void startOrStop();
+    void showProgress(const StudyProgress &progress);
     void showResults();
     void updateButtons();
 
     Workspace &m_workspace;
     AccuracyRequest m_request;
     std::shared_ptr<AccuracyStudy> m_study;
+    std::vector<Device> m_measuredDevices;
     std::vector<Accuracy> m_results;
     QComboBox *m_functions;
     QPushButton *m_measureButton;

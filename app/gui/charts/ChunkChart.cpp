@@ -5,7 +5,8 @@
 
 namespace kwb {
 
-ChunkChart::ChunkChart(RunList &runList) : ThemedPlot("chunkChart"), m_runList(runList)
+ChunkChart::ChunkChart(RunList &runList)
+    : ThemedPlot("chunkChart", "Chunk times of the selected point"), m_runList(runList)
 {
     setScale(xAxis, false, [](double value) { return value >= 1 ? countLabel(value) : ""; });
     setScale(yAxis, false, timeLabel);
@@ -44,6 +45,8 @@ QString ChunkChart::populate()
         each->setBrush(color);
         each->setPen(color);
         each->setWidth(0.6 * spacing);
+        if (timing()->launches.size() > 1 && timing()->launches.size() <= seriesColorCount)
+            listInLegend(each, qt(timing()->launches[launch].kernel));
     }
     for (const ChunkTime &chunk : timing()->chunkTimes)
         bars.at(chunk.launch)->addData(static_cast<double>(chunk.number), chunk.time.count());

@@ -25,7 +25,7 @@ void labelCells(QCPAxis *axis, const QStringList &labels, int maxLabels)
 
 } // namespace
 
-HeatMap::HeatMap(RunList &runList) : RunChart("heatMap", runList)
+HeatMap::HeatMap(RunList &runList) : RunChart("heatMap", "Time of each configuration", runList)
 {
     yAxis->setRangeReversed(true);
 }
@@ -50,8 +50,9 @@ void HeatMap::placeCells(const Run &run)
     const Series &selected = run.series[runList().selection()->series];
     const std::int64_t n = runList().point(*runList().selection()).n;
     const bool columnsAreSizes = selected.parameters.size() <= 1;
-    xAxis->setLabel(
-        columnsAreSizes ? "n" : qt(selected.parameters[0].name + ", at n = " + digitGrouped(n)));
+    xAxis->setLabel(columnsAreSizes
+                        ? "size n"
+                        : qt(selected.parameters[0].name + ", at n = " + digitGrouped(n)));
     yAxis->setLabel("time relative to the best");
     for (PointRef ref; ref.series < std::ssize(run.series); ++ref.series) {
         const Series &series = run.series[ref.series];
@@ -100,6 +101,7 @@ void HeatMap::paintCells()
     map->setInterpolate(false);
 
     double worst = 1.5;
+    QList<QPointF> failures;
     const bool hasRoomForText = columns <= 10 && rows <= 20;
     for (const Mark &mark : marks()) {
         const Point &point = runList().point(mark.ref);
@@ -108,6 +110,8 @@ void HeatMap::paintCells()
         if (passed) {
             worst = std::max(worst, ratio);
             map->data()->setData(mark.at.x(), mark.at.y(), std::log(ratio));
+        } else if (isFailure(point.status)) {
+            failures << mark.at;
         }
         if (hasRoomForText)
             addText(passed ? QString("%1×").arg(ratio, 0, 'f', 2) : statusText(point.status),
@@ -115,8 +119,18 @@ void HeatMap::paintCells()
                 ->position->setCoords(mark.at);
     }
     map->setDataRange({0, std::log(worst)});
-    if (!hasRoomForText)
-        yAxis->setLabel(QString("yellow is the best, blue %1× its time").arg(worst, 0, 'g', 3));
+    if (hasRoomForText)
+        return;
+    yAxis->setLabel(QString("lightest is best, darkest %1× its time").arg(worst, 0, 'g', 3));
+    if (!failures.isEmpty())
+        listInLegend(addPoints(failures, {QCPScatterStyle::ssCross,
+                                          severityColor(Severity::Error, palette()), 7}),
+                     "failed");
+}
+
+QPainterPath HeatMap::outlineOf(const Mark &mark) const
+{
+    return boxAround(mark.at, {1, 1});
 }
 
 void HeatMap::fitAxes()

@@ -50,12 +50,19 @@ QString whyNoRoofline(const Run &run, bool isRunning)
                  "chart shows that.";
 }
 
+const char *rateChartTitle(ChartKind kind)
+{
+    if (kind == ChartKind::Roofline)
+        return "Roofline";
+    return kind == ChartKind::SpeedUp ? "Speed-up against size" : "Throughput against size";
+}
+
 } // namespace
 
 RateChart::RateChart(RunList &runList, ChartKind kind)
-    : RunChart(qt(nameOf(kind)) + "Chart", runList), m_kind(kind)
+    : RunChart(qt(nameOf(kind)) + "Chart", rateChartTitle(kind), runList), m_kind(kind)
 {
-    xAxis->setLabel(kind == ChartKind::Roofline ? "operations per byte" : "n");
+    xAxis->setLabel(kind == ChartKind::Roofline ? "operations per byte" : "size n");
 }
 
 QString RateChart::drawRun(const Run &run)
@@ -81,6 +88,8 @@ void RateChart::drawCurves(const Run &run, const PositionFunction &positionOf)
                 points.append(*at);
             }
         }
+        if (m_kind != ChartKind::Roofline)
+            addFailures(ref.series, [](const Point &) { return true; });
         addCurve(ref.series, points);
     }
 }
@@ -104,13 +113,13 @@ void RateChart::drawThroughput(const Run &run)
     addComparedRuns(positionOf);
     for (const Device &device : run.setup.devices) {
         const int index = firstSeriesOf(device, run);
+        const QColor color = styleOf(index) ? styleOf(index)->pen.color() : mutedColor(palette());
         const Peaks &peaks = run.series[index].peaks;
         const std::vector<Point> &points = run.series[index].points;
         const auto peakOf = bytes ? Rates::bandwidthPeak : Rates::arithmeticPeak;
         if (const auto peak = peakOf(points.empty() ? Point() : points.back(), peaks);
-            peak && hasWork) {
-            addHorizontalLine(*peak, qt("peak: " + rateText(*peak) + ' ') + unit,
-                              seriesColor(index, palette()));
+            peak && hasWork && canShow({1, *peak})) {
+            addHorizontalLine(*peak, qt("peak: " + rateText(*peak) + ' ') + unit, color);
             m_yValues << *peak;
         }
     }
@@ -128,7 +137,7 @@ QString RateChart::drawSpeedUp(const Run &run)
     std::map<const Point *, double> speedUps;
     QList<QPointF> withinNoise;
     for (const PointPair &pair : pairs) {
-        if (!pair.speedUp)
+        if (!pair.speedUp || !std::isfinite(*pair.speedUp))
             continue;
         speedUps[pair.point] = *pair.speedUp;
         if (pair.change == Change::Same && withinNoise.size() < maxPointsWithMarkers)
@@ -185,7 +194,7 @@ QString RateChart::drawRoofline(const Run &run)
         const auto doubleFlops = series.peaks.doubleGigaflops;
         if (!bandwidth || !flops)
             return "The device's ceilings are not known. Repeat this run to measure them.";
-        const QColor color = seriesColor(index, palette());
+        const QColor color = styleOf(index) ? styleOf(index)->pen.color() : mutedColor(palette());
         drawRoof(*bandwidth, *flops, QPen(color, 1.2),
                  "roof: " + rateText(*bandwidth) + " GB/s, " + rateText(*flops) + " GFLOP/s");
         if (usesDouble && doubleFlops)
@@ -200,6 +209,8 @@ void RateChart::drawRoof(double bandwidth, double flops, const QPen &pen, const 
     // The roofline's slope and its flat top each extend from their corner by this factor in x.
     constexpr double length = 1e7;
     const QPointF ridge(flops / bandwidth, flops);
+    if (!canShow(ridge))
+        return;
     listInLegend(addPoints({ridge / length, ridge, {ridge.x() * length, ridge.y()}}, {}, pen),
                  qt(name));
     m_xValues << ridge.x() << 3 * ridge.x();

@@ -1,30 +1,24 @@
 #include "gui/charts/RuntimeChart.h"
 
+#include "common/model/Tdr.h"
 #include "common/model/Text.h"
 #include "control/studies/Growth.h"
 #include "control/studies/Limit.h"
 #include "gui/window/Theme.h"
 
+#include <ranges>
+
 namespace kwb {
+namespace {
 
-RuntimeChart::RuntimeChart(RunList &runList) : RunChart("runtimeChart", runList)
-{
-    xAxis->setLabel("n");
-}
+constexpr const char *forecastName = "forecast";
 
-/// The height at which a failure without a time is drawn: the watchdog's time limit for a launch.
-/// Without a watchdog, it is the longest measured time.
-double RuntimeChart::untimedFailureHeight() const
+} // namespace
+
+RuntimeChart::RuntimeChart(RunList &runList)
+    : RunChart("runtimeChart", "Kernel time against size", runList)
 {
-    const Run &run = *runList().shownRun();
-    if (run.setup.options.watchdog)
-        return run.setup.options.watchdog->count();
-    double slowest = 1;
-    for (const Series &series : run.series) {
-        for (const Point &point : series.points)
-            slowest = std::max(slowest, point.timing ? point.timing->kernel.count() : 0);
-    }
-    return slowest;
+    xAxis->setLabel("size n");
 }
 
 QString RuntimeChart::drawRun(const Run &run)
@@ -34,55 +28,54 @@ QString RuntimeChart::drawRun(const Run &run)
     setScale(yAxis, isLogarithmic(), timeLabel);
     yAxis->setLabel(run.setup.options.coldCache ? "kernel time, cold cache" : "kernel time");
 
-    QList<QPointF> wrong;
-    QList<QPointF> untimed;
-    const double level = untimedFailureHeight();
+    std::map<Status, QList<QPointF>> badOutputs;
     for (int index = 0; index < std::ssize(run.series); ++index)
-        drawSeries(index, level, wrong, untimed);
+        drawSeries(index, badOutputs);
     addComparedRuns([](const Series &, const Point &point) {
         return QPointF(static_cast<double>(point.n), point.timing->kernel.count());
     });
 
     const QColor red = severityColor(Severity::Error, palette());
-    const auto addFailures = [&](const QList<QPointF> &points, auto shape, const char *name) {
-        if (!points.isEmpty())
-            listInLegend(addPoints(points, {shape, QPen(red, 2), palette().base(), 11}), name);
-    };
-    addFailures(wrong, QCPScatterStyle::ssCrossCircle, "wrong output");
-    addFailures(untimed, QCPScatterStyle::ssCross, "failed, with no time");
+    for (const auto &[status, points] : badOutputs) {
+        const auto shape = status == Status::WrongResult ? QCPScatterStyle::ssCrossCircle
+                                                         : QCPScatterStyle::ssCrossSquare;
+        listInLegend(addPoints(points, {shape, QPen(red, 1.8), palette().base(), 11}),
+                     qt(nameOf(status)));
+    }
 
+    if (run.setup.kind == StudyKind::Limit) {
+        for (int index = 0; index < std::ssize(run.series); ++index)
+            drawLimit(index);
+    } else if (!run.isTuning()) {
+        drawForecasts(run);
+    }
     if (const auto &watchdog = run.setup.options.watchdog)
         addHorizontalLine(watchdog->count(), qt("watchdog: " + timeText(*watchdog) + " per launch"),
                           red);
-    for (int index = 0; index < std::ssize(run.series); ++index) {
-        if (run.setup.kind == StudyKind::Limit)
-            drawLimit(index);
-        else if (run.setup.options.watchdog && !run.isTuning())
-            drawForecast(index);
-    }
     return {};
 }
 
-void RuntimeChart::drawSeries(int index, double untimedFailureHeight, QList<QPointF> &wrong,
-                              QList<QPointF> &untimed)
+void RuntimeChart::drawSeries(int index, std::map<Status, QList<QPointF>> &badOutputs)
 {
     const Series &series = runList().shownRun()->series[index];
+    const auto positionOf = [this](const Point &point) -> std::optional<QPointF> {
+        const QPointF at(static_cast<double>(point.n),
+                         point.timing ? point.timing->kernel.count() : qQNaN());
+        return point.status < Status::Skipped && canShow(at) ? std::optional(at) : std::nullopt;
+    };
     QList<QPointF> timed;
     for (int i = 0; i < std::ssize(series.points); ++i) {
-        const Point &point = series.points[i];
-        const QPointF at(static_cast<double>(point.n),
-                         point.timing ? point.timing->kernel.count() : untimedFailureHeight);
-        if (point.status >= Status::Skipped || !canShow(at))
-            continue;
-        addMark({index, i}, at);
-        if (point.timing)
-            timed.append(at);
-        if (point.status != Status::Ok)
-            (point.timing ? wrong : untimed).append(at);
+        if (const std::optional<QPointF> at = positionOf(series.points[i])) {
+            addMark({index, i}, *at);
+            timed.append(*at);
+            if (series.points[i].status != Status::Ok && !isHiddenSeries(index))
+                badOutputs[series.points[i].status].append(*at);
+        }
     }
+    addFailures(index, [&](const Point &point) { return !positionOf(point); });
 
     QCPGraph *curve = addCurve(index, timed);
-    if (timed.size() <= maxPointsWithMarkers && curve->visible())
+    if (curve && curve->visible() && timed.size() <= maxPointsWithMarkers)
         drawErrorBars(series, curve);
 }
 
@@ -93,6 +86,8 @@ void RuntimeChart::drawErrorBars(const Series &series, QCPGraph *curve)
     bars->setDataPlottable(curve);
     bars->setPen(curve->pen().color());
     bars->setSymbolGap(0);
+    bars->setWhiskerWidth(6);
+    bars->setLayer("grid");
     for (const QCPGraphData &at : *curve->data()) {
         const auto point = std::ranges::find_if(series.points, [&](const Point &each) {
             return static_cast<double>(each.n) == at.key && each.timing &&
@@ -105,34 +100,61 @@ void RuntimeChart::drawErrorBars(const Series &series, QCPGraph *curve)
     }
 }
 
-void RuntimeChart::drawForecast(int index)
+/// Continues each curve's fit to the watchdog, and drops a line from there to the size n.
+void RuntimeChart::drawForecasts(const Run &run)
 {
-    const Run &run = *runList().shownRun();
-    const Milliseconds watchdog = *run.setup.options.watchdog;
-    const std::optional<Forecast> crossing = forecast(run.series[index].points, watchdog);
-    if (!crossing)
-        return;
-
-    constexpr int steps = 60;
-    const auto at = static_cast<double>(crossing->n);
-    const double from = std::min(at, static_cast<double>(crossing->growth.firstN));
-    QList<QPointF> fit;
-    for (int step = 0; step <= steps; ++step) {
-        const double n = from * std::pow(at / from, static_cast<double>(step) / steps);
-        fit.append({n, crossing->growth.at(n).count()});
+    constexpr int steps = 20;
+    constexpr qsizetype maxLabels = 3;
+    const auto dotted = [](const QColor &color) {
+        QPen pen(color, 1.8, Qt::SolidLine, Qt::RoundCap);
+        pen.setDashPattern({0.1, 2.4});
+        return pen;
+    };
+    std::multimap<double, std::pair<double, QColor>> endsBySize; // each with its time and colour
+    for (int index = 0; index < std::ssize(run.series); ++index) {
+        const std::optional<Milliseconds> limit =
+            forecastLimit(run.series[index].device, run.setup.options.watchdog);
+        const std::optional<Forecast> crossing = limit && styleOf(index) && !isHiddenSeries(index)
+                                                     ? forecast(run.series[index].points, *limit)
+                                                     : std::nullopt;
+        if (!crossing)
+            continue;
+        const auto at = static_cast<double>(crossing->n);
+        const QColor color = styleOf(index)->pen.color();
+        endsBySize.emplace(at, std::pair(limit->count(), color));
+        if (isSwitchedOff(forecastName))
+            continue;
+        const double from =
+            std::min(at, static_cast<double>(largestTimed(run.series[index].points)->n));
+        QList<QPointF> fit;
+        for (int step = 0; step <= steps; ++step) {
+            const double n = from * std::pow(at / from, static_cast<double>(step) / steps);
+            fit.append({n, crossing->growth.at(n).count()});
+        }
+        addPoints(fit, {}, dotted(color))->setLayer("grid");
+        m_crossings.append({at, limit->count()});
+        addPoints({m_crossings.last()},
+                  {QCPScatterStyle::ssStar, QPen(color, 1.5), Qt::NoBrush, 11});
     }
-    const QColor color = seriesColor(index, palette());
-    addPoints(fit, {}, QPen(color, 1.5, Qt::DotLine));
+    if (endsBySize.empty())
+        return;
+    const QColor legendColor =
+        endsBySize.size() == 1 ? endsBySize.begin()->second.second : mutedColor(palette());
+    listInLegend(addPoints({}, {QCPScatterStyle::ssStar, QPen(legendColor, 1.5), Qt::NoBrush, 11},
+                           dotted(legendColor)),
+                 forecastName);
 
-    m_crossings.append({at, watchdog.count()});
-    addPoints({m_crossings.last()},
-              {QCPScatterStyle::ssDiamond, QPen(color, 1.5), palette().base(), 10});
-    // Only a lone curve gets a label. Several labels would overlap, and the summary above the chart
-    // gives the same figures.
-    if (run.series.size() == 1) {
-        QCPItemText *label = addText(qt("n ≈ " + approximateText(at) + "  "), color);
-        label->position->setCoords(m_crossings.last());
-        label->setPositionAlignment(Qt::AlignRight | Qt::AlignBottom);
+    // Among many curves, only the first to meet the watchdog gets a label.
+    for (const auto &[at, end] :
+         endsBySize | std::views::take(m_crossings.size() > maxLabels ? 1 : m_crossings.size())) {
+        const auto &[time, color] = end;
+        auto *drop = new QCPItemLine(this);
+        drop->setLayer("grid");
+        drop->setPen(QPen(color, 1, Qt::DotLine));
+        drop->start->setCoords(at, time);
+        drop->end->setTypeY(QCPItemPosition::ptAxisRectRatio);
+        drop->end->setCoords(at, 1);
+        addLabel(qt("n ≈ " + approximateText(at)), {at, qQNaN()}, color);
     }
 }
 
@@ -151,17 +173,11 @@ void RuntimeChart::drawLimit(int index)
     band->bottomRight->setCoords(
         static_cast<double>(limit.alwaysFailing.value_or(limit.runsBySize.back()).n), 1);
     band->setPen(QPen(color));
-    if (run.series.size() == 1) {
-        QCPItemText *label =
-            addText(qt(limit.isExact()
-                           ? "n = " + digitGrouped(limit.firstFailing->n)
-                           : "n ≈ " + approximateText(static_cast<double>(limit.firstFailing->n))) +
-                        "  ",
-                    color);
-        label->position->setTypeY(QCPItemPosition::ptAxisRectRatio);
-        label->position->setCoords(static_cast<double>(limit.lastPassing->n), 0.5);
-        label->setPositionAlignment(Qt::AlignRight | Qt::AlignVCenter);
-    }
+    band->setLayer("grid");
+    const auto first = static_cast<double>(limit.firstFailing->n);
+    addLabel(qt(limit.isExact() ? "fails from n = " + digitGrouped(limit.firstFailing->n)
+                                : "fails from n ≈ " + approximateText(first)),
+             {first, qQNaN()}, color);
     color.setAlpha(40);
     band->setBrush(color);
 }
@@ -174,11 +190,15 @@ void RuntimeChart::fitAxes()
     // data into a corner.
     const Setup &setup = runList().shownRun()->setup;
     const auto &watchdog = setup.options.watchdog;
-    if (watchdog && (isLogarithmic() || watchdog->count() < 3 * std::ranges::max(times))) {
+    const auto isNear = [this](double value, const QList<double> &values) {
+        return isLogarithmic() || values.isEmpty() || value < 3 * std::ranges::max(values);
+    };
+    if (watchdog && isNear(watchdog->count(), m_yValues))
         times.append(watchdog->count());
-        for (const QPointF &crossing : m_crossings) {
-            if (isLogarithmic() || crossing.x() < 3 * std::ranges::max(sizes))
-                sizes.append(crossing.x());
+    for (const QPointF &crossing : m_crossings) {
+        if (isNear(crossing.x(), m_xValues) && isNear(crossing.y(), m_yValues)) {
+            sizes.append(crossing.x());
+            times.append(crossing.y());
         }
     }
     // During a run the x axis spans the whole range, so that it does not move as points arrive.

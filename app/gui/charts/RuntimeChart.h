@@ -16,13 +16,12 @@ protected:
     void fitAxes() override;
 
 private:
-    void drawSeries(int index, double untimedFailureHeight, QList<QPointF> &wrong,
-                    QList<QPointF> &untimed);
+    /// Adds the points with a time but a bad output to `badOutputs`.
+    void drawSeries(int index, std::map<Status, QList<QPointF>> &badOutputs);
     void drawErrorBars(const Series &series, QCPGraph *curve);
-    void drawForecast(int index);
+    void drawForecasts(const Run &run);
     /// Shades the range of n in which failures begin.
     void drawLimit(int index);
-    double untimedFailureHeight() const;
 
     QList<QPointF> m_crossings; ///< where each forecast reaches the watchdog's limit
 };

@@ -4,7 +4,7 @@
 
 namespace kwb {
 
-SplitChart::SplitChart(RunList &runList) : RunChart("splitChart", runList)
+SplitChart::SplitChart(RunList &runList) : RunChart("splitChart", "Shares of the time", runList)
 {
     setScale(yAxis, false, [](double share) {
         return share >= 0 && share <= 100 ? QString("%1%").arg(share) : "";
@@ -21,12 +21,12 @@ QString SplitChart::drawRun(const Run &run)
     constexpr int maxLabels = 10;
     const int series = runList().selection().value_or(PointRef()).series;
     const std::vector<Point> &points = run.series[series].points;
-    xAxis->setLabel(qt("n, on " + run.series[series].label()));
+    xAxis->setLabel(qt("size n, on " + run.series[series].label()));
 
     std::array<QCPBars *, parts.size()> stack{};
     for (int part = 0; part < std::ssize(parts); ++part) {
         stack[part] = new QCPBars(xAxis, yAxis);
-        stack[part]->setPen(Qt::NoPen);
+        stack[part]->setPen(palette().color(QPalette::Base));
         stack[part]->setBrush(seriesColor(part, palette()));
         stack[part]->moveAbove(part > 0 ? stack[part - 1] : nullptr);
         listInLegend(stack[part], parts[part].first);
@@ -42,7 +42,7 @@ QString SplitChart::drawRun(const Run &run)
         };
         const double total = timeOf(0) + timeOf(1) + timeOf(2) + timeOf(3);
         const auto position = static_cast<double>(marks().size());
-        for (std::size_t part = 0; part < parts.size() && total > 0; ++part)
+        for (std::size_t part = 0; part < parts.size() && total > 0 && std::isfinite(total); ++part)
             stack[part]->addData(position, 100 * timeOf(part) / total);
         if (marks().size() % (1 + (std::min(count, maxBars) - 1) / maxLabels) == 0)
             ticker->addTick(position, countLabel(static_cast<double>(points[index].n)));
@@ -54,9 +54,13 @@ QString SplitChart::drawRun(const Run &run)
 
 void SplitChart::fitAxes()
 {
-    // The x axis leaves room for the legend to the right of the bars.
-    xAxis->setRange(-0.6, 1.25 * static_cast<double>(marks().size()));
+    xAxis->setRange(-0.6, static_cast<double>(marks().size()) - 0.4);
     yAxis->setRange(0, 100);
+}
+
+QPainterPath SplitChart::outlineOf(const Mark &mark) const
+{
+    return boxAround(mark.at, {0.85, 100});
 }
 
 } // namespace kwb

@@ -25,12 +25,12 @@ std::optional<std::int64_t> firstBadStepOf(const Point &point)
 
 } // namespace
 
-StepChart::StepChart(RunList &runList) : RunChart("stepChart", runList)
+StepChart::StepChart(RunList &runList) : RunChart("stepChart", "Outputs by time step", runList)
 {
     setScale(xAxis, false, countLabel);
     setScale(yAxis2, false, countLabel);
     yAxis->setLabel("minimum and maximum");
-    yAxis2->setLabel("non-finite values");
+    yAxis2->setLabel("count of non-finite values");
 }
 
 std::optional<PointRef> StepChart::shownPoint(const Run &run) const
@@ -73,7 +73,7 @@ QString StepChart::drawRun(const Run &run)
         drawBuffer(index);
     if (const auto step = firstBadStepOf(point))
         markStep(*step, qt("first bad step: " + digitGrouped(*step)));
-    addMark(*ref, {0, heightOf(m_history.buffers[0].samples[0].max.value_or(0))});
+    addMark(*ref, {});
     return {};
 }
 
@@ -120,24 +120,27 @@ void StepChart::drawBuffer(int index)
     QList<QPointF> lows;
     QList<QPointF> highs;
     QList<QPointF> counts;
-    bool hasNonFinite = false;
+    QList<double> badSteps;
     for (const StepSample &sample : buffer.samples) {
         const auto step = static_cast<double>(counts.size() * m_history.stepsPerSample);
         lows << QPointF(step, sample.min ? heightOf(*sample.min) : NAN);
         highs << QPointF(step, sample.max ? heightOf(*sample.max) : NAN);
         counts << QPointF(step, static_cast<double>(sample.nonFinite));
-        hasNonFinite = hasNonFinite || sample.nonFinite > 0;
+        if (sample.nonFinite > 0)
+            badSteps << step;
     }
     const QColor color = seriesColor(index, palette());
-    QCPGraph *high = addPoints(highs, {}, QPen(color, 2));
+    const QPen pen = SeriesStyle::of(index, palette()).pen;
+    QCPGraph *high = addPoints(highs, {}, pen);
     listInLegend(high, qt(buffer.name + ": min and max"));
-    addPoints(lows, {}, QPen(color, 2))->setVisible(high->visible());
-    if (!hasNonFinite)
+    addPoints(lows, {}, pen)->setVisible(high->visible());
+    if (badSteps.isEmpty())
         return;
+    offScale().add("not finite", badSteps, {QCPScatterStyle::ssCross, color, 6});
     QCPGraph *count = addPoints(counts, {}, QPen(color, 1.5, Qt::DotLine));
     count->setValueAxis(yAxis2);
     count->setLineStyle(QCPGraph::lsStepLeft);
-    listInLegend(count, qt(buffer.name + ": non-finite"));
+    listInLegend(count, qt(buffer.name + ": non-finite, counted on the right axis"));
     yAxis2->setVisible(true);
 }
 
@@ -146,11 +149,8 @@ void StepChart::markStep(std::int64_t step, const QString &label)
     const QColor color = severityColor(Severity::Error, palette());
     auto *line = new QCPItemLine(this);
     line->setPen(QPen(color, 1.2, Qt::DashLine));
-    QCPItemText *text = addText(label, color);
-    text->setPositionAlignment(Qt::AlignTop |
-                               (step > m_history.count / 2 ? Qt::AlignRight : Qt::AlignLeft));
-    for (const auto &[position, y] :
-         {std::pair(line->start, 0.0), std::pair(line->end, 1.0), std::pair(text->position, 0.0)}) {
+    addLabel(label, {static_cast<double>(step), qQNaN()}, color);
+    for (const auto &[position, y] : {std::pair(line->start, 0.0), std::pair(line->end, 1.0)}) {
         position->setTypeY(QCPItemPosition::ptAxisRectRatio);
         position->setCoords(static_cast<double>(step), y);
     }

@@ -14,6 +14,8 @@ public:
 protected:
     QString drawRun(const Run &run) override;
     void fitAxes() override;
+    bool followsSelection() const override { return true; }
+    QPainterPath outlineOf(const Mark & /*mark*/) const override { return {}; }
     QString hoverText(const QPointF &position) const override;
 
 private:

@@ -6,111 +6,76 @@
 #include "gui/window/Dialogs.h"
 #include "gui/window/Theme.h"
 
+#include <QMenu>
 #include <QTemporaryDir>
 #include <QToolTip>
 
 namespace kwb {
 namespace {
 
-/// A logarithmic ticker that puts ticks at 1, 2 and 5 on an axis that spans only a decade or two.
-/// QCustomPlot would take equal steps there, and their labels would overlap at the high end.
-class DecadeTicker : public QCPAxisTickerLog
+QCPPlottableLegendItem *itemOfLegendAt(const QCPLegend &legend, const QPointF &pixel)
 {
-protected:
-    QVector<double> createTickVector(double step, const QCPRange &range) override
-    {
-        const double ratio = range.upper / range.lower;
-        m_spansFewDecades = ratio > 4 && ratio < 100;
-        if (!m_spansFewDecades)
-            return QCPAxisTickerLog::createTickVector(step, range);
-        QVector<double> ticks;
-        const double first = std::pow(10, std::floor(std::log10(range.lower)));
-        for (const double factor : {1, 2, 5, 10, 20, 50, 100, 200, 500, 1000})
-            ticks << first * factor;
-        return ticks;
+    for (int index = 0; index < legend.itemCount(); ++index) {
+        if (legend.item(index) && legend.item(index)->rect().contains(pixel.toPoint()))
+            return qobject_cast<QCPPlottableLegendItem *>(legend.item(index));
     }
-
-    int getSubTickCount(double step) override
-    {
-        return m_spansFewDecades ? 0 : QCPAxisTickerLog::getSubTickCount(step);
-    }
-
-private:
-    bool m_spansFewDecades = false;
-};
-
-/// A ticker that places ticks as `Base` does, and labels them with a TickFormat function.
-template <class Base>
-class FormattedTicker : public Base
-{
-public:
-    explicit FormattedTicker(ThemedPlot::TickFormat format) : m_format(std::move(format)) {}
-
-protected:
-    QString getTickLabel(double tick, const QLocale &, QChar, int) override
-    {
-        return m_format(tick);
-    }
-
-private:
-    ThemedPlot::TickFormat m_format;
-};
-
-/// The position of `value` along the axis, from 0 at the low end to 1 at the high end.
-double fractionAlong(const QCPAxis &axis, double value)
-{
-    const QCPRange range = axis.range();
-    return axis.scaleType() == QCPAxis::stLogarithmic
-               ? std::log(value / range.lower) / std::log(range.upper / range.lower)
-               : (value - range.lower) / range.size();
+    return nullptr;
 }
 
-/// The corner in which the legend would hide the fewest points.
-Qt::Alignment emptiestCorner(const QCustomPlot &plot)
+/// Moves an axis by a fraction of its length.
+void pan(QCPAxis &axis, double fraction)
 {
-    // The plot has no size before its first layout, so a typical size is assumed.
-    const QSizeF plotSize = QSizeF(plot.axisRect()->size()).expandedTo({400, 200});
-    const QSizeF size = plot.legend->minimumOuterSizeHint() + QSize(25, 25);
-    const double width = size.width() / plotSize.width();
-    const double height = size.height() / plotSize.height();
-    const auto pointsUnder = [&](Qt::Alignment corner) {
-        std::ptrdiff_t count = 0;
-        for (int i = 0; i < plot.graphCount(); ++i)
-            count += std::ranges::count_if(*plot.graph(i)->data(), [&](const QCPGraphData &at) {
-                const double x = fractionAlong(*plot.xAxis, at.key);
-                const double y = fractionAlong(*plot.graph(i)->valueAxis(), at.value);
-                return (corner.testFlag(Qt::AlignLeft) ? x : 1 - x) < width &&
-                       (corner.testFlag(Qt::AlignBottom) ? y : 1 - y) < height;
-            });
-        return count;
-    };
-    return std::ranges::min({Qt::AlignBottom | Qt::AlignRight, Qt::AlignTop | Qt::AlignRight,
-                             Qt::AlignTop | Qt::AlignLeft, Qt::AlignBottom | Qt::AlignLeft},
-                            {}, pointsUnder);
+    const QCPRange range = axis.range();
+    axis.moveRange(axis.scaleType() == QCPAxis::stLogarithmic
+                       ? std::pow(range.upper / range.lower, fraction)
+                       : fraction * range.size());
 }
 
 } // namespace
 
-ThemedPlot::ThemedPlot(const QString &name)
+ThemedPlot::ThemedPlot(const QString &name, const QString &accessibleName)
+    : m_offScale(new OffScaleStrip(*this))
 {
-    withNames(this, name, name);
+    withNames(this, name, accessibleName);
     setFocusPolicy(Qt::StrongFocus);
     setMinimumSize(200, 130);
     setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
     setAutoAddPlottableToLegend(false);
-    axisRect()->setMinimumMargins({10, 14, 22, 10});
 
-    setContextMenuPolicy(Qt::ActionsContextMenu);
+    // updateLayout() places the legend, in the lower margin of the whole plot.
+    axisRect()->insetLayout()->take(legend);
+    plotLayout()->setAutoMargins(QCP::msNone);
+    legend->setBrush(Qt::NoBrush);
+    legend->setBorderPen(Qt::NoPen);
+    legend->setMargins({0, 0, 0, 4});
+    legend->setIconSize(40, 14);
+    legend->setIconTextPadding(5);
+    legend->setColumnSpacing(12);
+    legend->setRowSpacing(0);
+
     addAction("Save Chart…", this, &ThemedPlot::askToSave)->setObjectName(name + "Save");
     connect(this, &QCustomPlot::legendClick, this, [this](auto *, QCPAbstractLegendItem *item) {
-        auto *entry = qobject_cast<QCPPlottableLegendItem *>(item);
-        if (!entry)
-            return;
-        const QString label = entry->plottable()->name();
-        if (!m_hiddenNames.remove(label))
-            m_hiddenNames.insert(label);
-        QTimer::singleShot(0, this, &ThemedPlot::refresh);
+        if (auto *entry = qobject_cast<QCPPlottableLegendItem *>(item))
+            toggle(fullNameOf(*entry));
     });
+}
+
+void ThemedPlot::toggle(const QString &name)
+{
+    if (!m_hiddenNames.remove(name))
+        m_hiddenNames.insert(name);
+    QTimer::singleShot(0, this, &ThemedPlot::refresh);
+}
+
+void ThemedPlot::updateLayout()
+{
+    const QSize strip = m_offScale->roomNeeded();
+    axisRect()->setMinimumMargins({std::max(10, strip.width()), 14 + strip.height(), 22, 10});
+    const int border = m_saving ? 10 : 0;
+    const int legendHeight = arrangeLegend(*legend, viewport() - QMargins(6, 0, 6, border));
+    plotLayout()->setMargins({border, border, border, border + legendHeight});
+    QCustomPlot::updateLayout();
+    placeLabels(*this, m_labels);
 }
 
 void ThemedPlot::listInLegend(QCPAbstractPlottable *plottable, const QString &name)
@@ -138,6 +103,27 @@ void ThemedPlot::askToSave()
         });
 }
 
+QCPLayoutGrid *ThemedPlot::makeHeading(int width)
+{
+    auto *heading = new QCPLayoutGrid;
+    plotLayout()->insertRow(0);
+    plotLayout()->addElement(0, 0, heading);
+    plotLayout()->setRowStretchFactor(0, 1e-3);
+    heading->setRowSpacing(0);
+    for (const QString &line : title().split('\n')) {
+        QFont lineFont = font();
+        if (heading->rowCount() == 0) {
+            lineFont.setBold(true);
+            lineFont.setPixelSize(lineFont.pixelSize() + 3);
+        }
+        auto *text = new QCPTextElement(
+            this, QFontMetrics(lineFont).elidedText(line, Qt::ElideRight, width), lineFont);
+        text->setTextColor(palette().color(QPalette::Text));
+        heading->addElement(heading->rowCount(), 0, text);
+    }
+    return heading;
+}
+
 void ThemedPlot::save(const std::filesystem::path &file)
 {
     constexpr QSize size(900, 560);
@@ -148,18 +134,21 @@ void ThemedPlot::save(const std::filesystem::path &file)
     const QTemporaryDir folder;
     const QString temporaryFile = folder.filePath("chart");
 
+    // The font is large enough to be read when the picture is scaled to the width of a page.
+    QFont printFont = font();
+    printFont.setPixelSize(14);
     m_saving = true;
+    setFont(printFont);
     setPalette(lightPalette());
     refresh();
-    plotLayout()->insertRow(0);
-    auto *heading = new QCPTextElement(this, title(), font());
-    plotLayout()->addElement(0, 0, heading);
+    QCPLayoutGrid *heading = makeHeading(size.width() - 40);
     const bool saved = pdf ? savePdf(temporaryFile, size.width(), size.height(), QCP::epNoCosmetic,
-                                     "Kernel Workbench", title())
+                                     "Kernel Workbench", title().simplified())
                            : savePng(temporaryFile, size.width(), size.height(), 2, -1, 192);
     plotLayout()->remove(heading);
     plotLayout()->simplify();
     m_saving = false;
+    setFont({});
     setPalette({});
     refresh();
 
@@ -168,12 +157,22 @@ void ThemedPlot::save(const std::filesystem::path &file)
     OutputFile::save(file, readBytes(temporaryFile.toStdString(), std::int64_t{1} << 30));
 }
 
-void ThemedPlot::refresh()
+void ThemedPlot::clearDrawing()
 {
+    legend->clearItems();
     clearPlottables();
     clearItems();
+    m_labels.clear();
+    m_offScale->clear();
+}
+
+void ThemedPlot::refresh()
+{
+    clearDrawing();
     applyPalette();
     m_emptyMessage = populate();
+    if (!m_emptyMessage.isEmpty())
+        clearDrawing();
     for (QCPAxis *axis : {xAxis, yAxis}) {
         axis->setVisible(m_emptyMessage.isEmpty());
         axis->grid()->setVisible(m_emptyMessage.isEmpty());
@@ -186,7 +185,6 @@ void ThemedPlot::refresh()
         text->setClipToAxisRect(false);
     } else if (!m_zoomed) {
         fitAxes();
-        axisRect()->insetLayout()->setInsetAlignment(0, emptiestCorner(*this));
     }
     replot(rpQueuedReplot);
 }
@@ -197,61 +195,34 @@ void ThemedPlot::resetZoom()
     refresh();
 }
 
-QString ThemedPlot::countLabel(double value)
-{
-    if (value < 0 || (value < 1000 && value != std::round(value)))
-        return {};
-    int power = 0;
-    for (; value >= 1000 && power < 6; ++power)
-        value /= 1000;
-    return QString::number(value, 'g', 6) + std::array{"", "k", "M", "G", "T", "P", "E"}[power];
-}
-
-QString ThemedPlot::timeLabel(double milliseconds)
-{
-    if (milliseconds <= 0)
-        return milliseconds == 0 ? "0" : "";
-    if (milliseconds >= 1000)
-        return QString::number(milliseconds / 1000, 'g', 6) + " s";
-    return milliseconds >= 1 ? QString::number(milliseconds, 'g', 6) + " ms"
-                             : QString::number(milliseconds * 1000, 'g', 6) + " µs";
-}
-
-void ThemedPlot::setScale(QCPAxis *axis, bool logarithmic, TickFormat format)
-{
-    axis->setScaleType(logarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
-    if (logarithmic) {
-        auto ticker = QSharedPointer<FormattedTicker<DecadeTicker>>::create(std::move(format));
-        ticker->setTickCount(8);
-        axis->setTicker(ticker);
-    } else {
-        axis->setTicker(QSharedPointer<FormattedTicker<QCPAxisTicker>>::create(std::move(format)));
-    }
-    axis->setSubTicks(logarithmic);
-}
-
 void ThemedPlot::addHorizontalLine(double value, const QString &label, const QColor &color)
 {
     auto *line = new QCPItemLine(this);
     line->setPen(QPen(color, 1.2, Qt::DashLine));
-    QCPItemText *text = addText(label, color);
-    text->setPositionAlignment(Qt::AlignLeft | Qt::AlignBottom);
-    text->setBrush(legend->brush());
-    for (const auto &[position, x] : {std::pair(line->start, 0.0), std::pair(line->end, 1.0),
-                                      std::pair(text->position, 0.015)}) {
+    line->setLayer("grid");
+    for (const auto &[position, x] : {std::pair(line->start, 0.0), std::pair(line->end, 1.0)}) {
         position->setTypeX(QCPItemPosition::ptAxisRectRatio);
         position->setCoords(x, value);
     }
+    addLabel(label, {qQNaN(), value}, color);
+}
+
+void ThemedPlot::addLabel(const QString &text, const QPointF &anchor, const QColor &color)
+{
+    m_labels.push_back({addText(text, color), anchor});
 }
 
 QCPGraph *ThemedPlot::addPoints(const QList<QPointF> &points, const QCPScatterStyle &style,
                                 const QPen &line)
 {
     QList<QCPGraphData> values;
-    for (const QPointF &point : points)
-        values.append({point.x(), point.y()});
+    values.reserve(points.size());
+    for (const QPointF &point : points) {
+        if (std::isfinite(point.x()))
+            values.append({point.x(), std::isfinite(point.y()) ? point.y() : qQNaN()});
+    }
     QCPGraph *graph = addGraph();
-    graph->data()->set(values);
+    graph->data()->set(values, std::ranges::is_sorted(values, {}, &QCPGraphData::key));
     graph->setScatterStyle(style);
     line == Qt::NoPen ? graph->setLineStyle(QCPGraph::lsNone) : graph->setPen(line);
     return graph;
@@ -279,19 +250,14 @@ void ThemedPlot::applyPalette()
         axis->setTickPen(muted);
         axis->setSubTickPen(muted);
         axis->setTickLabelColor(text);
-        axis->setLabelColor(muted);
+        axis->setLabelColor(text);
         axis->setTickLabelFont(font());
         axis->setLabelFont(font());
         axis->grid()->setPen(faint);
         axis->grid()->setZeroLinePen(Qt::NoPen);
     }
-    QColor translucent = palette().color(QPalette::Base);
-    translucent.setAlpha(215);
-    legend->setBrush(translucent);
-    legend->setBorderPen(faint);
     legend->setTextColor(text);
     legend->setFont(font());
-    legend->setRowSpacing(-3);
 }
 
 void ThemedPlot::changeEvent(QEvent *event)
@@ -301,15 +267,53 @@ void ThemedPlot::changeEvent(QEvent *event)
     QCustomPlot::changeEvent(event);
 }
 
+/// The menu also lists the legend's entries, so that the keyboard can hide and show them.
+void ThemedPlot::contextMenuEvent(QContextMenuEvent *event)
+{
+    auto *menu = withNames(new QMenu(this), "chartMenu", "Chart");
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    menu->addActions(actions());
+    menu->addAction("Reset Zoom\t0", this, &ThemedPlot::resetZoom)->setEnabled(m_zoomed);
+    menu->addSeparator();
+    for (int index = 0; index < legend->itemCount(); ++index) {
+        auto *entry = qobject_cast<QCPPlottableLegendItem *>(legend->item(index));
+        if (!entry)
+            continue;
+        const QString name = fullNameOf(*entry);
+        QAction *action =
+            menu->addAction(QString(name).replace('&', "&&"), this, [this, name] { toggle(name); });
+        action->setCheckable(true);
+        action->setChecked(!isSwitchedOff(name));
+    }
+    menu->popup(event->globalPos());
+}
+
+void ThemedPlot::paintEvent(QPaintEvent *event)
+{
+    QCustomPlot::paintEvent(event);
+    if (!hasFocus() || !window()->testAttribute(Qt::WA_KeyboardFocusChange))
+        return;
+    QPainter painter(this);
+    painter.setPen(QPen(palette().highlight(), 2));
+    painter.drawRect(rect().adjusted(1, 1, -1, -1));
+}
+
 void ThemedPlot::keyPressEvent(QKeyEvent *event)
 {
-    if (event->key() == Qt::Key_0)
+    const int key = event->key();
+    if (key == Qt::Key_0)
         return resetZoom();
-    if (event->key() != Qt::Key_Plus && event->key() != Qt::Key_Minus)
+    if (key == Qt::Key_Plus || key == Qt::Key_Equal || key == Qt::Key_Minus) {
+        for (QCPAxis *axis : {xAxis, yAxis})
+            axis->scaleRange(key == Qt::Key_Minus ? 1.25 : 0.8);
+    } else if (key >= Qt::Key_Left && key <= Qt::Key_Down &&
+               event->modifiers().testFlag(Qt::ShiftModifier)) {
+        pan(key == Qt::Key_Left || key == Qt::Key_Right ? *xAxis : *yAxis,
+            key == Qt::Key_Right || key == Qt::Key_Up ? 0.1 : -0.1);
+    } else {
         return QCustomPlot::keyPressEvent(event);
-    m_zoomed = true;
-    for (QCPAxis *axis : {xAxis, yAxis})
-        axis->scaleRange(event->key() == Qt::Key_Plus ? 0.8 : 1.25);
+    }
+    m_zoomed = xAxis->visible();
     replot(rpQueuedReplot);
 }
 
@@ -319,8 +323,12 @@ void ThemedPlot::mouseMoveEvent(QMouseEvent *event)
     QCustomPlot::mouseMoveEvent(event);
     m_zoomed = m_zoomed || xAxis->range() != before;
     const bool hovering = event->buttons() == Qt::NoButton && xAxis->visible();
-    QToolTip::showText(event->globalPosition().toPoint(),
-                       hovering ? hoverText(event->position()) : "", this);
+    QString text;
+    if (auto *entry = itemOfLegendAt(*legend, event->position()))
+        text = "<p>" + fullNameOf(*entry).toHtmlEscaped();
+    else if (hovering)
+        text = hoverText(event->position());
+    QToolTip::showText(event->globalPosition().toPoint(), text, this);
 }
 
 void ThemedPlot::mouseDoubleClickEvent(QMouseEvent * /*event*/)

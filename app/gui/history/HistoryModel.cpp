@@ -32,12 +32,14 @@ void HistoryModel::filter()
     m_matches.clear();
     for (std::size_t i = 0; i < m_runs.size(); ++i) {
         const StoredRun &run = m_runs[i];
-        const QString text = qt(joined(std::array{run.id, run.created, run.name, run.scenario,
-                                                  run.command, run.devices, run.summary},
-                                       " "));
-        if (std::ranges::all_of(m_searchWords, [&](const QString &word) {
-                return text.contains(word, Qt::CaseInsensitive);
-            }))
+        const auto matches = [&](const QString &word) {
+            const auto holds = [&](std::string_view text) {
+                return qt(text).contains(word, Qt::CaseInsensitive);
+            };
+            return holds(run.scenario) || holds(run.name) || holds(run.devices) || holds(run.id) ||
+                   holds(run.created) || holds(run.command) || holds(run.outcome());
+        };
+        if (std::ranges::all_of(m_searchWords, matches))
             m_matches.push_back(i);
     }
 }
@@ -57,7 +59,7 @@ QVariant HistoryModel::data(const QModelIndex &index, int role) const
     const StoredRun &run = runAt(index.row());
     if (role == Qt::ToolTipRole)
         return "<p>" +
-               html(joined(std::array{run.id, run.scenario, run.devices, run.summary}, "\n"));
+               html(joined(std::array{run.id, run.scenario, run.devices, run.outcome()}, "\n"));
     if (role == Qt::TextAlignmentRole && index.column() == Points)
         return (Qt::AlignVCenter | Qt::AlignHCenter).toInt();
     if (role != Qt::DisplayRole && role != Qt::EditRole)

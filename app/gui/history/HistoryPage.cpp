@@ -17,7 +17,7 @@ namespace kwb {
 
 HistoryPage::HistoryPage(Workspace &workspace)
     : m_workspace(workspace), m_model(new HistoryModel(workspace, this)), m_table(new QTableView),
-      m_countLabel(new QLabel)
+      m_countLabel(new QLabel), m_details(new QLabel)
 {
     auto *search = withNames(new QLineEdit, "historySearch", "Search the history");
     search->setPlaceholderText("Search by name, scenario, device, date or outcome");
@@ -38,12 +38,25 @@ HistoryPage::HistoryPage(Workspace &workspace)
     m_table->horizontalHeader()->setStretchLastSection(true);
     m_table->horizontalHeader()->setHighlightSections(false);
     m_table->horizontalHeader()->setDefaultAlignment(Qt::AlignLeft);
-    for (int column = 0; const int digits : {17, 14, 20, 9, 18, 7, 15})
+    for (int column = 0; const int digits : {17, 12, 22, 9, 14, 7, 13})
         m_table->setColumnWidth(column++, digits * fontMetrics().horizontalAdvance('0'));
+    m_table->hideColumn(HistoryModel::Inputs);
 
+    // The table cuts long texts short, so the selected run is also described in full.
+    m_details->setObjectName("historyDetails");
+    m_details->setTextFormat(Qt::PlainText);
+    m_details->setWordWrap(true);
+    m_details->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    m_details->setAlignment(Qt::AlignTop);
+    m_details->setMinimumHeight(3 * fontMetrics().lineSpacing());
+
+    auto *top = new QHBoxLayout;
+    top->addWidget(search, 1);
+    top->addWidget(m_countLabel);
     auto *layout = new QVBoxLayout(this);
-    layout->addWidget(search);
+    layout->addLayout(top);
     layout->addWidget(m_table, 1);
+    layout->addWidget(m_details);
     layout->addLayout(makeButtons());
 
     connect(m_table, &QTableView::activated, m_buttons[0].first, &QPushButton::click);
@@ -51,10 +64,12 @@ HistoryPage::HistoryPage(Workspace &workspace)
             &HistoryPage::updateButtonsAndCount);
     connect(m_model, &HistoryModel::modelReset, this, &HistoryPage::updateButtonsAndCount);
     connect(&workspace.history(), &AsyncHistory::listed, this, &HistoryPage::showRuns);
-    connect(&workspace.history(), &AsyncHistory::changed, this, [this] {
+    const auto relist = [this] {
         if (isVisible())
             m_workspace.history().list();
-    });
+    };
+    connect(&workspace.history(), &AsyncHistory::changed, this, relist);
+    connect(&workspace, &RunList::runningChanged, this, relist);
     updateButtonsAndCount();
 }
 
@@ -63,7 +78,8 @@ QLayout *HistoryPage::makeButtons()
     auto *row = new QHBoxLayout;
     const auto add = [&](const char *name, const char *text, const char *tip, bool takesSeveral,
                          const std::function<void()> &action) {
-        auto *button = withNames(new QPushButton(text), name);
+        auto *button =
+            withNames(new QPushButton(text), name, QString(text).remove('&').remove("…"));
         button->setToolTip(tip);
         connect(button, &QPushButton::clicked, this, action);
         row->addWidget(button);
@@ -86,17 +102,16 @@ QLayout *HistoryPage::makeButtons()
             m_workspace.showRun(m_workspace.shownRun() ? m_workspace.shownIndex() : index);
         });
     });
-    add("renameRun", "Rename", "F2", false, [this] {
+    add("renameRun", "Rename", "Gives the run a name (F2)", false, [this] {
         m_table->edit(m_table->selectionModel()->selectedRows(HistoryModel::Name).at(0));
     })->setShortcut(Qt::Key_F2);
     add("freeInputs", "Free Inputs…",
         "Deletes the copies of the input files, and keeps the results", true,
         [this] { askToFreeInputs(); });
-    add("deleteRun", "Delete…", "Del", true, [this] {
+    add("deleteRun", "Delete…", "Deletes the run for good (Del)", true, [this] {
         askToDelete();
     })->setShortcut(QKeySequence::Delete);
     row->addStretch();
-    row->addWidget(m_countLabel);
     return row;
 }
 
@@ -111,6 +126,10 @@ void HistoryPage::showRuns(const std::vector<StoredRun> &runs, std::int64_t inpu
     m_inputBytes = inputBytes;
     const std::vector<std::string> previouslySelected = selectedIds();
     m_model->setRuns(runs);
+    m_table->setColumnHidden(HistoryModel::Inputs,
+                             std::ranges::all_of(runs, [](const StoredRun &run) {
+                                 return run.inputs == InputState::None;
+                             }));
     for (int row = 0; previouslySelected.size() == 1 && row < m_model->rowCount({}); ++row) {
         if (m_model->runAt(row).id == previouslySelected[0])
             m_table->selectRow(row);
@@ -122,6 +141,14 @@ void HistoryPage::updateButtonsAndCount()
     const std::size_t selected = selectedIds().size();
     for (const auto &[button, takesSeveral] : m_buttons)
         button->setEnabled(takesSeveral ? selected > 0 : selected == 1);
+    if (selected == 1) {
+        const StoredRun &run = m_model->runAt(m_table->selectionModel()->selection()[0].top());
+        m_details->setText(qt(run.scenario + " on " + run.devices + '\n' + run.outcome()));
+    } else {
+        m_details->setText(selected == 0 && m_model->storedCount() > 0
+                               ? "Select a run to open, repeat or compare it."
+                               : "");
+    }
     const auto stored = static_cast<std::int64_t>(m_model->storedCount());
     const std::int64_t found = m_model->rowCount({});
     m_countLabel->setText(

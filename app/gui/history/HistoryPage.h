@@ -40,6 +40,7 @@ private:
     HistoryModel *m_model;
     QTableView *m_table;
     QLabel *m_countLabel;
+    QLabel *m_details;
     std::int64_t m_inputBytes = 0; ///< the room that the copies of input files take
     /// Each button, with a flag that says whether it works on several selected runs.
     std::vector<std::pair<QPushButton *, bool>> m_buttons;

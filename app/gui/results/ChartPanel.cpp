@@ -16,18 +16,19 @@ ChartPanel::ChartPanel(RunList &runList) : m_runList(runList), m_runChoice(new Q
     connect(&runList, &RunList::listChanged, this, &ChartPanel::listRuns);
     connect(&runList, &RunList::runChanged, this, &ChartPanel::listRuns);
 
-    auto *compare = new QPushButton("Com&pare");
+    auto *compare =
+        withNames(new QPushButton("Com&pare"), "compareButton", "Compare with other runs");
     compare->setToolTip("Pin a baseline, or overlay other runs");
     auto *menu = withNames(new QMenu(compare), "compare");
     compare->setMenu(menu);
     connect(menu, &QMenu::aboutToShow, this, [this, menu] { fillCompareMenu(menu); });
 
-    auto *kinds = withNames(new QComboBox, "chartKind", "Chart");
+    auto *kinds = withNames(new QComboBox, "chartKind", "Kind of chart");
     kinds->addItems(
         {"Time", "Throughput", "Speed-up", "Time split", "Roofline", "Heat map", "Steps"});
-    auto *logarithmic = withNames(new QCheckBox("&Log axes"), "logAxes");
+    auto *logarithmic = withNames(new QCheckBox("&Log axes"), "logAxes", "Logarithmic axes");
     logarithmic->setChecked(true);
-    auto *reset = withNames(new QPushButton("Reset &zoom"), "resetZoom");
+    auto *reset = withNames(new QPushButton("Reset &zoom"), "resetZoom", "Reset zoom");
     reset->setToolTip("The wheel or + and - zoom, dragging pans, and a double click or 0 resets");
 
     auto *charts = withNames(new QStackedWidget, "charts");
@@ -58,14 +59,6 @@ ChartPanel::ChartPanel(RunList &runList) : m_runList(runList), m_runChoice(new Q
     layout->setSpacing(3);
     layout->addLayout(row);
     layout->addWidget(charts, 1);
-}
-
-void ChartPanel::setCollapsed(bool collapsed)
-{
-    for (QWidget *part : findChildren<QWidget *>(Qt::FindDirectChildrenOnly))
-        part->setVisible(!collapsed || part == m_runChoice);
-    layout()->activate();
-    setMaximumHeight(collapsed ? minimumSizeHint().height() : QWIDGETSIZE_MAX);
 }
 
 void ChartPanel::listRuns()

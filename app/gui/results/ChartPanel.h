@@ -16,9 +16,6 @@ class ChartPanel : public QWidget
 public:
     explicit ChartPanel(RunList &runList);
 
-    /// A collapsed panel shows only the box that chooses the run.
-    void setCollapsed(bool collapsed);
-
 private:
     void listRuns();
     void fillCompareMenu(QMenu *menu);

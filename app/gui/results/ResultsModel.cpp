@@ -4,6 +4,8 @@
 #include "control/results/Summary.h"
 #include "gui/window/Theme.h"
 
+#include <set>
+
 namespace kwb {
 namespace {
 
@@ -29,19 +31,16 @@ void ResultsModel::reset()
 {
     const Run *run = m_runList.shownRun();
     beginResetModel();
-    m_rows.clear();
-    if (!run)
-        return endResetModel();
-    m_columns = columnsFor(InWindow, run->setup.scenario);
+    m_columns = run ? columnsFor(InWindow, run->setup.scenario) : columnsFor(InWindow, {});
     // Columns that only some scenarios show, such as throughput, are moved to the end.
-    const auto optional = std::ranges::stable_partition(
-        m_columns, [](const Column &each) { return !each.isShownFor; });
-    m_hidesDetails = !optional.empty() || m_runList.baseline();
-    if (m_runList.baseline())
+    std::ranges::stable_partition(m_columns, [](const Column &each) { return !each.isShownFor; });
+    if (run && m_runList.baseline())
         addComparisonColumns();
-    m_rowsPerSeries.assign(run->series.size(), 0);
+    m_rows.clear();
+    m_rowsPerSeries.assign(run ? run->series.size() : 0, 0);
     endResetModel();
-    appendNewRows();
+    if (run)
+        appendNewRows();
 }
 
 void ResultsModel::addComparisonColumns()
@@ -100,7 +99,7 @@ bool ResultsModel::isColumn(int column, std::string_view name) const
     return findNamed(m_columns, name) == &m_columns[column];
 }
 
-bool ResultsModel::isHidden(int column) const
+bool ResultsModel::isIdle(int column) const
 {
     const Run *run = m_runList.shownRun();
     if (isColumn(column, "device"))
@@ -110,7 +109,34 @@ bool ResultsModel::isHidden(int column) const
             const std::optional<Timing> &timing = m_runList.point(ref).timing;
             return timing && timing->pauses > 0;
         });
-    return m_hidesDetails && (m_columns[column].flags & IsDetail) != 0;
+    return false;
+}
+
+ResultsModel::Importance ResultsModel::importanceOf(int column) const
+{
+    const auto isAnyOf = [&](std::initializer_list<std::string_view> names) {
+        return std::ranges::any_of(names, [&](auto name) { return isColumn(column, name); });
+    };
+    if ((m_columns[column].flags & IsDetail) != 0)
+        return Importance::Detail;
+    if (isAnyOf({"device", "n", "status", "kernel_ms", "speed_up"}))
+        return Importance::Essential;
+    return isAnyOf({"noise_pct", "check", "pauses"}) ? Importance::Secondary : Importance::Result;
+}
+
+std::vector<int> ResultsModel::sampleOfRows(int first) const
+{
+    constexpr int evenSteps = 16;
+    const int count = rowCount({});
+    const int step = 1 + (count - first) / evenSteps;
+    std::vector<int> rows;
+    std::set<Status> seen;
+    for (int row = first; row < count; ++row) {
+        if (seen.insert(m_runList.point(m_rows[row]).status).second ||
+            (count - 1 - row) % step == 0)
+            rows.push_back(row);
+    }
+    return rows;
 }
 
 int ResultsModel::rowCount(const QModelIndex &parent) const
@@ -165,7 +191,7 @@ QVariant ResultsModel::toolTip(int column, const ResultRow &row) const
         return "<p>" + html(trimmed(device.name + '\n' + device.host + '\n' + device.uuid));
     }
     if (isColumn(column, "kernel_ms") && point.timing)
-        return qt("Not counted here: " + overheadText(*point.timing));
+        return "<p>" + html("Not counted here: " + overheadText(*point.timing));
     return point.findings.empty() ? QVariant() : "<p>" + html(point.findings[0].message);
 }
 

@@ -23,8 +23,14 @@ public:
     PointRef pointRefAt(int row) const { return m_rows[row]; }
     /// The index of the point's row, which is invalid if the point has no row yet.
     QModelIndex indexOf(PointRef ref) const;
-    /// Whether the view should hide the column. A hidden column is still copied.
-    bool isHidden(int column) const;
+    /// Whether the column has nothing to tell about this run. Such a column is still copied.
+    bool isIdle(int column) const;
+    /// When the view lacks room, it leaves out the columns of least importance first.
+    enum class Importance { Detail, Secondary, Result, Essential };
+    Importance importanceOf(int column) const;
+    /// A few of the rows from `first` on that stand for them all when columns are sized: rows at
+    /// even steps, the last row, and one with each status.
+    std::vector<int> sampleOfRows(int first) const;
 
     int rowCount(const QModelIndex &parent) const override;
     int columnCount(const QModelIndex &parent) const override;
@@ -42,8 +48,6 @@ private:
 
     RunList &m_runList;
     std::vector<Column> m_columns;
-    /// Whether the IsDetail columns are hidden, to make room for throughput or speed-up columns.
-    bool m_hidesDetails = false;
     /// Each point paired with its match in the baseline run. The pairs hold pointers, which a
     /// growing run can invalidate, so appendNewRows() rebuilds them.
     std::map<std::pair<const Series *, std::int64_t>, PointPair> m_pairsBySeriesAndN;

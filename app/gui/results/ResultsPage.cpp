@@ -34,6 +34,15 @@ QFrame *framed(QWidget *widget)
     return frame;
 }
 
+bool hasChunks(const Run *run)
+{
+    return run && std::ranges::any_of(run->series, [](const Series &series) {
+               return std::ranges::any_of(series.points, [](const Point &point) {
+                   return point.timing && point.timing->chunks > 1;
+               });
+           });
+}
+
 /// Returns a widget that shows `points`, or for a profile its counts by line.
 QWidget *withProfileView(Workspace &workspace, QWidget *points)
 {
@@ -57,8 +66,14 @@ QWidget *withProfileView(Workspace &workspace, QWidget *points)
 
 ResultsPage::ResultsPage(Workspace &workspace)
 {
-    QSplitter *bottom = makeSplitter("tableAndChunks", Qt::Horizontal, new ResultsTable(workspace),
-                                     76, framed(new ChunkChart(workspace)));
+    // The chart of chunks takes room from the table only if some point ran in several.
+    QFrame *chunks = framed(new ChunkChart(workspace));
+    for (const auto signal : {&RunList::runChanged, &RunList::pointsAdded})
+        connect(&workspace, signal, chunks,
+                [chunks, &workspace] { chunks->setVisible(hasChunks(workspace.shownRun())); });
+    QSplitter *bottom =
+        makeSplitter("tableAndChunks", Qt::Horizontal, new ResultsTable(workspace), 76, chunks);
+    chunks->hide();
     auto *layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 6, 0, 0);
     layout->addWidget(makeSplitter("chartAndTable", Qt::Vertical, new ChartPanel(workspace), 64,

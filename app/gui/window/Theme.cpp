@@ -110,13 +110,14 @@ void bringToFront(QWidget &window)
 QColor seriesColor(int series, const QPalette &palette)
 {
     // Each pair is a curve's colour on a light and on a dark palette. Red is reserved for failures.
+    // The colours also differ in lightness, so that they stay apart for colour-blind readers.
     static constexpr std::array<std::array<QRgb, 2>, seriesColorCount> colors = {
         {{0x0072b2, 0x56b4e9},
-         {0x00875f, 0x3fcf9f},
+         {0x00875f, 0x3fcf8f},
          {0xb87400, 0xf0b429},
-         {0x8a4fbf, 0xc59bf0},
-         {0x4d5b66, 0xb8c4cc},
-         {0xb0508a, 0xf09ccb}}};
+         {0x6a2fd0, 0x9d7bff},
+         {0x30383f, 0xe4e8eb},
+         {0x962a70, 0xd672a8}}};
     const auto &[onLight, onDark] = colors[series % colors.size()];
     return colorFor(palette, onLight, onDark);
 }

@@ -70,6 +70,13 @@ QString peakKey(const Device &device)
 
 } // namespace
 
+std::string StoredRun::outcome() const
+{
+    if (!summary.empty())
+        return summary;
+    return isRunning ? "Still running." : "Cut short before its end. The finished points are kept.";
+}
+
 History::History(fs::path file, std::function<void(const std::string &)> warn)
     : m_file(std::move(file)), m_inputFolder(m_file), m_warn(std::move(warn))
 {}
@@ -225,6 +232,21 @@ void History::transaction(const std::function<void()> &action)
     });
 }
 
+QString History::runLockPath(const std::string &id) const
+{
+    return sqlText(m_file.string() + ".running-" + id);
+}
+
+bool History::isRunning(const std::string &id) const
+{
+    if (!QFileInfo::exists(runLockPath(id)))
+        return false;
+    // Taking the lock succeeds if its owner has died, and then removes the file.
+    QLockFile lock(runLockPath(id));
+    lock.setStaleLockTime(0);
+    return !lock.tryLock();
+}
+
 void History::begin(Run &run)
 {
     std::vector<std::string> devices;
@@ -237,6 +259,7 @@ void History::begin(Run &run)
             series.peaks = series.device == device ? peaks : series.peaks;
     }
     transaction([&] {
+        m_runLock.emplace(runLockPath(run.id)).tryLock();
         execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, 0, NULL)",
                 {sqlText(run.id), sqlText(run.created), sqlText(run.name),
                  sqlText(run.setup.scenario.id), sqlText(std::string(nameOf(run.setup.kind))),
@@ -249,7 +272,9 @@ void History::begin(Run &run)
 void History::add(const std::string &id, const std::vector<IndexedPoint> &points)
 {
     transaction([&] {
-        const auto newCount = std::ranges::count(points, false, &IndexedPoint::replaces);
+        const auto newCount = std::ranges::count_if(points, [](const IndexedPoint &each) {
+            return !each.replaces && each.point.status < Status::Skipped;
+        });
         if (execute("UPDATE runs SET points = points + ? WHERE id = ?",
                     {qlonglong{newCount}, sqlText(id)})
                 .numRowsAffected() == 0)
@@ -266,6 +291,7 @@ void History::end(const std::string &id, const std::string &summary,
     transaction([&] {
         execute("UPDATE runs SET summary = ? WHERE id = ?", {sqlText(summary), sqlText(id)});
     });
+    m_runLock.reset();
     keepPeaks(peakSeries);
 }
 
@@ -307,10 +333,13 @@ std::vector<StoredRun> History::list()
     withDatabase([&] {
         runs.clear();
         for (QSqlQuery row = execute("SELECT * FROM runs ORDER BY created DESC, rowid DESC");
-             nextRow(row);)
+             nextRow(row);) {
             runs.push_back({textAt(row, 0), textAt(row, 1), textAt(row, 2), textAt(row, 3),
                             textAt(row, 4), textAt(row, 5), row.value(6).toLongLong(),
                             textAt(row, 7)});
+            // No run can end while the query is open, so its summary and its lock agree.
+            runs.back().isRunning = runs.back().summary.empty() && isRunning(runs.back().id);
+        }
         describeInputs(runs);
     });
     return runs;

@@ -3,6 +3,7 @@
 #include "control/history/InputFolder.h"
 #include "control/results/Run.h"
 
+#include <QLockFile>
 #include <QSqlDatabase>
 #include <QTemporaryDir>
 #include <QVariant>
@@ -26,17 +27,16 @@ struct StoredRun {
     std::string scenario;
     std::string command;
     std::string devices;
-    std::int64_t points = 0;
-    std::string summary; ///< empty if the run is still going, or was killed
+    std::int64_t points = 0; ///< those that were measured, without the skipped and cancelled ones
+    std::string summary;     ///< empty if the run is still going, or was cut short
     InputState inputs = InputState::None;
     std::int64_t inputBytes = 0;
+    bool isRunning = false; ///< in this program or in another
 
     /// Such as "4 GiB, kept". Empty if the run has no input files.
     std::string inputsText() const;
-    std::string outcome() const
-    {
-        return summary.empty() ? "It has not ended, or was killed." : summary;
-    }
+    /// The summary, or else why the run has none.
+    std::string outcome() const;
 };
 
 /// Tells the user what History::freeInputs() achieved.
@@ -69,6 +69,8 @@ public:
     /// `peakSeries` are its series; otherwise `peakSeries` is empty.
     void end(const std::string &id, const std::string &summary,
              const std::vector<Series> &peakSeries);
+    /// Gives up recording the current run, which is then listed as cut short.
+    void abandon() { m_runLock.reset(); }
 
     /// Stores the rates that the series of peak scenarios have reached as their devices' ceilings.
     void keepPeaks(const std::vector<Series> &peakSeries);
@@ -105,6 +107,8 @@ private:
     void insertInputs(const Run &run);
     void describeInputs(std::vector<StoredRun> &runs);
     void removeUnneededInputs();
+    QString runLockPath(const std::string &id) const;
+    bool isRunning(const std::string &id) const;
 
     std::filesystem::path m_file;
     InputFolder m_inputFolder;
@@ -112,6 +116,8 @@ private:
     std::optional<QTemporaryDir>
         m_temporaryFolder; ///< holds a copy of the file, if the file's folder is read-only
     QSqlDatabase m_database;
+    /// Held from begin() to end(), so that any program can tell a live run from a killed one.
+    std::optional<QLockFile> m_runLock;
 };
 
 } // namespace kwb

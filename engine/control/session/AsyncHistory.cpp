@@ -1,6 +1,7 @@
 #include "control/session/AsyncHistory.h"
 
 #include "common/model/InputError.h"
+#include "common/model/Lists.h"
 #include "control/results/Summary.h"
 #include "control/scheduler/ThreadPosting.h"
 #include "control/studies/Sweep.h"
@@ -42,6 +43,7 @@ void AsyncHistory::record(const std::function<void()> &write)
             write();
     } catch (const InputError &error) {
         m_recordingFailed = true;
+        m_history->abandon();
         warn(fmt::format("This run goes on, but is not kept in the history from here: {}.",
                          error.what()));
     }
@@ -74,7 +76,10 @@ void AsyncHistory::add(std::vector<IndexedPoint> points, const std::function<voi
 void AsyncHistory::end(const Run &run)
 {
     const bool measuredPeaks = run.setup.scenario.isPeak && run.setup.kind == StudyKind::Sweep;
-    post([this, summary = summariesOf(run).at(0).text,
+    const bool wasStopped = std::ranges::any_of(run.series, [](const Series &series) {
+        return contains(series.points, Status::Cancelled, &Point::status);
+    });
+    post([this, summary = (wasStopped ? "Stopped. " : "") + summariesOf(run).at(0).text,
           peakSeries = measuredPeaks ? run.series : std::vector<Series>()] {
         record([&] { m_history->end(m_recordedRunId, summary, peakSeries); });
         postToThread(*this, [this] { emit changed(); });
