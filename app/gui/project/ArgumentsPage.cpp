@@ -19,6 +19,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
+#include <QScrollArea>
 
 namespace kwb {
 namespace {
@@ -107,10 +108,22 @@ ArgumentsPage::ArgumentsPage(Project &project, QAction *saveAs)
     m_state->setWordWrap(true);
     m_state->setTextFormat(Qt::RichText);
 
-    auto *layout = new QGridLayout(this);
-    layout->addWidget(makeLaunchGroup(), 0, 0, 1, 2);
-    layout->addWidget(makeCompilerGroup(), 1, 0);
-    layout->addWidget(makeChecksGroup(), 1, 1);
+    auto *groups = new QWidget;
+    auto *grid = new QGridLayout(groups);
+    grid->setContentsMargins({});
+    grid->addWidget(makeLaunchGroup(), 0, 0, 1, 2);
+    grid->addWidget(makeCompilerGroup(), 1, 0);
+    grid->addWidget(makeChecksGroup(), 1, 1);
+    grid->setRowStretch(0, 1);
+    grid->setColumnStretch(0, 1);
+    grid->setColumnStretch(1, 1);
+    m_table->setMinimumHeight(10 * fontMetrics().height());
+    auto *scrolling = new QScrollArea;
+    scrolling->setWidget(groups);
+    scrolling->setWidgetResizable(true);
+    scrolling->setFrameShape(QFrame::NoFrame);
+    scrolling->setFocusPolicy(Qt::NoFocus);
+
     auto *bottom = new QHBoxLayout;
     bottom->addWidget(m_state, 1);
     bottom->addWidget(button("guessAgain", "&Guess Again",
@@ -119,10 +132,10 @@ ArgumentsPage::ArgumentsPage(Project &project, QAction *saveAs)
     bottom->addWidget(button("saveScenario", "Save as Scenario…",
                              "Keeps this set-up in a .toml file that kwb runs too", this,
                              [saveAs] { saveAs->trigger(); }));
-    layout->addLayout(bottom, 2, 0, 1, 2);
-    layout->setRowStretch(0, 1);
-    layout->setColumnStretch(0, 1);
-    layout->setColumnStretch(1, 1);
+    auto *layout = new QVBoxLayout(this);
+    layout->setContentsMargins(0, 6, 0, 0);
+    layout->addWidget(scrolling, 1);
+    layout->addLayout(bottom);
     setFocusProxy(m_table);
     m_table->reportTypingError = [this](const std::string &error) { m_typingError = error; };
 
@@ -139,11 +152,10 @@ std::size_t ArgumentsPage::launchIndex() const
     return std::max(0, m_launches->currentIndex());
 }
 
-QLineEdit *ArgumentsPage::field(const char *name, const char *placeholder, const Getter &get,
-                                const Setter &set)
+QLineEdit *ArgumentsPage::field(const char *name, const char *spokenName, const char *placeholder,
+                                const Getter &get, const Setter &set)
 {
-    auto *edit = new QLineEdit;
-    edit->setObjectName(name);
+    auto *edit = withNames(new QLineEdit, name, spokenName);
     edit->setPlaceholderText(placeholder);
     connect(edit, &QLineEdit::textEdited, this, [this, set](const QString &text) {
         m_typingError.clear();
@@ -171,6 +183,7 @@ QWidget *ArgumentsPage::makeLaunchGroup()
     m_launches->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     kernelBox(m_kernel, "kernel",
               [this](const std::string &name) { m_project.pickKernel(launchIndex(), name); });
+    m_kernel->setAccessibleName("Kernel");
     m_kernel->setToolTip("For a template, type its arguments: matmul<16>");
     QPushButton *add =
         button("addLaunch", "Add Launch", "Runs another kernel after the last", this, [this] {
@@ -199,21 +212,21 @@ QWidget *ArgumentsPage::makeLaunchGroup()
         });
     });
     QLineEdit *size = field(
-        "size", "n, or n, n",
+        "size", "Size of the launch", "n, or n, n",
         [](auto &, auto &launch) { return joined(textsOf(launch.size), ", "); },
         [](auto &, auto &launch, auto &text) {
             launch.size = parseSizes(text.empty() ? "n" : text);
         });
     QLineEdit *local = field(
-        "local", "64; 8, 8; or 4, 4, 4",
+        "local", "Size of a group", "64; 8, 8; or 4, 4, 4",
         [](auto &, auto &launch) { return joined(textsOf(launch.local), ", "); },
         [](auto &, auto &launch, auto &text) { launch.local = parseSizes(text); });
     QLineEdit *shared = field(
-        "shared", "bytes", [](auto &, auto &launch) { return launch.shared.text; },
+        "shared", "Shared memory", "bytes", [](auto &, auto &launch) { return launch.shared.text; },
         [](auto &, auto &launch, auto &text) { launch.shared = {text}; });
 
     QLineEdit *cluster = field(
-        "cluster", "groups",
+        "cluster", "Size of a cluster", "groups",
         [](auto &, auto &launch) { return joined(textsOf(launch.cluster), ", "); },
         [](auto &, auto &launch, auto &text) { launch.cluster = parseSizes(text); });
     QCheckBox *cooperative =
@@ -296,7 +309,7 @@ QCheckBox *ArgumentsPage::flagBox(const char *name, const char *text, const char
 QWidget *ArgumentsPage::makeOpenClRow()
 {
     QLineEdit *offset = field(
-        "offset", "0, or 0, 0",
+        "offset", "Global offset", "0, or 0, 0",
         [](auto &, auto &launch) { return joined(textsOf(launch.offset), ", "); },
         [](auto &, auto &launch, auto &text) { launch.offset = parseSizes(text); });
     auto *widget = new QWidget;
@@ -311,11 +324,11 @@ QWidget *ArgumentsPage::makeOpenClRow()
 QLayout *ArgumentsPage::makeStepsRow()
 {
     QLineEdit *steps = field(
-        "steps", "1", [](auto &scenario, auto &) { return scenario.steps.text; },
+        "steps", "Time steps", "1", [](auto &scenario, auto &) { return scenario.steps.text; },
         [](Scenario &scenario, auto &, auto &text) { scenario.steps = {text}; });
     steps->setToolTip("How often all launches are repeated. A value may use step, from 0.");
     QLineEdit *swaps = field(
-        "swaps", "old, new; or older, old; old, new",
+        "swaps", "Buffers to swap between steps", "old, new; or older, old; old, new",
         [](const Scenario &scenario, auto &) {
             return joined(mapped(scenario.swaps, [](auto &swap) { return toText(swap); }), "; ");
         },
@@ -324,7 +337,6 @@ QLayout *ArgumentsPage::makeStepsRow()
             for (const std::string &item : itemsOf(text))
                 addSwap(scenario, item);
         });
-    swaps->setAccessibleName("Buffers to swap between steps");
     return row({steps, new QLabel("Between steps, swap"), swaps});
 }
 
@@ -334,7 +346,7 @@ QWidget *ArgumentsPage::makeCompilerGroup()
     auto *form = new QFormLayout(box);
     form->addRow("Defines",
                  field(
-                     "defines", "TILE=16; USE_DOUBLE; WIDTH={n}",
+                     "defines", "Defines", "TILE=16; USE_DOUBLE; WIDTH={n}",
                      [](const Scenario &scenario, auto &) {
                          std::vector<std::string> items;
                          std::ranges::transform(
@@ -350,7 +362,7 @@ QWidget *ArgumentsPage::makeCompilerGroup()
                      }));
     form->addRow("Options",
                  field(
-                     "options", "-cl-fast-relaxed-math, or --use_fast_math",
+                     "options", "Compiler options", "-cl-fast-relaxed-math, or --use_fast_math",
                      [](auto &scenario, auto &) { return joined(scenario.body.options, " "); },
                      [](Scenario &scenario, auto &, const std::string &text) {
                          scenario.body.options = splitList(text, ' ');
@@ -359,12 +371,12 @@ QWidget *ArgumentsPage::makeCompilerGroup()
     form->addRow(
         "Includes",
         field(
-            "includes", "../common; /opt/include",
+            "includes", "Header folders", "../common; /opt/include",
             [](auto &scenario, auto &) { return joined(scenario.includeFolders, "; "); },
             [](auto &scenario, auto &, auto &text) { scenario.includeFolders = itemsOf(text); }));
     form->addRow("Only where",
                  field(
-                     "where", "with TILE=[8, 16, 32]: TILE * TILE <= 256",
+                     "where", "Only where", "with TILE=[8, 16, 32]: TILE * TILE <= 256",
                      [](auto &scenario, auto &) { return joined(textsOf(scenario.where), "; "); },
                      [](Scenario &scenario, auto &, auto &text) {
                          scenario.where.clear();
@@ -399,7 +411,7 @@ QWidget *ArgumentsPage::makeChecksGroup()
     });
 
     QLineEdit *expected = field(
-        "expected", "BUFFER=FILE",
+        "expected", "Expected output", "BUFFER=FILE",
         [](const Scenario &scenario, auto &) {
             std::vector<std::string> items;
             for (const CheckSpec &check : scenario.checks) {
@@ -414,7 +426,7 @@ QWidget *ArgumentsPage::makeChecksGroup()
                 scenario.checks.push_back(parseExpectation(item));
         });
     QLineEdit *tolerance = field(
-        "tolerance", "1e-5 for float",
+        "tolerance", "Tolerance", "1e-5 for float",
         [](const Scenario &scenario, auto &) {
             return scenario.checks.empty() || !scenario.checks[0].tolerance
                        ? ""
@@ -429,16 +441,16 @@ QWidget *ArgumentsPage::makeChecksGroup()
     form->addRow("Expected output", expected);
     form->addRow("Tolerance", row({tolerance, makeMaxDifferenceField()}));
     form->addRow("", unchunked);
-    const auto workField = [this](const char *name, const char *placeholder,
+    const auto workField = [this](const char *name, const char *spokenName, const char *placeholder,
                                   UserText Scenario::*entry) {
         return field(
-            name, placeholder,
+            name, spokenName, placeholder,
             [entry](const Scenario &scenario, auto &) { return (scenario.*entry).text; },
             [entry](Scenario &scenario, auto &, auto &text) { scenario.*entry = {text}; });
     };
     form->addRow("Work of a step",
-                 row({workField("bytes", "bytes: 12 * n", &Scenario::bytes),
-                      workField("operations", "operations: 2 * n", &Scenario::operations)}));
+                 row({workField("bytes", "Bytes of a step", "bytes: 12 * n", &Scenario::bytes),
+                      workField("operations", "Operations of a step", "operations: 2 * n", &Scenario::operations)}));
     return box;
 }
 

@@ -15,7 +15,7 @@ namespace kwb {
 QLayout *ArgumentsPage::makeReferenceCommandRow()
 {
     QLineEdit *command = field(
-        "referenceCommand", "python3 reference.py",
+        "referenceCommand", "Reference command", "python3 reference.py",
         [](const Scenario &scenario, auto &) {
             return referenceCommandOf(scenario) ? referenceCommandOf(scenario)->text : "";
         },
@@ -23,7 +23,7 @@ QLayout *ArgumentsPage::makeReferenceCommandRow()
     command->setToolTip("A program that is given a folder with NAME.npy for each argument, and "
                         "writes NAME.expected.npy there for each output to check");
     QLineEdit *timeLimit = field(
-        "referenceTimeLimit", "30s",
+        "referenceTimeLimit", "Time limit of the reference command", "30s",
         [](const Scenario &scenario, auto &) {
             const ReferenceCommand *given = referenceCommandOf(scenario);
             return given && given->timeLimit != ReferenceCommand().timeLimit
@@ -31,7 +31,6 @@ QLayout *ArgumentsPage::makeReferenceCommandRow()
                        : "";
         },
         [](Scenario &scenario, auto &, auto &text) { setCommandTimeLimit(scenario, text); });
-    timeLimit->setAccessibleName("Time limit of the reference command");
     timeLimit->setToolTip("The longest that the command may take for one point");
     timeLimit->setMaximumWidth(fontMetrics().horizontalAdvance("00000000"));
 
@@ -56,7 +55,7 @@ QLayout *ArgumentsPage::makeReferenceCommandRow()
 QWidget *ArgumentsPage::makeMaxDifferenceField()
 {
     QLineEdit *difference = field(
-        "maxDifference", "or a difference: 1",
+        "maxDifference", "Largest difference", "or a difference: 1",
         [](const Scenario &scenario, auto &) {
             for (const CheckSpec &check : scenario.checks) {
                 if (check.maxDifference)
@@ -65,7 +64,6 @@ QWidget *ArgumentsPage::makeMaxDifferenceField()
             return std::string();
         },
         [](Scenario &scenario, auto &, auto &text) { setMaxDifference(scenario, text); });
-    difference->setAccessibleName("Largest difference");
     difference->setToolTip("An absolute difference that checks allow, also for integers");
     return difference;
 }

@@ -30,10 +30,10 @@ const std::vector<Story> &storyTable()
 
         {"sieve", "A launch timeout past 85 million",
          "A prime sieve times out on large inputs, and its author blames the memory.",
-         {{{"run", {{"range", "1e9"}, {"watchdog", "200ms"}, {"samples", "1"}}, "sieve/original"},
+         {{{"run", {{"range", "5e8"}, {"watchdog", "200ms"}, {"samples", "1"}}, "sieve/original"},
            "Each work-item crosses off all multiples of one number, so the work-item for 3 loops "
            "n/3 times. The watchdog is cut to 200 ms to save you time."},
-          {{"run", {{"range", "1e9"}, {"watchdog", "200ms"}, {"samples", "1"}}, "sieve/fixed"},
+          {{"run", {{"range", "5e8"}, {"watchdog", "200ms"}, {"samples", "1"}}, "sieve/fixed"},
            "The corrected sieve gives each work-item a short segment. It has the same n and the "
            "same watchdog, and its count of primes is checked."}}},
 
@@ -51,7 +51,7 @@ const std::vector<Story> &storyTable()
            "The corrected kernel writes the first carry, and has a second barrier in each round."}}},
 
         {"traps", "The compiler divides by zero",
-         "A Delphi program dies with a floating-point exception while the driver builds its kernel.",
+         "A Delphi program dies of a floating-point exception in clBuildProgram.",
          {{{"run", {{"range", "1e4"}}, "host-traps/constant-folding"},
            "The driver is called with Delphi's floating-point traps unmasked. Its author's kernel "
            "no longer traps, so this one has the compiler work out sqrt(-1)."},
@@ -65,13 +65,15 @@ const std::vector<Story> &storyTable()
          {{{"run", {{"range", "10"}, {"host-traps", "underflow"}}, "pow/pow"},
            "The host unmasks the underflow trap here. That is one way to get such a crash, though "
            "nobody knows whether it was the author's.", OnlyCpus},
-          {{"diagnose"}, "The diagnosis checks each floating-point operation.", OnlyCpus},
+          {{"diagnose"},
+           "The diagnosis looks for the underflow. It also finds the NaNs and infinities of the "
+           "special cases that this scenario tries on purpose.", OnlyCpus},
           {{"run", {{"host-traps", "underflow, masked-in-driver"}}},
            "The host masks its traps around each call into the driver, and pow stays. Its results "
            "are checked against MPFR.", OnlyCpus},
           {{"diagnose", {{"range", "10"}}, "pow/pow"},
            "A GPU has no traps, so it cannot crash in this way. The diagnosis looks for the "
-           "operation that would trap on a CPU.", AllButCpus}}}};
+           "underflow that can trap on a CPU, among special cases that are tried on purpose.", AllButCpus}}}};
     // clang-format on
     return table;
 }

@@ -14,7 +14,6 @@ namespace kwb {
 namespace {
 
 constexpr int barSteps = 1000;
-constexpr const char *idleText = "Ctrl+Return runs.";
 
 QProgressBar *makeBar(const char *name, const char *accessibleName)
 {
@@ -49,7 +48,7 @@ QString outcomeText(const Run &run)
 /// What the label says while nothing is running.
 QString restingText(const Workspace &workspace)
 {
-    return workspace.shownRun() ? outcomeText(*workspace.shownRun()) : idleText;
+    return workspace.shownRun() ? outcomeText(*workspace.shownRun()) : "";
 }
 
 } // namespace
@@ -57,7 +56,6 @@ QString restingText(const Workspace &workspace)
 ProgressBars::ProgressBars(Workspace &workspace)
 {
     auto *activity = new ElidedLabel;
-    activity->setText(idleText);
     activity->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     activity->setObjectName("activity");
     auto *sweep = new QLabel;

@@ -131,7 +131,7 @@ QString VerdictStrip::verdictWithoutRun() const
         return m_workspace.isBusy()
                    ? html(why) + "…"
                    : colored("⚠ " + html(why), severityColor(Severity::Error, palette()));
-    return "Press <b>Run</b> to measure it over the range.";
+    return "Press <b>Run</b>, or Ctrl+Return, to measure it over the range.";
 }
 
 QString VerdictStrip::verdictOfRun() const
