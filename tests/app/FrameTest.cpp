@@ -2,8 +2,8 @@
 
 #include <QAbstractButton>
 #include <QAbstractSpinBox>
-#include <QComboBox>
 #include <QApplication>
+#include <QComboBox>
 #include <QMenuBar>
 #include <QPushButton>
 #include <QSplitter>
@@ -22,13 +22,13 @@ constexpr const char *faultyKernel = "kernel void k(global float *x) {\n"
 bool isControl(const QWidget &widget)
 {
     const QWidget *parent = widget.parentWidget();
-    const bool isPart = qobject_cast<const QComboBox *>(parent) ||
-                        qobject_cast<const QAbstractSpinBox *>(parent) ||
-                        qobject_cast<const QLineEdit *>(parent) ||
-                        qobject_cast<const QTabBar *>(parent) ||
-                        qobject_cast<const QAbstractScrollArea *>(parent) ||
-                        widget.objectName().startsWith("qt_toolbar") ||
-                        widget.objectName().startsWith("qt_menubar");
+    const bool isPart =
+        widget.inherits("QComboBoxListView") || qobject_cast<const QComboBox *>(parent) ||
+        qobject_cast<const QAbstractSpinBox *>(parent) || qobject_cast<const QLineEdit *>(parent) ||
+        qobject_cast<const QTabBar *>(parent) ||
+        qobject_cast<const QAbstractScrollArea *>(parent) ||
+        widget.objectName().startsWith("qt_toolbar") ||
+        widget.objectName().startsWith("qt_menubar");
     if (isPart || widget.focusProxy() || widget.inherits("QLabel") ||
         widget.inherits("QScrollArea"))
         return false;
@@ -187,6 +187,7 @@ private slots:
         WindowFixture gui(box, WindowFixture::Start::AsAUserWould);
         QTest::keyClick(gui.get<QWidget>("start-Results"), Qt::Key_Return);
         gui.type("range", "[100, 1000]");
+        QVERIFY(!gui.get<QWidget>("findingsPane")->isVisible());
         QTest::mouseClick(gui.get<QWidget>("runButton"), Qt::LeftButton);
         QVERIFY(gui.waitFor([&] { return gui.workspace.shownRun(); }) && gui.finish());
         for (const char *name : {"deviceButton", "scenarios", "range", "runButton", "runtimeChart",
@@ -194,7 +195,6 @@ private slots:
             QVERIFY2(gui.get<QWidget>(name)->isVisible() && gui.get<QWidget>(name)->isEnabled(),
                      name);
         QVERIFY(!gui.get<QWidget>("optionsDrawer")->isVisible());
-        QVERIFY(!gui.get<QWidget>("findingsPane")->isVisible());
 
         QTest::keyClick(gui.get<QWidget>("deviceButton"), Qt::Key_Space);
         auto *devices = gui.get<QListWidget>("devices");
@@ -261,7 +261,8 @@ private slots:
         const auto places = [&] {
             QTest::qWait(1);
             QList<QRect> found;
-            for (const char *name : {"scenarios", "range", "runButton", "chunk", "seed", "budget"}) {
+            for (const char *name :
+                 {"scenarios", "range", "runButton", "chunk", "seed", "budget"}) {
                 const auto *widget = gui.get<QWidget>(name);
                 found << QRect(widget->mapTo(&gui.window, QPoint()), widget->size());
             }

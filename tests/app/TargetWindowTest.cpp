@@ -101,7 +101,8 @@ private slots:
         QCOMPARE(selectedPoint(gui).status, Status::WrongResult);
         QVERIFY(takeNextStep(gui, "Diagnose"));
         QVERIFY(faultsOf(gui).contains("uninitialised:16") && faultsOf(gui).contains("race:18"));
-        QVERIFY(gui.get<QWidget>("files")->isVisible() && gui.get<QWidget>("findings")->isVisible());
+        QVERIFY(gui.get<QWidget>("files")->isVisible() &&
+                gui.get<QWidget>("findings")->isVisible());
         QVERIFY(takeNextStep(gui, "Diagnose bigint-add/fixed"));
         QCOMPARE(selectedPoint(gui).status, Status::Ok);
         QCOMPARE(faultsOf(gui), QStringList());

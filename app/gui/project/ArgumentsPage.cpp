@@ -136,7 +136,6 @@ ArgumentsPage::ArgumentsPage(Project &project, QAction *saveAs)
     layout->setContentsMargins(0, 6, 0, 0);
     layout->addWidget(scrolling, 1);
     layout->addLayout(bottom);
-    setFocusProxy(m_table);
     m_table->reportTypingError = [this](const std::string &error) { m_typingError = error; };
 
     connect(&project, &Project::opened, this, [this] {
@@ -450,7 +449,8 @@ QWidget *ArgumentsPage::makeChecksGroup()
     };
     form->addRow("Work of a step",
                  row({workField("bytes", "Bytes of a step", "bytes: 12 * n", &Scenario::bytes),
-                      workField("operations", "Operations of a step", "operations: 2 * n", &Scenario::operations)}));
+                      workField("operations", "Operations of a step", "operations: 2 * n",
+                                &Scenario::operations)}));
     return box;
 }
 

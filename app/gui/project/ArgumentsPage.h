@@ -43,8 +43,8 @@ private:
     QWidget *makeMaxDifferenceField();
     /// Makes a text field for one property of the scenario. The field shows the project's value,
     /// except while the user is typing in it.
-    QLineEdit *field(const char *name, const char *spokenName, const char *placeholder, const Getter &get,
-                     const Setter &set);
+    QLineEdit *field(const char *name, const char *spokenName, const char *placeholder,
+                     const Getter &get, const Setter &set);
     /// Asks for a .npy file, and calls `use` with the scenario to edit, the name of the selected
     /// buffer and the file's path.
     void chooseArray(const std::function<void(Scenario &, const std::string &buffer,

@@ -10,6 +10,7 @@ ManualWindow::ManualWindow(const std::filesystem::path &binFolder, QWidget *pare
     : QTextBrowser(parent)
 {
     setObjectName("manual");
+    setAccessibleName("Manual");
     setWindowFlag(Qt::Window);
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle("Manual — Kernel Workbench (Alt+Left goes back)");

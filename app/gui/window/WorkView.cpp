@@ -46,7 +46,6 @@ WorkView::WorkView(Workspace &workspace, const WindowActions &windowActions, Fil
     layout->addWidget(m_setup);
     layout->addWidget(m_verdict);
     layout->addWidget(splitter, 1);
-    setFocusProxy(m_pages);
 
     makePages();
     makeToolButtons();
