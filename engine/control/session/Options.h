@@ -21,11 +21,10 @@ struct Command {
     std::vector<CommandOperand> operands;
 };
 
-/// How the window's set-up panel presents an option.
+/// How the window presents an option.
 struct OptionField {
-    std::string label;       ///< empty if the panel has no field for the option
+    std::string label;       ///< empty if the window has no field for the option
     std::string settingsKey; ///< empty if the value is not remembered between starts
-    bool isAdvanced = false; ///< the field is folded away under "More"
     std::string checkedText; ///< makes the field a check box, which gives the option this value
     /// Gives a remark to show below a valid value.
     std::string (*hint)(const std::string &text) = nullptr;
