@@ -38,6 +38,31 @@ void checkDumpFormat(const Dump &dump, const Setup &setup)
     BufferFile::check(dump.file, resolve(setup.scenario, setup.devices[0], n), dump.buffer);
 }
 
+/// A scenario may turn its list off by giving it no room, and a dump of it is then a mistake.
+void checkListHasRoom(const BufferSpec &list, const Setup &setup)
+{
+    const Plan plan = resolve(setup.scenario, setup.devices[0], setup.range.lastGiven());
+    if (findNamed(plan.buffers, list.name)->count == 0 && !list.count.text.empty())
+        throw InputError("nothing is listed in '{}' with these settings, since its count, '{}', is 0",
+                         list.name, list.count.text);
+}
+
+void save(const Dump &dump, const Run &run, BlockingSession &session)
+{
+    const Series &series = run.series.front();
+    BufferFile file(dump.file, resolve(run.setup.scenario, series.device, series.points.back().n),
+                    dump.buffer);
+    try {
+        forEachSlice(dump, series.device, session, [&](const Slice &slice) { file.write(slice); });
+        if (const std::string remark = file.commit(); !remark.empty())
+            printMessage("note: " + remark + '\n');
+    } catch (...) {
+        if (const std::string kept = file.whatIsKept(); !kept.empty())
+            printMessage("kwb: " + kept + '\n');
+        throw;
+    }
+}
+
 } // namespace
 
 std::vector<Dump> parseDumps(const UserRequest &request, const Setup &setup)
@@ -55,6 +80,8 @@ std::vector<Dump> parseDumps(const UserRequest &request, const Setup &setup)
         if (!findNamed(body.buffers, dump.buffer))
             throw InputError("unknown buffer '{}'{}", dump.buffer,
                              suggestion(dump.buffer, namesOf(body.buffers)));
+        if (const BufferSpec &spec = *findNamed(body.buffers, dump.buffer); !spec.length.text.empty())
+            checkListHasRoom(spec, setup);
         if (dump.file != "-")
             checkDumpFormat(dump, setup);
         else if (stdoutExport(request))
@@ -75,13 +102,7 @@ void writeDumps(const std::vector<Dump> &dumps, const Run &run, BlockingSession 
             forEachSlice(dump, series.device, session,
                          [](const Slice &slice) { printResultOrThrow(sliceText(slice, ' ')); });
         } else {
-            BufferFile file(dump.file,
-                            resolve(run.setup.scenario, series.device, series.points.back().n),
-                            dump.buffer);
-            forEachSlice(dump, series.device, session,
-                         [&](const Slice &slice) { file.write(slice); });
-            if (const std::string remark = file.commit(); !remark.empty())
-                printMessage("note: " + remark + '\n');
+            save(dump, run, session);
         }
     }
 }

@@ -152,6 +152,13 @@ std::string shapedNpyHeader(const DataType &given, std::vector<std::int64_t> sha
     return start + header;
 }
 
+std::string partialNpyHeader(const DataType &type, std::int64_t count, std::int64_t total)
+{
+    std::string header = npyHeader(type, total);
+    const std::size_t digits = std::to_string(total).size();
+    return header.replace(header.rfind('(') + 1, digits, fmt::format("{:>{}}", count, digits));
+}
+
 std::string npyData(const DataType &type, std::string elements)
 {
     if (contains(type.fields, Scalar::BFloat16, &Field::scalar))

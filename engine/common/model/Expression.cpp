@@ -5,21 +5,32 @@
 #include "common/model/Text.h"
 
 #include <algorithm>
-#include <bit>
 #include <charconv>
 #include <cmath>
 
 namespace kwb {
 namespace {
 
-using Int = std::int64_t;
-using Wide = __int128_t;
+using Wide = WideInteger;
 
-Int checkedNarrow(Wide value)
+Wide within(Wide value, Wide least, Wide most)
 {
-    if (value > std::numeric_limits<Int>::max() || value < std::numeric_limits<Int>::min())
+    if (value < least || value > most)
         throw InputError("the value does not fit in 64 bits");
-    return static_cast<Int>(value);
+    return value;
+}
+
+/// Limits the values on the way to a result, so that no sum of two of them overflows.
+Wide limited(Wide value)
+{
+    constexpr Wide limit = Wide{1} << 80;
+    return within(value, -limit, limit);
+}
+
+Wide product(Wide a, Wide b)
+{
+    Wide result = 0;
+    return limited(__builtin_mul_overflow(a, b, &result) ? Wide{1} << 126 : result);
 }
 
 Wide checkedDivisor(Wide value)
@@ -36,22 +47,22 @@ int checkedShift(Wide count)
     return static_cast<int>(count);
 }
 
-Int power(Int base, Int exponent)
+Wide power(Wide base, Wide exponent)
 {
     if (exponent < 0)
         throw InputError("a power's exponent cannot be negative");
-    Int result = 1;
-    // Every base but 0, 1 and -1 overflows within 64 multiplications. For those three only the
+    Wide result = 1;
+    // Every base but 0, 1 and -1 overflows within 128 multiplications. For those three only the
     // parity of the exponent matters, so the loop can be cut short.
-    for (Int i = std::min(exponent, 64 + exponent % 2); i > 0; --i)
-        result = checkedNarrow(Wide{result} * base);
+    for (Wide i = std::min(exponent, 128 + exponent % 2); i > 0; --i)
+        result = product(result, base);
     return result;
 }
 
-Int isqrt(Int value)
+Wide isqrt(Wide value)
 {
-    auto root = static_cast<Int>(std::sqrt(static_cast<double>(value))) + 1;
-    while (Wide{root} * root > value)
+    auto root = static_cast<Wide>(std::sqrt(static_cast<double>(value))) + 1;
+    while (root * root > value)
         --root;
     return root;
 }
@@ -70,7 +81,7 @@ constexpr std::array operators = std::to_array<Operator>({
     {"!=", 5, [](Wide a, Wide b) -> Wide { return a != b; }},
     {"<=", 6, [](Wide a, Wide b) -> Wide { return a <= b; }},
     {">=", 6, [](Wide a, Wide b) -> Wide { return a >= b; }},
-    {"<<", 7, [](Wide a, Wide b) { return a * (Wide{1} << checkedShift(b)); }},
+    {"<<", 7, [](Wide a, Wide b) { return product(a, Wide{1} << checkedShift(b)); }},
     {">>", 7, [](Wide a, Wide b) { return a >> checkedShift(b); }},
     {"|", 3, [](Wide a, Wide b) { return a | b; }},
     {"&", 4, [](Wide a, Wide b) { return a & b; }},
@@ -78,7 +89,7 @@ constexpr std::array operators = std::to_array<Operator>({
     {">", 6, [](Wide a, Wide b) -> Wide { return a > b; }},
     {"+", 8, [](Wide a, Wide b) { return a + b; }},
     {"-", 8, [](Wide a, Wide b) { return a - b; }},
-    {"*", 9, [](Wide a, Wide b) { return a * b; }},
+    {"*", 9, product},
     {"/", 9, [](Wide a, Wide b) { return a / checkedDivisor(b); }},
     {"%", 9, [](Wide a, Wide b) { return a % checkedDivisor(b); }},
 });
@@ -86,10 +97,10 @@ constexpr std::array operators = std::to_array<Operator>({
 struct Function {
     std::string name;
     std::size_t arity; ///< 0 for two or more
-    Int (*apply)(const std::vector<Int> &);
+    Wide (*apply)(const std::vector<Wide> &);
 };
 
-Int atLeast(Int least, Int value, std::string_view function)
+Wide atLeast(Wide least, Wide value, std::string_view function)
 {
     if (value < least)
         throw InputError("{} is not defined for {}", function, value);
@@ -98,18 +109,21 @@ Int atLeast(Int least, Int value, std::string_view function)
 
 const std::vector<Function> &functions()
 {
-    using Args = const std::vector<Int> &;
+    using Args = const std::vector<Wide> &;
     static const std::vector<Function> table = {
         {"ceil_div", 2,
          [](Args x) {
              const Wide remainder = x[0] % checkedDivisor(x[1]);
              const bool roundUp = remainder != 0 && (remainder > 0) == (x[1] > 0);
-             return checkedNarrow(x[0] / Wide{x[1]} + (roundUp ? 1 : 0));
+             return x[0] / x[1] + (roundUp ? 1 : 0);
          }},
         {"isqrt", 1, [](Args x) { return isqrt(atLeast(0, x[0], "isqrt")); }},
         {"log2", 1,
-         [](Args x) -> Int {
-             return 63 - std::countl_zero(static_cast<std::uint64_t>(atLeast(1, x[0], "log2")));
+         [](Args x) -> Wide {
+             int exponent = 0;
+             for (Wide rest = atLeast(1, x[0], "log2"); rest > 1; rest /= 2)
+                 ++exponent;
+             return exponent;
          }},
         {"min", 0, [](Args x) { return std::ranges::min(x); }},
         {"max", 0, [](Args x) { return std::ranges::max(x); }}};
@@ -123,11 +137,11 @@ class Parser
 public:
     Parser(std::string_view text, const NameLookup &lookup) : m_rest(text), m_lookup(lookup) {}
 
-    Int parse(bool live)
+    Wide parse(bool live)
     {
         if (m_rest.size() > maxExpressionLength)
             throw InputError("an expression is limited to {} characters", maxExpressionLength);
-        const Int value = conditional(live);
+        const Wide value = conditional(live);
         if (!trimmed(m_rest).empty())
             unexpected("an operator");
         return value;
@@ -168,21 +182,21 @@ private:
             unexpected(fmt::format("'{}'", symbol));
     }
 
-    Int conditional(bool live)
+    Wide conditional(bool live)
     {
-        const Int condition = binary(1, live);
+        const Wide condition = binary(1, live);
         if (!accept("?"))
             return condition;
         const DepthGuard guard(m_depth);
-        const Int yes = conditional(live && condition != 0);
+        const Wide yes = conditional(live && condition != 0);
         expect(":");
-        const Int no = conditional(live && condition == 0);
+        const Wide no = conditional(live && condition == 0);
         return condition != 0 ? yes : no;
     }
 
-    Int binary(int precedence, bool live)
+    Wide binary(int precedence, bool live)
     {
-        Int left = unary(live);
+        Wide left = unary(live);
         while (true) {
             m_rest = trimmed(m_rest);
             const auto *op = std::ranges::find_if(
@@ -191,33 +205,33 @@ private:
                 return left;
             expect(op->symbol);
             const bool decided = op->symbol == (left != 0 ? "||" : "&&");
-            const Int right = binary(op->precedence + 1, live && !decided);
-            left = live ? checkedNarrow(op->apply(left, right)) : 0;
+            const Wide right = binary(op->precedence + 1, live && !decided);
+            left = live ? limited(op->apply(left, right)) : 0;
         }
     }
 
-    Int unary(bool live)
+    Wide unary(bool live)
     {
         const DepthGuard guard(m_depth);
         if (accept("-"))
-            return checkedNarrow(-Wide{unary(live)});
+            return -unary(live);
         if (accept("+"))
             return unary(live);
         if (accept("!"))
             return unary(live) == 0 ? 1 : 0;
         if (accept("~"))
             return ~unary(live);
-        const Int base = primary(live);
+        const Wide base = primary(live);
         if (!accept("^") && !accept("**"))
             return base;
-        const Int exponent = unary(live);
+        const Wide exponent = unary(live);
         return live ? power(base, exponent) : 0;
     }
 
-    Int primary(bool live)
+    Wide primary(bool live)
     {
         if (accept("(")) {
-            const Int value = conditional(live);
+            const Wide value = conditional(live);
             expect(")");
             return value;
         }
@@ -246,7 +260,7 @@ private:
         return word;
     }
 
-    static Int literal(const std::string &word)
+    static Wide literal(const std::string &word)
     {
         std::string bare = lowered(word);
         std::erase(bare, '_');
@@ -256,24 +270,24 @@ private:
                 "expressions work in whole numbers, so a decimal like {} must stand alone", word);
         bare.erase(bare.find_last_not_of("ul") + 1); // Drops C's integer suffixes, as in 16UL.
         if (bare.starts_with("0x")) {
-            Int value = 0;
+            std::uint64_t value = 0;
             const char *end = bare.data() + bare.size();
             const auto [stop, error] = std::from_chars(bare.data() + 2, end, value, 16);
             if (error == std::errc() && stop == end)
                 return value;
-        } else if (const auto value = parseWholeNumber(bare)) {
+        } else if (const auto value = parseWideNumber(bare)) {
             return *value;
         }
         throw InputError("'{}' is not a 64-bit whole number", word);
     }
 
-    Int call(const std::string &name, bool live)
+    Wide call(const std::string &name, bool live)
     {
         const Function *function = findNamed(functions(), name);
         if (!function)
             throw InputError("unknown function '{}'{}", name,
                              suggestion(name, namesOf(functions())));
-        std::vector<Int> arguments;
+        std::vector<Wide> arguments;
         do {
             arguments.push_back(conditional(live));
         } while (accept(","));
@@ -293,6 +307,18 @@ private:
 } // namespace
 
 std::int64_t evaluate(std::string_view expression, const NameLookup &lookup)
+{
+    return static_cast<std::int64_t>(within(evaluateWide(expression, lookup), INT64_MIN, INT64_MAX));
+}
+
+Number evaluateNumber(std::string_view expression, const NameLookup &lookup)
+{
+    const Wide value = within(evaluateWide(expression, lookup), INT64_MIN, UINT64_MAX);
+    return value < 0 ? Number(static_cast<std::int64_t>(value))
+                     : toNumber(static_cast<std::uint64_t>(value));
+}
+
+WideInteger evaluateWide(std::string_view expression, const NameLookup &lookup)
 {
     return Parser(expression, lookup).parse(true);
 }

@@ -55,7 +55,7 @@ int takeExponent(std::string_view &text)
 
 } // namespace
 
-std::optional<std::int64_t> parseWholeNumber(std::string_view text)
+std::optional<WideInteger> parseWideNumber(std::string_view text)
 {
     const std::string lower = lowered(text);
     std::string_view rest = lower;
@@ -87,9 +87,17 @@ std::optional<std::int64_t> parseWholeNumber(std::string_view text)
     }
     for (; value != 0 && value < ceiling && exponent > 0; --exponent)
         value *= 10;
-    if (value > std::numeric_limits<std::int64_t>::max())
+    if (value > WideInteger{1} << 64)
+        throw InputError("'{}' is too large for 64 bits", text);
+    return value;
+}
+
+std::optional<std::int64_t> parseWholeNumber(std::string_view text)
+{
+    const std::optional<WideInteger> value = parseWideNumber(text);
+    if (value && *value > std::numeric_limits<std::int64_t>::max())
         throw InputError("'{}' is too large: the limit is 2^63 - 1", text);
-    return static_cast<std::int64_t>(value);
+    return value ? std::optional(static_cast<std::int64_t>(*value)) : std::nullopt;
 }
 
 std::optional<double> parseDecimal(std::string_view text)

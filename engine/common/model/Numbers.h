@@ -7,9 +7,14 @@
 
 namespace kwb {
 
+/// Holds any signed or unsigned 64-bit value.
+using WideInteger = __int128_t;
+
 /// Parses an integer like "1e9", "8.2M", "85 million" or "4Ki" exactly, without floating point.
 /// Returns nothing if the text does not have this form.
 std::optional<std::int64_t> parseWholeNumber(std::string_view text);
+/// Like parseWholeNumber(), for values up to 2^64.
+std::optional<WideInteger> parseWideNumber(std::string_view text);
 
 /// Parses a non-integer literal like "0.5", "-1e-3f", "inf" or "nan". Returns nothing otherwise.
 std::optional<double> parseDecimal(std::string_view text);

@@ -116,6 +116,9 @@ struct BufferPlan {
     std::optional<Sampler> sampler; ///< how the image is read when it is passed as a CUDA texture
     /// A NaN or an infinity of the initial contents is no error while it keeps its place and bits.
     bool allowInitialNonFinite = false;
+    /// If set, the buffer is a list. Each time step writes the list's next elements at the start of
+    /// the buffer, and the result of this name counts the elements of all steps so far.
+    std::string lengthResult;
 
     std::int64_t bytes() const;
 };
@@ -204,6 +207,7 @@ struct ResultPlan {
 enum class Reference {
     PrimeCount,
     LargestPrime,
+    Primes,
     Square,
     BigSum,
     Pow,
@@ -216,7 +220,7 @@ enum class Reference {
 };
 template <>
 inline constexpr std::array enumNames<Reference> = {"prime-count",
-                                                    "largest-prime",
+                                                    "largest-prime", "primes",
                                                     "square",
                                                     "big-sum",
                                                     "pow",

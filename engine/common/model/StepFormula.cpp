@@ -64,8 +64,8 @@ std::string replaceOperands(std::string_view expression,
 Number valueAtStep(std::string_view formula, std::int64_t step)
 {
     const ScaledExpression scaled = ScaledExpression::parse(formula);
-    const std::int64_t whole = evaluate(scaled.whole, [step](const std::string &) { return step; });
-    return scaled.factor ? Number(static_cast<double>(whole) * *scaled.factor) : Number(whole);
+    const Number whole = evaluateNumber(scaled.whole, [step](const std::string &) { return step; });
+    return scaled.factor ? Number(toDouble(whole) * *scaled.factor) : whole;
 }
 
 void setStep(Argument &argument, std::int64_t step)

@@ -24,6 +24,8 @@ std::optional<PictureWriter> writerFor(DataFormat format, const Plan &plan, cons
                          buffer.type.name, name);
     if (format != DataFormat::Png && format != DataFormat::Jpeg)
         return std::nullopt;
+    if (!buffer.lengthResult.empty())
+        throw InputError("'{}' is a list, so save it as .npy, .csv or .bin", name);
     return PictureWriter(plan, buffer);
 }
 
@@ -34,8 +36,13 @@ BufferFile::BufferFile(const std::filesystem::path &path, const Plan &plan,
     : m_format(dataFormatOf(path.string())), m_shape(shapeOf(plan, bufferToSave(plan, buffer))),
       m_isImage(bufferToSave(plan, buffer).image),
       m_separator(lowered(path.extension().string()) == ".csv" ? ',' : '\t'),
-      m_picture(writerFor(m_format, plan, buffer)), m_file(path)
-{}
+      m_picture(writerFor(m_format, plan, buffer))
+{
+    if (bufferToSave(plan, buffer).lengthResult.empty() || isPipeOrDevice(path))
+        m_file.emplace(path);
+    else
+        m_listFile.emplace(path);
+}
 
 void BufferFile::check(const std::filesystem::path &path, const Plan &plan,
                        const std::string &buffer)
@@ -43,31 +50,61 @@ void BufferFile::check(const std::filesystem::path &path, const Plan &plan,
     writerFor(dataFormatOf(path.string()), plan, buffer);
 }
 
+std::string BufferFile::header(const Slice &slice, std::int64_t count) const
+{
+    if (m_format == DataFormat::Csv && !slice.type.isScalar())
+        return joined(namesOf(slice.type.lanes()), std::string{m_separator}) + '\n';
+    if (m_format == DataFormat::Csv || m_format == DataFormat::Raw)
+        return {};
+    if (m_isImage)
+        return shapedNpyHeader(slice.type, m_shape);
+    return partialNpyHeader(slice.type, count, slice.bufferCount);
+}
+
+std::string BufferFile::encoded(const Slice &slice) const
+{
+    if (m_format == DataFormat::Raw)
+        return slice.bytes;
+    if (m_format != DataFormat::Csv)
+        return npyData(slice.type, slice.bytes);
+    const bool isMatrix = slice.type.isScalar() && m_shape.size() > 1;
+    return sliceText(slice, m_separator, isMatrix ? m_shape.back() : 1);
+}
+
 void BufferFile::write(const Slice &slice)
 {
-    const DataType &type = slice.type;
     if (m_picture) {
         m_picture->add(slice.bytes);
-    } else if (m_format == DataFormat::Raw) {
-        m_file.write(slice.bytes);
-    } else if (m_format == DataFormat::Csv) {
-        if (slice.first == 0 && !type.isScalar())
-            m_file.write(joined(namesOf(type.lanes()), std::string{m_separator}) + '\n');
-        const bool isMatrix = type.isScalar() && m_shape.size() > 1;
-        m_file.write(sliceText(slice, m_separator, isMatrix ? m_shape.back() : 1));
+    } else if (m_listFile) {
+        const std::int64_t end = slice.first + slice.count();
+        m_listFile->append(header(slice, end), encoded(slice), end, slice.bufferCount);
+        if (slice.count() > 0) {
+            const std::string last = slice.bytes.substr(slice.bytes.size() - slice.type.size);
+            m_lastElement = trimmed(sliceText({slice.type, 1, 0, last}, ' '));
+        }
     } else {
         if (slice.first == 0)
-            m_file.write(shapedNpyHeader(type, m_isImage ? m_shape : Shape{slice.bufferCount}));
-        m_file.write(npyData(type, slice.bytes));
+            m_file->write(header(slice, slice.bufferCount));
+        m_file->write(encoded(slice));
     }
 }
 
 std::string BufferFile::commit()
 {
     if (m_picture)
-        m_file.write(m_picture->encoded(m_format == DataFormat::Png ? "PNG" : "JPEG"));
-    m_file.commit();
+        m_file->write(m_picture->encoded(m_format == DataFormat::Png ? "PNG" : "JPEG"));
+    if (m_listFile)
+        m_listFile->commit();
+    else
+        m_file->commit();
     return m_picture ? m_picture->remark() : "";
+}
+
+std::string BufferFile::whatIsKept() const
+{
+    return m_lastElement.empty() ? ""
+                                 : fmt::format("{} holds the list whole up to the element {}.",
+                                               m_listFile->path().string(), m_lastElement);
 }
 
 std::string sliceText(const Slice &slice, char separator, std::int64_t perLine)

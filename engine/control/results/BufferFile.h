@@ -2,6 +2,7 @@
 
 #include "common/protocol/Messages.h"
 #include "control/formats/PictureWriter.h"
+#include "control/results/GrowingFile.h"
 #include "control/results/OutputFile.h"
 #include "control/scenario/DataFormats.h"
 
@@ -22,14 +23,23 @@ public:
     void write(const Slice &slice);
     /// Completes the file. Returns a remark for the user, or an empty text.
     std::string commit();
+    /// A list keeps what was written even without commit(). This sentence says where, and how far
+    /// the list got. It is empty if nothing is kept.
+    std::string whatIsKept() const;
 
 private:
+    /// What precedes the elements, in a file that has the first `count` of them.
+    std::string header(const Slice &slice, std::int64_t count) const;
+    std::string encoded(const Slice &slice) const;
+
     DataFormat m_format;
     Shape m_shape;
     bool m_isImage;
     char m_separator;
     std::optional<PictureWriter> m_picture;
-    OutputFile m_file;
+    std::optional<OutputFile> m_file;
+    std::optional<GrowingFile> m_listFile; ///< takes the place of m_file for a list
+    std::string m_lastElement;             ///< of those in m_listFile, as text
 };
 
 /// The slice's values as text, with `perLine` elements on each line.

@@ -6,16 +6,12 @@
 #include <QSaveFile>
 
 namespace kwb {
-namespace {
 
-/// A pipe or a device must be written to, not replaced.
 bool isPipeOrDevice(const std::filesystem::path &path)
 {
     std::error_code ignored;
     return std::filesystem::is_other(path, ignored);
 }
-
-} // namespace
 
 OutputFile::OutputFile(std::filesystem::path path) : m_path(std::move(path))
 {

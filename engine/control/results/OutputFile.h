@@ -10,6 +10,9 @@ class QFileDevice;
 
 namespace kwb {
 
+/// A pipe or a device must be written to, not replaced.
+bool isPipeOrDevice(const std::filesystem::path &path);
+
 /// Writes a file so that an existing file is replaced only by commit(), when the new one is
 /// complete. Each function throws InputError with the system's reason if it fails.
 class OutputFile

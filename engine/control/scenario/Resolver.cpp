@@ -39,7 +39,7 @@ bool holdsOnlyDoubles(const std::vector<BufferPlan> &buffers)
 
 using Int = std::int64_t;
 
-std::map<std::string, Int> builtInValues(const Device &device, Int n)
+std::map<std::string, WideInteger> builtInValues(const Device &device, Int n)
 {
     return {{"n", n},
             {"device.compute_units", device.computeUnits},
@@ -52,7 +52,8 @@ std::map<std::string, Int> builtInValues(const Device &device, Int n)
 /// unless the checked buffer holds a whole number of such integers.
 void checkLimbCount(const CheckPlan &check, const Plan &plan)
 {
-    const Int limbs = std::get<Int>(check.arguments[2].values[0]);
+    const Number &given = check.arguments[2].values[0];
+    const Int limbs = fits(Scalar::Long, given) ? std::get<Int>(given) : INT64_MAX;
     const Int count = findNamed(plan.buffers, check.actual)->count;
     if (limbs < 1 || count % limbs != 0)
         throw InputError("'{}' has {} limbs, which is not a multiple of {}", check.actual,
@@ -103,7 +104,7 @@ public:
     Plan plan(bool joinsMembers)
     {
         m_joinsMembers = joinsMembers;
-        Plan plan{m_values.at("n"), program()};
+        Plan plan{integer("n"), program()};
         for (const BufferSpec &spec : m_body.buffers)
             plan.buffers.push_back(
                 inContext("buffer '" + spec.name + "'", [&] { return resolveBuffer(spec); }));
@@ -116,6 +117,11 @@ public:
             if (spec.reference != Reference::FirstConfiguration) // tuning adds that check itself
                 plan.checks.push_back(inContext("check", [&] { return resolveCheck(spec, plan); }));
         }
+        // A scenario turns its list off by giving it no room.
+        std::erase_if(plan.checks, [&](const CheckPlan &check) {
+            return check.reference == Reference::Primes &&
+                   findNamed(plan.buffers, check.actual)->count == 0;
+        });
         m_pointers->finish(plan);
         if (!m_scenario.bytes.text.empty())
             plan.work.bytes = atLeast(0, m_scenario.bytes, "bytes");
@@ -139,7 +145,7 @@ public:
     bool satisfies(const Configuration &configuration)
     {
         const std::vector<UserText> &local = m_body.launches.back().local;
-        const auto lookUp = [&](const std::string &name) -> Int {
+        const auto lookUp = [&](const std::string &name) -> WideInteger {
             if (const Define *axis = findNamed(configuration, name))
                 return integer(axis->value);
             const bool isSide = name == "local_x" || name == "local_y" || name == "local_z";
@@ -158,10 +164,12 @@ public:
     }
 
 private:
-    Int integer(const std::string &text)
+    NameLookup names()
     {
-        return evaluate(text, [this](const std::string &name) { return valueOf(name); });
+        return [this](const std::string &name) { return valueOf(name); };
     }
+
+    Int integer(const std::string &text) { return evaluate(text, names()); }
 
     Int atLeast(Int least, const UserText &entry, std::string_view what)
     {
@@ -176,7 +184,7 @@ private:
     {
         return mapped(texts, [this](const std::string &text) {
             const std::optional<Number> literal = parseLiteral(text);
-            return literal ? *literal : Number(integer(text));
+            return literal ? *literal : evaluateNumber(text, names());
         });
     }
 
@@ -186,8 +194,7 @@ private:
     {
         std::vector<Number> values;
         for (const std::string &text : texts) {
-            const std::string formula = m_formulas.formulaFor(
-                text, [this](const std::string &name) { return valueOf(name); });
+            const std::string formula = m_formulas.formulaFor(text, names());
             values.push_back(formula.empty() ? numbers({text})[0] : valueAtStep(formula, 0));
             argument.stepFormulas.push_back(formula);
         }
@@ -199,7 +206,7 @@ private:
     std::string defineText(const Binding &define)
     {
         return interpolate(define.value.text,
-                           [&](const std::string &text) { return std::to_string(integer(text)); });
+                           [&](const std::string &text) { return toText(evaluateNumber(text, names())); });
     }
 
     /// The buffer that a text such as "primes.count" refers to, or null.
@@ -218,7 +225,7 @@ private:
         return spec && isGenerator(FillSyntax::parse(spec->fill.text).kind) ? spec : nullptr;
     }
 
-    Int valueOf(const std::string &name)
+    WideInteger valueOf(const std::string &name)
     {
         if (const auto known = m_values.find(name); known != m_values.end())
             return known->second;
@@ -229,11 +236,11 @@ private:
                              maxExpressionDepth);
 
         m_evaluating.push_back(name);
-        const Int value = inContext("'" + name + "'", [&] {
+        const WideInteger value = inContext("'" + name + "'", [&]() -> WideInteger {
             if (const Binding *binding = findNamed(m_body.let, name))
-                return integer(binding->value.text);
+                return evaluateWide(binding->value.text, names());
             if (const Binding *define = findNamed(m_body.defines, name))
-                return integer(defineText(*define));
+                return evaluateWide(defineText(*define), names());
             if (const BufferSpec *spec = countedBuffer(name); spec && takesVariableSize(*spec))
                 throw InputError("only the compiler knows the variable's size, so give it a count");
             if (const BufferSpec *spec = countedBuffer(name); spec && !generatedBuffer(name))
@@ -292,6 +299,7 @@ private:
         plan.allowNonFinite = spec.allowNonFinite;
         plan.allowInitialNonFinite = spec.allowInitialNonFinite;
         plan.countIsGuessed = spec.count.guessed;
+        plan.lengthResult = spec.length.text;
         if (!spec.spare.text.empty())
             plan.inBoundsPadding = plan.padding = atLeast(0, spec.spare, "spare");
         if (spec.image)
@@ -427,7 +435,7 @@ private:
             if (input && input->count < findNamed(whole.buffers, plan.actual)->count)
                 throw InputError("'{}' is shorter than '{}'", text, plan.actual);
             plan.arguments.push_back(input ? Argument{ArgumentKind::Buffer, text}
-                                           : Argument{ArgumentKind::Value, "", {integer(text)}});
+                                           : Argument{ArgumentKind::Value, "", {evaluateNumber(text, names())}});
         }
         if (spec.reference == Reference::BigSum)
             checkLimbCount(plan, whole);
@@ -449,7 +457,7 @@ private:
     std::optional<PointerResolver> m_pointers; ///< exists once the buffers are resolved
     bool m_joinsMembers = true;
     StepFormulaMaker m_formulas{m_body};
-    std::map<std::string, Int> m_values;
+    std::map<std::string, WideInteger> m_values;
     std::vector<std::string> m_evaluating; ///< the names being evaluated, to detect cycles
 };
 

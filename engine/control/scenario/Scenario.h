@@ -61,6 +61,7 @@ struct BufferSpec {
     std::optional<ImageSpec> image; ///< if set, `type` is that of a pixel, and `count` is empty
     /// A NaN or an infinity of the initial contents is no error while it keeps its place and bits.
     bool allowInitialNonFinite = false;
+    UserText length; ///< makes the buffer a list; see BufferPlan::lengthResult
 
     /// The file's name if the fill is @FILE.npy.
     std::optional<std::string> file() const;

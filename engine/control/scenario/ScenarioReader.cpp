@@ -48,13 +48,14 @@ BufferSpec readBuffer(const TomlTable::Item &item)
         return readImage(item);
     const TomlTable table(*item.node, "buffer '" + item.name + "'",
                           {"type", "count", "shape", "fill", "pad", "spare", "allow_non_finite",
-                           "variable", "pointers"});
+                           "variable", "pointers", "length"});
     BufferSpec buffer{
         item.name, table.required("type"), table.entry("count"),
         table.entry("fill", table.find("variable") ? std::string(initialFill) : "zero"),
         table.flag("pad")};
     readAllowedNonFinite(table, buffer);
     buffer.spare = table.entry("spare");
+    buffer.length = table.entry("length");
     buffer.shape = table.entries("shape");
     buffer.variable = table.entry("variable");
     buffer.pointers = table.entries("pointers");

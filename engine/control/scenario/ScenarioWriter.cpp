@@ -202,6 +202,8 @@ private:
             parts.emplace_back("pad = true");
         if (!buffer.spare.text.empty())
             parts.push_back("spare = " + tomlValue(buffer.spare.text));
+        if (!buffer.length.text.empty())
+            parts.push_back("length = " + inQuotes(buffer.length.text));
         if (buffer.allowNonFinite)
             parts.emplace_back("allow_non_finite = true");
         else if (buffer.allowInitialNonFinite)

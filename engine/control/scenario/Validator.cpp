@@ -157,6 +157,22 @@ private:
         return *found;
     }
 
+    void checkResultName(const std::string &name) const
+    {
+        if (!findNamed(m_scenario.results, name))
+            throw InputError("unknown result '{}'{}", name,
+                             suggestion(name, namesOf(m_scenario.results)));
+    }
+
+    void checkLength(const BufferSpec &list) const
+    {
+        checkResultName(list.length.text);
+        if (needsCheck(findNamed(m_scenario.results, list.length.text)->reduction))
+            throw InputError("a list's length must be a result that needs no check");
+        if (!list.shape.empty())
+            throw InputError("a list has one axis, so leave 'shape' out");
+    }
+
     void checkDefine(const Binding &define) const
     {
         checkAt(define.value, "define '" + define.name + "'", [&] {
@@ -176,6 +192,8 @@ private:
         checkAt(spec.type, fmt::format("type of '{}'", spec.name),
                 [&] { resolveType(m_scenario, spec.type.text, m_source.api); });
         checkIfGiven(spec.spare, fmt::format("spare of '{}'", spec.name));
+        if (!spec.length.text.empty())
+            checkAt(spec.length, fmt::format("length of '{}'", spec.name), [&] { checkLength(spec); });
         for (const UserText &axis : spec.shape)
             checkExpression(axis, fmt::format("shape of '{}'", spec.name));
         for (const UserText &pointer : spec.pointers) {
@@ -350,9 +368,11 @@ private:
                 return checkAgainstBuffers(check);
             if (check.reference >= Reference::Square)
                 return checkInputs(check);
-            if (!findNamed(m_scenario.results, actual))
-                throw InputError("unknown result '{}'{}", actual,
-                                 suggestion(actual, namesOf(m_scenario.results)));
+            if (check.reference != Reference::Primes)
+                checkResultName(actual);
+            else if (resolveType(m_scenario, buffer(actual).type.text, m_source.api) !=
+                     DataType::fromScalar(Scalar::ULong))
+                throw InputError("its 'actual' must be a buffer of the type ulong");
             if (check.arguments.size() != 2)
                 throw InputError("its 'args' must be the first and last number, like [2, \"n\"]");
             for (const UserText &argument : check.arguments)

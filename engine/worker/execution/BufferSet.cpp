@@ -79,9 +79,9 @@ std::string BufferSet::Buffer::elementText(std::int64_t element, const Lane &lan
     return name + positionText(plan.image, element) + (lane.name.empty() ? "" : '.' + lane.name);
 }
 
-void BufferSet::Buffer::forEachBlock(const BlockVisitor &visit) const
+void BufferSet::Buffer::forEachBlock(const BlockVisitor &visit, std::int64_t most) const
 {
-    visitInBlocks(plan.count, plan.type.size, [&](std::int64_t first, std::span<char> block) {
+    visitInBlocks(std::min(plan.count, most), plan.type.size, [&](std::int64_t first, std::span<char> block) {
         memory->read(first * plan.type.size, block);
         visit(first, block);
     });

@@ -60,10 +60,10 @@ std::string allowanceText(double tolerance, double maxDifference)
 }
 
 /// Compares a buffer block by block. `expectedAt` gets the index of a block's first element, and
-/// fills the block with the expected values.
+/// fills the block with the expected values. Only the first `most` elements are compared.
 CheckOutcome checkBuffer(const CheckPlan &check, const Buffer &buffer,
                          std::string_view referenceName,
-                         const std::function<void(std::int64_t, std::span<char>)> &expectedAt)
+                         const std::function<void(std::int64_t, std::span<char>)> &expectedAt, std::int64_t most = INT64_MAX)
 {
     const bool unchunked = check.reference == Reference::Unchunked;
     const double maxDifference = maxDifferenceOf(check, buffer.plan);
@@ -74,7 +74,7 @@ CheckOutcome checkBuffer(const CheckPlan &check, const Buffer &buffer,
         expected.resize(block.size());
         expectedAt(first, expected);
         comparison.add(first, block, expected);
-    });
+    }, most);
     CheckOutcome outcome{.buffer = buffer.name, .wrongCount = comparison.mismatches()};
     if (comparison.first().empty())
         return outcome;
@@ -132,6 +132,34 @@ CheckOutcome checkAgainstFile(const CheckPlan &check, const Buffer &buffer)
                        });
 }
 
+/// The interval that a check's two arguments give. Negative numbers are left out.
+Interval intervalOf(const CheckPlan &check)
+{
+    const auto bound = [&](std::size_t i) {
+        const Number &value = check.arguments.at(i).values.at(0);
+        return fits(Scalar::ULong, value)
+                   ? std::visit([](auto each) { return static_cast<std::uint64_t>(each); }, value)
+                   : 0;
+    };
+    return {bound(0), bound(1)};
+}
+
+CheckOutcome checkPrimes(const CheckPlan &check, const Buffer &buffer)
+{
+    const std::int64_t count = primeCount(intervalOf(check));
+    if (count > buffer.plan.count)
+        return {buffer.name,
+                {Finding::forStatus(Status::WrongResult, Stage::Check,
+                                    fmt::format("Buffer '{}' has {}, but there are {} to list.",
+                                                buffer.name, countText(buffer.plan.count, "element"),
+                                                countText(count, "prime")),
+                                    "Give the buffer a larger count.")}};
+    PrimeLister lister(intervalOf(check));
+    return checkBuffer(
+        check, buffer, "primesieve's list",
+        [&](std::int64_t, std::span<char> block) { lister.writeNext(block); }, count);
+}
+
 } // namespace
 
 CheckOutcome runCheck(const CheckPlan &check, const Point &point, BufferSet &buffers)
@@ -140,9 +168,11 @@ CheckOutcome runCheck(const CheckPlan &check, const Point &point, BufferSet &buf
         return std::get<std::int64_t>(check.arguments.at(i).values.at(0));
     };
     if (check.reference == Reference::PrimeCount)
-        return checkResult(check, point, primeCount(integer(0), integer(1)));
+        return checkResult(check, point, primeCount(intervalOf(check)));
     if (check.reference == Reference::LargestPrime)
-        return checkResult(check, point, largestPrime(integer(0), integer(1)));
+        return checkResult(check, point, largestPrime(intervalOf(check)));
+    if (check.reference == Reference::Primes)
+        return checkPrimes(check, buffers[check.actual]);
     if (check.reference == Reference::File || check.reference == Reference::Command)
         return checkAgainstFile(check, buffers[check.actual]);
 

@@ -63,6 +63,7 @@ Point Measurement::run()
         sampler.add(std::move(pass), Clock::now() - start);
     }
 
+    m_hasRun = true;
     Point point{m_plan.n, Status::Ok, sampler.timing()};
     point.work = m_plan.work;
     if (m_watcher)
@@ -133,13 +134,22 @@ Slice Measurement::read(const ReadSlice &request)
     m_monitor.enter(Stage::ReadBack);
     const BufferSet::Buffer &buffer = m_launches.buffers()[request.buffer];
     const BufferPlan &plan = buffer.plan;
-    const std::int64_t first = std::clamp<std::int64_t>(request.first, 0, plan.count);
-    const std::int64_t maxCount =
-        std::min(plan.count - first, ceilDiv(maxSliceBytes, plan.type.size));
-    Slice slice{plan.type, plan.count, first};
+    if (m_list && m_list->name() != plan.name) {
+        m_list.reset();
+        m_launches.steps().runUntil(m_plan.steps.count);
+    }
+    if (!m_list && m_hasRun && !plan.lengthResult.empty())
+        m_list.emplace(m_launches, m_plan, plan);
+    const std::int64_t length = m_list ? m_list->length() : plan.count;
+    const std::int64_t first = std::clamp<std::int64_t>(request.first, 0, length);
+    const auto part = m_list ? m_list->seek(first) : ListReader::Part{first, length - first};
+
+    m_monitor.enter(Stage::ReadBack);
+    const std::int64_t maxCount = std::min(part.count, ceilDiv(maxSliceBytes, plan.type.size));
+    Slice slice{plan.type, length, first};
     slice.bytes.resize(std::clamp<std::int64_t>(request.count, 0, maxCount) * plan.type.size);
     if (!slice.bytes.empty())
-        buffer.memory->read(first * plan.type.size, slice.bytes);
+        buffer.memory->read(part.indexInBuffer * plan.type.size, slice.bytes);
     return slice;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "worker/execution/Checks.h"
+#include "worker/execution/ListReader.h"
 #include "worker/execution/PreparedLaunches.h"
 #include "worker/execution/StepWatcher.h"
 #include "worker/execution/TimingSampler.h"
@@ -16,7 +17,7 @@ public:
 
     Point run();
     ArgumentList arguments();
-    /// Reads part of a buffer, as the last run of the launches left it.
+    /// Reads part of a buffer, as the last run of the launches left it, or part of a list.
     Slice read(const ReadSlice &request);
 
 private:
@@ -34,6 +35,8 @@ private:
     MeasureOptions m_options;
     PreparedLaunches m_launches;
     std::optional<StepWatcher> m_watcher; ///< set if there are several time steps
+    bool m_hasRun = false;
+    std::optional<ListReader> m_list; ///< the list that is being read
 };
 
 } // namespace kwb

@@ -4,22 +4,44 @@
 #include <primecount.hpp>
 #include <primesieve.hpp>
 
+#include <algorithm>
+#include <cmath>
 #include <cstring>
 
 namespace kwb {
 
-std::int64_t primeCount(std::int64_t from, std::int64_t to)
+std::int64_t primeCount(Interval interval)
 {
-    return from > to ? 0 : primecount::pi(to) - (from > 2 ? primecount::pi(from - 1) : 0);
+    const auto [first, last] = interval;
+    if (first > last)
+        return 0;
+    // The time of primecount grows as last^(2/3), and that of primesieve with the interval's length.
+    if (last > INT64_MAX ||
+        static_cast<double>(last - first) < std::pow(static_cast<double>(last), 2.0 / 3))
+        return static_cast<std::int64_t>(primesieve::count_primes(first, last));
+    return primecount::pi(static_cast<std::int64_t>(last)) -
+           (first > 2 ? primecount::pi(static_cast<std::int64_t>(first - 1)) : 0);
 }
 
-std::optional<std::int64_t> largestPrime(std::int64_t from, std::int64_t to)
+std::optional<Number> largestPrime(Interval interval)
 {
-    if (to < 2)
-        return std::nullopt;
-    primesieve::iterator downwards(to);
-    const auto prime = static_cast<std::int64_t>(downwards.prev_prime());
-    return prime >= from ? std::optional(prime) : std::nullopt;
+    // A sieve would first have to find all primes up to the square root. GMP's test, Baillie-PSW,
+    // is known to be exact below 2^64.
+    for (mp_limb_t number = interval.last; number >= std::max<std::uint64_t>(interval.first, 2);
+         --number) {
+        mpz_t view;
+        if (mpz_probab_prime_p(mpz_roinit_n(view, &number, 1), 1) > 0)
+            return toNumber(std::uint64_t{number});
+    }
+    return std::nullopt;
+}
+
+void PrimeLister::writeNext(std::span<char> out)
+{
+    for (std::size_t at = 0; at < out.size(); at += sizeof(std::uint64_t)) {
+        const std::uint64_t prime = m_primes.next_prime();
+        std::memcpy(&out[at], &prime, sizeof prime);
+    }
 }
 
 void squareEach(const DataType &type, std::span<char> elements)

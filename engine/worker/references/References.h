@@ -2,15 +2,36 @@
 
 #include "common/model/DataType.h"
 
+#include <primesieve/iterator.hpp>
+
 #include <span>
 
 // Reference results, computed on the host, against which a kernel's results are checked.
 
 namespace kwb {
 
-/// How many primes lie in [from, to].
-std::int64_t primeCount(std::int64_t from, std::int64_t to);
-std::optional<std::int64_t> largestPrime(std::int64_t from, std::int64_t to);
+/// The numbers from `first` to `last`, with both ends. There are none if `first` is the larger.
+struct Interval {
+    std::uint64_t first = 0;
+    std::uint64_t last = 0;
+};
+
+std::int64_t primeCount(Interval interval);
+std::optional<Number> largestPrime(Interval interval);
+
+/// Lists the primes of an interval in ascending order, in pieces.
+class PrimeLister
+{
+public:
+    explicit PrimeLister(Interval interval) : m_primes(interval.first, interval.last) {}
+
+    /// Fills `out` with 64-bit primes. The interval must have that many left.
+    void writeNext(std::span<char> out);
+
+private:
+    primesieve::iterator m_primes;
+};
+
 /// Squares each scalar of `elements` in place, in its own type.
 void squareEach(const DataType &type, std::span<char> elements);
 
