@@ -13,6 +13,7 @@ typedef unsigned u32;
 typedef unsigned long long u64;
 #define KERNEL __global__ void
 #define LAUNCH_BOUNDS(items) __launch_bounds__(items)
+#define EXACT_GROUP(items) __launch_bounds__(items, 1)
 #define RESTRICT __restrict__
 #define FUNCTION __device__ __forceinline__
 #define GLOBAL
@@ -28,10 +29,12 @@ typedef unsigned long long u64;
 #define ROTATE_LEFT(bits, by) __funnelshift_l(bits, bits, by)
 #define ATOMIC_ADD atomicAdd
 #define ATOMIC_MAX atomicMax
+#define ATOMIC_OR atomicOr
 #else
 typedef ulong u64;
 #define KERNEL __kernel void
 #define LAUNCH_BOUNDS(items)
+#define EXACT_GROUP(items) __attribute__((reqd_work_group_size(items, 1, 1)))
 #define RESTRICT restrict
 #define FUNCTION static inline
 #define GLOBAL __global
@@ -47,6 +50,7 @@ typedef ulong u64;
 #define ROTATE_LEFT rotate
 #define ATOMIC_ADD atomic_add
 #define ATOMIC_MAX atomic_max
+#define ATOMIC_OR atomic_or
 #endif
 
 #endif

@@ -10,12 +10,30 @@
 
 #include "group_layout.h"
 
+// The time goes to instructions about as much as to local memory, so each tier takes the primes for
+// which its set-up pays. A small prime has at least 2,048 hits in a segment, and a middle prime 48.
+#ifndef SMALL_HITS
+#define SMALL_HITS 2048
+#endif
+#ifndef MIDDLE_HITS
+#define MIDDLE_HITS 48
+#endif
+
+// More strands share a task's set-up, and take two registers each. With 16, the small primes use up
+// the 64 registers that a work-item may have. Middle and large primes gain nothing from more.
+#define SMALL_STRANDS 16
 #define STRANDS 8
-#define WARPS_PER_SMALL_PRIME (ROW_BITS / 32 / STRANDS)
+#define WARPS_PER_SMALL_PRIME (ROW_BITS / 32 / SMALL_STRANDS)
 #define LANES_PER_MIDDLE_PRIME (32 / STRANDS)
 #define MIDDLE_PRIMES_PER_TASK STRANDS
 #define LARGE_PRIMES_PER_LANE 4
 #define LARGE_PRIMES_PER_TASK (32 * LARGE_PRIMES_PER_LANE)
+
+// The largest prime of a tier, for segments of this many bits.
+FUNCTION u32 tierLimit(u32 tier, u32 bits)
+{
+    return tier == SMALL ? bits / SMALL_HITS : tier == MIDDLE ? bits / MIDDLE_HITS : ~0u;
+}
 
 // Small primes have so many hits that several warps share one prime. A strand takes every 1,024th
 // multiple, so its bank and its mask never change, and all strands advance by `prime` rows. A hit
@@ -23,23 +41,23 @@
 FUNCTION void crossOffSmall(u32 task, u32 lane, GLOBAL const Divider *sievers, u64 base, Rows rows)
 {
     const Divider siever = sievers[task / WARPS_PER_SMALL_PRIME];
-    const u32 prime = siever.modulus, gap = ROW_BITS / STRANDS * prime, step = ROW_BYTES * prime;
+    const u32 prime = siever.modulus, gap = ROW_BITS / SMALL_STRANDS * prime, step = ROW_BYTES * prime;
     const u32 bit = divideModulo(base, siever) + (task % WARPS_PER_SMALL_PRIME * 32 + lane) * prime;
-    u32 address[STRANDS], mask[STRANDS];
+    u32 address[SMALL_STRANDS], mask[SMALL_STRANDS];
 #pragma unroll
-    for (u32 k = 0; k < STRANDS; ++k) {
-        address[k] = addressOf(rows.origin + bit / 8 + k * (ROW_BYTES / STRANDS * prime), bit);
+    for (u32 k = 0; k < SMALL_STRANDS; ++k) {
+        address[k] = addressOf(rows.origin + bit / 8 + k * (ROW_BYTES / SMALL_STRANDS * prime), bit);
         mask[k] = k == 0 ? maskOf(bit) : ROTATE_LEFT(mask[k - 1], gap / 32);
     }
     u32 done = 0;
 #pragma unroll 1
     for (; done + step <= rows.end - rows.origin; done += step) {
 #pragma unroll
-        for (u32 k = 0; k < STRANDS; ++k)
+        for (u32 k = 0; k < SMALL_STRANDS; ++k)
             setBits(rows, address[k] + done, mask[k]);
     }
 #pragma unroll
-    for (u32 k = 0; k < STRANDS; ++k)
+    for (u32 k = 0; k < SMALL_STRANDS; ++k)
         setBits(rows, min(address[k] + done, addressOf(rows.end, bit)), mask[k]);
 }
 
@@ -125,33 +143,33 @@ FUNCTION u32 nextTask(u32 task, u32 *gap, u32 warps)
 // both at once, warps start in different tiers. They do so in sets of four, because a
 // multiprocessor has four schedulers. A tier's last task may include primes of the next tier, which
 // does no harm.
-FUNCTION void crossOffTiers(u32 item, u32 items, GLOBAL const Divider *sievers, Segment s,
+FUNCTION void crossOffTiers(u32 item, GLOBAL const Divider *sievers, Segment s,
                             Rows rows)
 {
-    const u32 warp = warpUniform(item / 32), lane = item % 32, warps = items / 32;
+    const u32 warp = warpUniform(item / 32), lane = item % 32, warps = GROUP / 32;
     const Tiers tiers = s.tiers;
 #pragma unroll 1
     for (u32 visit = 0; visit < 3; ++visit) {
         const u32 tier = (visit + warp / 4) % 3;
         u32 gap = 2 * warp + 1;
-        if (tier == 0) {
-            const u32 tasks = (tiers.middle - tiers.small) * WARPS_PER_SMALL_PRIME;
+        if (tier == SMALL) {
+            const u32 tasks = (tiers.start[MIDDLE] - tiers.start[SMALL]) * WARPS_PER_SMALL_PRIME;
             for (u32 task = warp; task < tasks; task = nextTask(task, &gap, warps))
-                crossOffSmall(task, lane, sievers + tiers.small, s.base, rows);
-        } else if (tier == 1) {
+                crossOffSmall(task, lane, sievers + tiers.start[SMALL], s.base, rows);
+        } else if (tier == MIDDLE) {
             // The tasks go to the warps in reverse order here, so that the warps with the most
             // expensive small primes get the cheapest middle primes.
-            const u32 primes = tiers.large - tiers.middle;
+            const u32 primes = tiers.start[LARGE] - tiers.start[MIDDLE];
             gap = 2 * warps - gap;
             for (u32 task = warps - 1 - warp; task * MIDDLE_PRIMES_PER_TASK < primes;
                  task = nextTask(task, &gap, warps))
-                crossOffMiddle(task, lane, sievers + tiers.middle, s.base, rows);
+                crossOffMiddle(task, lane, sievers + tiers.start[MIDDLE], s.base, rows);
         } else {
             // Starting with the largest primes is 1% faster.
-            const u32 primes = tiers.end - tiers.large;
+            const u32 primes = tiers.start[END] - tiers.start[LARGE];
             const u32 tasks = (primes + LARGE_PRIMES_PER_TASK - 1) / LARGE_PRIMES_PER_TASK;
             for (u32 task = warp; task < tasks; task = nextTask(task, &gap, warps))
-                crossOffLarge(tasks - 1 - task, lane, sievers + tiers.large, s.base, rows);
+                crossOffLarge(tasks - 1 - task, lane, sievers + tiers.start[LARGE], s.base, rows);
         }
     }
 }

@@ -85,8 +85,19 @@ FUNCTION u32 maskOf(u32 bit)
     return 1u << bit / 32 % 32;
 }
 
+// The word of a class that holds a candidate, and the candidate that is at a word's bit.
+FUNCTION u32 wordOf(u32 bit)
+{
+    return bitselect(bit / 32, bit, 31u);
+}
+
+FUNCTION u32 candidateAt(u32 word, u32 bitInWord)
+{
+    return word / ROW_WORDS * ROW_BITS + 32 * bitInWord + word % ROW_WORDS;
+}
+
 // Crosses off one candidate. `bit` counts from address 0, not from the origin.
 FUNCTION void setBit(Rows rows, u32 bit)
 {
-    setBits(rows, 4 * bitselect(bit / 32, bit, 31u), maskOf(bit));
+    setBits(rows, 4 * wordOf(bit), maskOf(bit));
 }

@@ -16,11 +16,18 @@ typedef struct __attribute__((aligned(16))) {
     u32 x, y, z, w;
 } Quad;
 
+FUNCTION Quad merged(Quad a, Quad b)
+{
+    a.x |= b.x, a.y |= b.y, a.z |= b.z, a.w |= b.w;
+    return a;
+}
+
 // Returns a bit for each multiple of the prime among first, first + 32, ..., first + 31 * 32.
 FUNCTION u32 multiplesInWord(u32 first, u32 prime)
 {
     u32 bits = 0;
     const u32 toMultiple = firstCongruent((prime - first % prime) % prime, prime, 0, 32);
+#pragma unroll 1
     for (u32 bit = toMultiple / 32; bit < 32; bit += prime)
         bits |= 1u << bit;
     return bits;
@@ -32,8 +39,10 @@ FUNCTION void preparePatterns(u32 item, u32 items, GLOBAL const u32 *sievingPrim
                               u32 wheel, u32 tableWords, GLOBAL u32 *tables,
                               GLOBAL Divider *periods)
 {
+#pragma unroll 1
     for (u32 t = 0; t < TABLES; ++t) {
         u32 period = 1;
+#pragma unroll 1
         for (u32 k = 0; k < tablePrimes; ++k)
             period *= primeOfTable(sievingPrimes, t, k);
         if (item == 0) {
@@ -41,8 +50,9 @@ FUNCTION void preparePatterns(u32 item, u32 items, GLOBAL const u32 *sievingPrim
             periods[t].factor = factorForDividing(ROW_BITS * wheel, period);
         }
         for (u32 word = item; word < ROW_WORDS * period; word += items) {
-            const u32 first = word / ROW_WORDS * ROW_BITS + word % ROW_WORDS;
+            const u32 first = candidateAt(word, 0);
             u32 bits = 0;
+#pragma unroll 1
             for (u32 k = 0; k < tablePrimes; ++k)
                 bits |= multiplesInWord(first, primeOfTable(sievingPrimes, t, k));
             tables[t * tableWords + word] = bits;
@@ -50,30 +60,26 @@ FUNCTION void preparePatterns(u32 item, u32 items, GLOBAL const u32 *sievingPrim
     }
 }
 
-// A work-item's position in one table. The work-item reads every `items`-th quad.
+// A work-item's position in one table. The work-item reads every GROUP-th quad. A table of two
+// primes or more has over GROUP quads, so an unsigned min() wraps a position around.
 typedef struct {
     GLOBAL const Quad *table;
-    u32 at, stride, period;
+    u32 at, period;
 } PatternReader;
 
-FUNCTION PatternReader readerOf(u32 item, u32 items, GLOBAL const u32 *table, Divider period,
-                                u64 base)
+FUNCTION PatternReader readerOf(u32 item, GLOBAL const u32 *table, Divider period, u64 base)
 {
     PatternReader reader;
     reader.table = (GLOBAL const Quad *)table;
     reader.period = ROW_QUADS * period.modulus;
-    reader.at = (ROW_QUADS * divideModulo(base, period) + item) % reader.period;
-    reader.stride = items % reader.period;
+    reader.at = ROW_QUADS * divideModulo(base, period) + item;
     return reader;
 }
 
-// Merges the reader's next quad into `bits`, and advances the reader. The unsigned min() wraps the
-// position around without a branch.
+// Merges the reader's next quad into `bits`, and advances the reader.
 FUNCTION Quad withPattern(Quad bits, PatternReader *reader)
 {
-    const Quad pattern = reader->table[reader->at];
-    bits.x |= pattern.x, bits.y |= pattern.y, bits.z |= pattern.z, bits.w |= pattern.w;
-    reader->at += reader->stride;
-    reader->at = min(reader->at, reader->at - reader->period);
-    return bits;
+    const u32 at = min(reader->at, reader->at - reader->period);
+    reader->at = at + GROUP;
+    return merged(bits, reader->table[at]);
 }

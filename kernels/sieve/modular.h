@@ -15,17 +15,20 @@ FUNCTION u32 negatedInverse(u32 odd)
     return inverse * (2 + odd * inverse);
 }
 
-// Returns a number congruent to value * 2^-32 (mod modulus) and below (value >> 32) + modulus.
+// Returns a number congruent to value * 2^-32 (mod modulus) and below (value >> 32) + modulus, if
+// that bound fits in 32 bits. Otherwise the result wraps around.
 FUNCTION u32 montgomeryReduce(u64 value, u32 modulus)
 {
     return (value + (u64)((u32)value * negatedInverse(modulus)) * modulus) >> 32;
 }
 
-// Returns value * factor / 2^64 modulo the modulus. The value must be below 2^63, and the factor
+// Returns value * factor / 2^64 modulo the modulus. The modulus must be below 2^31, and the factor
 // below the modulus.
 FUNCTION u32 scaledModulo(u64 value, u32 factor, u32 modulus)
 {
-    const u32 result = montgomeryReduce((u64)montgomeryReduce(value, modulus) * factor, modulus);
+    // For values of 2^63 and more, subtracting the modulus undoes any wrapping.
+    const u32 reduced = montgomeryReduce(value, modulus) - (u32)(value >> 63) * modulus;
+    const u32 result = montgomeryReduce((u64)reduced * factor, modulus);
     return min(result, result - modulus);
 }
 

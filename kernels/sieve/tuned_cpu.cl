@@ -52,6 +52,30 @@ FUNCTION void preparePatterns(uint item, uint items, __global const uint *sievin
     }
 }
 
+// Small primes have 32 multiples or more in a block. All other primes count as large.
+FUNCTION uint tierLimit(uint tier, uint bits)
+{
+    return tier == LARGE ? UINT_MAX : min(bits, 8u * BLOCK_BYTES) / 32;
+}
+
+// The word of a class that holds a candidate, its bit there, and the candidate at a word's bit.
+FUNCTION uint wordOf(uint bit)
+{
+    return bit / 32;
+}
+
+FUNCTION uint maskOf(uint bit)
+{
+    return 1u << bit % 32;
+}
+
+FUNCTION uint candidateAt(uint word, uint bitInWord)
+{
+    return 32 * word + bitInWord;
+}
+
+#include "huge_primes.h"
+#include "listing.h"
 #include "prepare.h"
 
 // Phase 1. Initialise a block with the patterns of all tables.
@@ -153,34 +177,51 @@ FUNCTION void crossOffSparse(const Batch *batch, __local uint *segment, size_t b
     }
 }
 
-// Phase 4. Cross off the bits outside [firstBit, endBit), count the rest, and find the last prime.
-FUNCTION void countSurvivors(Segment s, uint wheel, __local uint *segment, uint words,
-                             __global ulong *totals)
+// Crosses off the bits outside [firstBit, endBit).
+FUNCTION void trim(Segment s, __local uint *segment, uint words)
 {
     for (uint bit = 0; bit < s.firstBit; ++bit)
         segment[bit / 32] |= 1u << bit % 32;
     for (uint bit = s.endBit; bit < 32 * words; bit = (bit | 31) + 1)
         segment[bit / 32] |= ~0u << bit % 32;
+}
+
+// Adds the bitmap's hits to the segment, or copies the segment to the bitmap, or both. The segment
+// has only the first `words` of its `allWords`, and the others hold no primes.
+FUNCTION void exchangeWithBitmap(uint use, __local uint *segment, uint words, uint allWords,
+                                 __global uint *bitmap)
+{
+    for (size_t word = 0; use & READS_BITMAP && word < words; ++word)
+        segment[word] |= bitmap[word];
+    for (size_t word = 0; use & WRITES_BITMAP && word < allWords; ++word)
+        bitmap[word] = word < words ? segment[word] : ~0u;
+}
+
+// Phase 4. Count the candidates that are left, and find the last of them.
+FUNCTION void countSurvivors(ulong base, uint wheel, ulong to, __local uint *segment, uint words,
+                             __global ulong *totals)
+{
     uint found = 0;
     for (size_t word = 0; word < words; ++word)
         found += popcount(~segment[word]);
     for (uint word = words; word-- > 0;) {
         if (~segment[word]) {
-            addToTotals(totals, s, wheel, found, 32 * word + 31 - clz(~segment[word]));
+            const ulong last = candidateAt(word, 31 - clz(~segment[word]));
+            addToTotals(totals, found, base + last * wheel, to);
             break;
         }
     }
 }
 
-// `memory` must have room for the segment and one spare vector.
-__kernel void sieve(__global const Divider *restrict sievers, uint primeCount,
+__kernel void sieve(Window window, ulong to, __global const uint *residues,
+                    __global const Divider *restrict sievers, uint primeCount,
                     __global const Tiers *tiers, __global const uint *tables, uint tableWords,
-                    __global const Divider *periods, __global const uint *residues, uint wheel,
-                    uint segments, uint words, ulong turns, uint rest, __global ulong *totals,
-                    __local uint8 *memory)
+                    __global const Divider *periods, __global ulong *totals, __global uint *bitmap,
+                    uint bitmapUse)
 {
-    const Segment s = segmentOf(get_group_id(0), segments, words, wheel, residues, tiers,
-                                sievers[primeCount - 1].modulus, turns, rest);
+    __local uint8 memory[MOST_WORDS / 8 + 1]; // the segment, and one spare vector
+    const Segment s =
+        segmentOf(get_group_id(0), window, residues, tiers, sievers[primeCount - 1].modulus);
     const uint runs = (s.endBit + 8 * RUN_BYTES - 1) / (8 * RUN_BYTES), bytes = runs * RUN_BYTES;
     __local uchar *segment = (__local uchar *)memory;
     memory[runs * RUN_VECTORS] = 0;
@@ -189,19 +230,22 @@ __kernel void sieve(__global const Divider *restrict sievers, uint primeCount,
     const uint blocks = (max(bytes, 1u) + BLOCK_BYTES - 1) / BLOCK_BYTES;
     const uint blockBytes = (runs + blocks - 1) / blocks * RUN_BYTES;
     Batch batch;
-    uint i = s.tiers.end;
+    uint i = s.tiers.start[END];
     for (uint done = 0; done < bytes; done += blockBytes) {
-        const ulong base = s.base + 8ul * done * wheel;
+        const ulong base = s.base + 8ul * done * window.wheel;
         const uint size = min(blockBytes, bytes - done);
         copyPatterns(tables, tableWords, periods, base, segment + done, size);
-        for (i = s.tiers.small; i < s.tiers.middle; i += BATCH) {
+        for (i = s.tiers.start[SMALL]; i < s.tiers.start[MIDDLE]; i += BATCH) {
             loadBatch(&batch, sievers + i, base);
             crossOffDense(&batch, segment + done, segment + done + size, segment + bytes);
         }
     }
-    for (; i < s.tiers.end; i += BATCH) {
+    for (; i < s.tiers.start[END]; i += BATCH) {
         loadBatch(&batch, sievers + i, s.base);
         crossOffSparse(&batch, (__local uint *)memory, 8 * bytes);
     }
-    countSurvivors(s, wheel, (__local uint *)memory, bytes / 4, totals);
+    trim(s, (__local uint *)memory, bytes / 4);
+    exchangeWithBitmap(bitmapUse, (__local uint *)memory, bytes / 4, window.words,
+                       bitmap + get_group_id(0) * window.words);
+    countSurvivors(s.base, window.wheel, to, (__local uint *)memory, bytes / 4, totals);
 }

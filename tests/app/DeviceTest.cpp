@@ -1,7 +1,11 @@
 #include "support/DeviceFixture.h"
 #include "support/NpyFile.h"
+#include "support/Processes.h"
 
 #include <primesieve.hpp>
+
+#include <QDir>
+#include <QProcess>
 
 #include <random>
 
@@ -139,8 +143,9 @@ private slots:
             *run("sieve/tuned", "[29999999, 3e7, 2310 * 2^18 - 1, 2310 * 2^18 + 1, 2^32 + 15]"));
     }
 
-    /// Small segments make the sieve's GPU kernel cross many segment borders. On a CPU device, the
-    /// test runs the GPU kernel too.
+    /// Small segments make the sieve's GPU kernel cross many segment borders. The limits of the
+    /// tiers are lowered, or no prime would count as small. On a CPU device, the test runs the GPU
+    /// kernel too.
     void gpuSieveIsRightWithLittleLocalMemory()
     {
         SKIP_IF_LOOPS_ARE_LIMITED();
@@ -152,17 +157,20 @@ private slots:
         const QString scenario =
             box.write("small.toml",
                       box.read("tuned.toml").replace("type = \"cpu\"", "type = \"accelerator\""));
-        const QStringList group{m_api == Api::Cuda ? "-D" : "--arg", "GROUP=96"};
-        // With such short segments, hardly any prime counts as small, unless SMALL_UP_TO and
-        // MIDDLE_UP_TO are changed too.
+        const QStringList group{"-D", "GROUP=96", "-D", "SMALL_HITS=16", "-D", "MIDDLE_HITS=8"};
         for (const QString settings :
-             {"SEGMENT_BYTES=512", "SEGMENT_BYTES=4100 SMALL_UP_TO=3000 MIDDLE_UP_TO=5000",
+             {"SEGMENT_BYTES=512", "SEGMENT_BYTES=4100",
               "SEGMENT_BYTES=32768 TABLE_PRIMES=3"}) {
             QStringList options = group;
             for (const QString &setting : settings.split(' '))
                 options << "--arg" << setting;
             comparePrimes(*run(scenario, primeCountingSizes(12, 100'000'000), options));
         }
+        const auto listed = run(scenario, "[0, 1000, 1e7]",
+                                group + QStringList{"--arg", "FROM=2^40 + 5", "--arg", "LIST=1",
+                                                    "--arg", "SEGMENT_BYTES=256"});
+        QCOMPARE(listed->statuses(), "ok ok ok");
+        QCOMPARE(listed->point(2)["check"].toString(), "passed");
     }
 
     void tunedSieveIsRightAtItsBorders()
@@ -181,6 +189,80 @@ private slots:
                            {"--arg", "SEGMENT_BYTES=512", "--arg", "WHEEL_PRIMES=6"}));
         if (m_gpu)
             comparePrimes(*run("sieve/tuned", "[29999999999, 30000000000]"));
+    }
+
+    void tunedSieveAgreesWithPrimesieveOnRandomIntervals()
+    {
+        SKIP_IF_LOOPS_ARE_LIMITED();
+        QProcess script;
+        script.setProcessChannelMode(QProcess::MergedChannels);
+        script.start("/usr/bin/python3",
+                     {qEnvironmentVariable("KWB_TEST_CASES") + "/../benchmarks/intervals.py",
+                      q((binFolder() / "kwb").string()), m_device, "--count", "160", "--batch", "20", "--bits",
+                      m_gpu ? "64" : "44"});
+        QVERIFY(script.waitForFinished(-1));
+        QCONTAINS(QString(script.readAll()), "160 of 160 intervals agree");
+    }
+
+    void tunedSieveReachesTheLastPrimeOf64Bits()
+    {
+        SKIP_IF_LOOPS_ARE_LIMITED();
+        const auto kwb = run("sieve/tuned", "100", {"--arg", "FROM=2^64 - 1 - n"});
+        QCOMPARE(kwb->point()["check"].toString(), "passed");
+        QCOMPARE(kwb->point()["results"]["primes"].toInt(), 3);
+        QCOMPARE(kwb->point()["results"]["largest_prime"].toString(), "18446744073709551557");
+        QCONTAINS(run("sieve/tuned", "1", {"--arg", "FROM=2^64 - 1"})->out(), "64 bits");
+    }
+
+    void aListIsDumpedWindowByWindow()
+    {
+        SKIP_IF_LOOPS_ARE_LIMITED();
+        const Sandbox box;
+        const auto list = [&](const QString &range, const QString &file) {
+            return run("sieve/tuned", range,
+                       {"--arg", "FROM=5", "--arg", "LIST=1", "--arg", "WINDOW_TURNS=50", "--dump",
+                        "list=" + box.path(file), "--dump", "totals=" + box.path("totals.csv")});
+        };
+        const auto bytesOfPrimes = [](std::uint64_t count) {
+            std::vector<std::uint64_t> primes;
+            primesieve::generate_n_primes(count, 5, &primes);
+            return QByteArray(reinterpret_cast<const char *>(primes.data()), 8 * std::ssize(primes));
+        };
+        QCOMPARE(list("999995", "all.bin")->status(), 0);
+        QCOMPARE(box.read("all.bin"), bytesOfPrimes(78496));
+        QCOMPARE(box.read("totals.csv"), "78496\n999983\n");
+        QCOMPARE(list("8", "few.csv")->status(), 0);
+        QCOMPARE(box.read("few.csv"), "5\n7\n11\n13\n");
+        QCONTAINS(run("sieve/tuned", "8", {"--dump", "list=" + box.path("none.csv")})->err(),
+                  "nothing is listed in 'list'");
+
+        box.write("cut.npy", "earlier");
+        const auto stopped = list("3e7", "cut.npy");
+        const auto partial = [&] { return QDir(box.path()).entryList({"cut.first-[1-9]*"}); };
+        QVERIFY(QTest::qWaitFor([&] { return !partial().empty(); }, 120'000));
+        interrupt(stopped->processId());
+        QCOMPARE(stopped->status(), 130);
+        QCOMPARE(box.read("cut.npy"), "earlier");
+        const QString name = partial().at(0);
+        const QString count = name.section('-', 1, 1);
+        QCOMPARE(name, "cut.first-" + count + "-of-1857857.npy");
+        QCOMPARE(box.read(name).mid(128), bytesOfPrimes(count.toULongLong()));
+        QCONTAINS(QString(box.read(name).left(128).mid(10)), count + ",)");
+        QCONTAINS(stopped->err(), name + " holds the list whole up to the element ");
+    }
+
+    void aWrongListFailsItsCheck()
+    {
+        const Sandbox box;
+        const QString scenario = writeScenario(
+            box, m_api, "KERNEL k(GLOBAL u64 *list) { list[ID] = ID ? 2 * ID + 1 : 2; }", R"(
+        buffers.list = { type = 'ulong', count = 5 }
+        launch = { kernel = 'k', global = 5, args = ['list'] }
+        check = { actual = 'list', reference = 'primes', args = [0, 'n'] })");
+        const auto kwb = run(scenario, "[10, 11, 13]");
+        QCOMPARE(kwb->statuses(), "ok wrong-result wrong-result");
+        QCONTAINS(kwb->out(), "list[4] is 9, but should be 11");
+        QCONTAINS(kwb->out(), "there are 6 primes to list");
     }
 
     void tunedBigSumsAreRightAtAnyWidth()

@@ -281,7 +281,7 @@ private slots:
         QCOMPARE(builtIns().open("sieve/tuned").sources[1].text, original);
         QVERIFY(box.read("tuned_cpu.cl").endsWith("// mine\n"));
         QVERIFY(!box.read("dialect.h").isEmpty());
-        QCONTAINS(QString(box.read("mine.toml")), "# in 32-byte vectors\n");
+        QCONTAINS(QString(box.read("mine.toml")), "# wheel.h's SIEVER_PADDING\n");
         SKIP_IF_LOOPS_ARE_LIMITED();
         Kwb kwb({"run", box.path("mine.toml"), "--device", "cpu", "--range", "1e6", "--json"});
         QCOMPARE(kwb.point()["results"]["primes"].toInt(), 78'498);

@@ -145,6 +145,19 @@ private slots:
         }
     }
 
+    void expressionsReachTheLargestUnsignedValue()
+    {
+        const auto text = [](const char *expression) {
+            return q(toText(evaluateNumber(expression, {})));
+        };
+        QCOMPARE(text("2^64 - 1"), "18446744073709551615");
+        QCOMPARE(text("0xffffffffffffffff - 1e19"), "8446744073709551615");
+        QCOMPARE(text("isqrt(2^64 - 1) + log2(2^64)"), "4294967359");
+        QCOMPARE(text("-2^63"), "-9223372036854775808");
+        for (const char *tooLarge : {"2^64", "2^70 * 2^70 / 2^80", "2^70 << 63", "1e20"})
+            QCONTAINS(errorOf([&] { text(tooLarge); }), "64 bits");
+    }
+
     void refusesBadExpressions()
     {
         const std::vector<std::pair<std::string, const char *>> cases = {

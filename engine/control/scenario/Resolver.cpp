@@ -4,6 +4,7 @@
 #include "common/model/Expression.h"
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
+#include "common/model/LocalArrays.h"
 #include "common/model/Numbers.h"
 #include "common/model/StepFormula.h"
 #include "common/model/StoredPointers.h"
@@ -44,6 +45,7 @@ std::map<std::string, WideInteger> builtInValues(const Device &device, Int n)
     return {{"n", n},
             {"device.compute_units", device.computeUnits},
             {"device.local_bytes", device.localBytes},
+            {"device.local_array_bytes", localArrayBytes(device)},
             {"device.max_group_size", device.maxGroupSize},
             {"device.memory_bytes", device.memoryBytes}};
 }

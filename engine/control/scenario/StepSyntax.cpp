@@ -76,7 +76,9 @@ std::string toText(const SwapSpec &swap)
 
 std::string stepsText(const Scenario &scenario)
 {
-    if (scenario.steps.text.empty())
+    // A bare name would say nothing, and may well stand for 1.
+    if (scenario.steps.text.empty() ||
+        (scenario.swaps.empty() && findNamed(scenario.body.let, scenario.steps.text)))
         return {};
     const std::vector<std::string> swaps = mapped(scenario.swaps, [](const SwapSpec &swap) {
         return swap.first.text + " and " + swap.second.text;

@@ -61,8 +61,12 @@ Device describeDevice(const cl::Device &handle, int index)
         device.type = (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceType::Gpu : DeviceType::Accelerator;
     const std::string extensions = handle.getInfo<CL_DEVICE_EXTENSIONS>();
     const bool nvidia = extensions.find("cl_nv_device_attribute_query") != std::string::npos;
-    if (nvidia)
+    if (nvidia) {
         device.hasWatchdog = handle.getInfo<CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV>() != CL_FALSE;
+        device.computeCapability =
+            static_cast<int>(10 * handle.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() +
+                             handle.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>());
+    }
     device.tdr = tdrOfThisMachine();
     if (isWindows() && !device.hasWatchdog && device.type == DeviceType::Gpu)
         device.hasWatchdog = device.tdr.has_value();

@@ -1,5 +1,7 @@
 #include "worker/opencl/OpenClKernel.h"
 
+#include "common/model/Lists.h"
+#include "common/model/LocalArrays.h"
 #include "common/binary/Binary.h"
 #include "common/platform/CrashDelay.h"
 #include "worker/execution/Limits.h"
@@ -110,7 +112,10 @@ Kernel::Traits OpenClKernel::bind(std::vector<BoundArgument> arguments)
         m_sharedMemory = declareSharedMemory(m_kernel, m_queue);
         const cl::Device device = m_queue.getInfo<CL_QUEUE_DEVICE>();
         const auto localBytes = m_kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device);
-        checkLocalMemory(m_launch, static_cast<std::int64_t>(localBytes), m_device);
+        Device limits = m_device;
+        if (!contains(m_launch.arguments, ArgumentKind::LocalMemory, &Argument::kind))
+            limits.localBytes = localArrayBytes(m_device);
+        checkLocalMemory(m_launch, static_cast<std::int64_t>(localBytes), limits);
 
         Traits traits{m_device.computeUnits};
         if (m_device.type != DeviceType::Cpu)

@@ -2,6 +2,7 @@
 // type, so it is loaded only in a worker that uses no real device.
 
 #include "common/model/Lists.h"
+#include "common/model/LocalArrays.h"
 #include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
 #include "common/platform/System.h"
@@ -60,7 +61,7 @@ ObserveFunction *loadOclgrind(const Diagnose &request)
     qputenv("OCLGRIND_LOG", QProcess::nullDevice().toUtf8());
     const std::int64_t memoryBytes = std::min<std::int64_t>(request.budget.memoryBytes, INT32_MAX);
     qputenv("OCLGRIND_GLOBAL_MEM_SIZE", QByteArray::number(memoryBytes));
-    qputenv("OCLGRIND_LOCAL_MEM_SIZE", QByteArray::number(request.realDevice.localBytes));
+    qputenv("OCLGRIND_LOCAL_MEM_SIZE", QByteArray::number(localArrayBytes(request.realDevice)));
     qputenv("OCLGRIND_CONSTANT_MEM_SIZE", QByteArray::number(INT32_MAX));
     qputenv("OCLGRIND_MAX_WGSIZE", QByteArray::number(request.realDevice.maxGroupSize));
     try {
