@@ -43,8 +43,9 @@ void checkListHasRoom(const BufferSpec &list, const Setup &setup)
 {
     const Plan plan = resolve(setup.scenario, setup.devices[0], setup.range.lastGiven());
     if (findNamed(plan.buffers, list.name)->count == 0 && !list.count.text.empty())
-        throw InputError("nothing is listed in '{}' with these settings, since its count, '{}', is 0",
-                         list.name, list.count.text);
+        throw InputError(
+            "nothing is listed in '{}' with these settings, since its count, '{}', is 0", list.name,
+            list.count.text);
 }
 
 void save(const Dump &dump, const Run &run, BlockingSession &session)
@@ -80,7 +81,8 @@ std::vector<Dump> parseDumps(const UserRequest &request, const Setup &setup)
         if (!findNamed(body.buffers, dump.buffer))
             throw InputError("unknown buffer '{}'{}", dump.buffer,
                              suggestion(dump.buffer, namesOf(body.buffers)));
-        if (const BufferSpec &spec = *findNamed(body.buffers, dump.buffer); !spec.length.text.empty())
+        if (const BufferSpec &spec = *findNamed(body.buffers, dump.buffer);
+            !spec.length.text.empty())
             checkListHasRoom(spec, setup);
         if (dump.file != "-")
             checkDumpFormat(dump, setup);

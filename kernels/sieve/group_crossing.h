@@ -41,12 +41,14 @@ FUNCTION u32 tierLimit(u32 tier, u32 bits)
 FUNCTION void crossOffSmall(u32 task, u32 lane, GLOBAL const Divider *sievers, u64 base, Rows rows)
 {
     const Divider siever = sievers[task / WARPS_PER_SMALL_PRIME];
-    const u32 prime = siever.modulus, gap = ROW_BITS / SMALL_STRANDS * prime, step = ROW_BYTES * prime;
+    const u32 prime = siever.modulus, gap = ROW_BITS / SMALL_STRANDS * prime,
+              step = ROW_BYTES * prime;
     const u32 bit = divideModulo(base, siever) + (task % WARPS_PER_SMALL_PRIME * 32 + lane) * prime;
     u32 address[SMALL_STRANDS], mask[SMALL_STRANDS];
 #pragma unroll
     for (u32 k = 0; k < SMALL_STRANDS; ++k) {
-        address[k] = addressOf(rows.origin + bit / 8 + k * (ROW_BYTES / SMALL_STRANDS * prime), bit);
+        address[k] =
+            addressOf(rows.origin + bit / 8 + k * (ROW_BYTES / SMALL_STRANDS * prime), bit);
         mask[k] = k == 0 ? maskOf(bit) : ROTATE_LEFT(mask[k - 1], gap / 32);
     }
     u32 done = 0;
@@ -143,8 +145,7 @@ FUNCTION u32 nextTask(u32 task, u32 *gap, u32 warps)
 // both at once, warps start in different tiers. They do so in sets of four, because a
 // multiprocessor has four schedulers. A tier's last task may include primes of the next tier, which
 // does no harm.
-FUNCTION void crossOffTiers(u32 item, GLOBAL const Divider *sievers, Segment s,
-                            Rows rows)
+FUNCTION void crossOffTiers(u32 item, GLOBAL const Divider *sievers, Segment s, Rows rows)
 {
     const u32 warp = warpUniform(item / 32), lane = item % 32, warps = GROUP / 32;
     const Tiers tiers = s.tiers;

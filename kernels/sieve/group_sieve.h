@@ -54,8 +54,8 @@ FUNCTION void exchangeWithBitmap(u32 item, u32 use, PatternReader reader, LOCAL 
 // Phase 3. The count is collected in local memory, so that each group updates the global totals
 // only once. The last table is merged here and not in phase 1, because its loads take about as long
 // as the counting, and the two overlap.
-FUNCTION void countSurvivors(u32 item, PatternReader reader, LOCAL const Quad *segment,
-                             u32 quads, LOCAL u32 *found, LOCAL u32 *end)
+FUNCTION void countSurvivors(u32 item, PatternReader reader, LOCAL const Quad *segment, u32 quads,
+                             LOCAL u32 *found, LOCAL u32 *end)
 {
     u32 count = 0, lastQuad = 0;
     Quad last = {~0u, ~0u, ~0u, ~0u};

@@ -2,8 +2,8 @@
 // needs for its segments (the bit arrays that it sieves, see wheel.h), so that no segment has to
 // divide or search. The work-items share each step in a grid-stride loop.
 //
-// Include this file after the definitions of preparePatterns() and tierLimit(), which differ between
-// GPUs and CPUs.
+// Include this file after the definitions of preparePatterns() and tierLimit(), which differ
+// between GPUs and CPUs.
 
 #pragma once
 
@@ -47,8 +47,8 @@ FUNCTION void prepareTiers(u32 item, u32 items, GLOBAL const u32 *primes, u32 pr
     const u32 bits = 32 * window.words;
     for (u32 i = item; i < window.segments * (END + 1); i += items) {
         const u32 index = i / (END + 1), tier = i % (END + 1);
-        const u64 reach = min((u64)(index + 1) * bits * window.wheel,
-                              window.turns * window.wheel + window.rest);
+        const u64 reach =
+            min((u64)(index + 1) * bits * window.wheel, window.turns * window.wheel + window.rest);
         const u64 limit = tier == SMALL ? 0 : tierLimit(tier - 1, bits);
         tiers[index].start[tier] = firstSquareAbove(min(window.origin + reach, limit * limit),
                                                     primes, firstUntabled, primeCount);
@@ -62,8 +62,8 @@ FUNCTION void countListedPrimes(GLOBAL const u32 *primes, u32 primeCount, Window
 {
     const u64 high = window.origin + window.turns * window.wheel + window.rest;
     const u32 first = window.low == 0 ? 0 : firstAbove(window.low - 1, primes, 0, primeCount);
-    const u32 end = high >= primes[primeCount - 1] ? primeCount
-                                                   : firstAbove(high, primes, first, primeCount);
+    const u32 end =
+        high >= primes[primeCount - 1] ? primeCount : firstAbove(high, primes, first, primeCount);
     listed[0] = first, listed[1] = end;
     addToTotals(totals, end - first, primes[max(end, 1u) - 1], to);
 }

@@ -159,8 +159,7 @@ private slots:
                       box.read("tuned.toml").replace("type = \"cpu\"", "type = \"accelerator\""));
         const QStringList group{"-D", "GROUP=96", "-D", "SMALL_HITS=16", "-D", "MIDDLE_HITS=8"};
         for (const QString settings :
-             {"SEGMENT_BYTES=512", "SEGMENT_BYTES=4100",
-              "SEGMENT_BYTES=32768 TABLE_PRIMES=3"}) {
+             {"SEGMENT_BYTES=512", "SEGMENT_BYTES=4100", "SEGMENT_BYTES=32768 TABLE_PRIMES=3"}) {
             QStringList options = group;
             for (const QString &setting : settings.split(' '))
                 options << "--arg" << setting;
@@ -198,8 +197,8 @@ private slots:
         script.setProcessChannelMode(QProcess::MergedChannels);
         script.start("/usr/bin/python3",
                      {qEnvironmentVariable("KWB_TEST_CASES") + "/../benchmarks/intervals.py",
-                      q((binFolder() / "kwb").string()), m_device, "--count", "160", "--batch", "20", "--bits",
-                      m_gpu ? "64" : "44"});
+                      q((binFolder() / "kwb").string()), m_device, "--count", "160", "--batch",
+                      "20", "--bits", m_gpu ? "64" : "44"});
         QVERIFY(script.waitForFinished(-1));
         QCONTAINS(QString(script.readAll()), "160 of 160 intervals agree");
     }
@@ -226,7 +225,8 @@ private slots:
         const auto bytesOfPrimes = [](std::uint64_t count) {
             std::vector<std::uint64_t> primes;
             primesieve::generate_n_primes(count, 5, &primes);
-            return QByteArray(reinterpret_cast<const char *>(primes.data()), 8 * std::ssize(primes));
+            return QByteArray(reinterpret_cast<const char *>(primes.data()),
+                              8 * std::ssize(primes));
         };
         QCOMPARE(list("999995", "all.bin")->status(), 0);
         QCOMPARE(box.read("all.bin"), bytesOfPrimes(78496));

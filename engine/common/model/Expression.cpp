@@ -308,7 +308,8 @@ private:
 
 std::int64_t evaluate(std::string_view expression, const NameLookup &lookup)
 {
-    return static_cast<std::int64_t>(within(evaluateWide(expression, lookup), INT64_MIN, INT64_MAX));
+    return static_cast<std::int64_t>(
+        within(evaluateWide(expression, lookup), INT64_MIN, INT64_MAX));
 }
 
 Number evaluateNumber(std::string_view expression, const NameLookup &lookup)

@@ -13,8 +13,9 @@ namespace kwb {
 inline std::int64_t localArrayBytes(const Device &device)
 {
     constexpr std::int64_t limitOfCuda = 227 << 10;
-    const bool takesMore = device.api == Api::OpenCl && device.computeCapability == 90 &&
-                           std::strtol(&device.driver[device.driver.rfind(' ') + 1], nullptr, 10) >= 580;
+    const bool takesMore =
+        device.api == Api::OpenCl && device.computeCapability == 90 &&
+        std::strtol(&device.driver[device.driver.rfind(' ') + 1], nullptr, 10) >= 580;
     return std::max(device.localBytes, takesMore ? limitOfCuda : 0);
 }
 

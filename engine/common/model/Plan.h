@@ -219,17 +219,9 @@ enum class Reference {
     FirstConfiguration
 };
 template <>
-inline constexpr std::array enumNames<Reference> = {"prime-count",
-                                                    "largest-prime", "primes",
-                                                    "square",
-                                                    "big-sum",
-                                                    "pow",
-                                                    "powr",
-                                                    "file",
-                                                    "command",
-                                                    "kernel",
-                                                    "unchunked",
-                                                    "first-configuration"};
+inline constexpr std::array enumNames<Reference> = {
+    "prime-count", "largest-prime", "primes",  "square", "big-sum",   "pow",
+    "powr",        "file",          "command", "kernel", "unchunked", "first-configuration"};
 
 /// A program on the user's machine that computes the expected outputs from the kernel's inputs.
 struct ReferenceCommand {

@@ -13,8 +13,8 @@ void GrowingFile::append(std::string_view header, std::string_view bytes, std::i
 {
     const auto pathWith = [&](std::int64_t elements) {
         return std::filesystem::path(m_finalPath)
-            .replace_extension(fmt::format("first-{}-of-{}{}", elements, total,
-                                           m_finalPath.extension().string()));
+            .replace_extension(
+                fmt::format("first-{}-of-{}{}", elements, total, m_finalPath.extension().string()));
     };
     const bool isNew = m_path.empty();
     // The file is closed after each part, because Windows cannot rename an open file.

@@ -207,8 +207,9 @@ private:
 
     std::string defineText(const Binding &define)
     {
-        return interpolate(define.value.text,
-                           [&](const std::string &text) { return toText(evaluateNumber(text, names())); });
+        return interpolate(define.value.text, [&](const std::string &text) {
+            return toText(evaluateNumber(text, names()));
+        });
     }
 
     /// The buffer that a text such as "primes.count" refers to, or null.
@@ -436,8 +437,9 @@ private:
             const BufferPlan *input = findNamed(whole.buffers, text);
             if (input && input->count < findNamed(whole.buffers, plan.actual)->count)
                 throw InputError("'{}' is shorter than '{}'", text, plan.actual);
-            plan.arguments.push_back(input ? Argument{ArgumentKind::Buffer, text}
-                                           : Argument{ArgumentKind::Value, "", {evaluateNumber(text, names())}});
+            plan.arguments.push_back(
+                input ? Argument{ArgumentKind::Buffer, text}
+                      : Argument{ArgumentKind::Value, "", {evaluateNumber(text, names())}});
         }
         if (spec.reference == Reference::BigSum)
             checkLimbCount(plan, whole);

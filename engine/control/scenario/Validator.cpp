@@ -193,7 +193,8 @@ private:
                 [&] { resolveType(m_scenario, spec.type.text, m_source.api); });
         checkIfGiven(spec.spare, fmt::format("spare of '{}'", spec.name));
         if (!spec.length.text.empty())
-            checkAt(spec.length, fmt::format("length of '{}'", spec.name), [&] { checkLength(spec); });
+            checkAt(spec.length, fmt::format("length of '{}'", spec.name),
+                    [&] { checkLength(spec); });
         for (const UserText &axis : spec.shape)
             checkExpression(axis, fmt::format("shape of '{}'", spec.name));
         for (const UserText &pointer : spec.pointers) {

@@ -81,10 +81,11 @@ std::string BufferSet::Buffer::elementText(std::int64_t element, const Lane &lan
 
 void BufferSet::Buffer::forEachBlock(const BlockVisitor &visit, std::int64_t most) const
 {
-    visitInBlocks(std::min(plan.count, most), plan.type.size, [&](std::int64_t first, std::span<char> block) {
-        memory->read(first * plan.type.size, block);
-        visit(first, block);
-    });
+    visitInBlocks(std::min(plan.count, most), plan.type.size,
+                  [&](std::int64_t first, std::span<char> block) {
+                      memory->read(first * plan.type.size, block);
+                      visit(first, block);
+                  });
 }
 
 Blob BufferSet::Buffer::toBlob() const

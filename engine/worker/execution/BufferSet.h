@@ -31,7 +31,8 @@ public:
         /// Names one value for a message, as in "particles[7].mass".
         std::string elementText(std::int64_t element, const Lane &lane) const;
         /// Copies the buffer to the host a block at a time, leaving out the padding elements at its
-        /// end. For each block, calls `visit(indexOfFirstElement, bytes)`. Stops after `most` elements.
+        /// end. For each block, calls `visit(indexOfFirstElement, bytes)`. Stops after `most`
+        /// elements.
         void forEachBlock(const std::function<void(std::int64_t, std::span<char>)> &visit,
                           std::int64_t most = INT64_MAX) const;
         /// Copies the buffer into a blob, with the padding elements at its end.

@@ -63,18 +63,21 @@ std::string allowanceText(double tolerance, double maxDifference)
 /// fills the block with the expected values. Only the first `most` elements are compared.
 CheckOutcome checkBuffer(const CheckPlan &check, const Buffer &buffer,
                          std::string_view referenceName,
-                         const std::function<void(std::int64_t, std::span<char>)> &expectedAt, std::int64_t most = INT64_MAX)
+                         const std::function<void(std::int64_t, std::span<char>)> &expectedAt,
+                         std::int64_t most = INT64_MAX)
 {
     const bool unchunked = check.reference == Reference::Unchunked;
     const double maxDifference = maxDifferenceOf(check, buffer.plan);
     Comparison comparison(buffer.plan.type,
                           unchunked ? check.tolerance.value_or(0) : check.tolerance, maxDifference);
     std::vector<char> expected;
-    buffer.forEachBlock([&](std::int64_t first, std::span<char> block) {
-        expected.resize(block.size());
-        expectedAt(first, expected);
-        comparison.add(first, block, expected);
-    }, most);
+    buffer.forEachBlock(
+        [&](std::int64_t first, std::span<char> block) {
+            expected.resize(block.size());
+            expectedAt(first, expected);
+            comparison.add(first, block, expected);
+        },
+        most);
     CheckOutcome outcome{.buffer = buffer.name, .wrongCount = comparison.mismatches()};
     if (comparison.first().empty())
         return outcome;
@@ -149,11 +152,11 @@ CheckOutcome checkPrimes(const CheckPlan &check, const Buffer &buffer)
     const std::int64_t count = primeCount(intervalOf(check));
     if (count > buffer.plan.count)
         return {buffer.name,
-                {Finding::forStatus(Status::WrongResult, Stage::Check,
-                                    fmt::format("Buffer '{}' has {}, but there are {} to list.",
-                                                buffer.name, countText(buffer.plan.count, "element"),
-                                                countText(count, "prime")),
-                                    "Give the buffer a larger count.")}};
+                {Finding::forStatus(
+                    Status::WrongResult, Stage::Check,
+                    fmt::format("Buffer '{}' has {}, but there are {} to list.", buffer.name,
+                                countText(buffer.plan.count, "element"), countText(count, "prime")),
+                    "Give the buffer a larger count.")}};
     PrimeLister lister(intervalOf(check));
     return checkBuffer(
         check, buffer, "primesieve's list",

@@ -1,8 +1,8 @@
 #include "worker/opencl/OpenClKernel.h"
 
+#include "common/binary/Binary.h"
 #include "common/model/Lists.h"
 #include "common/model/LocalArrays.h"
-#include "common/binary/Binary.h"
 #include "common/platform/CrashDelay.h"
 #include "worker/execution/Limits.h"
 #include "worker/opencl/AddressableMemory.h"

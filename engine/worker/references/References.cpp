@@ -15,7 +15,8 @@ std::int64_t primeCount(Interval interval)
     const auto [first, last] = interval;
     if (first > last)
         return 0;
-    // The time of primecount grows as last^(2/3), and that of primesieve with the interval's length.
+    // The time of primecount grows as last^(2/3), and that of primesieve with the interval's
+    // length.
     if (last > INT64_MAX ||
         static_cast<double>(last - first) < std::pow(static_cast<double>(last), 2.0 / 3))
         return static_cast<std::int64_t>(primesieve::count_primes(first, last));
