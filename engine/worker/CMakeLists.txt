@@ -16,7 +16,9 @@ kwb_library(kwb_diagnosis FOLDERS diagnosis
 kwb_library(kwb_profile FOLDERS profile
     PUBLIC kwb_execution kwb_faults kwb_syntax)
 
-kwb_library(kwb_server FOLDERS server PUBLIC kwb_diagnosis kwb_profile)
+kwb_library(kwb_viewing FOLDERS viewing PUBLIC kwb_diagnosis)
+
+kwb_library(kwb_server FOLDERS server PUBLIC kwb_diagnosis kwb_profile kwb_viewing)
 
 kwb_library(kwb_checks FOLDERS checks PUBLIC kwb_faults kwb_syntax)
 

@@ -41,10 +41,20 @@ void answerMessageBox(const WindowFixture &gui, QMessageBox::StandardButton butt
     QTRY_VERIFY(!gui.window.findChild<QMessageBox *>());
 }
 
-QString bufferValue(const WindowFixture &gui, int row)
+/// Opens the Data page, and returns the first value of an element from its table.
+QString bufferValue(const WindowFixture &gui, const char *buffer, int index)
 {
-    const QAbstractItemModel *model = gui.get<QTableView>("bufferTable")->model();
-    return row < model->rowCount() ? model->index(row, 0).data().toString() : "";
+    gui.trigger("Data");
+    auto *field = gui.get<QDoubleSpinBox>("selectedIndex");
+    const auto isReady = [&] { return field->isEnabled(); };
+    gui.waitFor(isReady);
+    QTest::keyClicks(gui.get<QComboBox>("buffer"), buffer);
+    gui.waitFor(isReady);
+    gui.get<QAbstractButton>("as Table")->click();
+    field->setValue(index);
+    const auto *table = gui.get<QTableView>("bufferTable");
+    gui.waitFor([&] { return table->selectionModel()->hasSelection(); });
+    return table->currentIndex().data().toString();
 }
 
 } // namespace
@@ -91,11 +101,8 @@ private slots:
         gui.type("range", "5000");
         QVERIFY(gui.start() && gui.finish());
 
-        gui.trigger("Data");
-        QVERIFY(gui.waitFor([&] { return bufferValue(gui, 1) == "6"; }));
-        QCOMPARE(gui.get<QTableView>("bufferTable")->model()->rowCount(), 1000);
-        gui.get<QDoubleSpinBox>("firstIndex")->setValue(4999);
-        QTRY_COMPARE(bufferValue(gui, 0), "29994");
+        QCOMPARE(bufferValue(gui, "a", 1), "6");
+        QCOMPARE(bufferValue(gui, "a", 4999), "29994");
         gui.get<QPushButton>("saveBuffer")->click();
         gui.chooseFile(box.path("a.npy"));
         QTRY_COMPARE(gui.label("bufferState"), "Saved.");
@@ -131,9 +138,8 @@ private slots:
         QVERIFY(waitUntilIdle(gui));
         gui.type("range", "8");
         QVERIFY(gui.start() && gui.finish());
-        gui.trigger("Data");
-        QVERIFY(gui.waitFor([&] { return bufferValue(gui, 0) == "255"; }));
-        QCOMPARE(gui.get<QTableView>("bufferTable")->model()->rowCount(), 128);
+        QCOMPARE(bufferValue(gui, "out", 0), "255");
+        QCONTAINS(gui.label("bufferCaption"), "16 x 8, r-unorm8");
     }
 
     void membersAndNullAreSetInTheTable()
@@ -155,9 +161,7 @@ private slots:
         QCOMPARE(table->item(3, ArgumentTable::Count)->text(), "");
         gui.type("range", "8");
         QVERIFY(gui.start() && gui.finish());
-        gui.trigger("Data");
-        QTest::keyClicks(gui.get<QComboBox>("buffer"), "job_out");
-        QVERIFY(gui.waitFor([&] { return bufferValue(gui, 7) == "42"; }));
+        QCOMPARE(bufferValue(gui, "job_out", 7), "42");
     }
 
     void aVariableIsSetInTheArgumentTable()

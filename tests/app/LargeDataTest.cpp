@@ -242,7 +242,7 @@ private slots:
         QVERIFY(ui.waitFor([&] { return ui.workspace.lastStarted() != nullptr; }) && ui.finish());
         QCOMPARE(toDouble(firstResult(*ui.workspace.lastStarted())), 41);
 
-        // The Buffers page gets the kept input too, once it has been read in the background.
+        // The Data page gets the kept input too, once it has been read in the background.
         ui.workspace.showRun(1);
         QVERIFY(ui.waitFor(
             [&] { return errorOf([&] { ui.workspace.setupOfSelectedPoint(); }) == "no error"; }));

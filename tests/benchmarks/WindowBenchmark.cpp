@@ -1,13 +1,14 @@
 // Measures the window's responsiveness: the longest time for which the event loop is blocked during
 // a run, how long Stop takes during a long kernel, and how quickly the History page lists and
 // searches. If given a file name, the program instead saves the manual's screenshot there, with
-// every device ticked.
+// every device ticked. With --large-buffer, it measures the Data page on a buffer of 4 GiB.
 
 #include "support/WindowFixture.h"
 
 #include <QApplication>
 
 #include <QTableView>
+#include <QToolButton>
 #include <cstdio>
 #include <ctime>
 
@@ -27,6 +28,15 @@ Milliseconds threadTime()
 struct Stall {
     Milliseconds byClock{};
     Milliseconds working{}; ///< in the processor time of the window's thread
+
+    /// Counts the gap since the given moments, and sets them to now.
+    void extend(Clock::time_point &last, Milliseconds &lastWorked)
+    {
+        byClock = std::max<Milliseconds>(byClock, Clock::now() - last);
+        working = std::max(working, threadTime() - lastWorked);
+        last = Clock::now();
+        lastWorked = threadTime();
+    }
 };
 
 /// Runs the scenario, and returns the longest gap between two ticks of a 2 ms timer.
@@ -44,10 +54,7 @@ Stall longestStall(WindowFixture &gui, const char *scenario, const char *range, 
     // The drawing that follows the end of the run counts too.
     int ticksAfterEnd = 20;
     timer.callOnTimeout([&] {
-        longest = {std::max<Milliseconds>(longest.byClock, Clock::now() - last),
-                   std::max(longest.working, threadTime() - lastWorked)};
-        last = Clock::now();
-        lastWorked = threadTime();
+        longest.extend(last, lastWorked);
         if (!gui.workspace.isRunning() && --ticksAfterEnd == 0)
             loop.quit();
     });
@@ -90,6 +97,55 @@ bool saveScreenshot(WindowFixture &gui, const char *file)
     return gui.window.grab().save(file);
 }
 
+/// Steps through each view of a 4 GiB buffer with one NaN, zooming in on the NaN and out again, and
+/// prints the longest gap between two ticks of a 2 ms timer.
+void timeLargeBuffer(WindowFixture &gui, const Sandbox &box)
+{
+    box.write("large.cl", "kernel void k(global double *out) { size_t i = get_global_id(0);\n"
+                          "out[i] = i == 300000001 ? NAN : (double)(i % 32768 ^ i / 32768); }");
+    gui.workspace.open(box.write("large.toml",
+                                 "format = 1\nsource = 'large.cl'\nrange = '536870912'\n"
+                                 "buffers.out = { type = 'double', count = 'n' }\n"
+                                 "launch = [{ kernel = 'k', local = 256, args = ['out'] }]")
+                           .toStdString());
+    gui.type("samples", "1");
+    gui.start();
+    const auto await = [](const std::function<bool()> &isDone) {
+        QEventLoop loop;
+        QTimer poll;
+        poll.callOnTimeout([&] { isDone() ? loop.quit() : void(); });
+        poll.start(20);
+        loop.exec();
+    };
+    await([&] { return !gui.workspace.isRunning(); });
+
+    Stall longest;
+    Clock::time_point last = Clock::now();
+    Milliseconds lastWorked = threadTime();
+    QTimer timer;
+    timer.callOnTimeout([&] { longest.extend(last, lastWorked); });
+    timer.start(2);
+    const Milliseconds opening = timed([&] {
+        gui.trigger("Data");
+        await([&] {
+            return gui.label("bufferValue").contains("NaN") ||
+                   gui.label("bufferState").contains("⚠");
+        });
+    });
+    for (const char *view : {"as Heat Map", "as Picture", "as Curve", "as Histogram", "as Table"}) {
+        gui.get<QToolButton>(view)->click();
+        for (int step = 0; step < 24; ++step) {
+            const Clock::time_point next = Clock::now() + std::chrono::milliseconds(200);
+            await([&] { return Clock::now() > next; });
+            gui.get<QToolButton>(step < 12 ? "Zoom in" : "Zoom out")->click();
+        }
+    }
+    std::printf("A buffer of 4 GiB: opened in %.1f s at %s, longest stall %.0f ms, or %.0f ms of "
+                "the thread's own time\n",
+                opening.count() / 1000, qPrintable(gui.label("bufferValue")),
+                longest.byClock.count(), longest.working.count());
+}
+
 } // namespace
 
 int main(int argc, char **argv)
@@ -97,6 +153,10 @@ int main(int argc, char **argv)
     const QApplication application(argc, argv);
     const Sandbox box;
     WindowFixture gui(box);
+    if (argc > 1 && std::string_view(argv[1]) == "--large-buffer") {
+        timeLargeBuffer(gui, box);
+        return 0;
+    }
     if (argc > 1)
         return saveScreenshot(gui, argv[1]) ? 0 : 1;
     for (const auto &[scenario, range, samples] :

@@ -1,8 +1,6 @@
 #include "gui/buffers/BufferReader.h"
 
 #include "common/model/InputError.h"
-#include "common/model/Lists.h"
-#include "common/model/Text.h"
 #include "control/scenario/Resolver.h"
 
 namespace kwb {
@@ -17,22 +15,27 @@ BufferReader::BufferReader(Engine &engine) : m_engine(engine)
             handleReply(reply);
             sendNextRequest();
         } catch (const InputError &error) {
-            m_sliceToShow.reset();
-            m_transfers.clear();
-            emit failed(error.what());
+            m_waiting.clear();
+            fail(error.message());
         }
     });
 }
 
-void BufferReader::setPoint(const Setup &setup, const Device &device, std::int64_t n)
+void BufferReader::setPoint(const Setup &setup, const Point &point)
 {
     clear();
-    Measure replay{device.index, resolve(setup.scenario, device, n), setup.options, true};
-    // The output need not be verified again, so the checks are dropped. One stays: the comparison
-    // with a run whose launches are not split into chunks. That check affects how the launches are
-    // split, which can change the output.
-    std::erase_if(replay.plan.checks,
-                  [](const CheckPlan &check) { return check.reference != Reference::Unchunked; });
+    const Device &device = setup.devices[0];
+    Measure replay{.device = device.index,
+                   .plan = resolve(setup.scenario, device, point.n),
+                   .options = setup.options,
+                   .forViewing = true};
+    // Checks run again only to show where they failed, and a user's command never does. The
+    // comparison with an unchunked run always stays, because it affects how the launches are split,
+    // which can change the output.
+    std::erase_if(replay.plan.checks, [&](const CheckPlan &check) {
+        return check.reference != Reference::Unchunked &&
+               (point.check != Verdict::Failed || check.reference == Reference::Command);
+    });
     replay.options.samples = 1;
     replay.options.traps = {};
     m_replay = Task::forDevice(device, std::move(replay));
@@ -44,89 +47,92 @@ void BufferReader::clear()
         m_engine.withdraw(std::exchange(m_requestId, 0));
     m_replay.reset();
     m_workerHasBuffers = false;
-    m_sliceToShow.reset();
-    if (contains(std::exchange(m_transfers, {}), true, &Transfer::isSaving))
-        emit failed("The buffer was not saved, since another point was selected meanwhile.");
+    m_waiting.clear();
+    m_sent.reset();
+    if (m_fileBeingSaved)
+        fail("The saving of the buffer was cut off, since another point was selected.");
 }
 
-void BufferReader::read(ReadSlice slice)
+void BufferReader::fail(const std::string &reason)
 {
-    m_sliceToShow = std::move(slice);
-    sendNextRequest();
+    const std::string kept = m_fileBeingSaved ? m_fileBeingSaved->whatIsKept() : "";
+    m_fileBeingSaved.reset();
+    emit failed(QString::fromStdString(reason + ' ' + kept).trimmed());
+}
+
+void BufferReader::ask(const void *asker, ViewBuffer question,
+                       const std::function<void(const ViewAnswer &)> &answered)
+{
+    const std::size_t kind = question.query.index();
+    enqueue({{asker, kind}, std::move(question), [answered, kind](const Reply &reply) {
+                 const ViewAnswer &answer = std::get<BufferView>(reply).answer;
+                 if (answer.index() != kind)
+                     throw InputError("The worker's answer does not fit the question.");
+                 answered(answer);
+             }});
 }
 
 void BufferReader::save(const std::string &buffer, const std::filesystem::path &file)
 {
-    if (contains(m_transfers, true, &Transfer::isSaving))
+    if (m_fileBeingSaved)
         throw InputError("Another buffer is still being saved.");
     if (!m_replay)
         throw InputError("The buffer was not saved, since no point is selected.");
-    const auto output = std::make_shared<BufferFile>(file, plan(), buffer);
-    m_transfers.push_back(
-        {buffer, true, [output](const Slice &slice) { output->write(slice); },
-         [this, output] { emit saved(QString::fromStdString(output->commit())); }});
-    sendNextRequest();
+    m_fileBeingSaved.emplace(file, plan(), buffer);
+    saveFrom(buffer, 0);
 }
 
-void BufferReader::readPicture(const std::string &buffer)
+void BufferReader::saveFrom(const std::string &buffer, std::int64_t first)
 {
-    std::erase_if(m_transfers, std::not_fn(std::mem_fn(&Transfer::isSaving)));
-    const auto picture =
-        std::make_shared<PictureWriter>(plan(), *findNamed(plan().buffers, buffer));
-    m_transfers.push_back({buffer, false,
-                           [picture](const Slice &slice) { picture->add(slice.bytes); },
-                           [this, picture] { emit pictureArrived(picture); }});
+    const auto write = [this, buffer](const Reply &reply) {
+        const auto &slice = std::get<Slice>(reply);
+        m_fileBeingSaved->write(slice);
+        if (slice.first + slice.count() < slice.bufferCount)
+            return saveFrom(buffer, slice.first + slice.count());
+        const std::string remark = m_fileBeingSaved->commit();
+        m_fileBeingSaved.reset();
+        emit saved(QString::fromStdString(remark));
+    };
+    enqueue({{this, 0}, ReadSlice{buffer, first, std::numeric_limits<std::int64_t>::max()}, write});
+}
+
+void BufferReader::enqueue(Question question)
+{
+    const auto earlier = std::ranges::find(m_waiting, question.key, &Question::key);
+    if (earlier != m_waiting.end())
+        *earlier = std::move(question);
+    else
+        m_waiting.push_back(std::move(question));
     sendNextRequest();
 }
 
 void BufferReader::sendNextRequest()
 {
-    if (m_requestId != 0 || !m_replay || (!m_sliceToShow && m_transfers.empty()))
+    if (m_requestId != 0 || !m_replay || m_waiting.empty())
         return;
-    m_requestIsForTransfer = !m_sliceToShow;
-    m_requestedSlice.reset();
-    if (m_workerHasBuffers)
-        m_requestedSlice = m_sliceToShow ? std::exchange(m_sliceToShow, std::nullopt)
-                                         : ReadSlice{m_transfers[0].buffer, m_transfers[0].next,
-                                                     std::numeric_limits<std::int64_t>::max()};
-    m_requestId = m_engine.ask(m_requestedSlice
-                                   ? Task{m_replay->api, *m_requestedSlice, "", m_replay->machine}
-                                   : *m_replay,
+    if (m_workerHasBuffers) {
+        m_sent = std::move(m_waiting.front());
+        m_waiting.pop_front();
+    }
+    m_requestId = m_engine.ask(m_sent ? Task{m_replay->api, m_sent->request, "", m_replay->machine}
+                                      : *m_replay,
                                Pool::Viewing);
 }
 
 void BufferReader::handleReply(const Reply &reply)
 {
-    const bool justReplayed = std::exchange(m_justReplayed, !m_requestedSlice);
+    std::optional<Question> question = std::exchange(m_sent, std::nullopt);
+    const bool justReplayed = std::exchange(m_justReplayed, !question);
     const auto *failure = std::get_if<Failure>(&reply);
     m_workerHasBuffers = failure == nullptr;
-    // An idle worker process exits and loses the buffers, so a failed read is retried after running
-    // the kernels again. It is an error only if that run fails, or the first read after it.
-    if (failure && (!m_requestedSlice || justReplayed))
+    // An idle worker process exits and loses the buffers, so a failed question is asked again after
+    // another replay. It is an error only if that replay fails, or the first question after it.
+    if (failure && (!question || justReplayed))
         throw InputError("{}", failure->findings[0].message);
-    if (failure && !m_requestIsForTransfer && !m_sliceToShow)
-        m_sliceToShow = m_requestedSlice;
-
-    const auto *slice = std::get_if<Slice>(&reply);
-    if (slice && m_requestIsForTransfer)
-        continueTransfer(*slice);
-    else if (slice)
-        emit sliceArrived(*slice);
-}
-
-void BufferReader::continueTransfer(const Slice &slice)
-{
-    // The transfer that asked for the slice may have been replaced meanwhile.
-    if (m_transfers.empty() || m_transfers[0].buffer != m_requestedSlice->buffer ||
-        m_transfers[0].next != slice.first)
-        return;
-    m_transfers[0].take(slice);
-    m_transfers[0].next += slice.count();
-    if (m_transfers[0].next < slice.bufferCount)
-        return;
-    const std::function<void()> complete = m_transfers[0].complete;
-    m_transfers.erase(m_transfers.begin());
-    complete();
+    if (failure)
+        m_waiting.push_front(std::move(*question));
+    else if (question)
+        question->answered(reply);
 }
 
 } // namespace kwb

@@ -7,6 +7,7 @@
 #include "control/scenario/StepSyntax.h"
 #include "control/scenario/Syntax.h"
 #include "control/session/Project.h"
+#include "gui/buffers/InputFiles.h"
 #include "gui/project/ArgumentTable.h"
 #include "gui/window/Dialogs.h"
 #include "gui/window/Theme.h"
@@ -233,16 +234,10 @@ QWidget *ArgumentsPage::makeLaunchGroup()
                 "For a CUDA binary without PTX whose kernel synchronises the whole grid",
                 &LaunchSpec::cooperative);
 
-    QPushButton *fromFile = button(
-        "fillFromFile", "Fill from File…",
-        "Loads the selected buffer from an array, a picture, a table or raw bytes", this, [this] {
-            chooseArray([](Scenario &scenario, const std::string &buffer, const std::string &file) {
-                for (BufferSpec *each : scenario.buffersNamed(buffer)) {
-                    each->count = {};
-                    each->fill = {'@' + file};
-                }
-            });
-        });
+    QPushButton *fromFile =
+        button("fillFromFile", "Fill from File…",
+               "Loads the selected buffer from an array, a picture, a table or raw bytes", this,
+               [this] { chooseArray(fillFromFile); });
     QPushButton *expect = button(
         "expectFile", "Expect File…", "Checks the selected buffer against a data file", this,
         [this] {
@@ -458,12 +453,7 @@ void ArgumentsPage::chooseArray(
     const std::function<void(Scenario &, const std::string &, const std::string &)> &use)
 {
     chooseFileToRead(
-        this, "Choose a Data File",
-        "Data files (*.npy *.png *.jpg *.jpeg *.csv *.tsv *.txt *.bin *.raw);;NumPy arrays "
-        "(*.npy);;"
-        "Pictures (*.png *.jpg *.jpeg);;Tables (*.csv *.tsv *.txt);;Raw bytes (*.bin *.raw);;All "
-        "files (*)",
-        m_project.scenario().base,
+        this, "Choose a Data File", dataFileFilter, m_project.scenario().base,
         [this, use, buffer = m_table->currentBuffer()](const std::filesystem::path &file) {
             m_project.edit([&](Scenario &scenario, auto &) {
                 scenario.arrays.erase(file.string());

@@ -63,11 +63,12 @@ void FileActions::listRecent(QMenu *menu)
 
 void FileActions::chooseFileToOpen()
 {
-    chooseFilesToRead(
-        m_window, "Open",
-        "Kernels, scenarios and runs (*.cl *.cu *.ocl *.opencl *.clc *.cuh *.ptx *.cubin *.fatbin "
-        "*.spv *.toml *.json);;All files (*)",
-        startFolder(), [this](const QStringList &files) { m_workspace.openAndTry(files); });
+    chooseFilesToRead(m_window, "Open",
+                      "Kernels, scenarios, runs and inputs (*.cl *.cu *.ocl *.opencl *.clc *.cuh "
+                      "*.ptx *.cubin *.fatbin "
+                      "*.spv *.toml *.json *.png *.jpg *.jpeg *.npy *.csv);;All files (*)",
+                      startFolder(),
+                      [this](const QStringList &files) { m_workspace.openAndTry(files); });
 }
 
 bool FileActions::trySaving(const std::function<void()> &action)

@@ -1,7 +1,7 @@
 #include "gui/window/WorkView.h"
 
 #include "gui/accuracy/AccuracyPage.h"
-#include "gui/buffers/BuffersPage.h"
+#include "gui/buffers/DataPage.h"
 #include "gui/findings/FindingsList.h"
 #include "gui/findings/FindingsPane.h"
 #include "gui/history/HistoryPage.h"
@@ -58,7 +58,7 @@ void WorkView::makePages()
 {
     const std::array<QWidget *, pageTitles.size()> pages = {
         new ResultsPage(m_workspace), m_source,
-        new BuffersPage(m_workspace), new ArgumentsPage(m_workspace.project(), m_actions["saveAs"]),
+        new DataPage(m_workspace),    new ArgumentsPage(m_workspace.project(), m_actions["saveAs"]),
         new HistoryPage(m_workspace), m_accuracy};
     m_pages->setDocumentMode(true);
     m_pages->tabBar()->setAccessibleName("Pages");

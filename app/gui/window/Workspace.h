@@ -44,7 +44,8 @@ public:
     void open(const std::string &target, const std::function<void()> &afterwards = {});
     /// Like open(), but a kernel file is also run at once, and a JSON file is shown as a saved run.
     void openAndTry(const std::string &target);
-    /// Like the above, for one target or for several files that make one source.
+    /// Like the above, for one target or for several files that make one source. Data files
+    /// among them become the inputs of that kernel, or of the open one.
     void openAndTry(const QStringList &files);
     /// Like open(), and then starts a run on the device with the id `device`, if that is present.
     void openAndStart(const std::string &target, const std::string &device, StudyKind kind);

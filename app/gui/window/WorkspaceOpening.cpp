@@ -1,5 +1,6 @@
 #include "common/model/Text.h"
 #include "control/results/JsonReader.h"
+#include "gui/buffers/InputFiles.h"
 #include "gui/window/Workspace.h"
 
 #include <QScopedValueRollback>
@@ -82,8 +83,17 @@ void Workspace::openAndTry(const std::string &target)
 
 void Workspace::openAndTry(const QStringList &files)
 {
-    if (!files.isEmpty())
-        openAndTry(files.join('\n').toStdString());
+    QStringList inputs;
+    QStringList others;
+    for (const QString &file : files)
+        (isInputFile(file) ? inputs : others) << file;
+    const std::string target = others.join('\n').toStdString();
+    if (!inputs.isEmpty() && !others.isEmpty())
+        open(target, [this, inputs] { runOnInputFiles(*this, inputs); });
+    else if (!inputs.isEmpty())
+        runOnInputFiles(*this, inputs);
+    else if (!others.isEmpty())
+        openAndTry(target);
 }
 
 void Workspace::openAndStart(const std::string &target, const std::string &device, StudyKind kind)

@@ -13,23 +13,13 @@
 namespace kwb {
 namespace {
 
-/// Reads a channel. Kernels keep bytes in signed types too, so those are read as unsigned, unless
-/// they are normalised.
-double channelValue(const PixelCoding &coding, Scalar scalar, const char *bytes)
-{
-    if (!coding.normalised && (scalar == Scalar::Char || scalar == Scalar::Short))
-        scalar = scalar == Scalar::Char ? Scalar::UChar : Scalar::UShort;
-    return toDouble(load(scalar, bytes));
-}
-
 /// The largest magnitude of any channel.
 double largestValue(const PixelCoding &coding, std::string_view bytes)
 {
     double largest = 0;
     for (std::size_t at = 0; at < bytes.size(); at += coding.bytes) {
         for (const auto &[colour, scalar, offset] : coding.channels)
-            largest =
-                std::max(largest, std::abs(channelValue(coding, scalar, &bytes[at + offset])));
+            largest = std::max(largest, std::abs(toDouble(load(scalar, &bytes[at + offset]))));
     }
     return largest;
 }
@@ -77,20 +67,11 @@ PictureWriter::PictureWriter(const Plan &plan, BufferPlan buffer) : m_buffer(std
 
 QImage PictureWriter::image()
 {
-    PixelCoding coding = PixelCoding::of(destinationOf(m_buffer), m_shape.elements);
-    const Scalar type = coding.channels[0].scalar;
-    const bool isWide = !isFloating(type) && sizeOf(type) > 2;
-    const double largest = isWide ? largestValue(coding, m_bytes) : 0;
-    const bool isPacked = coding.mayBePacked() && largest > 65535;
-    if (isPacked)
-        coding = PixelCoding::packed();
-    // Packed colours whose highest byte is always zero have no alpha.
-    if (isPacked && largest < 0x1p24)
-        coding.channels.pop_back();
-    const bool isDeep = !isFloating(type) && !isPacked && (sizeOf(type) == 2 || largest > 255);
+    const PixelCoding stored = PixelCoding::of(destinationOf(m_buffer), m_shape.elements);
+    const auto [coding, white, isDeep] =
+        PixelScale::of(stored, [&] { return largestValue(stored, m_bytes); });
     const double full = isDeep ? 65535 : 255;
-    m_white = coding.normalised ? toDouble(largestOf(type)) : full;
-    m_white = isFloating(type) ? 1 : m_white;
+    m_white = white;
 
     QImage image(static_cast<int>(m_shape.width), static_cast<int>(m_shape.height),
                  formatFor(coding, isDeep));
@@ -104,7 +85,7 @@ QImage PictureWriter::image()
         for (int x = 0; x < image.width(); ++x, pixel += coding.bytes) {
             for (const auto &[colour, scalar, offset] : coding.channels) {
                 const double value =
-                    std::round(channelValue(coding, scalar, pixel + offset) * full / m_white);
+                    std::round(toDouble(load(scalar, pixel + offset)) * full / m_white);
                 const double shown = std::isnan(value) ? 0 : std::clamp(value, 0.0, full);
                 m_clipped += shown != value ? 1 : 0;
                 setChannel(image, line, x, colour, static_cast<std::int64_t>(shown));

@@ -13,8 +13,6 @@ public:
     /// Throws InputError if the buffer has no picture's shape, or if the picture is too large.
     PictureWriter(const Plan &plan, BufferPlan buffer);
 
-    const std::string &bufferName() const { return m_buffer.name; }
-    const PictureShape &shape() const { return m_shape; }
     /// Adds the next elements of the buffer.
     void add(std::string_view elements) { m_bytes += elements; }
 

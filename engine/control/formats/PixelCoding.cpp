@@ -73,4 +73,30 @@ bool PixelCoding::has(char colour) const
     return contains(channels, colour, &Channel::colour);
 }
 
+PixelScale PixelScale::of(PixelCoding coding, const std::function<double()> &largest)
+{
+    const Scalar type = coding.channels[0].scalar;
+    // Kernels keep bytes in signed types too, so those are read as unsigned, unless they are
+    // normalised.
+    for (PixelCoding::Channel &channel : coding.channels) {
+        if (!coding.normalised &&
+            (channel.scalar == Scalar::Char || channel.scalar == Scalar::Short))
+            channel.scalar = channel.scalar == Scalar::Char ? Scalar::UChar : Scalar::UShort;
+    }
+    if (isFloating(type))
+        return {std::move(coding)};
+    const double highest = sizeOf(type) > 2 ? largest() : 0;
+    if (coding.mayBePacked() && highest > 65535) {
+        coding = PixelCoding::packed();
+        // Packed colours whose highest byte is always zero have no alpha.
+        if (highest < 0x1p24)
+            coding.channels.pop_back();
+        return {std::move(coding), 255};
+    }
+    const bool isDeep = sizeOf(type) == 2 || highest > 255;
+    const double full = isDeep ? 65535 : 255;
+    const double white = coding.normalised ? toDouble(largestOf(type)) : full;
+    return {std::move(coding), white, isDeep};
+}
+
 } // namespace kwb

@@ -2,6 +2,8 @@
 
 #include "common/data/DataFile.h"
 
+#include <functional>
+
 namespace kwb {
 
 /// Says where a buffer or an image keeps the channels of a pixel, and how it scales them.
@@ -25,6 +27,16 @@ struct PixelCoding {
     /// Whether a pixel is a single 32-bit integer, which could be a grey value or packed().
     bool mayBePacked() const;
     bool has(char colour) const;
+};
+
+/// How a picture shows the pixels of a buffer.
+struct PixelScale {
+    PixelCoding coding;
+    double white = 1;    ///< the value that is shown at full brightness
+    bool isDeep = false; ///< the picture needs 16 bits for each channel
+
+    /// `largest` gives the largest magnitude of any channel. It is called only for wide integers.
+    static PixelScale of(PixelCoding coding, const std::function<double()> &largest);
 };
 
 } // namespace kwb

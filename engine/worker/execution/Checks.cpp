@@ -2,6 +2,7 @@
 
 #include "common/data/Blobs.h"
 #include "common/model/Text.h"
+#include "worker/execution/ComparisonRecord.h"
 #include "worker/execution/PowerCheck.h"
 #include "worker/execution/WorkError.h"
 #include "worker/references/Comparison.h"
@@ -71,11 +72,16 @@ CheckOutcome checkBuffer(const CheckPlan &check, const Buffer &buffer,
     Comparison comparison(buffer.plan.type,
                           unchunked ? check.tolerance.value_or(0) : check.tolerance, maxDifference);
     std::vector<char> expected;
+    ComparisonRecord *record = ComparisonRecord::restart(buffer.record);
     buffer.forEachBlock(
         [&](std::int64_t first, std::span<char> block) {
             expected.resize(block.size());
             expectedAt(first, expected);
-            comparison.add(first, block, expected);
+            if (!record)
+                return comparison.add(first, block, expected);
+            comparison.add(first, block, expected,
+                           std::bind_front(&ComparisonRecord::addWrong, record));
+            record->addBlock(first * buffer.plan.type.size, block, expected);
         },
         most);
     CheckOutcome outcome{.buffer = buffer.name, .wrongCount = comparison.mismatches()};

@@ -20,6 +20,10 @@ public:
     /// Reads part of a buffer, as the last run of the launches left it, or part of a list.
     Slice read(const ReadSlice &request);
 
+    const Plan &plan() const { return m_plan; }
+    const MeasureOptions &options() const { return m_options; }
+    PreparedLaunches &launches() { return m_launches; }
+
 private:
     /// Runs a pass in which the outputs are scanned after each time step.
     void watchSteps(TimingSampler &sampler);

@@ -2,6 +2,7 @@
 
 #include "common/exact/Exact.h"
 #include "common/model/Text.h"
+#include "worker/execution/ComparisonRecord.h"
 #include "worker/references/Comparison.h"
 
 #include <fmt/core.h>
@@ -36,14 +37,20 @@ public:
     PowerCheck(const CheckPlan &check, const Buffer &actual, const Buffer &bases,
                const Buffer &exponents)
         : m_reference(check.reference), m_ulpBound(check.tolerance.value_or(defaultUlpBound)),
-          m_actual(actual), m_bases(bases), m_exponents(exponents), m_type(scalarOf(actual))
+          m_actual(actual), m_bases(bases), m_exponents(exponents), m_type(scalarOf(actual)),
+          m_record(ComparisonRecord::restart(actual.record))
     {}
 
     CheckOutcome run()
     {
         m_actual.forEachBlock([&](std::int64_t first, std::span<char> block) {
-            for (std::int64_t at = 0; at < std::ssize(block); at += sizeOf(m_type))
-                checkValue(first++, toDouble(load(m_type, &block[at])));
+            const std::int64_t size = sizeOf(m_type);
+            std::vector<char> expected(block.size());
+            for (std::int64_t at = 0; at < std::ssize(block); at += size)
+                store(m_type, checkValue(first + at / size, toDouble(load(m_type, &block[at]))),
+                      &expected[at]);
+            if (m_record)
+                m_record->addBlock(first * size, block, expected);
         });
         m_outcome.buffer = m_actual.name;
         m_outcome.wrongCount = m_inexact.count + m_special.count;
@@ -68,7 +75,8 @@ private:
         std::vector<std::string> examples;
     };
 
-    void checkValue(std::int64_t index, double value)
+    /// Returns the correctly rounded value.
+    double checkValue(std::int64_t index, double value)
     {
         const double x = initialValue(m_bases, index);
         const double y = initialValue(m_exponents, index);
@@ -77,10 +85,12 @@ private:
                                                                Exact(y).get(), MPFR_RNDN);
         const std::optional<double> error = power.errorOf(value, m_type);
         m_worstUlp = std::max(m_worstUlp, error.value_or(-1));
-        if (error && *error <= m_ulpBound)
-            return;
-
         const double wanted = power.rounded(m_type);
+        if (error && *error <= m_ulpBound)
+            return wanted;
+
+        if (m_record)
+            m_record->addWrong(index);
         if (m_outcome.mismatches.size() < Comparison::mostKept)
             m_outcome.mismatches.push_back({m_actual.name, index * sizeOf(m_type), m_type, wanted,
                                             m_ulpBound * power.ulp(m_type)});
@@ -91,6 +101,7 @@ private:
             wrong.examples.push_back(fmt::format(
                 "{}({}, {}) gave {}, not {}", nameOf(m_reference), toText(scalarOf(m_bases), x),
                 toText(scalarOf(m_exponents), y), toText(m_type, value), toText(m_type, wanted)));
+        return wanted;
     }
 
     void report(const WrongValues &wrong, const std::string &how, const char *advice)
@@ -115,9 +126,10 @@ private:
     const Buffer &m_bases;
     const Buffer &m_exponents;
     Scalar m_type;
-    double m_worstUlp = -1; ///< negative until an error has been measured
-    WrongValues m_inexact;  ///< off by more than the bound
-    WrongValues m_special;  ///< wrong about a NaN, an infinity or a zero
+    ComparisonRecord *m_record; ///< may be null
+    double m_worstUlp = -1;     ///< negative until an error has been measured
+    WrongValues m_inexact;      ///< off by more than the bound
+    WrongValues m_special;      ///< wrong about a NaN, an infinity or a zero
     CheckOutcome m_outcome;
 };
 

@@ -22,7 +22,8 @@ double Comparison::tolerance(Scalar scalar) const
 }
 
 void Comparison::add(std::int64_t first, std::span<const char> actual,
-                     std::span<const char> expected)
+                     std::span<const char> expected,
+                     const std::function<void(std::int64_t)> &onMismatch)
 {
     const std::int64_t elements = std::ssize(actual) / m_stride;
     m_compared += elements * std::ssize(m_lanes);
@@ -42,8 +43,11 @@ void Comparison::add(std::int64_t first, std::span<const char> actual,
     for (std::int64_t i = 0; i < elements; ++i) {
         for (const Lane &lane : m_lanes) {
             const std::int64_t at = i * m_stride + lane.offset;
-            if (matches(lane.scalar, &actual[at], &expected[at]) ||
-                ++m_mismatches > std::int64_t{mostKept})
+            if (matches(lane.scalar, &actual[at], &expected[at]))
+                continue;
+            if (onMismatch)
+                onMismatch(first + i);
+            if (++m_mismatches > std::int64_t{mostKept})
                 continue;
             const Number wanted = load(lane.scalar, &expected[at]);
             m_firstMismatches.push_back({first + i, lane, load(lane.scalar, &actual[at]), wanted,

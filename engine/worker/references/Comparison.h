@@ -2,6 +2,7 @@
 
 #include "common/model/DataType.h"
 
+#include <functional>
 #include <span>
 
 namespace kwb {
@@ -29,8 +30,10 @@ public:
 
     Comparison(const DataType &type, std::optional<double> tolerance, double maxDifference = 0);
 
-    /// Compares the next block, which starts at element `first` of the buffer.
-    void add(std::int64_t first, std::span<const char> actual, std::span<const char> expected);
+    /// Compares the next block, which starts at element `first` of the buffer. `onMismatch`, if
+    /// given, gets the element of each mismatch.
+    void add(std::int64_t first, std::span<const char> actual, std::span<const char> expected,
+             const std::function<void(std::int64_t)> &onMismatch = {});
 
     /// compared() and mismatches() count scalars, so a float4 element counts four times.
     std::int64_t compared() const { return m_compared; }

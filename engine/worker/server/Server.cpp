@@ -12,6 +12,7 @@
 #include "worker/execution/WorkError.h"
 #include "worker/profile/Profiler.h"
 #include "worker/server/TrapReports.h"
+#include "worker/viewing/Viewer.h"
 
 #include <fmt/core.h>
 
@@ -62,42 +63,51 @@ private:
 
     Reply handle(Measure request)
     {
-        m_keptMeasurement.reset();
+        releaseBuffers();
         if (request.profileFor)
             return profileLines(context(request.device), m_monitor, request);
         const HostTraps traps = request.options.traps;
         auto measurement = std::make_unique<Measurement>(
             traps.any() ? openWithTraps(request.device, traps) : context(request.device), m_monitor,
             std::move(request.plan), std::move(request.options));
-        Point point = measurement->run();
+        auto viewer = request.forViewing ? std::make_unique<Viewer>(context(request.device),
+                                                                    m_monitor, *measurement)
+                                         : nullptr;
+        Point point = viewer ? viewer->run() : measurement->run();
         if (traps.any())
             point.findings.push_back(noTrapNote(traps));
-        if (request.keepBuffers)
+        if (request.keepBuffers || request.forViewing)
             m_keptMeasurement = std::move(measurement);
+        m_viewer = std::move(viewer);
         return point;
     }
 
     Reply handle(ListArguments request)
     {
-        m_keptMeasurement.reset();
+        releaseBuffers();
         m_keptMeasurement =
             std::make_unique<Measurement>(context(request.device), m_monitor,
                                           std::move(request.plan), std::move(request.options));
         return m_keptMeasurement->arguments();
     }
 
-    Reply handle(const ReadSlice &request)
+    Reply handle(const ReadSlice &request) { return kept(m_keptMeasurement).read(request); }
+
+    Reply handle(const ViewBuffer &request) { return BufferView{kept(m_viewer).answer(request)}; }
+
+    template <class Holder>
+    static Holder &kept(const std::unique_ptr<Holder> &holder)
     {
-        if (!m_keptMeasurement)
+        if (!holder)
             throw WorkError(Status::LaunchError, "The buffers are no longer on the device.",
                             "Run the point again.");
-        return m_keptMeasurement->read(request);
+        return *holder;
     }
 
-    static Reply handle(const ViewBuffer & /*request*/)
+    void releaseBuffers()
     {
-        throw WorkError(Status::LaunchError, "The buffers are no longer on the device.",
-                        "Run the point again.");
+        m_viewer.reset();
+        m_keptMeasurement.reset();
     }
 
     Reply handle(const Describe &request)
@@ -122,7 +132,7 @@ private:
 
     Reply handle(const Diagnose &request)
     {
-        m_keptMeasurement.reset();
+        releaseBuffers();
         switch (request.instrument) {
         case Instrument::Locator:
             return locate(context(request.device), m_monitor, request);
@@ -173,6 +183,7 @@ private:
     Monitor &m_monitor;
     std::map<int, std::unique_ptr<Context>> m_contexts; ///< by device index
     std::unique_ptr<Measurement> m_keptMeasurement;     ///< holds the buffers that ReadSlice reads
+    std::unique_ptr<Viewer> m_viewer; ///< set if that measurement was made for viewing
 };
 
 } // namespace

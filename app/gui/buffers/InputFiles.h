@@ -1,0 +1,26 @@
+#pragma once
+
+#include <QStringList>
+
+namespace kwb {
+
+struct Scenario;
+class Workspace;
+
+/// The filter of a dialog for data files.
+inline constexpr const char *dataFileFilter =
+    "Data files (*.npy *.png *.jpg *.jpeg *.csv *.tsv *.txt *.bin *.raw);;NumPy arrays (*.npy);;"
+    "Pictures (*.png *.jpg *.jpeg);;Tables (*.csv *.tsv *.txt);;Raw bytes (*.bin *.raw);;All files "
+    "(*)";
+
+/// Whether a file's name shows that it holds a picture, an array or a table, and so no kernel.
+bool isInputFile(const QString &file);
+
+/// Makes a data file the initial contents of a buffer, which takes the file's size.
+void fillFromFile(Scenario &scenario, const std::string &buffer, const std::string &file);
+
+/// Gives the files, in order, to the buffers that the open kernel reads. Then runs the kernel, and
+/// shows the Data page. Waits first if the kernel is still being compiled.
+void runOnInputFiles(Workspace &workspace, const QStringList &files);
+
+} // namespace kwb
