@@ -1,6 +1,7 @@
 #include "control/session/Options.h"
 #include "support/Sandbox.h"
 
+#include <QDirIterator>
 #include <QProcess>
 #include <QRegularExpression>
 
@@ -13,6 +14,45 @@ class DocsTest : public QObject
     Q_OBJECT
 
 private slots:
+    /// The window shows the engine's messages, so only a Remedy may name an option or a command.
+    void noMessageNamesTheCommandLine()
+    {
+        // These files write for a terminal or a shell, and the window never shows that.
+        const QRegularExpression exempt(
+            "/(Remedies|OptionTable|Options|UserRequest|Reproducer|ShrinkReport|ShrinkFolder|"
+            "Relay|main)\\.cpp$");
+        QStringList names = {"(^|[ (])-[DI] [A-Z{]"};
+        for (const kwb::Option &option : kwb::optionTable())
+            names << "(?<!simulate )--" + q(option.name) + "(?![-a-z])";
+        for (const kwb::Command &command : kwb::commandTable())
+            names << "kwb " + q(command.name) + "\\b";
+        const QRegularExpression named(names.join('|'));
+        // Comments and characters are matched only to be skipped. Adjacent literals are one text.
+        const QRegularExpression token(R"(//.*|'(?:\\.|[^'\\])'|((?:"(?:\\.|[^"\\\n])*"\s*)+))");
+        const QRegularExpression seam(R"(^"|"\s*"|"\s*$)");
+        // An option that stands alone names what an error is about, and loses its dashes.
+        const QRegularExpression prefix("^--[-a-z]+(: )?$");
+        int textCount = 0;
+        QStringList offences;
+        for (const char *folder : {"/../engine", "/../app/gui"}) {
+            QDirIterator files(QString(KWB_DOCS_DIR) + folder, {"*.cpp", "*.h"}, QDir::Files,
+                               QDirIterator::Subdirectories);
+            while (files.hasNext()) {
+                if (files.next().contains(exempt))
+                    continue;
+                const QString code = q(kwb::readText(files.filePath().toStdString()));
+                for (const QRegularExpressionMatch &match : token.globalMatch(code)) {
+                    const QString text = match.captured(1).remove(seam);
+                    textCount += text.isEmpty() ? 0 : 1;
+                    if (text.contains(named) && !text.contains(prefix))
+                        offences << files.fileName() + ": " + text;
+                }
+            }
+        }
+        QVERIFY(textCount > 5000);
+        QCOMPARE(offences.join('\n'), "");
+    }
+
     void linksLeadSomewhere()
     {
         const QDir docs(KWB_DOCS_DIR);

@@ -9,6 +9,7 @@
 #include "ShrinkCommand.h"
 #include "Terminal.h"
 #include "common/model/InputError.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "control/reproducer/Reproducer.h"
 #include "control/results/JsonReport.h"
@@ -100,7 +101,7 @@ ExitStatus printScenario(const UserRequest &request, BlockingSession &session)
     if (const std::optional<Failure> failure = session.buildFailure()) {
         for (const Finding &finding : failure->findings)
             printMessage(fmt::format("{}: error: {}\n", locationOf(finding), finding.message));
-        printMessage(failure->findings[0].advice + '\n');
+        printMessage(fullAdvice(failure->findings[0]) + '\n');
         return ProblemFound;
     }
     const auto file =

@@ -2,6 +2,7 @@
 
 #include "ProfilePrinter.h"
 #include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "control/results/Summary.h"
 #include "control/scenario/StepSyntax.h"
@@ -182,8 +183,9 @@ std::string RunPrinter::findingsText() const
         const std::string place = locationOf(finding);
         text += '\n' + wrapped(place.empty() ? finding.message : place + ": " + finding.message, 2);
         text += wrapped(occurrenceOf(finding), 2) + trailText(finding);
-        if (!finding.advice.empty() && std::ranges::count(advice, finding.advice) == 0)
-            text += wrapped("Next: " + advice.emplace_back(finding.advice), 2);
+        const std::string next = fullAdvice(finding);
+        if (!next.empty() && std::ranges::count(advice, next) == 0)
+            text += wrapped("Next: " + advice.emplace_back(next), 2);
     }
     if (omitted > 0)
         text += fmt::format("\n{} of these kinds; --json has them all.\n",

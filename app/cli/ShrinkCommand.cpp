@@ -55,7 +55,7 @@ ExitStatus shrinkTarget(BlockingSession &session, const std::function<Setup()> &
                      });
     const bool completed = session.perform(study);
     if (!study->result()) {
-        printMessage("kwb: " + study->problem() + '\n');
+        printMessage(std::string("kwb: ") + study->problem().what() + '\n');
         return completed ? ProblemFound : Interrupted;
     }
     const ShrinkResult &result = *study->result();

@@ -4,6 +4,7 @@
 #include "RunPrinter.h"
 #include "Terminal.h"
 #include "common/model/InputError.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "control/history/History.h"
 #include "control/results/FilesInUse.h"
@@ -65,8 +66,8 @@ std::string watchFindingsText(std::vector<Finding> findings)
                             finding.count ? ", " + countText(*finding.count, "time") : "");
         for (const std::string_view line : linesOf(finding.message))
             text += wrapped(line, 2);
-        if (!finding.advice.empty() && counts[finding.kind] == 1)
-            text += wrapped("Next: " + finding.advice, 2);
+        if (!fullAdvice(finding).empty() && counts[finding.kind] == 1)
+            text += wrapped("Next: " + fullAdvice(finding), 2);
     }
     for (const auto &[kind, count] : counts) {
         if (count > maxPerKind)
@@ -82,7 +83,7 @@ std::string catchText(const Catch &each)
     std::string text =
         fmt::format("\n{}: {}\n", isFault ? "caught" : "saved", nameOf(each.reason)) +
         wrapped(each.message, 2);
-    for (const std::string &remark : each.remarks)
+    for (const std::string &remark : each.fullRemarks())
         text += wrapped(remark, 2);
     if (!each.path.empty())
         text += fmt::format("  Next: kwb {} {}{}\n", isFault ? "diagnose" : "run",
@@ -135,6 +136,8 @@ bool saveWatchFiles(const UserRequest &request, Watcher &watcher)
 
 int watchProgram(const UserRequest &request, const std::filesystem::path &binFolder)
 {
+    if (request.operands.empty())
+        throw InputError("name the program after --, as in: kwb watch -- ./simulate --steps 5000");
     const WatchSettings settings = WatchSettings::of(request);
     checkWatchFiles(request);
     Watcher watcher(settings, {binFolder});

@@ -106,7 +106,7 @@ private slots:
             m_api == Api::Cuda
                 ? "__global__ void k(int *out, int by) { out[threadIdx.x] = VALUE * by; }"
                 : "kernel void k(global int *out, int by) { out[get_local_id(0)] = VALUE * by; }");
-        QCONTAINS(run(file, "64")->err(), "--api opencl or --api cuda");
+        QCONTAINS(run(file, "64")->err(), "--api opencl, or --api cuda");
         QCONTAINS(run(file, "64", {"--api", "opnecl"})->err(), "did you mean 'opencl'");
         const QString scenario = m_box.path("any/scenario.toml");
         Kwb init({"init", header, file, "--api", api, "--device", m_device, "--arg", "2=3", "--out",
@@ -169,8 +169,7 @@ private slots:
         QCOMPARE(QProcess::execute("llvm-spirv-14",
                                    {"--spirv-max-version=1.0", m_box.path("k.bc"), "-o", spirV}),
                  0);
-        QCONTAINS(run(spirV, "8")->err(),
-                  "3 kernels; choose one with --kernel: scale, root, number");
+        QCONTAINS(run(spirV, "8")->err(), "3 kernels; choose one: scale, root, number");
         QCONTAINS(run(m_box.write("cut.spv", m_box.read("k.spv").chopped(8)), "8")->err(),
                   "truncated");
         QCONTAINS(run(m_box.write("k.cubin", m_box.read("k.spv")), "8")->err(),

@@ -275,7 +275,8 @@ void DataTest::aScenariosCommandNeedsConsent()
              0);
     const auto refused = kwb("run elsewhere/saved.toml");
     QCOMPARE(refused->status(), 2);
-    QCONTAINS(refused->err(), "sh reference.sh\nIf you trust it, add --allow-command");
+    QCONTAINS(refused->err(),
+              "sh reference.sh\nIf you trust it, allow it for this scenario. Try --allow-command");
     QVERIFY(!QFileInfo::exists("ran"));
     QCOMPARE(kwb("run elsewhere/saved.toml --json --allow-command")->point()["check"], "passed");
 }

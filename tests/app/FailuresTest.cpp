@@ -352,7 +352,7 @@ void FailuresTest::oversizedConstantBufferIsRefused()
     QCOMPARE(guessed.status(), 0);
     const QJsonValue last = guessed.series()["points"].toArray().last();
     QCOMPARE(last["findings"][0]["severity"], "note");
-    QCONTAINS(last["findings"][0]["advice"].toString(), "--arg weights=COUNT");
+    QCONTAINS(last["findings"][0]["advice"].toString(), "--arg 'weights=COUNT'");
 }
 
 void FailuresTest::aPipeIsRefused()

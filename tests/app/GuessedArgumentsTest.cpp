@@ -123,7 +123,7 @@ void GuessedArgumentsTest::onlyTheKernelsOwnFaultsAreErrors_data()
         GUARDED(i);
         ends[i] = i;
         if (i == 0) ends[n] = n; })");
-    add("whole pictures", "revised-guess", "changed to --arg 'x=", R"(KERNEL k(In x, Out y, int n) {
+    add("whole pictures", "revised-guess", "for 'x', because", R"(KERNEL k(In x, Out y, int n) {
         GUARDED(i); const int picture = i / 100, row = i % 100 / 10, column = i % 10;
         y[i] = x[picture * 400 + (2 * row + 1) * 20 + 2 * column + 1]; })");
     add("bins for each work-item", "revised-guess", "'label=:random(0, 4)'",
@@ -140,27 +140,29 @@ void GuessedArgumentsTest::onlyTheKernelsOwnFaultsAreErrors_data()
     add("a radius by its use", "", "r = 3", R"(KERNEL k(In weights, Out y, int r) {
         y[ID] = 0;
         for (int j = -r; j <= r; ++j) y[ID] += weights[j + r]; })");
-    add("rows that are never empty", "revised-guess", "--arg 'starts=:",
+    add("rows that are never empty", "revised-guess", "for 'starts', because",
         R"(KERNEL k(Ints starts, In x, Out y, int n) {
         GUARDED(row); float kept[64]; int count = 0;
         for (int j = starts[row]; j < starts[row + 1]; ++j) { kept[count] = x[j]; count++; }
         y[row] = kept[count - 1]; })");
-    add("distances that are never negative", "uncertain-guess", "(--arg d=...)",
+    add("distances that are never negative", "uncertain-guess", "--arg 'd=...'",
         R"(KERNEL k(GLOBAL int *d, int n) {
         GUARDED(i); if (d[i / 2] < 0) d[i] = i; })");
-    add("a padded input", "revised-guess", "changed to --arg 'x=n + 2'",
+    add("a padded input", "revised-guess", "changed to a count of n + 2 for 'x'",
         R"(KERNEL k(In x, Out y, int n, int taps) {
         GUARDED(i); y[i] = 0; for (int j = 0; j < taps; ++j) y[i] += x[i + j]; })");
-    add("a decay", "revised-guess", "add --arg 'beta=1'", R"(KERNEL k(Out y, float beta, int n) {
+    add("a decay", "revised-guess", "Try --arg 'beta=1'", R"(KERNEL k(Out y, float beta, int n) {
         GUARDED(i); y[i] = (y[i] + 1) / (1 - beta); })");
-    add("a divisor", "revised-guess", "--arg 'd=:random(1, 100)'",
+    add("a divisor", "revised-guess", "the fill random(1, 100) for 'd'",
         R"(KERNEL k(GLOBAL const unsigned char *d, Out y, int n) {
         GUARDED(i); y[i] = n / d[4 * i] + n / d[4 * i + 1] + n / d[4 * i + 2]; })");
-    add("a wider group", "revised-guess", "changed to --local 128", R"(KERNEL k(In x, Out y) {
+    add("a wider group", "revised-guess", "changed to a group size of 128",
+        R"(KERNEL k(In x, Out y) {
         LOCAL float tile[128]; tile[ITEM] = x[ID]; BARRIER(); y[ID] = tile[127 - ITEM]; })");
-    add("a single work-item", "revised-guess", "changed to --global 1", R"(KERNEL k(Out y, int n) {
+    add("a single work-item", "revised-guess", "changed to a launch size of 1",
+        R"(KERNEL k(Out y, int n) {
         for (int i = 1; i < n; ++i) y[i] += y[i - 1]; })");
-    add("packed records", "uncertain-guess revised-guess", "(--arg at=...)",
+    add("packed records", "uncertain-guess revised-guess", "--arg 'at=...'",
         R"(KERNEL k(Ints at, Out y, int n) {
         GUARDED(i); for (int j = 0; j < 3; ++j) y[at[i] + j] = i; })");
 
@@ -178,7 +180,7 @@ void GuessedArgumentsTest::onlyTheKernelsOwnFaultsAreErrors_data()
         LOCAL int bins[256];
         TAKE(&bins[in[ID]]); BARRIER();
         out[ID] = bins[ITEM]; })");
-    add("a race in its own group size", "race revised-guess", "--local 128",
+    add("a race in its own group size", "race revised-guess", "a group size of 128",
         R"(KERNEL k(In x, Out y) {
         LOCAL float tile[128]; tile[ITEM] = x[ID]; BARRIER();
         const float other = tile[127 - ITEM];
@@ -186,7 +188,7 @@ void GuessedArgumentsTest::onlyTheKernelsOwnFaultsAreErrors_data()
         y[ID] = other; })");
     add("a tally", "race", "bins[", R"(KERNEL k(Ints label, GLOBAL int *bins, int n) {
         GUARDED(i); bins[label[i]] += 1; })");
-    add("a fault behind a guess", "uninitialised revised-guess", "--arg 'x=n + 2'",
+    add("a fault behind a guess", "uninitialised revised-guess", "a count of n + 2 for 'x'",
         R"(KERNEL k(In x, Out y, int n, int taps) {
         GUARDED(i); float sum;
         for (int j = 0; j < taps; ++j) sum += x[i + j];
@@ -262,7 +264,7 @@ void GuessedArgumentsTest::aCrashBeyondWhatWasSimulatedIsNotJudged()
         QSKIP("A GPU's checks reach the second access.");
     const auto kwb = study("diagnose", file, "8", {"--budget", "4s", "--local", "8"});
     QVERIFY2(kwb->statuses() == "skipped" && kwb->status() == 0, qPrintable(textOf(*kwb)));
-    QCONTAINS(textOf(*kwb), "(--arg y=...)");
+    QCONTAINS(textOf(*kwb), "--arg 'y=...'");
 }
 
 void GuessedArgumentsTest::badShiftIsNotHiddenByGuessingZeros()
@@ -283,7 +285,7 @@ void GuessedArgumentsTest::aRunRevisesTheGuessThatMadeItFail()
     const auto kwb = run(file, "[256, 1e5]");
     QCOMPARE(kwb->statuses(), "ok ok");
     QCOMPARE(kindsOf(*kwb), "revised-guess");
-    QCONTAINS(textOf(*kwb), "--arg 'beta=0.5'");
+    QCONTAINS(textOf(*kwb), "changed to beta = 0.5");
     QCOMPARE(kwb->status(), 0);
 }
 

@@ -100,7 +100,7 @@ void OwnKernelTest::optionsCorrectTheGuess()
     const QString file = kernel("KERNEL other(int n) {}\nKERNEL k(GLOBAL int *out, GLOBAL const "
                                 "int *table, int bias, int scale) "
                                 "{ out[ID] = table[ID % 3] * scale + bias + WIDTH + FLAG; }");
-    QCONTAINS(run(file, "4")->err(), "choose one with --kernel: other, k");
+    QCONTAINS(run(file, "4")->err(), "choose one: other, k (--kernel NAME)");
     QCONTAINS(firstMessage(*run(file, "4", {"--kernel", "k"})), "WIDTH");
     const auto kwb =
         run(file, "[3, 2]",

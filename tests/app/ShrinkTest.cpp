@@ -160,7 +160,7 @@ KERNEL k(GLOBAL const float *in, GLOBAL float *out, int n) {
         const auto kwb = shrink(box, box.path(m_api == Api::Cuda ? "k.cu" : "k.cl"),
                                 {"--range", "256", "--kind", "out-of-bounds"});
         QCOMPARE(kwb->status(), 1);
-        QCONTAINS(kwb->err(), "add --arg 'in=n'");
+        QCONTAINS(kwb->err(), "Try --arg 'in=n'");
     }
 
     void aStoreThatLeavesOutputsUnwrittenKeepsItsIndices()

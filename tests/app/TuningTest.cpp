@@ -68,7 +68,7 @@ private slots:
             const QJsonValue tuning = tuned->json()["tuning"][0];
             QVERIFY(tuning["winner"].isNull());
             QCONTAINS(tuning["summary"].toString(), "'sums' has another size");
-            QCONTAINS(tuning["summary"].toString(), "--reference");
+            QCONTAINS(tuning["summary"].toString(), "against a reference kernel");
         }
     }
 

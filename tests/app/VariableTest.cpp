@@ -192,7 +192,7 @@ void VariableTest::blamesNoKernelForAnUnsetVariable()
         kernel("SETTING int stride;\nKERNEL k(GLOBAL int *out) { out[ID * stride] = ID; }");
     const auto unset = study("diagnose", file, "64", standard());
     QVERIFY2(unset->status() == 0, qPrintable(unset->out()));
-    QCONTAINS(unset->out(), "--arg 'stride=VALUE'");
+    QCONTAINS(unset->out().simplified(), "--arg 'stride=VALUE'");
     const auto zero = study("diagnose", file, "64", standard() + QStringList{"--arg", "stride=0"});
     QCOMPARE(zero->point()["findings"][0]["kind"], "race");
     QVERIFY(!zero->out().contains("unset-variable"));

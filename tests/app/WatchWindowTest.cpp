@@ -89,6 +89,53 @@ private slots:
         QCOMPARE(finding.line.value_or(0), 5);
     }
 
+    void aMendGoesBackToTheUsersFile()
+    {
+        const Sandbox box;
+        WatchFixture gui(box, "'" KWB_SIMULATION "' 1");
+        const QByteArray program = QByteArray::fromStdString(readText(KWB_SIMULATION_SOURCE));
+        box.write("host.cpp", program);
+        gui.type("watch-watchdog", "off");
+        QVERIFY(gui.watchToTheEnd());
+        gui.get<QPushButton>("firstStep")->click();
+        QVERIFY(gui.waitFor([&] { return gui.label("mendState").contains("a copy of host.cpp"); }));
+        QVERIFY(gui.waitFor([&] { return gui.workspace.shownRun() != nullptr; }) && gui.finish());
+
+        Project &project = gui.workspace.project();
+        const Document copy = project.documents().all().at(0);
+        project.editSource(copy.path, q(copy.bytes).replace("sqrt(-", "sqrt(").toStdString());
+        auto *save = gui.get<QPushButton>("saveMend");
+        QCOMPARE(save->text(), "Save to host.cpp");
+        save->click();
+        QCOMPARE(box.read("host.cpp"), QByteArray(program).replace("sqrt(-", "sqrt("));
+
+        // The first capture stays, so the next watch needs a folder of its own.
+        gui.get<QPushButton>("watchAgain")->click();
+        QCONTAINS(gui.label("watchSummary"), "is running");
+        QCOMPARE(gui.get<QLineEdit>("watch-out")->text(), box.path("caught-2"));
+        QVERIFY(gui.waitFor([&] { return gui.get<QAction>("startProgram")->isEnabled(); }));
+    }
+
+    void onlyEditsThatFitAreCarriedBack()
+    {
+        const Sandbox box;
+        const std::string kernel = "kernel void k(global int *out) { out[0] = 1; }\n";
+        const std::string mended = "kernel void k(global int *out) { out[0] = 2; }\n";
+        const std::string prelude = "#define N 4\n";
+        box.write("k.cl", kernel.c_str());
+        box.write("other.cl", mended.c_str());
+        std::vector<SourceOrigin> origins =
+            findOrigins({{"copy.cl", prelude + kernel}}, {box.path().toStdString()});
+        QCOMPARE(std::ssize(origins), 1);
+        QVERIFY(!origins[0].fileTextFor("#define N 5\n" + mended));
+        origins[0].save(prelude + mended);
+        QCOMPARE(box.read("k.cl").toStdString(), mended);
+
+        box.write("k.cl", (mended + "// Written in another editor.").c_str());
+        QCONTAINS(errorOf([&] { origins[0].save(prelude + kernel); }), "has changed since");
+        QVERIFY(box.read("k.cl").endsWith("another editor."));
+    }
+
     void fieldsBecomeACommandOrAMessage()
     {
         const Sandbox box;
@@ -102,6 +149,7 @@ private slots:
             gui.trigger("startProgram");
             QCONTAINS(notice->text(), "Not started. Size limit: 'much'");
             gui.type("watch-max-size", "1GiB");
+            QCOMPARE(gui.get<QAction>("watchOptions")->iconText(), "Options: 2 changed");
             gui.trigger("startProgram");
             QCONTAINS(notice->text(), "cannot start './absent'");
 
@@ -173,3 +221,4 @@ private slots:
 
 QTEST_MAIN(WatchWindowTest)
 #include "WatchWindowTest.moc"
+#include "control/watch/SourceOrigins.h"

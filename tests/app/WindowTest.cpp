@@ -2,6 +2,7 @@
 #include "support/WindowFixture.h"
 
 #include <QAbstractItemModelTester>
+#include <QPushButton>
 #include <Qsci/qsciscintilla.h>
 #include <qcustomplot.h>
 
@@ -288,6 +289,42 @@ private slots:
         QCOMPARE(gui.get<QCustomPlot>("runtimeChart")->legend->itemCount(), 2);
     }
 
+    void adviceIsCarriedOutByItsButton()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        const auto press = [&](const char *bar, const QString &label) {
+            for (QPushButton *button : gui.get<QWidget>(bar)->findChildren<QPushButton *>()) {
+                if (button->text() == label && button->isVisible() && button->isEnabled()) {
+                    QTest::keyClick(button, Qt::Key_Return);
+                    return true;
+                }
+            }
+            return false;
+        };
+        const auto hasRun = [&](std::size_t runs) {
+            return gui.waitFor([&] { return gui.workspace.runs().size() == runs; }) && gui.finish();
+        };
+        gui.workspace.openAndTry(box.write("k.cl", "kernel void k(global float *x) {\n#ifdef ROOT\n"
+                                                   "#define F sqrt(-1 - x[0] * x[0])\n#endif\n"
+                                                   "    x[get_global_id(0) + 1] = F;\n}")
+                                     .toStdString());
+        QVERIFY(gui.waitFor([&] { return gui.label("notice").contains("'F'"); }));
+        gui.type("range", "64");
+        QVERIFY(press("noticeRemedies", "Define ROOT") && hasRun(1));
+        QCOMPARE(q(gui.workspace.scenario().body.defines.at(0).name), "ROOT");
+        QCONTAINS(gui.label("summary"), "non-finite-output");
+        QVERIFY(press("advice", "Diagnose") && hasRun(2));
+        QCONTAINS(gui.label("summary"), "fp-invalid at k.cl:5");
+
+        carryOut(gui.workspace, chooseOption("watchdog", "T"));
+        QCOMPARE(gui.window.focusWidget(), gui.get<QLineEdit>("watchdog"));
+        carryOut(gui.workspace, tryOption("arg", "absent=1"));
+        QVERIFY2(gui.label("notice").startsWith("⚠ arg absent=1: "),
+                 qPrintable(gui.label("notice")));
+        QCOMPARE(gui.workspace.runs().size(), 2U);
+    }
+
     void remembersTheLastSetUp()
     {
         const Sandbox box;
@@ -307,3 +344,5 @@ private slots:
 
 QTEST_MAIN(WindowTest)
 #include "WindowTest.moc"
+#include "common/model/Remedies.h"
+#include "gui/advice/RemedyActions.h"

@@ -247,7 +247,7 @@ private slots:
             "extern \"C\" { static __global__ void __launch_bounds__(64) on() {} }\n#endif\n"
             "template <class T, int N> __global__ void many(T) {}\nint main() { on<<<1, 1>>>(); }";
         QCONTAINS(errorOf([&] { guessFor(source); }),
-                  "3 kernels; choose one with --kernel: add_int, on, many<class T, int N>");
+                  "3 kernels; choose one: add_int, on, many<class T, int N>");
         QCONTAINS(errorOf([&] { guessFor(source, "many"); }), "--kernel 'many<float, 16>'");
         QCONTAINS(errorOf([&] { guessFor(source, "add_in"); }), "did you mean 'add_int'");
         QCONTAINS(errorOf([] { guessFor("int x;"); }), "has no OpenCL kernel");

@@ -106,6 +106,8 @@ private slots:
         point.timing->chunkTimes = {{1, 0, 8, Milliseconds(2)}};
         point.findings = {{"race", Severity::Warning, "Why.", "Do this.", Stage::Launch, "k.cu", 7,
                            2, "out", 5, Extent{1, 2, 3}}};
+        point.findings[0].remedies = {chooseOption("arg", "x=COUNT"), {"run", {}, "sieve/fixed"}};
+        point.findings[0].related = {{"k.cu", 3, "Work-item 1 reads out[5] here."}};
         point.coverage = {{Instrument::Oclgrind, {Fault::Race}, "sieve", true, 4, 8, "Stopped."}};
         point.mismatches = {{"out", 16, Scalar::ULong, Number(~std::uint64_t{0}), 0.5}};
 
@@ -116,6 +118,52 @@ private slots:
         QCOMPARE(q(toJson(read)), q(toJson(point)));
         QCONTAINS(errorOf([] { pointFromJson(R"({"n": 1, "status": "fine"})"); }),
                   "status: 'fine' is not a known value");
+    }
+
+    void jsonAdviceIncludesTheRemedies()
+    {
+        Point point{.n = 1, .status = Status::Timeout};
+        point.findings = {Finding::forStatus(point.status, Stage::Launch, "Late.", "Split it.",
+                                             {tryOption("chunk", "50ms")})};
+        const QJsonValue finding =
+            QJsonDocument::fromJson(QByteArray::fromStdString(toJson(point)))["findings"][0];
+        QCOMPARE(finding["advice"].toString(), "Split it. Try --chunk 50ms.");
+        QCOMPARE(finding["remedies"][0]["options"][0]["option"].toString(), "chunk");
+        const Point earlier = pointFromJson(R"({"n": 1, "status": "timeout", "findings":
+            [{"kind": "timeout", "severity": "error", "advice": "Split it."}]})");
+        QCOMPARE(q(earlier.findings.at(0).advice), "Split it.");
+    }
+
+    void anErrorNamesOptionsOnlyForACommandLine()
+    {
+        const InputError error = InputError("it needs chunks")
+                                     .withRemedies({tryOption("chunk", "50ms")})
+                                     .withPrefix("--pause: ");
+        QCOMPARE(q(error.what()), "--pause: it needs chunks (--chunk 50ms)");
+        QCOMPARE(q(error.message()), "pause: it needs chunks");
+        QVERIFY(error.remedies() == std::vector{tryOption("chunk", "50ms")});
+    }
+
+    void nextStepsPutTheCureFirst()
+    {
+        const auto stepsAfter = [](StudyKind kind, const std::vector<Remedy> &remedies) {
+            Run run = Run::of({.scenario = builtIns().open("sieve/original"),
+                               .devices = {imaginaryDevice()},
+                               .range = Range::parse("9"),
+                               .kind = kind});
+            run.add({{0,
+                      {.n = 9,
+                       .status = Status::Timeout,
+                       .findings = {Finding::forStatus(Status::Timeout, Stage::Launch, "", "",
+                                                       remedies)}}}});
+            return q(
+                joined(mapped(nextSteps(run, 0, run.series[0].points[0]), commandLineText), "; "));
+        };
+        QCOMPARE(stepsAfter(StudyKind::Sweep, {chooseOption("watchdog", "T")}),
+                 "kwb diagnose; kwb run sieve/fixed; kwb limit; --watchdog T; kwb reproduce");
+        // A limit search never chunks, so the cure is tried in a run of that size.
+        QCOMPARE(stepsAfter(StudyKind::Limit, {tryOption("chunk", "50ms")}),
+                 "kwb run --chunk 50ms --range 9; kwb run sieve/fixed; kwb reproduce");
     }
 
     void summaryPutsTheFailureFirst()
@@ -139,3 +187,7 @@ private slots:
 
 QTEST_GUILESS_MAIN(ReportsTest)
 #include "ReportsTest.moc"
+#include "common/model/Lists.h"
+#include "common/model/Remedies.h"
+#include "common/model/Text.h"
+#include "control/results/NextSteps.h"

@@ -107,7 +107,8 @@ private slots:
             const auto points = runToEnd(sweepOver("1"), [&](const Measure &) {
                 return failure(Status::Timeout, Overrun{{0, 0, 1}, 1, true, true, pausable});
             });
-            QCOMPARE(q(points[0].point.findings.back().advice).contains("--pause on"), pausable);
+            QCOMPARE(q(fullAdvice(points[0].point.findings.back())).contains("--pause on"),
+                     pausable);
         }
     }
 
@@ -210,3 +211,4 @@ private slots:
 
 QTEST_GUILESS_MAIN(SweepTest)
 #include "SweepTest.moc"
+#include "common/model/Remedies.h"

@@ -250,7 +250,7 @@ void CudaCompilerTest::errorsNameTheUsersLine()
         firstError({"my é.cu", "\n__global__ void k(int *p)\n{ p[0] = TILE; }"}, "k");
     QCOMPARE(q(error.file), "my é.cu");
     QCOMPARE(error.line.value_or(0), 3);
-    QCONTAINS(error.advice, "-D TILE=VALUE");
+    QCONTAINS(fullAdvice(error), "--define 'TILE=VALUE'");
     QCONTAINS(firstError({"a.cu", "__global__ void k() {}"}, "q").message, "has no such kernel");
 }
 
@@ -275,3 +275,4 @@ void CudaCompilerTest::compilesTheKernelsOfAWholeProgram()
 
 QTEST_GUILESS_MAIN(CudaCompilerTest)
 #include "CudaCompilerTest.moc"
+#include "common/model/Remedies.h"

@@ -242,7 +242,7 @@ private slots:
                 log += "a.cl:" + std::to_string(i + 1) + ":1: error: " + errors[i] + '\n';
             QStringList advice;
             for (const Finding &finding : buildFailure(log, "a.cl", source).findings)
-                advice << q(finding.advice);
+                advice << q(fullAdvice(finding));
             return advice;
         };
         const QStringList real = adviceFor(
@@ -251,14 +251,14 @@ private slots:
             "#ifdef SINGLE\n#define REAL float\n#elif BITS == 64\ntypedef double REAL;\n#endif\n"
             "void f(REAL *a) { REAL t = 0, sum; REAL tile[TILE]; }");
         QCOMPARE(real.size(), 2);
-        QCONTAINS(real[0], "-D SINGLE or -D BITS=VALUE");
-        QCONTAINS(real[1], "-D TILE=VALUE");
+        QCONTAINS(real[0], "--define SINGLE, or --define 'BITS=VALUE'");
+        QCONTAINS(real[1], "--define 'TILE=VALUE'");
         QCONTAINS(adviceFor({"use of undeclared identifier 'sub_group_reduce_add'"}, "")[0],
                   "belongs to the extension cl_khr_subgroups");
         QCONTAINS(adviceFor({"use of undeclared identifier 'memory_scope_device'"}, "")[0],
                   "belongs to OpenCL C 2.0");
         QCONTAINS(adviceFor({"use of undeclared identifier 'my_sub_group_size'"}, "")[0],
-                  "-D my_sub_group_size=VALUE");
+                  "--define 'my_sub_group_size=VALUE'");
         QCONTAINS(adviceFor({"unknown type name 'real'"},
                             "#ifdef cl_khr_fp64\ntypedef double real;\n#endif")[0],
                   "This device lacks cl_khr_fp64");
@@ -266,7 +266,7 @@ private slots:
             adviceFor({"\"define BLOCK\"", "use of undeclared identifier 'BLOCK'"},
                       "#ifndef BLOCK\n#error \"define BLOCK\"\n#endif\nint a[BLOCK];");
         QCOMPARE(stop.size(), 1);
-        QCONTAINS(stop[0], "-D BLOCK=VALUE");
+        QCONTAINS(stop[0], "--define 'BLOCK=VALUE'");
         QCOMPARE(adviceFor({"use of undeclared identifier 'totl'", "expected ';'"}, "").size(), 2);
     }
 
@@ -281,3 +281,4 @@ private slots:
 
 QTEST_GUILESS_MAIN(ExecutionTest)
 #include "ExecutionTest.moc"
+#include "common/model/Remedies.h"

@@ -183,7 +183,7 @@ void AccuracyPage::startOrStop()
     } catch (const InputError &error) {
         m_summary->setText(
             QString("<span style='color:%1'>⚠ %2</span>")
-                .arg(severityColor(Severity::Error, palette()).name(), html(error.what())));
+                .arg(severityColor(Severity::Error, palette()).name(), html(error.message())));
     }
     updateButtons();
 }

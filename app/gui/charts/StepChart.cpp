@@ -55,7 +55,7 @@ QString StepChart::drawRun(const Run &run)
     yAxis2->setVisible(false);
     const std::optional<PointRef> ref = shownPoint(run);
     if (run.setup.scenario.steps.text.empty() && !(ref && runList().point(*ref).steps))
-        return "This run has no time steps.\nSet them on the Arguments page, or with --steps.";
+        return "This run has no time steps.\nSet them on the Arguments page.";
     if (!ref)
         return {};
     const Point &point = runList().point(*ref);

@@ -221,7 +221,7 @@ void ArgumentTable::apply(const QTableWidgetItem *changed)
             try {
                 editBuffer(*buffer, *changed, typed);
             } catch (const InputError &error) {
-                refusal = error.what();
+                refusal = error.message();
             }
         }
     });

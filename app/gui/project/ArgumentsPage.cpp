@@ -164,7 +164,7 @@ QLineEdit *ArgumentsPage::field(const char *name, const char *spokenName, const 
             try {
                 set(scenario, launches[launchIndex()], text.trimmed().toStdString());
             } catch (const InputError &error) {
-                m_typingError = error.what();
+                m_typingError = error.message();
             }
         });
     });

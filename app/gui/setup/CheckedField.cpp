@@ -71,7 +71,7 @@ void CheckedField::recheck()
     try {
         m_hint->setText(qt(m_check(m_edit->text().toStdString())));
     } catch (const InputError &error) {
-        m_hint->setText("⚠ " + qt(error.what()));
+        m_hint->setText("⚠ " + qt(error.message()));
         colors.setColor(QPalette::WindowText, severityColor(Severity::Error, palette()));
     }
     m_hint->setPalette(colors);

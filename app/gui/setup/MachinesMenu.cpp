@@ -128,7 +128,7 @@ void MachinesMenu::restoreSettings()
                 m_machineList.search(name);
         } catch (const InputError &error) {
             emit m_machineList.notice(Severity::Warning, qt("The remote machine '" + text("via") +
-                                                            "' is left out: " + error.what()));
+                                                            "' is left out: " + error.message()));
         }
     }
     m_settings.endArray();

@@ -35,6 +35,7 @@ SetupBar::SetupBar(Workspace &workspace, const WindowActions &windowActions)
     auto *scenarios = new ScenarioPicker(workspace);
     const OptionWidgets range =
         makeOptionWidgets(*std::ranges::find(optionTable(), "range", &Option::name), workspace);
+    m_devices = devices;
     m_range = range.field;
     auto *rangeCaption = new QHBoxLayout;
     rangeCaption->setSpacing(10);
@@ -86,10 +87,12 @@ void SetupBar::countOptions()
 
 bool SetupBar::focusOption(const std::string &name)
 {
-    QWidget *field = name == "range" ? m_range : m_drawer->fieldOf(name);
+    QWidget *field = name == "range"    ? m_range
+                     : name == "device" ? m_devices
+                                        : m_drawer->fieldOf(name);
     if (!field)
         return false;
-    if (field != m_range)
+    if (m_drawer->isAncestorOf(field))
         m_drawerButton->defaultAction()->setChecked(true);
     field->setFocus(Qt::ShortcutFocusReason);
     return true;

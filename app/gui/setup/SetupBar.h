@@ -25,6 +25,7 @@ public:
 private:
     void countOptions();
 
+    QWidget *m_devices = nullptr;
     QWidget *m_range;
     QToolButton *m_drawerButton;
     OptionsDrawer *m_drawer;

@@ -4,6 +4,7 @@
 #include "common/model/Lists.h"
 #include "control/session/Replay.h"
 #include "control/shrink/ShrinkReport.h"
+#include "gui/advice/RemedyButtons.h"
 #include "gui/findings/FindingsList.h"
 #include "gui/window/Dialogs.h"
 #include "gui/window/Theme.h"
@@ -12,11 +13,13 @@
 #include <QAction>
 #include <QComboBox>
 #include <QDialogButtonBox>
+#include <QEvent>
 #include <QFontDatabase>
 #include <QFormLayout>
 #include <QLabel>
 #include <QLineEdit>
 #include <QPlainTextEdit>
+#include <QProgressBar>
 #include <QPushButton>
 #include <QSpinBox>
 
@@ -29,11 +32,7 @@ std::filesystem::path unusedShrinkFolder(Project &project)
     const std::filesystem::path target = project.target();
     const std::filesystem::path parent =
         target.is_absolute() ? target.parent_path() : std::filesystem::current_path();
-    std::filesystem::path folder = parent / "shrunk";
-    std::error_code ignored;
-    for (int number = 2; std::filesystem::exists(folder, ignored); ++number)
-        folder = parent / ("shrunk-" + std::to_string(number));
-    return folder;
+    return unusedPath(parent / "shrunk");
 }
 
 } // namespace
@@ -63,10 +62,12 @@ QAction *ShrinkDialog::makeAction(Workspace &workspace, FindingsList &findings, 
 }
 
 ShrinkDialog::ShrinkDialog(Workspace &workspace, QWidget *window)
-    : QDialog(window), m_workspace(workspace), m_finding(withNames(new QComboBox, "shrinkFinding")),
-      m_folder(withNames(new QLineEdit, "shrinkFolder", "Folder")),
-      m_repeats(withNames(new QSpinBox, "shrinkRepeats")),
-      m_status(withNames(new QLabel, "shrinkStatus")),
+    : QDialog(window), m_workspace(workspace),
+      m_finding(withNames(new QComboBox, "shrinkFinding", "Finding")),
+      m_folder(withNames(new QLineEdit, "shrinkFolder", "New folder")),
+      m_repeats(withNames(new QSpinBox, "shrinkRepeats", "Repeats")),
+      m_status(withNames(new QLabel, "shrinkStatus")), m_remedies(new RemedyButtons(workspace)),
+      m_progress(withNames(new QProgressBar, "shrinkProgress", "Shrinking")),
       m_source(withNames(new QPlainTextEdit, "shrunkSource", "The smallest source")),
       m_startButton(withNames(new QPushButton, "startShrinking")),
       m_openButton(withNames(new QPushButton("&Open the Result"), "openShrunk"))
@@ -80,12 +81,26 @@ ShrinkDialog::ShrinkDialog(Workspace &workspace, QWidget *window)
     m_status->setTextFormat(Qt::RichText);
     m_status->setWordWrap(true);
     m_status->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    m_status->setMinimumWidth(1); // or a long path would widen the dialog
+    m_progress->setRange(0, 0);
+    m_progress->setFixedHeight(6);
+    m_progress->setTextVisible(false);
     m_source->setReadOnly(true);
+    m_source->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
+    m_source->setTabChangesFocus(true);
     m_source->setLineWrapMode(QPlainTextEdit::NoWrap);
     m_source->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
     m_source->setPlaceholderText("The smallest source appears here. Your files are not changed.");
+    makeLayout();
+    connectControls();
+}
 
-    auto *browse = new QPushButton("&Browse…");
+void ShrinkDialog::makeLayout()
+{
+    auto *browse = withNames(new QPushButton("&Choose…"), "shrinkBrowse", "Choose the folder");
+    browse->setAutoDefault(false);
+    auto *folderLabel = new QLabel("&New folder");
+    folderLabel->setBuddy(m_folder);
     auto *folderRow = new QHBoxLayout;
     folderRow->addWidget(m_folder, 1);
     folderRow->addWidget(browse);
@@ -95,11 +110,13 @@ ShrinkDialog::ShrinkDialog(Workspace &workspace, QWidget *window)
     m_startButton->setDefault(true);
     auto *form = new QFormLayout;
     form->addRow("&Finding", m_finding);
-    form->addRow("New folder", folderRow);
+    form->addRow(folderLabel, folderRow);
     form->addRow("&Repeats", m_repeats);
     auto *layout = new QVBoxLayout(this);
     layout->addLayout(form);
     layout->addWidget(m_status);
+    layout->addWidget(m_remedies);
+    layout->addWidget(m_progress);
     layout->addWidget(m_source, 1);
     layout->addWidget(buttons);
 
@@ -109,6 +126,11 @@ ShrinkDialog::ShrinkDialog(Workspace &workspace, QWidget *window)
             this, "Name a New Folder for the Smallest Case", {}, m_folder->text().toStdString(),
             [this](const std::filesystem::path &name) { m_folder->setText(qt(name.string())); });
     });
+}
+
+void ShrinkDialog::connectControls()
+{
+    connect(m_remedies, &RemedyButtons::aboutToCarryOut, this, &QDialog::accept);
     connect(m_startButton, &QPushButton::clicked, this, [this] {
         m_study ? m_workspace.stop() : m_unsaved ? save() : start();
     });
@@ -116,13 +138,13 @@ ShrinkDialog::ShrinkDialog(Workspace &workspace, QWidget *window)
         accept();
         m_workspace.open(m_savedFolder);
     });
-    connect(&workspace, &Workspace::setupChanged, this, &ShrinkDialog::updateButtons);
-    connect(&workspace, &Workspace::studyWithoutRunProgressed, this,
+    connect(&m_workspace, &Workspace::setupChanged, this, &ShrinkDialog::updateButtons);
+    connect(&m_workspace, &Workspace::studyWithoutRunProgressed, this,
             [this](const StudyProgress &progress) {
                 if (m_study)
-                    m_status->setText(html(activityText(progress)));
+                    showStatus(html(activityText(progress)));
             });
-    connect(&workspace, &Workspace::studyWithoutRunFinished, this, [this] {
+    connect(&m_workspace, &Workspace::studyWithoutRunFinished, this, [this] {
         const std::shared_ptr<ShrinkStudy> study = std::exchange(m_study, nullptr);
         if (!study)
             return;
@@ -158,11 +180,18 @@ void ShrinkDialog::offer(const MergedFinding *current)
         m_finding->addItem(qt(fmt::format(
             "{}{}{}{}: {}", finding.kind, finding.line ? " at " : "", locationOf(finding),
             run ? ", " + pointsText(merged, m_workspace.runs()[*run]) : "", finding.message)));
+        m_finding->setItemData(m_finding->count() - 1, "<p>" + html(finding.message),
+                               Qt::ToolTipRole);
         if (current && current->series == merged.series && current->finding == finding)
             m_finding->setCurrentIndex(m_finding->count() - 1);
     }
     m_folder->setText(qt(unusedShrinkFolder(m_workspace.project()).string()));
+    showStatus("Shrinking removes code, launches and data for as long as the finding stays. You "
+               "can go on reading in the main window meanwhile.");
+    m_source->clear();
+    m_savedFolder.clear();
     updateButtons();
+    m_startButton->setFocus();
 }
 
 Setup ShrinkDialog::setupFor(const Choice &choice) const
@@ -196,17 +225,18 @@ void ShrinkDialog::start()
                 throw InputError("{}", loading.error);
             m_study = std::make_shared<ShrinkStudy>(std::move(setup), options);
         } catch (const InputError &error) {
-            return showProblem(error.what());
+            return showProblem(error);
         }
         m_savedFolder.clear();
         m_source->clear();
+        showStatus("Looking for the finding…");
         m_workspace.startStudyWithoutRun(m_study);
     };
     try {
         checkShrinkFolder(m_folder->text().toStdString());
         m_workspace.session().loadInputs(setupFor(choice), begin);
     } catch (const InputError &error) {
-        showProblem(error.what());
+        showProblem(error);
     }
 }
 
@@ -221,21 +251,46 @@ void ShrinkDialog::save()
         },
         [this, folder](const DataThread::Outcome &outcome) {
             if (!outcome.error.empty())
-                return showProblem("Not saved: " + outcome.error + ". The result is still here.");
+                return showProblem(
+                    InputError("Not saved: {}. The result is still here.", outcome.error));
             QString text;
             for (const std::string &paragraph : shrinkSummary(*m_unsaved))
                 text += "<p style='margin:2px'>" + html(paragraph);
-            m_status->setText(text + "<p style='margin:2px'><b>Wrote " + html(folder) + "</b>");
+            showStatus(text + "<p style='margin:2px'><b>Wrote " + html(folder) + "</b>");
             m_savedFolder = folder;
             m_unsaved.reset();
+            m_folder->setText(qt(unusedShrinkFolder(m_workspace.project()).string()));
             updateButtons();
+            m_openButton->setFocus();
         });
 }
 
-void ShrinkDialog::showProblem(const std::string &text)
+void ShrinkDialog::showStatus(const QString &richText)
 {
-    m_status->setText(severityHeading(Severity::Error, text, palette()));
+    m_problem.clear();
+    m_remedies->setRemedies({});
+    m_status->setText(richText);
+}
+
+void ShrinkDialog::showProblem(const InputError &error)
+{
+    showStatus(severityHeading(Severity::Error, error.message(), palette()));
+    m_problem = error.message();
     updateButtons();
+    // The field for the repeats is in this dialog, so it needs no button that leads there.
+    std::vector<Remedy> remedies = error.remedies();
+    if (std::erase_if(remedies, [](const Remedy &each) {
+            return contains(each.options, "repeats", &OptionValue::option);
+        }) > 0)
+        m_repeats->setFocus();
+    m_remedies->setRemedies(std::move(remedies));
+}
+
+void ShrinkDialog::changeEvent(QEvent *event)
+{
+    if (event->type() == QEvent::PaletteChange && !m_problem.empty())
+        m_status->setText(severityHeading(Severity::Error, m_problem, palette()));
+    QDialog::changeEvent(event);
 }
 
 void ShrinkDialog::updateButtons()
@@ -244,6 +299,7 @@ void ShrinkDialog::updateButtons()
     m_startButton->setText(m_study ? "&Stop and Keep" : m_unsaved ? "&Save" : "&Shrink");
     m_startButton->setEnabled(m_study || mayStart);
     m_startButton->setToolTip(m_study || mayStart ? QString() : qt(m_workspace.whyNotRunnable()));
+    m_progress->setVisible(m_study != nullptr);
     m_openButton->setEnabled(!m_savedFolder.empty());
     m_finding->setEnabled(!m_study && !m_unsaved);
     m_repeats->setEnabled(m_finding->isEnabled());

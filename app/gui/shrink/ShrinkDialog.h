@@ -9,11 +9,13 @@ class QComboBox;
 class QLabel;
 class QLineEdit;
 class QPlainTextEdit;
+class QProgressBar;
 class QSpinBox;
 
 namespace kwb {
 
 class FindingsList;
+class RemedyButtons;
 class Workspace;
 
 /// Shrinks one finding of the shown run, and shows the progress and the result. The dialog does not
@@ -23,6 +25,9 @@ class ShrinkDialog : public QDialog
 public:
     /// Makes the action that opens the dialog for the current item of `findings`.
     static QAction *makeAction(Workspace &workspace, FindingsList &findings, QWidget *window);
+
+protected:
+    void changeEvent(QEvent *event) override;
 
 private:
     /// A finding of a run, or with no run, the difference between the two ticked devices.
@@ -38,7 +43,10 @@ private:
     Setup setupFor(const Choice &choice) const;
     void start();
     void save();
-    void showProblem(const std::string &text);
+    void makeLayout();
+    void connectControls();
+    void showStatus(const QString &richText);
+    void showProblem(const InputError &error);
     void updateButtons();
 
     Workspace &m_workspace;
@@ -47,12 +55,15 @@ private:
     QLineEdit *m_folder;
     QSpinBox *m_repeats;
     QLabel *m_status;
+    RemedyButtons *m_remedies;
+    QProgressBar *m_progress;
     QPlainTextEdit *m_source;
     QPushButton *m_startButton;
     QPushButton *m_openButton;
     std::shared_ptr<ShrinkStudy> m_study;  ///< while it runs
     std::optional<ShrinkResult> m_unsaved; ///< a result that could not be written yet
     std::string m_savedFolder;
+    std::string m_problem; ///< what the status line says, if that is an error
 };
 
 } // namespace kwb

@@ -67,6 +67,12 @@ QString findingsHtml(const std::vector<Finding> &findings, const QPalette &palet
 
 } // namespace
 
+QString openingLabelOf(const Catch &caught)
+{
+    return (caught.reason == CatchReason::Chosen ? "Run Launch " : "Diagnose Launch ") +
+           qt(digitGrouped(caught.launch));
+}
+
 WatchFindings::WatchFindings()
     : m_cardLayout(new QVBoxLayout), m_findingsText(makeParagraphs("watchFindings"))
 {
@@ -78,6 +84,7 @@ WatchFindings::WatchFindings()
     layout->addWidget(m_findingsText, 1);
     setWidget(content);
     setWidgetResizable(true);
+    setMinimumWidth(280);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     updateCards();
 }
@@ -90,7 +97,6 @@ void WatchFindings::setReport(const WatchReport &report)
         addCard(report.catches[m_cards.size()]);
     m_findings = report.findings;
     std::ranges::stable_sort(m_findings, {}, &Finding::severity);
-    m_hasStarted = true;
     updateCards();
 }
 
@@ -103,14 +109,14 @@ void WatchFindings::setWhyNotOpenable(const std::string &whyNot)
 void WatchFindings::addCard(const Catch &caught)
 {
     const Card card{caught, new QWidget, makeParagraphs("catch"),
-                    new QPushButton(caught.reason == CatchReason::Chosen ? "&Run" : "&Diagnose")};
+                    new QPushButton(openingLabelOf(caught))};
     card.open->setObjectName("openCapture");
     card.open->setAutoDefault(true); // Return presses the button while it has the focus.
     connect(card.open, &QPushButton::clicked, this, [this, caught] { emit openRequested(caught); });
-    auto *layout = new QHBoxLayout(card.widget);
+    auto *layout = new QVBoxLayout(card.widget);
     layout->setContentsMargins(0, 0, 0, 8);
-    layout->addWidget(card.text, 1);
-    layout->addWidget(card.open, 0, Qt::AlignTop);
+    layout->addWidget(card.text);
+    layout->addWidget(card.open, 0, Qt::AlignLeft);
     card.open->setHidden(caught.path.empty());
     m_cardLayout->addWidget(card.widget);
     setTabOrder(m_cards.empty() ? static_cast<QWidget *>(this) : m_cards.back().open, card.open);
@@ -125,13 +131,7 @@ void WatchFindings::updateCards()
         card.open->setToolTip(m_whyNotOpenable.empty() ? "Opens the capture in the main window"
                                                        : html(m_whyNotOpenable));
     }
-    const char *placeholder =
-        m_hasStarted ? "There are no catches or findings."
-                     : "A launch that makes a NaN, crashes or hangs is saved and listed here, one "
-                       "click from its diagnosis. Failed calls and builds are listed too.";
-    m_findingsText->setText(m_findings.empty() && m_cards.empty()
-                                ? mutedParagraph(placeholder, palette())
-                                : findingsHtml(m_findings, palette()));
+    m_findingsText->setText(findingsHtml(m_findings, palette()));
 }
 
 void WatchFindings::changeEvent(QEvent *event)

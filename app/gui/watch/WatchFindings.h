@@ -10,6 +10,9 @@ class QVBoxLayout;
 
 namespace kwb {
 
+/// What opening a capture does, such as "Diagnose Launch 41".
+QString openingLabelOf(const Catch &caught);
+
 /// The catches of a watched program, each with a button that opens its capture, and below them the
 /// findings with their advice.
 class WatchFindings : public QScrollArea
@@ -20,6 +23,7 @@ public:
     WatchFindings();
 
     void setReport(const WatchReport &report);
+    bool hasContent() const { return !m_cards.empty() || !m_findings.empty(); }
     /// Disables the buttons, and gives `whyNot` as their tooltip. An empty text enables them.
     void setWhyNotOpenable(const std::string &whyNot);
 
@@ -44,7 +48,6 @@ private:
     QLabel *m_findingsText;
     std::vector<Card> m_cards;
     std::vector<Finding> m_findings;
-    bool m_hasStarted = false;
     std::string m_whyNotOpenable;
 };
 

@@ -7,14 +7,18 @@
 #include "gui/window/Dialogs.h"
 #include "gui/window/Theme.h"
 
+#include <QAction>
 #include <QCheckBox>
 #include <QDir>
 #include <QFormLayout>
+#include <QGridLayout>
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
+#include <QRegularExpression>
 #include <QScopeGuard>
 #include <QSettings>
+#include <QToolButton>
 
 namespace kwb {
 namespace {
@@ -73,16 +77,29 @@ std::string checkWatchOption(const Option &option, const std::string &text)
         WatchSettings::of(trial);
     } catch (const InputError &error) {
         // The message is shown below the field, so it need not name the option.
-        throw InputError("{}", qt(error.what()).section(": ", 1).toStdString());
+        throw InputError("{}", qt(error.message()).section(": ", 1).toStdString());
     }
     return option.field.hint ? option.field.hint(text) : "";
 }
 
+QLayout *captionWithHint(const QString &text, CheckedField &field)
+{
+    auto *caption = new QLabel(text);
+    caption->setBuddy(&field);
+    field.focusProxy()->setAccessibleName(QString(text).remove('&'));
+    auto *row = new QHBoxLayout;
+    row->setSpacing(10);
+    row->addWidget(caption);
+    row->addWidget(field.takeHint(), 1);
+    return row;
+}
+
 } // namespace
 
-WatchForm::WatchForm(QSettings &settings)
+WatchForm::WatchForm(QSettings &settings, QAction *drawerToggle, const QList<QAction *> &buttons)
+    : m_drawerToggle(drawerToggle)
 {
-    QWidget *command = makeField(
+    CheckedField *command = makeField(
         "command",
         [](const std::string &typed) {
             commandWords(typed);
@@ -91,7 +108,7 @@ WatchForm::WatchForm(QSettings &settings)
         "./simulate --steps 5000");
     command->setToolTip("<p>The program and its arguments. Quotes, wildcards, ~ and $NAME work as "
                         "in a shell, but pipes and redirection do not.");
-    QWidget *start = makeField(
+    CheckedField *start = makeField(
         "folder",
         [](const std::string &typed) {
             existingFolder(std::string(trimmed(typed)));
@@ -99,25 +116,39 @@ WatchForm::WatchForm(QSettings &settings)
         },
         QDir::currentPath());
     start->setToolTip("The folder in which the program starts");
-    auto *browse = new QPushButton("Choose…");
+    auto *browse = withNames(new QPushButton("Choose…"), "watch-browse", "Choose the folder");
     connect(browse, &QPushButton::clicked, this, [this] {
         chooseFolder(this, "The Program's Folder", typedPath(text("folder"), QDir::current()),
                      [this](const std::filesystem::path &chosen) {
                          m_fields.at("folder")->setText(qt(chosen.string()));
                      });
     });
-    auto *folderRow = new QHBoxLayout;
-    folderRow->addWidget(start, 1, Qt::AlignTop);
-    folderRow->addWidget(browse, 0, Qt::AlignTop);
-    auto *folderLabel = new QLabel("F&older");
-    folderLabel->setBuddy(start);
 
-    auto *form = new QFormLayout(this);
-    form->setContentsMargins({});
-    form->addRow("&Command", command);
-    form->addRow(folderLabel, folderRow);
-    form->addRow("Catch", makeCatchRow());
-    form->addRow("Also save", makeCaptureRow());
+    auto *grid = new QGridLayout(this);
+    grid->setContentsMargins({});
+    grid->setVerticalSpacing(2);
+    QToolButton *drawerButton = makeToolButton(drawerToggle);
+    drawerButton->setMinimumWidth(fontMetrics().horizontalAdvance("Options: 8 changed") + 36);
+    QWidgetList row = {command, start, browse, drawerButton};
+    for (QAction *action : buttons)
+        row << makeToolButton(action);
+    const auto columns = static_cast<int>(row.size());
+    for (int column = 0; column < columns; ++column)
+        grid->addWidget(row[column], 1, column);
+    grid->addLayout(captionWithHint("&Command", *command), 0, 0);
+    grid->addLayout(captionWithHint("F&older", *start), 0, 1, 1, columns - 1);
+    grid->setColumnStretch(0, 3);
+    grid->setColumnStretch(1, 2);
+    QWidget *drawer = makeDrawer();
+    grid->addWidget(drawer, 2, 0, 1, columns);
+
+    const auto showDrawer = [drawerButton, drawer](bool isOpen) {
+        drawerButton->setArrowType(isOpen ? Qt::DownArrow : Qt::RightArrow);
+        drawer->setVisible(isOpen);
+    };
+    connect(drawerToggle, &QAction::toggled, this, showDrawer);
+    showDrawer(false);
+    countOptions();
     setFocusProxy(command);
 
     for (const char *name : {"command", "folder"}) {
@@ -126,6 +157,30 @@ WatchForm::WatchForm(QSettings &settings)
         connect(m_fields.at(name), &QLineEdit::textChanged, this,
                 [&settings, key](const QString &typed) { settings.setValue(key, typed); });
     }
+}
+
+QWidget *WatchForm::makeDrawer()
+{
+    auto *drawer = new QWidget;
+    auto *form = new QFormLayout(drawer);
+    form->setContentsMargins(0, 6, 0, 0);
+    form->addRow("Catch", makeCatchRow());
+    form->addRow("Also save", makeCaptureRow());
+    return drawer;
+}
+
+void WatchForm::countOptions()
+{
+    const auto count =
+        std::ranges::count_if(m_reasons, [](const auto &box) { return !box.second->isChecked(); }) +
+        std::ranges::count_if(m_options,
+                              [this](const auto &each) { return isChanged(each.first); });
+    m_drawerToggle->setIconText(count == 0 ? "Options" : QString("Options: %1 changed").arg(count));
+}
+
+bool WatchForm::isChanged(const std::string &option) const
+{
+    return !text(option).empty() && text(option) != watchOption(option).defaultText;
 }
 
 QLayout *WatchForm::makeCatchRow()
@@ -138,6 +193,7 @@ QLayout *WatchForm::makeCatchRow()
         box->setChecked(true);
         box->setMinimumHeight(m_fields.at("command")->sizeHint().height());
         box->setToolTip("<p>Catching slows the program down. Untick all three to time it only.");
+        connect(box, &QCheckBox::toggled, this, &WatchForm::countOptions);
         row->addWidget(m_reasons[reason] = box, 0, Qt::AlignTop);
     }
     row->addSpacing(12);
@@ -163,7 +219,7 @@ void WatchForm::addOption(QLayout *row, const QString &label, const std::string 
     QWidget *field = makeField(
         name, [&option](const std::string &typed) { return checkWatchOption(option, typed); },
         qt(option.whenAbsent));
-    field->setToolTip("<p>" + html(option.fullHelp()));
+    field->setToolTip("<p>" + html(option.fullHelp()).replace("<br>", " "));
     m_fields.at(name)->setText(qt(option.defaultText));
     if (letters > 0)
         field->setFixedWidth(letters * fontMetrics().averageCharWidth());
@@ -175,25 +231,40 @@ void WatchForm::addOption(QLayout *row, const QString &label, const std::string 
         row->setAlignment(widget, Qt::AlignTop);
     }
     m_options[name] = QString(label).remove('&');
+    m_fields.at(name)->setAccessibleName(m_options[name]);
+    connect(m_fields.at(name), &QLineEdit::textChanged, this, &WatchForm::countOptions);
 }
 
-QWidget *WatchForm::makeField(const std::string &name,
-                              const std::function<std::string(const std::string &)> &check,
-                              const QString &placeholder)
+CheckedField *WatchForm::makeField(const std::string &name,
+                                   const std::function<std::string(const std::string &)> &check,
+                                   const QString &placeholder)
 {
     auto *field = new CheckedField("watch-" + qt(name), check, [](const std::string &) {});
     QLineEdit *edit = m_fields[name] = field->findChild<QLineEdit *>();
-    edit->setAccessibleName(qt(name));
     edit->setPlaceholderText(placeholder);
     connect(edit, &QLineEdit::returnPressed, this, &WatchForm::submitted);
     return field;
 }
 
-void WatchForm::chooseKernel(const std::string &name)
+void WatchForm::enter(const std::vector<OptionValue> &values)
 {
-    m_fields.at("kernel")->setText(qt(name));
-    m_fields.at("launch")->setFocus();
-    m_fields.at("launch")->selectAll();
+    m_drawerToggle->setChecked(true);
+    for (const auto &[option, value, isPlaceholder] : values) {
+        QLineEdit *field = m_fields.at(option);
+        if (!isPlaceholder)
+            field->setText(qt(value));
+        field->setFocus();
+        field->selectAll();
+    }
+}
+
+void WatchForm::avoidFolder(const std::filesystem::path &used)
+{
+    if (!isChanged("out") || typedPath(text("out"), folder()) != used || QDir(used).isEmpty())
+        return;
+    static const QRegularExpression number("(-[0-9]+)?/*$");
+    const std::filesystem::path first = qt(used.string()).remove(number).toStdString();
+    m_fields.at("out")->setText(qt(unusedPath(first).string()));
 }
 
 std::string WatchForm::text(const std::string &field) const
@@ -218,7 +289,7 @@ UserRequest WatchForm::request() const
     }
     asked.set("on", reasons.empty() ? "none" : joined(reasons, ","));
     for (const auto &[name, label] : m_options) {
-        if (!text(name).empty() && text(name) != watchOption(name).defaultText)
+        if (isChanged(name))
             asked.set(name, name == "out" ? typedPath(text(name), start).string() : text(name));
     }
     return asked;
@@ -242,7 +313,7 @@ std::string WatchForm::commandLine() const
 QString WatchForm::inWordsOfFields(const QString &message) const
 {
     for (const auto &[name, label] : m_options) {
-        if (const QString flag = qt("--" + name + ':'); message.startsWith(flag))
+        if (const QString flag = qt(name + ':'); message.startsWith(flag))
             return label + ':' + message.sliced(flag.size());
     }
     return message;

@@ -4,21 +4,25 @@
 #include "control/results/OutputFile.h"
 #include "control/watch/WatchExports.h"
 #include "control/watch/Watcher.h"
+#include "gui/advice/RemedyWords.h"
 #include "gui/watch/KernelTable.h"
 #include "gui/watch/LaunchTimeline.h"
+#include "gui/watch/MendBar.h"
 #include "gui/watch/ProgramOutput.h"
 #include "gui/watch/WatchFindings.h"
 #include "gui/watch/WatchForm.h"
+#include "gui/watch/WatchVerdict.h"
 #include "gui/window/NoticeBar.h"
 #include "gui/window/Theme.h"
 #include "gui/window/Workspace.h"
 
 #include <QClipboard>
+#include <QCloseEvent>
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QSettings>
 #include <QSplitter>
-#include <QToolBar>
+#include <QVBoxLayout>
 
 namespace kwb {
 namespace {
@@ -56,41 +60,23 @@ constexpr std::array<WatchExport, 4> watchExports = {{
      }},
 }};
 
-QSplitter *makeWatchSplitter(const QString &name, Qt::Orientation orientation, QWidget *first,
-                             QWidget *second, const QList<int> &sizes)
+QSplitter *makeWatchSplitter(const QString &name, Qt::Orientation orientation,
+                             const QWidgetList &widgets, const QList<int> &sizes)
 {
     auto *splitter = withNames(new QSplitter(orientation), name);
-    splitter->addWidget(first);
-    splitter->addWidget(second);
+    for (QWidget *widget : widgets)
+        splitter->addWidget(widget);
+    splitter->setHandleWidth(6);
     splitter->setChildrenCollapsible(false);
     splitter->setSizes(sizes);
     return splitter;
 }
 
-std::string launchCountText(std::int64_t count)
-{
-    return count == 1 ? "1 launch" : digitGrouped(count) + " launches";
-}
-
-std::string launchesText(const std::vector<KernelTally> &kernels)
-{
-    if (kernels.empty())
-        return "No kernel has been launched.";
-    std::int64_t launches = 0;
-    Milliseconds total{};
-    for (const KernelTally &kernel : kernels) {
-        launches += kernel.launches;
-        total += kernel.total;
-    }
-    return fmt::format("{} of {} took {}.", launchCountText(launches),
-                       countText(std::ssize(kernels), "kernel"), timeText(total));
-}
-
 } // namespace
 
 WatchWindow::WatchWindow(Workspace &workspace, QSettings &settings, QWidget *parent)
-    : QMainWindow(parent), m_workspace(workspace), m_settings(settings),
-      m_form(new WatchForm(settings)), m_notice(new NoticeBar), m_summary(new QLabel),
+    : QMainWindow(parent), m_workspace(workspace), m_settings(settings), m_notice(new NoticeBar),
+      m_verdict(new WatchVerdict), m_mendBar(new MendBar(workspace)),
       m_timeline(new LaunchTimeline), m_kernels(new KernelTable), m_findings(new WatchFindings),
       m_output(new ProgramOutput)
 {
@@ -109,13 +95,18 @@ WatchWindow::WatchWindow(Workspace &workspace, QSettings &settings, QWidget *par
 
 WatchWindow::~WatchWindow() = default;
 
+QWidget *WatchWindow::mendBar() const
+{
+    return m_mendBar;
+}
+
 void WatchWindow::makeActions()
 {
     QMenu *file = menuBar()->addMenu("&File");
     for (const WatchExport &each : watchExports) {
         m_exports << file->addAction(each.text, QKeySequence(each.key), this, [this, &each] {
             chooseFileToWrite(
-                this, "Export", each.filter, m_programFolder / each.fileName,
+                this, "Export", each.filter, m_watched.folder / each.fileName,
                 [this, &each](const std::filesystem::path &path) { exportTo(path, each.write); });
         });
         m_exports.last()->setObjectName(each.fileName);
@@ -139,39 +130,36 @@ void WatchWindow::makeActions()
     m_stop = program->addAction(stopIcon(), "", QKeySequence("Esc"), this, &WatchWindow::stop);
     m_stop->setAutoRepeat(false); // A key that is held down must not kill the program.
     m_stop->setObjectName("stopProgram");
+    m_open = program->addAction("", QKeySequence("Ctrl+D"), this,
+                                [this] { openCapture(*firstCapture()); });
+    m_options = program->addAction("&Options", QKeySequence("Ctrl+,"));
+    m_options->setObjectName("watchOptions");
+    m_options->setCheckable(true);
+    m_options->setToolTip("What to catch, and what else to save");
     for (QMenu *menu : {file, program})
         menu->setToolTipsVisible(true);
-
-    QToolBar *toolBar = addFixedToolBar(*this);
-    toolBar->addActions({m_start, m_stop});
-    toolBar->addSeparator();
-    toolBar->addActions(m_exports);
-    toolBar->addSeparator();
-    toolBar->addAction(copy);
 }
 
 void WatchWindow::makeLayout()
 {
-    m_summary->setObjectName("watchSummary");
-    m_summary->setTextFormat(Qt::PlainText);
-    m_summary->setWordWrap(true);
-    QFont bold;
-    bold.setBold(true);
-    m_summary->setFont(bold);
-
-    auto *panels = makeWatchSplitter(
-        "watchPanels", Qt::Horizontal,
-        makeWatchSplitter("watchTimes", Qt::Vertical, m_timeline, m_kernels, {500, 500}),
-        makeWatchSplitter("watchTexts", Qt::Vertical, m_findings, m_output, {620, 380}),
-        {1150, 850});
-    auto *central = new QWidget;
-    auto *layout = new QVBoxLayout(central);
-    layout->addWidget(m_form);
+    QAction *csv = findChild<QAction *>("launches.csv");
+    m_form = new WatchForm(m_settings, m_options, {m_start, m_stop, csv});
+    m_verdict->setFirstStep(m_open);
+    QSplitter *panels =
+        makeWatchSplitter("watchedAndCaught", Qt::Horizontal,
+                          {makeWatchSplitter("watchedPanels", Qt::Vertical,
+                                             {m_timeline, m_kernels, m_output}, {400, 260, 340}),
+                           m_findings},
+                          {880, 380});
+    panels->setStretchFactor(0, 1);
+    m_findings->hide();
+    setCentralWidget(new QWidget);
+    auto *layout = new QVBoxLayout(centralWidget());
+    layout->setContentsMargins(8, 4, 8, 6);
     layout->addWidget(m_notice);
-    layout->addSpacing(4);
-    layout->addWidget(m_summary);
+    layout->addWidget(m_form);
+    layout->addWidget(m_verdict);
     layout->addWidget(panels, 1);
-    setCentralWidget(central);
     // The main window saves the state of these splitters together with that of its own.
     for (QSplitter *splitter : findChildren<QSplitter *>())
         splitter->restoreState(m_settings.value("layout/" + splitter->objectName()).toByteArray());
@@ -187,13 +175,18 @@ void WatchWindow::connectPanels()
     });
     connect(m_kernels, &QTableView::activated, this, [this] {
         if (const std::optional<int> kernel = m_kernels->selectedKernel())
-            m_form->chooseKernel(m_watcher->report().kernels[*kernel].name);
+            m_form->enter(
+                {{"kernel", m_watcher->report().kernels[*kernel].name}, {"launch", {}, true}});
     });
-    connect(m_findings, &WatchFindings::openRequested, this, [this](const Catch &caught) {
-        bringToFront(*parentWidget());
-        m_workspace.openAndStart(caught.path.string(), caught.device,
-                                 caught.reason == CatchReason::Chosen ? StudyKind::Sweep
-                                                                      : StudyKind::Diagnose);
+    connect(m_findings, &WatchFindings::openRequested, this, &WatchWindow::openCapture);
+    connect(m_verdict, &WatchVerdict::remedyChosen, this, [this](const Remedy &remedy) {
+        m_form->enter(remedy.options);
+        if (!needsUser(remedy))
+            m_start->trigger();
+    });
+    connect(m_mendBar, &MendBar::watchRequested, this, [this] {
+        bringToFront(*this);
+        m_start->trigger();
     });
     connect(&m_workspace, &Workspace::setupChanged, this, &WatchWindow::updateActions);
 }
@@ -203,7 +196,7 @@ bool WatchWindow::attempt(const QString &prefix, const std::function<void()> &ac
     try {
         action();
     } catch (const InputError &error) {
-        m_notice->post(Severity::Error, prefix + m_form->inWordsOfFields(error.what()));
+        m_notice->post(Severity::Error, prefix + m_form->inWordsOfFields(qt(error.message())));
         return false;
     }
     return true;
@@ -218,10 +211,10 @@ void WatchWindow::start()
 {
     // The last program's results stay if this one cannot be started.
     const bool hasStarted = attempt("Not started. ", [this] {
+        m_form->avoidFolder(m_watched.outFolder);
         const WatchSettings settings = m_form->watchSettings();
         m_watcher = std::make_unique<Watcher>(settings, m_workspace.engineConfig());
-        m_programName = std::filesystem::path(settings.command[0]).filename();
-        m_programFolder = settings.folder;
+        m_watched = settings;
     });
     if (!hasStarted)
         return;
@@ -264,30 +257,33 @@ void WatchWindow::refresh()
     if (std::exchange(m_hasNews, false)) {
         m_kernels->setKernels(m_watcher->report().kernels);
         m_findings->setReport(m_watcher->report());
+        m_findings->setVisible(m_findings->hasContent());
+        m_verdict->setRemediesOf(m_watcher->report());
         m_timeline->refresh();
     }
     updateActions();
 }
 
-std::string WatchWindow::summary() const
+const Catch *WatchWindow::firstCapture() const
 {
-    if (!m_watcher)
-        return "Type the command that starts your OpenCL or CUDA program, and press Start.";
-    const WatchReport &report = m_watcher->report();
-    std::string state = m_wasAskedToEnd ? "has been asked to end" : "is running";
-    if (report.exitStatus) {
-        const ProcessExit &exit = *m_watcher->program().poll();
-        state = exit.signal.empty() ? fmt::format("exited with status {}", exit.status)
-                                    : "was ended by " + exit.signal;
-    } else if (m_watcher->isFinished()) {
-        state = "was left running, and is not watched any more";
+    const Catch *chosen = nullptr;
+    for (std::size_t i = 0; m_watcher && i < m_watcher->report().catches.size(); ++i) {
+        const Catch &each = m_watcher->report().catches[i];
+        if (!each.path.empty() && each.reason != CatchReason::Chosen)
+            return &each;
+        if (!each.path.empty())
+            chosen = &each;
     }
-    std::string text = fmt::format("{} {}. {}", m_programName, state, launchesText(report.kernels));
-    const auto faults = std::ranges::count_if(
-        report.catches, [](const Catch &each) { return each.reason != CatchReason::Chosen; });
-    if (faults > 0)
-        text += ' ' + launchCountText(faults) + " went wrong.";
-    return text + (m_watcher->isExamining() ? " A launch is being examined…" : "");
+    return chosen;
+}
+
+void WatchWindow::openCapture(const Catch &caught)
+{
+    bringToFront(*parentWidget());
+    m_mendBar->expect(caught.path, m_watched);
+    m_workspace.openAndStart(caught.path.string(), caught.device,
+                             caught.reason == CatchReason::Chosen ? StudyKind::Sweep
+                                                                  : StudyKind::Diagnose);
 }
 
 void WatchWindow::updateActions()
@@ -301,8 +297,17 @@ void WatchWindow::updateActions()
     enable(m_stop, isWatching() ? "" : "No program is running");
     for (QAction *action : m_exports)
         enable(action, m_watcher ? whyBusy : "No program has been watched yet");
-    m_findings->setWhyNotOpenable(m_workspace.isBusy() ? "The main window is busy with a run" : "");
-    m_summary->setText(qt(summary()));
+    const std::string whyNotOpenable =
+        m_workspace.isBusy() ? "The main window is busy with a run" : "";
+    m_findings->setWhyNotOpenable(whyNotOpenable);
+    const Catch *first = firstCapture();
+    m_open->setVisible(first != nullptr);
+    if (first) {
+        m_open->setText(openingLabelOf(*first));
+        enable(m_open, whyNotOpenable);
+    }
+    if (m_watcher)
+        m_verdict->describe(*m_watcher, m_watched, m_wasAskedToEnd);
 }
 
 bool WatchWindow::mayWrite(const std::filesystem::path &file, bool asScenario)
@@ -330,12 +335,13 @@ void WatchWindow::confirmEnd(const std::function<void()> &afterwards)
 {
     bringToFront(*this);
     const bool isRunning = !m_watcher->report().exitStatus;
-    auto *question = new QMessageBox(
-        QMessageBox::Warning, "Watch a Program",
-        isRunning ? qt(m_programName + " is still running. If you leave it running, it is not "
+    auto *question =
+        new QMessageBox(QMessageBox::Warning, "Watch a Program",
+                        isRunning ? qt(programNameOf(m_watched) +
+                                       " is still running. If you leave it running, it is not "
                                        "watched any more, and its further output is lost.")
-                  : "A launch is still being examined, and has not been saved.",
-        QMessageBox::Cancel, this);
+                                  : "A launch is still being examined, and has not been saved.",
+                        QMessageBox::Cancel, this);
     question->setTextFormat(Qt::PlainText);
     question->setAttribute(Qt::WA_DeleteOnClose);
     const QAbstractButton *end = question->addButton(

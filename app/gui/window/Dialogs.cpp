@@ -19,6 +19,15 @@ QFileDialog *makeDialog(QWidget *parent, const QString &title, const QString &fi
 
 } // namespace
 
+std::filesystem::path unusedPath(const std::filesystem::path &wanted)
+{
+    std::filesystem::path path = wanted;
+    std::error_code ignored;
+    for (int number = 2; std::filesystem::exists(path, ignored); ++number)
+        path = wanted.string() + '-' + std::to_string(number);
+    return path;
+}
+
 void chooseFileToRead(QWidget *parent, const QString &title, const QString &filter,
                       const std::filesystem::path &folder, const FileChosen &chosen)
 {

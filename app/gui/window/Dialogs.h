@@ -23,6 +23,9 @@ protected:
     ~OverwriteGuard() = default;
 };
 
+/// `wanted` if nothing has that path, and otherwise the first free one of wanted-2, wanted-3, ...
+std::filesystem::path unusedPath(const std::filesystem::path &wanted);
+
 using FileChosen = std::function<void(const std::filesystem::path &)>;
 
 void chooseFileToRead(QWidget *parent, const QString &title, const QString &filter,

@@ -50,6 +50,7 @@ MainWindow::MainWindow(Workspace &workspace, QSettings &settings)
 QWidget *MainWindow::makeNoticeBar()
 {
     auto *bar = new NoticeBar;
+    bar->showRemediesOf(m_workspace);
     connect(&m_workspace, &Workspace::notice, bar, &NoticeBar::post);
     connect(&m_workspace, &Workspace::runChanged, bar, &QWidget::hide);
     connect(&m_workspace.project(), &Project::opened, bar, &QWidget::hide);
@@ -83,8 +84,11 @@ void MainWindow::showView(View view)
 
 void MainWindow::showWatchWindow()
 {
-    if (!m_watch)
+    if (!m_watch) {
         m_watch = new WatchWindow(m_workspace, m_settings, this);
+        auto *workLayout = static_cast<QBoxLayout *>(m_views->widget(WorkingView)->layout());
+        workLayout->insertWidget(1, m_watch->mendBar());
+    }
     bringToFront(*m_watch);
 }
 

@@ -1,6 +1,8 @@
 #include "gui/window/NoticeBar.h"
 
+#include "gui/advice/RemedyButtons.h"
 #include "gui/window/Theme.h"
+#include "gui/window/Workspace.h"
 
 #include <QHBoxLayout>
 #include <QLabel>
@@ -26,8 +28,18 @@ NoticeBar::NoticeBar() : m_label(new QLabel)
     hide();
 }
 
+void NoticeBar::showRemediesOf(Workspace &workspace)
+{
+    m_remedies = withNames(new RemedyButtons(workspace, AdviceSubject::Project), "noticeRemedies",
+                           "What to try");
+    static_cast<QHBoxLayout *>(layout())->insertWidget(1, m_remedies);
+    connect(&workspace, &Workspace::remediesOffered, m_remedies, &RemedyButtons::setRemedies);
+}
+
 void NoticeBar::post(Severity severity, const QString &text)
 {
+    if (m_remedies)
+        m_remedies->setRemedies({});
     QColor color = severityColor(severity, palette());
     const QString border = color.name();
     color.setAlpha(36);

@@ -182,13 +182,18 @@ QColor VerdictStrip::stripeColor() const
                                                 : severityColor(worst, palette());
 }
 
+void paintStrip(QWidget &strip, const QColor &stripe)
+{
+    QPainter painter(&strip);
+    painter.setPen(strip.palette().color(QPalette::Mid));
+    painter.setBrush(strip.palette().base());
+    painter.drawRect(strip.rect().adjusted(0, 0, -1, -1));
+    painter.fillRect(0, 0, stripeWidth, strip.height(), stripe);
+}
+
 void VerdictStrip::paintEvent(QPaintEvent *)
 {
-    QPainter painter(this);
-    painter.setPen(palette().color(QPalette::Mid));
-    painter.setBrush(palette().base());
-    painter.drawRect(rect().adjusted(0, 0, -1, -1));
-    painter.fillRect(0, 0, stripeWidth, height(), stripeColor());
+    paintStrip(*this, stripeColor());
 }
 
 void VerdictStrip::changeEvent(QEvent *event)

@@ -36,4 +36,7 @@ private:
     QHBoxLayout *m_bottomRow;
 };
 
+/// Paints a widget as a strip: a frame, with a stripe of this colour at its left edge.
+void paintStrip(QWidget &strip, const QColor &stripe);
+
 } // namespace kwb

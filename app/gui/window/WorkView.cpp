@@ -2,6 +2,7 @@
 
 #include "gui/accuracy/AccuracyPage.h"
 #include "gui/buffers/DataPage.h"
+#include "gui/advice/AdviceBar.h"
 #include "gui/findings/FindingsList.h"
 #include "gui/findings/FindingsPane.h"
 #include "gui/history/HistoryPage.h"
@@ -46,6 +47,7 @@ WorkView::WorkView(Workspace &workspace, const WindowActions &windowActions, Fil
     layout->addWidget(m_setup);
     layout->addWidget(m_verdict);
     layout->addWidget(splitter, 1);
+    m_verdict->setAdvice(new AdviceBar(workspace));
 
     makePages();
     makeToolButtons();

@@ -58,7 +58,8 @@ bool Workspace::attempt(const std::function<void()> &action, const QString &pref
     try {
         action();
     } catch (const InputError &error) {
-        emit notice(Severity::Error, prefix + error.what());
+        emit notice(Severity::Error, prefix + QString::fromStdString(error.message()));
+        emit remediesOffered(error.remedies());
         return false;
     }
     return true;
@@ -153,10 +154,7 @@ std::string Workspace::whyNotRunnable() const
         }
         m_session.check();
     } catch (const InputError &error) {
-        // The message names an option as on the command line ("--range"). The window shows options
-        // as fields, so the dashes are dropped.
-        const std::string message = error.what();
-        return message.starts_with("--") ? message.substr(2) : message;
+        return error.message();
     }
     return {};
 }
@@ -176,6 +174,7 @@ void Workspace::start(StudyKind kind)
         return;
     if (const std::string why = whyNotRunnable(); !why.empty()) {
         emit notice(Severity::Error, QString::fromStdString(why));
+        emit remediesOffered(project().problemRemedies());
         if (const std::vector<Finding> errors = project().buildErrors(); !errors.empty())
             emit sourceRequested(errors[0].file, static_cast<int>(errors[0].line.value_or(1)));
         return;
@@ -352,8 +351,8 @@ void Workspace::exportRun(const std::filesystem::path &path, Export format)
         OutputFile::save(path, exported(*shownRun(), format));
         emit notice(Severity::Note, QString::fromStdString("Exported to " + path.string()));
     } catch (const InputError &error) {
-        emit notice(Severity::Error,
-                    QString("Not exported: %1. The results are still here.").arg(error.what()));
+        emit notice(Severity::Error, QString("Not exported: %1. The results are still here.")
+                                         .arg(QString::fromStdString(error.message())));
     }
 }
 

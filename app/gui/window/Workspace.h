@@ -137,6 +137,8 @@ signals:
     void elementRequested(const std::string &buffer, std::int64_t index);
     void printed(const QByteArray &text);
     void notice(kwb::Severity severity, const QString &text);
+    /// What to try about the notice that has just been emitted.
+    void remediesOffered(const std::vector<kwb::Remedy> &remedies);
 
 private:
     Setup selectedSetupWithoutInputs() const;

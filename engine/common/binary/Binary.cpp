@@ -6,6 +6,7 @@
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
 #include "common/model/RecordedPaths.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 
 #include <iomanip>
@@ -45,7 +46,7 @@ std::string otherContents(std::string_view bytes)
     if (bytes.starts_with("version https://git-lfs"))
         return ": it is a Git LFS pointer, and 'git lfs pull' fetches the file itself";
     if (bytes.find("__global__") != bytes.npos || bytes.find("__kernel ") != bytes.npos)
-        return ": it looks like source code. Rename it, or state its form (--form source) and API";
+        return ": it looks like source code. Give it the extension .cl or .cu";
     return "";
 }
 
@@ -111,8 +112,9 @@ void checkForm(ProgramForm form, const FileView &file)
     const std::optional<ProgramForm> found = formOfContents(file);
     const bool isNvidiaBinary = form == ProgramForm::DeviceBinary && found == ProgramForm::Ptx;
     if (found && found != form && !isNvidiaBinary)
-        throw InputError("this is {}, not {}. Rename the file, or state its form (--form {})",
-                         titleOf(*found), titleOf(form), nameOf(*found));
+        throw InputError("this is {}, not {}. Give the file the extension of that form",
+                         titleOf(*found), titleOf(form))
+            .withRemedies({tryOption("form", std::string(nameOf(*found)))});
     if (form == ProgramForm::Source)
         return;
     if (file.size() == 0)

@@ -2,6 +2,7 @@
 
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "common/platform/System.h"
 #include "common/symbols/KernelNames.h"
@@ -81,9 +82,10 @@ std::size_t findKernel(const std::vector<std::string> &symbols, const std::strin
     if (symbols.empty())
         throw InputError("{} has no kernel", fileName);
     if (wanted.empty() && symbols.size() > 1)
-        throw InputError("{} has {}; choose one with --kernel: {}", fileName,
+        throw InputError("{} has {}; choose one: {}", fileName,
                          countText(std::ssize(symbols), "kernel"),
-                         firstNames(plainKernelNames(symbols)));
+                         firstNames(plainKernelNames(symbols)))
+            .withRemedies({chooseOption("kernel", "NAME")});
     if (wanted.empty())
         return 0;
     if (const auto exact = std::ranges::find(symbols, wanted); exact != symbols.end())

@@ -6,15 +6,19 @@ namespace kwb {
 
 InputError InputError::withRemedies(std::vector<Remedy> remedies) const
 {
-    std::string prose = message();
-    InputError error("{}", withCommandLineText(prose, remedies));
-    error.m_advice = std::make_shared<const Advice>(Advice{std::move(prose), std::move(remedies)});
+    InputError error("{}", withCommandLineText(what(), remedies));
+    error.m_advice = std::make_shared<const Advice>(Advice{message(), std::move(remedies)});
     return error;
 }
 
 InputError InputError::withPrefix(std::string_view prefix) const
 {
-    return InputError("{}{}", prefix, message()).withRemedies(remedies());
+    // A prefix may be the option whose value is wrong. Only a command line gives that dashes.
+    const std::string_view plainPrefix = prefix.substr(prefix.starts_with("--") ? 2 : 0);
+    InputError error("{}{}", prefix, what());
+    error.m_advice =
+        std::make_shared<const Advice>(Advice{std::string(plainPrefix) + message(), remedies()});
+    return error;
 }
 
 std::string InputError::message() const

@@ -23,6 +23,12 @@ Remedy tryCommand(std::string command, std::vector<OptionValue> options)
     return {std::move(command), std::move(options)};
 }
 
+InputError asInputError(const std::exception &error)
+{
+    const auto *known = dynamic_cast<const InputError *>(&error);
+    return known ? *known : InputError("{}", error.what());
+}
+
 Finding withRemedies(Finding finding, const std::vector<Remedy> &remedies)
 {
     for (const Remedy &remedy : remedies) {

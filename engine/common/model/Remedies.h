@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/model/Finding.h"
+#include "common/model/InputError.h"
 
 // Makes remedies, and words them for a command line. Prose advice never names an option or a
 // command of kwb: a remedy beside it does.
@@ -14,6 +15,9 @@ Remedy tryOption(std::string option, std::string value = {});
 Remedy chooseOption(std::string option, std::string form);
 /// Uses another command on the same kernel, such as "diagnose".
 Remedy tryCommand(std::string command, std::vector<OptionValue> options = {});
+
+/// The error itself if it is an InputError, which keeps its remedies, or else one with its text.
+InputError asInputError(const std::exception &error);
 
 Finding withRemedies(Finding finding, const std::vector<Remedy> &remedies);
 

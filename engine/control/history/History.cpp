@@ -2,6 +2,7 @@
 
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "control/results/JsonReader.h"
 #include "control/results/JsonReport.h"
@@ -362,7 +363,8 @@ QString History::findId(const std::string &key)
                              id.toStdString(), textAt(query, 0));
         return id;
     }
-    throw InputError("there is no run '{}'; kwb history lists them", key);
+    throw InputError("there is no run '{}' in the history", key)
+        .withRemedies({tryCommand("history")});
 }
 
 Run History::load(const std::string &key)

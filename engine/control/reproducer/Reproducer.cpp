@@ -3,6 +3,7 @@
 #include "common/model/ChunkTarget.h"
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "control/reproducer/HostProgram.h"
 #include "control/reproducer/VariableCode.h"
@@ -49,8 +50,9 @@ std::string findingsText(const Point &point)
     std::string text;
     for (const Finding &finding : point.findings) {
         const std::string place = locationOf(finding);
-        text += fmt::format("- **{}**{}: {} {}\n", finding.kind,
-                            place.empty() ? "" : " at " + place, finding.message, finding.advice);
+        text +=
+            fmt::format("- **{}**{}: {} {}\n", finding.kind, place.empty() ? "" : " at " + place,
+                        finding.message, fullAdvice(finding));
     }
     return text.empty() ? "Nothing went wrong.\n" : text;
 }

@@ -134,7 +134,7 @@ const std::vector<Column> &standardColumns()
          stored(&Point::check), "", 6},
         {"findings", "Findings", "", Text, InCsv, "The findings' kinds", computed(findingKinds)},
         {"message", "Message", "", Text, InCsv, "The findings' text", computed(findingMessages)},
-        {"device_id", "Device id", "", Text, InCsv, "As --device takes it", ofDevice(&Device::id)},
+        {"device_id", "Device id", "", Text, InCsv, "The name by which the device is chosen", ofDevice(&Device::id)},
         {"build_ms", "Build", "ms", Time, InFiles, "Time spent compiling", stored(&Timing::build)},
         {"transfer_ms", "Transfers", "ms", Time, InFiles, "Time spent filling and reading buffers",
          stored(&Timing::transfer)},

@@ -102,7 +102,7 @@ Run runFromJson(std::string_view text)
         throw InputError("it has format {}, and needs a newer Kernel Workbench",
                          in["format"].toInt());
     if (!in["series"][0]["points"].isArray())
-        throw InputError("it is not a run, as kwb run --json and kwb export write one");
+        throw InputError("it is not a run, as Kernel Workbench exports one");
     Run run{.setup = readSetup(in)};
     readFields(in, {{"id", run.id}, {"name", run.name}, {"created", run.created}});
     for (const auto &series : in["series"].toArray())

@@ -2,6 +2,7 @@
 
 #include "common/model/Lists.h"
 #include "common/model/Numbers.h"
+#include "common/model/Remedies.h"
 
 #include <QJsonDocument>
 
@@ -42,14 +43,48 @@ std::vector<JsonField> jsonFields(TrailLine &line)
     return {{"file", line.file}, {"line", line.line}, {"text", line.text}, {"code", line.code}};
 }
 
+std::vector<JsonField> jsonFields(RelatedLine &line)
+{
+    return {{"file", line.file}, {"line", line.line}, {"text", line.text}};
+}
+
+std::vector<JsonField> jsonFields(OptionValue &value)
+{
+    return {{"option", value.option}, {"value", value.value}, {"placeholder", value.isPlaceholder}};
+}
+
+std::vector<JsonField> jsonFields(Remedy &remedy)
+{
+    return {{"command", remedy.command}, {"options", remedy.options}, {"target", remedy.target}};
+}
+
 std::vector<JsonField> jsonFields(Finding &finding)
 {
-    return {
-        {"kind", finding.kind},     {"severity", finding.severity},  {"message", finding.message},
-        {"advice", finding.advice}, {"stage", finding.stage},        {"file", finding.file},
-        {"line", finding.line},     {"work_item", finding.workItem}, {"count", finding.count},
-        {"buffer", finding.buffer}, {"index", finding.index},        {"step", finding.step},
-        {"trail", finding.trail}};
+    // "advice" includes the remedies, as kwb prints them. "plain_advice" is read after it, and
+    // replaces it. Runs of earlier versions have only "advice".
+    JsonField advice("advice", finding.advice);
+    advice.value = json(fullAdvice(finding));
+    JsonField plainAdvice("plain_advice", finding.advice);
+    plainAdvice.read = [&finding](const QJsonValue &in) {
+        if (!in.isUndefined())
+            readJson(in, finding.advice);
+    };
+    return {{"kind", finding.kind},
+            {"severity", finding.severity},
+            {"message", finding.message},
+            advice,
+            plainAdvice,
+            {"stage", finding.stage},
+            {"file", finding.file},
+            {"line", finding.line},
+            {"work_item", finding.workItem},
+            {"count", finding.count},
+            {"buffer", finding.buffer},
+            {"index", finding.index},
+            {"step", finding.step},
+            {"trail", finding.trail},
+            {"remedies", finding.remedies},
+            {"related", finding.related}};
 }
 
 std::vector<JsonField> jsonFields(Coverage &coverage)

@@ -21,6 +21,9 @@ struct JsonField;
 // The keys of each struct that is written as a JSON object. One list serves writing and reading.
 std::vector<JsonField> jsonFields(Device &device);
 std::vector<JsonField> jsonFields(TrailLine &line);
+std::vector<JsonField> jsonFields(RelatedLine &line);
+std::vector<JsonField> jsonFields(OptionValue &value);
+std::vector<JsonField> jsonFields(Remedy &remedy);
 std::vector<JsonField> jsonFields(Finding &finding);
 std::vector<JsonField> jsonFields(Coverage &coverage);
 std::vector<JsonField> jsonFields(ExpectedValue &expected);

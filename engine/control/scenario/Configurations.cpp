@@ -3,6 +3,7 @@
 #include "common/model/Expression.h"
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "control/scenario/Resolver.h"
 #include "control/scenario/Syntax.h"
@@ -116,10 +117,10 @@ std::vector<Configuration> configurationsOf(const Scenario &scenario, const Devi
         total = saturatingProduct(total, std::ssize(axis.values));
     constexpr std::int64_t limit = 10'000;
     if (std::min(total, tries.value_or(total)) > limit)
-        throw InputError(
-            "there are {}{} configurations, and the limit is {}; try some at random (--tries)",
-            total == std::numeric_limits<std::int64_t>::max() ? "more than " : "",
-            digitGrouped(total), digitGrouped(limit));
+        throw InputError("there are {}{} configurations, and the limit is {}; try some at random",
+                         total == std::numeric_limits<std::int64_t>::max() ? "more than " : "",
+                         digitGrouped(total), digitGrouped(limit))
+            .withRemedies({tryOption("tries", "100")});
 
     // A constraint on n is tested at the first and last size and at a few sizes in between. When
     // the configurations are run, the constraint is tested again at each size.

@@ -4,6 +4,7 @@
 #include "common/model/Lists.h"
 #include "common/model/Numbers.h"
 #include "common/model/Pixels.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "control/scenario/GuessedCount.h"
 #include "control/scenario/IndexLinks.h"
@@ -181,9 +182,10 @@ private:
         });
         if (known != extent && matters)
             throw InputError("{} is {}, so '{}' would go up to {}, but another file makes that {}; "
-                             "check the files' shapes, or give the sizes (--arg, --global)",
+                             "check the files' shapes, or give the sizes",
                              file.name, sizeText(file), name, digitGrouped(extent),
-                             digitGrouped(known));
+                             digitGrouped(known))
+                .withRemedies({chooseOption("arg", "NAME=VALUE"), chooseOption("global", "SIZE")});
     }
 
     /// Matches the shape of a 2D file with an index of the form row * stride + column.
@@ -223,10 +225,10 @@ private:
         if ((rows > file.shape[0] || stride > file.shape[1]) && rows > 0 &&
             stride > file.elements / rows)
             throw InputError("the shape does not fit: {} is {}, but the arguments make the kernel "
-                             "index '{}' as {} rows of {}; correct them, or give the launch size "
-                             "(--global)",
+                             "index '{}' as {} rows of {}; correct them, or give the launch size",
                              file.name, sizeText(file), file.buffer, digitGrouped(rows),
-                             digitGrouped(stride));
+                             digitGrouped(stride))
+                .withRemedies({chooseOption("global", "SIZE")});
     }
 
     /// Sets all sizes from the shape of the `main` file. Sizes that the kernel's indices do not
@@ -302,7 +304,8 @@ private:
                 fmt::format("{} is {}, which does not determine the value of '{}'", main.name,
                             sizeText(main), name);
             if (!isPlane(main) || isStride)
-                throw InputError("{}; give it as an argument (--arg {}=...)", open, name);
+                throw InputError("{}; give it as an argument", open)
+                    .withRemedies({chooseOption("arg", name + "=VALUE")});
             argument.value.text = "1";
             m_fit.remarks.push_back(open + ", so that is 1.");
         }
@@ -357,9 +360,9 @@ private:
             expected->shape != grid)
             throw InputError(
                 "the shape does not fit: {} is {}, but {} is {}; if the kernel changes "
-                "the size, give the count of '{}' (--arg {}=...)",
-                expected->name, sizeText(*expected), main.name, sizeText(main), buffer.name,
-                buffer.name);
+                "the size, give the count of '{}'",
+                expected->name, sizeText(*expected), main.name, sizeText(main), buffer.name)
+                .withRemedies({chooseOption("arg", buffer.name + "=COUNT")});
         if (expected != m_files.end())
             count = expected->elements;
         else if (index.stride.empty() && extentOf(index.column))

@@ -4,6 +4,7 @@
 #include "common/model/Lists.h"
 #include "common/model/Numbers.h"
 #include "common/model/Pixels.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "control/formats/PictureFile.h"
 #include "control/scenario/Resolver.h"
@@ -79,9 +80,10 @@ Extent imageSizeFor(ImageKind kind, const FileUse &file)
     const std::ptrdiff_t axes = std::ssize(file.shape);
     if (axes > dimensions || axes < 2)
         throw InputError("the shape does not fit: {} has {} of pixels, but '{}' is a {} image; "
-                         "give the image's size, as in --arg {}=640,480:@{}",
+                         "give the image's size",
                          file.name, axes < 2 ? "only one axis" : fmt::format("{} axes", axes),
-                         file.buffer, nameOf(kind), file.buffer, file.name);
+                         file.buffer, nameOf(kind))
+            .withRemedies({chooseOption("arg", file.buffer + "=640,480:@" + file.name)});
     Extent size{1, 1, 1};
     std::ranges::reverse_copy(file.shape, size.begin());
     return size;

@@ -78,8 +78,9 @@ void checkSrun(const Words &srun)
             word.substr(std::min(name.size() + (name.size() > 2 ? 1 : 0), word.size()));
         value = value.empty() && at + 1 < srun.size() ? srun[at + 1] : value;
         if ((name == "-n" || name == "--ntasks") && value != "1")
-            throw InputError("leave out srun's {}: each job is one task, and --jobs says how many",
-                             name);
+            throw InputError(
+                "leave out srun's {}: each job is one task, and the number of jobs is set apart",
+                name);
         if (contains(Words{"-o", "--output", "-i", "--input", "-l", "--label", "--pty"}, name))
             refuseOption("srun", name);
     }

@@ -2,6 +2,7 @@
 
 #include "common/model/InputError.h"
 #include "common/model/Numbers.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "common/platform/System.h"
 
@@ -59,9 +60,9 @@ void requireConsent(const Scenario &scenario)
 {
     if (const ReferenceCommand *command = commandIn(scenario); command && !command->isAllowed)
         throw InputError("{} has a reference command, which would run on this machine with your "
-                         "rights: {}\nIf you trust it, add --allow-command. In the window, open "
-                         "the scenario and press Allow on the Arguments page.",
-                         scenario.id, withVisibleControls(command->text));
+                         "rights: {}\nIf you trust it, allow it for this scenario.",
+                         scenario.id, withVisibleControls(command->text))
+            .withRemedies({tryOption("allow-command")});
 }
 
 Milliseconds parseCommandTimeLimit(std::string_view text)

@@ -240,13 +240,14 @@ Scenario readRoot(const toml::table &root)
         root, "the scenario",
         withBodyKeys({"format", "title", "description", "range", "host_traps", "where", "bytes",
                       "bytes_written", "operations", "peak", "include_dirs", "source", "structs",
-                      "results", "check", "steps", "swap"}));
+                      "results", "check", "steps", "swap", "fixed_by"}));
     if (!table.find("format"))
         table.fail(fmt::format("a scenario starts with the line: format = {}", scenarioFormat));
 
     Scenario scenario;
     scenario.title = table.entry("title").text;
     scenario.description = trimmed(table.entry("description").text);
+    scenario.fixedBy = table.entry("fixed_by").text;
     scenario.range = table.find("range") ? readTunable(*table.find("range"), "range")
                                          : table.entry("range", "auto");
     scenario.traps = inContext(std::to_string(table.entry("host_traps").line), [&] {
@@ -298,7 +299,7 @@ Scenario parseScenario(const std::string &text, const std::filesystem::path &pat
         throw InputError("{}:{}: {}", path.string(), error.source().begin.line,
                          error.description());
     } catch (const InputError &error) {
-        throw InputError("{}:{}", path.string(), error.what());
+        throw error.withPrefix(path.string() + ':');
     }
     scenario.id = path.string();
     scenario.path = path;

@@ -3,6 +3,7 @@
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
 #include "common/model/Pixels.h"
+#include "common/model/Remedies.h"
 #include "common/model/StepFormula.h"
 #include "common/model/Text.h"
 #include "control/scenario/Corrections.h"
@@ -87,16 +88,18 @@ std::string stepsText(const Scenario &scenario)
            (swaps.empty() ? "" : ", swapping " + joined(swaps, ", then "));
 }
 
-std::vector<std::string> stepRemarks(const Scenario &scenario)
+std::vector<Finding> stepRemarks(const Scenario &scenario)
 {
-    std::vector<std::string> remarks;
+    std::vector<Finding> remarks;
     for (const LaunchSpec &launch : scenario.body.launches) {
         const Binding *argument = findNamed(launch.arguments, "step");
         if (!scenario.steps.text.empty() && argument && argument->value.guessed &&
             !findNamed(scenario.body.buffers, argument->value.text))
-            remarks.push_back(fmt::format("The parameter 'step' is {} at every step. To pass the "
-                                          "number of the step, add --arg step=step.",
-                                          argument->value.text));
+            remarks.push_back({.severity = Severity::Note,
+                               .message = fmt::format("The parameter 'step' is {} at every step.",
+                                                      argument->value.text),
+                               .advice = "To pass the number of the step, set it to step.",
+                               .remedies = {tryOption("arg", "step=step")}});
     }
     return remarks;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/model/Expression.h"
+#include "common/model/Finding.h"
 #include "control/scenario/Scenario.h"
 
 #include <set>
@@ -20,7 +21,7 @@ std::string stepsText(const Scenario &scenario);
 
 /// A remark for each parameter that is named step, but was guessed not to follow the time steps.
 /// The name alone does not tell, since it is also a usual one for the length of a row.
-std::vector<std::string> stepRemarks(const Scenario &scenario);
+std::vector<Finding> stepRemarks(const Scenario &scenario);
 
 /// Gives the plan its steps, and multiplies its amount of work by their number. Makes the swapped
 /// buffers interchangeable: a guessed size follows the other buffer's, and both get the same

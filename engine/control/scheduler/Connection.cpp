@@ -1,5 +1,6 @@
 #include "control/scheduler/Connection.h"
 
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "common/protocol/Codec.h"
 
@@ -135,7 +136,8 @@ void Connection::findGreeting(const QByteArray &bytes)
                     fmt::format("{} has another version: {}, where this program needs {}.",
                                 m_machine.name, greeting, relayGreeting()),
                     "Install the same version on both machines, or unpack its tarball there and "
-                    "name its bin folder (--worker-dir).");
+                    "name its bin folder.",
+                    {chooseOption("worker-dir", "DIR")});
     m_isOpen = true;
     m_silence = {};
     m_stderrTail.clear();
@@ -146,19 +148,20 @@ void Connection::findGreeting(const QByteArray &bytes)
 void Connection::handleExit()
 {
     if (m_isOpen)
-        return fail("connection-lost",
-                    fmt::format("The connection to {} was lost.", m_machine.name),
-                    m_route.isSlurm ? "The job may have been cancelled, or passed its time or "
-                                      "memory limit (--time, --mem). Finished points are kept."
-                                    : "Finished points are kept. Check the network and that "
-                                      "machine, and run the missing points again.");
+        return fail(
+            "connection-lost", fmt::format("The connection to {} was lost.", m_machine.name),
+            m_route.isSlurm ? "The job may have been cancelled, or passed its time or "
+                              "memory limit (srun's --time and --mem). Finished points are kept."
+                            : "Finished points are kept. Check the network and that "
+                              "machine, and run the missing points again.");
     constexpr int shellStatusForNotFound = 127;
     const bool notFound = m_process->result()->status == shellStatusForNotFound;
     if (notFound && m_stderrTail.contains(relayProgram.data()))
         return fail("unreachable",
                     fmt::format("Kernel Workbench was not found on {}.", m_machine.name),
                     "Install version " KWB_VERSION " there. If it is not on that machine's PATH, "
-                    "name its bin folder (--worker-dir).");
+                    "name its bin folder.",
+                    {chooseOption("worker-dir", "DIR")});
     if (m_route.isSlurm && notFound)
         return fail("unreachable", "srun was not found.",
                     "For a cluster whose srun is on its login node, use 'ssh LOGIN srun ...'.");
@@ -196,13 +199,17 @@ void Connection::checkSilence()
     }
 }
 
-void Connection::fail(const char *kind, std::string message, std::string advice)
+void Connection::fail(const char *kind, std::string message, std::string advice,
+                      std::vector<Remedy> remedies)
 {
     if (const QByteArray printed = m_stderrTail.simplified(); !printed.isEmpty())
         message += fmt::format(" The command printed: \"{}\".", printed.toStdString());
     m_isOpen = false;
     close();
-    m_listener.failed({kind, Severity::Error, std::move(message), std::move(advice)});
+    m_listener.failed({.kind = kind,
+                       .message = std::move(message),
+                       .advice = std::move(advice),
+                       .remedies = std::move(remedies)});
 }
 
 std::string Connection::connectingAdvice() const

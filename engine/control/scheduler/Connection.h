@@ -45,7 +45,8 @@ private:
     /// keep-alive, or tells the listener how long the connection has been waited for.
     void checkSilence();
     /// Closes the connection and tells the listener. `kind` is the kind of the finding.
-    void fail(const char *kind, std::string message, std::string advice);
+    void fail(const char *kind, std::string message, std::string advice,
+              std::vector<Remedy> remedies = {});
     std::string connectingAdvice() const;
 
     Machine m_machine;

@@ -3,6 +3,7 @@
 #include "common/data/Npy.h"
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "common/platform/System.h"
 #include "control/formats/Shapes.h"
@@ -172,10 +173,13 @@ void ReferenceRun::startCommand()
     m_timeLimit.setTimerType(Qt::PreciseTimer);
     m_timeLimit.callOnTimeout(this, [this] {
         m_process->disconnectFrom(this);
-        finish(failure(fmt::format("timed out: it did not finish within {}, and was ended",
-                                   timeText(m_check.command.timeLimit)),
-                       "The kernel was not run, and is not at fault. If the command is only slow, "
-                       "give it more time with --reference-time-limit."));
+        Failure tooSlow =
+            failure(fmt::format("timed out: it did not finish within {}, and was ended",
+                                timeText(m_check.command.timeLimit)),
+                    "The kernel was not run, and is not at fault. If the command is only slow, "
+                    "give it more time.");
+        tooSlow.findings[0].remedies = {chooseOption("reference-time-limit", "T")};
+        finish(std::move(tooSlow));
     });
     m_timeLimit.start(std::chrono::ceil<std::chrono::milliseconds>(command.timeLimit));
     m_callbacks.commandStarted();

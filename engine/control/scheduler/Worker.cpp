@@ -1,5 +1,6 @@
 #include "control/scheduler/Worker.h"
 
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "common/protocol/Codec.h"
 
@@ -68,7 +69,8 @@ const char *crashAdvice(ProcessExit::Cause cause, Stage stage)
     case Stage::Start:
         return "Check the driver's installation, with clinfo or nvidia-smi.";
     case Stage::Build:
-        return "The compiler crashed. Try it without optimisation (--build-option), and cut the "
+        return "The compiler crashed. Try it with a build option that turns optimisation off, and "
+               "cut the "
                "kernel down until it builds. A device binary may be truncated, or for another "
                "driver.";
     default:

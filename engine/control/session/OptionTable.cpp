@@ -1,5 +1,6 @@
 #include "common/model/InputError.h"
 #include "common/model/Numbers.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "control/results/ChartKind.h"
 #include "control/scenario/Corrections.h"
@@ -66,7 +67,7 @@ const std::vector<Option> table = {
      .setting = [](Setup &setup, Text text) {
          setup.options.pause = parseSwitch(text);
          if (setup.options.pause && !setup.options.chunk)
-             throw InputError("a thread pauses after the chunk time, so give one, like --chunk 50ms");
+             throw InputError("a thread pauses after the chunk time, so give one").withRemedies({tryOption("chunk", "50ms")});
      }},
     {.name = "pause-limit", .valueName = "T", .commands = "run reproduce",
      .help = "The longest that a launch may take in all while it is paused and resumed, or off",
@@ -208,7 +209,7 @@ const std::vector<Option> table = {
      .help = "Split each launch, and check the outputs against an unchunked run's, bit for bit",
      .setting = [](Setup &setup, Text) {
          if (!setup.options.chunk)
-             throw InputError("there is nothing to compare under --chunk off");
+             throw InputError("there is nothing to compare without chunking").withRemedies({tryOption("chunk", "50ms")});
      },
      .afterGuess = [](Scenario &scenario, Text) { scenario.checks.push_back({Reference::Unchunked}); }},
     {.name = "tolerance", .valueName = "T", .commands = kernelCommands,

@@ -4,6 +4,7 @@
 #include "common/binary/KernelSymbols.h"
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "control/results/Summary.h"
 #include "control/scenario/Corrections.h"
@@ -109,11 +110,12 @@ std::vector<std::string> Preparation::remarks() const
     std::vector<std::string> all = m_guessRemarks;
     if (m_dataFit)
         append(all, m_dataFit->fit.remarks);
-    append(all, stepRemarks(m_scenario));
-    if (const std::vector<Variable> unset = unsetVariables(m_scenario.body); !unset.empty()) {
-        const auto [message, advice] = unsetMessageAndAdvice(unset);
-        all.push_back(message + ' ' + advice);
-    }
+    std::vector<Finding> notes = stepRemarks(m_scenario);
+    if (const std::vector<Variable> unset = unsetVariables(m_scenario.body); !unset.empty())
+        notes.push_back(unsetVariablesNote(unset));
+    append(all, mapped(notes, [this](const Finding &note) {
+               return note.message + ' ' + (isInteractive() ? note.advice : fullAdvice(note));
+           }));
     return all;
 }
 
@@ -249,9 +251,10 @@ void Preparation::checkBuild() const
         return;
     const Finding &first = m_describer.failure()->findings[0];
     if (isDisconnection(first))
-        throw InputError("{} {}", first.message, first.advice);
+        throw InputError("{} {}", first.message, first.advice).withRemedies(first.remedies);
     const std::string place = locationOf(first);
-    throw InputError("{}{}{}", place, place.empty() ? "" : ": ", first.message);
+    throw InputError("{}{}{}", place, place.empty() ? "" : ": ", first.message)
+        .withRemedies(isInteractive() ? first.remedies : std::vector<Remedy>());
 }
 
 void Preparation::fitLaunches(const Outline &outline, bool corrected)

@@ -115,6 +115,7 @@ void Project::adopt(Scenario scenario, Origin origin, const UserRequest &request
     m_corrected = false;
     m_busy = true;
     m_problem.clear();
+    m_problemRemedies.clear();
     m_preparation.reset(request);
     const bool interactive = m_mode == SessionMode::Interactive;
     if (interactive && origin != Origin::BuiltIn)
@@ -260,7 +261,7 @@ void Project::onFileChanged(const fs::path &path)
     try {
         open({.operands = {m_target}});
     } catch (const InputError &error) {
-        emit notice(Severity::Error, error.what());
+        emit notice(Severity::Error, QString::fromStdString(error.message()));
     }
 }
 
@@ -282,6 +283,7 @@ void Project::refresh()
         return;
     m_typingTimer.stop();
     m_problem.clear();
+    m_problemRemedies.clear();
     try {
         if (m_preparation.isGuessed() && m_origin == Origin::Unsaved)
             detectLanguage();
@@ -290,7 +292,10 @@ void Project::refresh()
         m_busy = !m_preparation.advance(m_corrected);
     } catch (const InputError &error) {
         m_busy = false;
-        m_problem = error.what();
+        const bool interactive = m_mode == SessionMode::Interactive;
+        m_problem = interactive ? error.message() : error.what();
+        if (interactive)
+            m_problemRemedies = error.remedies();
     }
     emit changed();
 }

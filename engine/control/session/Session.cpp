@@ -139,7 +139,7 @@ std::optional<Failure> Session::buildFailure() const
 void Session::check() const
 {
     if (!m_project.isBusy() && !m_project.problem().empty() && !buildFailure())
-        throw InputError("{}", m_project.problem());
+        throw InputError("{}", m_project.problem()).withRemedies(m_project.problemRemedies());
     Setup trial;
     m_request.applySettings(trial);
 }

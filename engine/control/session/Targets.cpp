@@ -4,6 +4,7 @@
 #include "common/model/CodeText.h"
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "control/scenario/BinarySource.h"
 
@@ -50,7 +51,8 @@ std::optional<Scenario> scenarioForKernelFiles(const UserRequest &request, bool 
     const auto api = statedChoice<Api>(request, "api");
     const auto form = statedChoice<ProgramForm>(request, "form");
     if (isScenario && (api || form))
-        throw InputError("--api and --form are for kernel files; a scenario states its own");
+        throw InputError(
+            "an API and a form can be given only for kernel files; a scenario states its own");
     if (isScenario && request.operands.size() == 1)
         return std::nullopt;
 
@@ -72,8 +74,10 @@ std::optional<Scenario> scenarioForKernelFiles(const UserRequest &request, bool 
         return std::nullopt;
     if (!forEditor)
         throw InputError("the name '{}' does not tell what the file holds. For source code, state "
-                         "--api opencl or --api cuda, and for a binary, its --form",
-                         files.back());
+                         "the API, and for a binary, its form.",
+                         files.back())
+            .withRemedies({tryOption("api", "opencl"), tryOption("api", "cuda"),
+                           chooseOption("form", "FORM")});
     classifyByContents(source, scenario.base / files.back());
     return scenario;
 }

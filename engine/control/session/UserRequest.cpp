@@ -1,6 +1,7 @@
 #include "control/session/UserRequest.h"
 
 #include "common/model/InputError.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "control/scenario/Corrections.h"
 
@@ -67,8 +68,9 @@ void setLaunchSizes(const UserRequest &request, Scenario &scenario)
         std::ranges::none_of(others, [&](const char *option) { return request.has(option); }))
         return;
     if (request.has("shared") && scenario.apis() == std::vector{Api::OpenCl})
-        throw InputError("--shared is for CUDA; give an OpenCL local pointer its count with "
-                         "--arg NAME=COUNT");
+        throw InputError(
+            "dynamic shared memory is for CUDA; give an OpenCL local pointer its count")
+            .withRemedies({chooseOption("arg", "NAME=COUNT")});
     std::vector<std::string> names;
     bool applied = false;
     for (ScenarioBody *body : scenario.bodies()) {
@@ -81,8 +83,8 @@ void setLaunchSizes(const UserRequest &request, Scenario &scenario)
         }
     }
     if (!applied)
-        throw InputError("name one of the scenario's launches with --kernel{}",
-                         suggestion(kernel, names));
+        throw InputError("name one of the scenario's launches{}", suggestion(kernel, names))
+            .withRemedies({chooseOption("kernel", "NAME")});
 }
 
 } // namespace

@@ -64,7 +64,7 @@ ShrinkGoal goalFor(const Finding &chosen, const std::vector<Finding> &findings)
     return goal;
 }
 
-std::string absenceText(const ShrinkOptions &options, const std::vector<Finding> &findings,
+InputError absenceError(const ShrinkOptions &options, const std::vector<Finding> &findings,
                         std::int64_t n, int runs)
 {
     std::vector<std::string> others;
@@ -76,15 +76,19 @@ std::string absenceText(const ShrinkOptions &options, const std::vector<Finding>
     }
     std::string remarks = others.empty() ? "" : " The findings are: " + joined(others, ", ") + '.';
     // A fault that a better guess has removed may be the very one that the user wants.
+    std::vector<Remedy> remedies;
     for (const Finding &each : findings) {
-        if (each.kind == revisedGuessKind)
-            remarks += fmt::format(" {} {}", each.message, each.advice);
+        if (each.kind != revisedGuessKind)
+            continue;
+        remarks += fmt::format(" {} {}", each.message, each.advice);
+        append(remedies, each.remedies);
     }
-    return fmt::format("Nothing to shrink: no {}{} was found at n = {}, in a diagnosis{}.{}",
-                       options.kind.empty() ? "error or warning" : options.kind,
-                       options.line ? fmt::format(" at line {}", *options.line) : "",
-                       digitGrouped(n), runs > 0 ? " and " + countText(runs, "further run") : "",
-                       remarks);
+    return InputError("Nothing to shrink: no {}{} was found at n = {}, in a diagnosis{}.{}",
+                      options.kind.empty() ? "error or warning" : options.kind,
+                      options.line ? fmt::format(" at line {}", *options.line) : "",
+                      digitGrouped(n), runs > 0 ? " and " + countText(runs, "further run") : "",
+                      remarks)
+        .withRemedies(std::move(remedies));
 }
 
 } // namespace
@@ -110,7 +114,7 @@ ShrinkStart findStart(Probe &probe, const ShrinkOptions &options)
                              ? probe.compare(ShrinkCase::of(scenario, devices, n, false)).findings
                              : probe.run(resolve(scenario, devices[0], n)).findings);
     if (!choose())
-        throw NothingToShrink(absenceText(wanted, findings, n, runs));
+        throw absenceError(wanted, findings, n, runs);
 
     ShrinkStart start{goalFor(*choose(), findings)};
     const bool keepsChecks =

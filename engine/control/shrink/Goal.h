@@ -30,13 +30,6 @@ struct ShrinkGoal {
     bool isInBuild() const { return symptom && symptom->stage <= Stage::Build; }
 };
 
-/// Thrown if the original does not have the finding. The message is a sentence.
-class NothingToShrink : public std::runtime_error
-{
-public:
-    using std::runtime_error::runtime_error;
-};
-
 /// The case from which shrinking starts, and its finding.
 struct ShrinkStart {
     ShrinkGoal goal;
@@ -45,7 +38,8 @@ struct ShrinkStart {
     std::vector<ShrinkCase> cases;
 };
 
-/// Diagnoses the probe's set-up, and picks the finding. Throws NothingToShrink and InputError.
+/// Diagnoses the probe's set-up, and picks the finding. Throws InputError, with a sentence if the
+/// original does not have the finding.
 ShrinkStart findStart(Probe &probe, const ShrinkOptions &options);
 
 } // namespace kwb

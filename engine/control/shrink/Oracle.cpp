@@ -2,6 +2,7 @@
 
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "control/scenario/Validator.h"
 
 #include <cmath>
@@ -54,10 +55,11 @@ Oracle::Oracle(Probe &probe, ShrinkStart start, std::optional<int> repeats)
         if (findInstruments(original) && calibrate(original))
             return;
     }
-    throw NothingToShrink(fmt::format(
+    throw InputError(
         "Nothing was shrunk: the {} showed once, but not when the run was repeated. If it is rare, "
-        "ask for more runs (--repeats).",
-        m_goal.finding().kind));
+        "ask for more runs.",
+        m_goal.finding().kind)
+        .withRemedies({chooseOption("repeats", "K")});
 }
 
 Sighting Oracle::observe(const ShrinkCase &observed, const ShrinkGoal &goal, const Screen &screen)

@@ -35,7 +35,7 @@ public:
     };
 
     /// Runs the original several times, to learn which instrument finds the fault, which details
-    /// are steady, and how often the finding shows. Throws NothingToShrink.
+    /// are steady, and how often the finding shows. Throws InputError.
     Oracle(Probe &probe, ShrinkStart start, std::optional<int> repeats);
 
     Probe &probe() { return m_probe; }

@@ -2,6 +2,7 @@
 
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "control/scenario/ReferenceOptions.h"
 #include "control/shrink/Layout.h"
@@ -21,8 +22,9 @@ Setup checkedSetup(Setup setup, const ShrinkOptions &options)
     setup.setKind(StudyKind::Diagnose, true);
     const bool wantsDifference = options.kind == differenceKind;
     if (!options.kind.empty() && !contains(shrinkableKinds(), options.kind))
-        throw InputError("--kind: unknown kind '{}'{}", options.kind,
-                         suggestion(options.kind, shrinkableKinds()));
+        throw InputError("unknown kind '{}'{}", options.kind,
+                         suggestion(options.kind, shrinkableKinds()))
+            .withPrefix("--kind: ");
     if (setup.devices.size() > 2 ||
         (!options.kind.empty() && wantsDifference != (setup.devices.size() == 2)))
         throw InputError("shrinking takes one device, or two for the kind {}", differenceKind);
@@ -88,14 +90,14 @@ void ShrinkStudy::run()
     } catch (const TasksCancelled &) {
         m_remarks.emplace_back("Shrinking was stopped, so a smaller case may exist.");
     } catch (const std::exception &error) {
-        m_problem = error.what();
-        m_remarks.push_back("Shrinking ended early: " + m_problem);
+        m_problem = asInputError(error);
+        m_remarks.push_back("Shrinking ended early: " + m_problem.message());
     }
     try {
         if (m_oracle)
             m_result = resultFor(m_oracle->accepted().back());
     } catch (const std::exception &error) {
-        m_problem = error.what();
+        m_problem = asInputError(error);
     }
 }
 

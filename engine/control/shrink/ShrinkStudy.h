@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/model/InputError.h"
 #include "control/shrink/Oracle.h"
 #include "control/shrink/TaskThread.h"
 
@@ -43,7 +44,7 @@ public:
 
     /// Once the study is over: its result, or else why there is none, as a sentence.
     const std::optional<ShrinkResult> &result() const { return m_result; }
-    const std::string &problem() const { return m_problem; }
+    const InputError &problem() const { return m_problem; }
 
 private:
     void run();
@@ -57,7 +58,7 @@ private:
     std::string m_activity = "looking for the finding";
     std::vector<std::string> m_remarks;
     std::optional<ShrinkResult> m_result;
-    std::string m_problem = "Stopped before the finding was confirmed, so nothing was written.";
+    InputError m_problem{"Stopped before the finding was confirmed, so nothing was written."};
     TaskThread m_thread; ///< is last, so that it ends before the members that it uses
 };
 

@@ -1,6 +1,7 @@
 #include "control/studies/CoverageText.h"
 
 #include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "control/studies/ExaminedSteps.h"
 #include "control/studies/GuessNotes.h"
@@ -114,6 +115,12 @@ std::vector<Finding> coverageNotes(const std::vector<Coverage> &coverage)
     }
     if (!ran.empty())
         notes.push_back({"coverage", Severity::Note, joined(ran, "\n")});
+    for (Finding &note : notes) {
+        if (note.message.find("time budget") != std::string::npos)
+            note.remedies.push_back(chooseOption("budget", "T"));
+        if (note.message.find("memory budget") != std::string::npos)
+            note.remedies.push_back(chooseOption("memory-budget", "BYTES"));
+    }
     return notes;
 }
 

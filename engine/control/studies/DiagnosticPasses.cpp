@@ -1,6 +1,7 @@
 #include "control/studies/DiagnosticPasses.h"
 
 #include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "common/model/SourceChecks.h"
 #include "common/model/StepFormula.h"
 #include "common/model/Text.h"
@@ -382,10 +383,12 @@ void DiagnosticPasses::addFinding(Finding finding, Instrument instrument)
         std::ranges::any_of(m_request.plan.buffers, isGuessed)) {
         finding.advice +=
             finding.buffer.empty()
-                ? " The buffers' sizes were guessed, and may be too small (--arg NAME=COUNT)."
+                ? " The buffers' sizes were guessed, and may be too small."
                 : fmt::format(" The size of '{0}' was guessed from the kernel's own bounds; if it "
-                              "should be larger, say so (--arg {0}=COUNT).",
+                              "should be larger, say so.",
                               finding.buffer);
+        finding.remedies.push_back(
+            chooseOption("arg", (finding.buffer.empty() ? "NAME" : finding.buffer) + "=COUNT"));
     }
     m_findings.push_back(std::move(finding));
 }
@@ -412,8 +415,10 @@ Point DiagnosticPasses::result() const
     std::ranges::stable_partition(point.findings,
                                   [](const Finding &each) { return each.line.has_value(); });
     for (Finding symptom : m_point.findings) {
-        if (explained && symptom.severity == Severity::Error)
+        if (explained && symptom.severity == Severity::Error) {
             symptom.advice.clear();
+            symptom.remedies.clear();
+        }
         symptom.advice = withoutAdviceToDiagnose(symptom.advice);
         point.findings.push_back(std::move(symptom));
     }

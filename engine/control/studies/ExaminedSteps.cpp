@@ -2,6 +2,7 @@
 
 #include "common/model/Lists.h"
 #include "common/model/Numbers.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 
 #include <fmt/core.h>
@@ -55,11 +56,12 @@ void noteGuessedValues(Point &point, const Scenario &scenario)
     }
     if (guessed.empty() || std::ranges::none_of(point.findings, isLateError))
         return;
-    point.findings.push_back(
+    point.findings.push_back(withRemedies(
         {"guessed-values", Severity::Note,
          fmt::format("The steps ran with guessed values ({}), which may be why they went wrong.",
                      joined(guessed, ", ")),
-         "Set them to what your program passes (--arg NAME=VALUE)."});
+         "Set them to what your program passes."},
+        {chooseOption("arg", "NAME=VALUE")}));
 }
 
 } // namespace kwb

@@ -1,6 +1,7 @@
 #include "control/studies/GuessCheck.h"
 
 #include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "control/studies/ExaminedSteps.h"
 
@@ -31,12 +32,14 @@ void noteGuessedInputs(Point &point, const Scenario &scenario)
     if (point.status != Status::NonFiniteOutput || guessed.empty() ||
         contains(point.findings, uncertainGuessKind, &Finding::kind))
         return;
-    point.findings.push_back({"guessed-values", Severity::Note,
-                              fmt::format("The kernel ran on guessed, random data ({}), which may "
-                                          "be why its output is not finite.",
-                                          joined(namesOf(guessed), ", ")),
-                              "Give the data's real range (--arg 'NAME=:random(LO,HI)'), or a file "
-                              "of it (--arg NAME=@FILE)."});
+    const std::string name = guessed.size() == 1 ? guessed[0].name : "NAME";
+    point.findings.push_back(withRemedies(
+        {"guessed-values", Severity::Note,
+         fmt::format("The kernel ran on guessed, random data ({}), which may "
+                     "be why its output is not finite.",
+                     joined(namesOf(guessed), ", ")),
+         "Give the data's real range, or a file of it."},
+        {chooseOption("arg", name + "=:random(LO,HI)"), chooseOption("arg", name + "=@FILE")}));
 }
 
 } // namespace

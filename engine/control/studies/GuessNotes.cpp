@@ -1,6 +1,7 @@
 #include "control/studies/GuessNotes.h"
 
 #include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "control/scenario/guess/Enlargement.h"
 #include "control/scenario/guess/VariableGuess.h"
@@ -11,29 +12,38 @@
 namespace kwb {
 namespace {
 
+/// Stands for the group size among the names of guessed arguments.
+constexpr const char *guessedGroupSize = "the group size";
+
 /// Creates a note at the same source location as `finding`.
 Finding noteAt(const Finding &finding, std::string_view kind, std::string message,
-               std::string advice)
+               std::string advice, Remedy remedy)
 {
     Finding note{std::string(kind), Severity::Note, std::move(message), std::move(advice),
                  finding.stage,     finding.file,   finding.line};
     note.step = finding.step;
+    note.remedies = {std::move(remedy)};
     return note;
 }
 
-/// Creates the note that replaces `finding`. `names` are the arguments or options that were
+/// Creates the note that replaces `finding`. `names` are the arguments that were
 /// guessed, and that the user should set.
 Finding uncertainNote(const Finding &finding, const std::vector<std::string> &names)
 {
-    const std::vector<std::string> options = mapped(names, [](const std::string &name) {
-        return name.starts_with("--") ? name + " ..." : "--arg " + name + "=...";
-    });
-    Finding note = noteAt(
-        finding, uncertainGuessKind,
-        fmt::format("This {} finding may be caused by the guessed arguments: {}", finding.kind,
-                    finding.message),
-        fmt::format("Set {} to what your program passes ({}), and diagnose again.",
-                    names.size() == 1 ? "this argument" : "these arguments", joined(options, " ")));
+    const auto optionFor = [](const std::string &name) {
+        return name == guessedGroupSize ? OptionValue{"local", "SIZE", true}
+                                        : OptionValue{"arg", name + "=...", true};
+    };
+    const auto titleFor = [](const std::string &name) {
+        return name == guessedGroupSize ? name : "'" + name + "'";
+    };
+    Finding note = noteAt(finding, uncertainGuessKind,
+                          fmt::format("This {} finding may be caused by the guessed arguments: {}",
+                                      finding.kind, finding.message),
+                          fmt::format("Set {} to what your program passes, and diagnose again.",
+                                      joined(mapped(names, titleFor), " and ")),
+                          {.options = mapped(names, optionFor)});
+    note.related = finding.related;
     note.trail = finding.trail;
     return note;
 }
@@ -87,11 +97,11 @@ void addRevisionNote(Point &point, const AcceptedRevision &accepted)
     const auto &[cleared, revision, inverse] = accepted;
     const std::string message = fmt::format(
         "The guess was changed to {}, because an earlier guess gave this {} finding: {}",
-        optionsFor(revision), cleared.kind, cleared.message);
+        revisionText(revision), cleared.kind, cleared.message);
     const std::string advice = "If your program passes what was guessed before, the finding is "
-                               "real. To have it reported, add " +
-                               optionsFor(inverse) + '.';
-    point.findings.insert(coverage, noteAt(cleared, revisedGuessKind, message, advice));
+                               "real. To have it reported, go back to that guess.";
+    point.findings.insert(coverage,
+                          noteAt(cleared, revisedGuessKind, message, advice, remedyFor(inverse)));
 }
 
 void demoteUncertainFindings(Point &point, const GuessReview &review, bool groupsWereWrong)
@@ -109,7 +119,7 @@ void demoteUncertainFindings(Point &point, const GuessReview &review, bool group
         const std::optional<Fault> fault = fromName<Fault>(finding.kind);
         std::vector<std::string> doubts = review.uncertainArguments(finding);
         if (review.mayComeFromGroupShape(finding, groupsWereWrong))
-            doubts.emplace_back("--local");
+            doubts.emplace_back(guessedGroupSize);
         for (const GuessChange &change : enlargementFor(review, {finding}))
             doubts = {change.name};
         for (const auto &[cause, causeDoubts] : causes) {
@@ -156,13 +166,13 @@ void noteUnsetVariables(Point &point, const Scenario &scenario)
     const std::vector<Variable> unset = unsetVariables(scenario.body);
     if (unset.empty())
         return;
-    auto [message, advice] = unsetMessageAndAdvice(unset);
+    Finding note = unsetVariablesNote(unset);
     const auto isProblem = [](const Finding &each) {
         return each.severity != Severity::Note || each.kind == uncertainGuessKind;
     };
     if (std::ranges::any_of(point.findings, isProblem))
-        message += " That may be the cause of what is reported here.";
-    point.findings.push_back({"unset-variable", Severity::Note, message, advice});
+        note.message += " That may be the cause of what is reported here.";
+    point.findings.push_back(std::move(note));
 }
 
 void markInconclusive(Point &point)
@@ -194,7 +204,9 @@ std::vector<Finding> findingsUnderStress(const GuessReview &review,
         if (fault != Fault::Race && fault != Fault::Uninitialised &&
             fault != Fault::BarrierDivergence)
             continue;
-        finding.message += fmt::format(" It shows with harsher data: {}.", optionsFor(stress));
+        finding.message += fmt::format(" It shows with harsher data: {}.", revisionText(stress));
+        finding.advice += " To see it again, use that data.";
+        finding.remedies.push_back(remedyFor(stress));
         // If an index does not depend on the work-item's id, the race may be harmless: with the
         // real data, perhaps only one work-item reaches the store.
         const StatementInputs inputs = review.inputsOf(finding);

@@ -90,7 +90,8 @@ std::optional<GuessSearch::Trial> GuessSearch::chooseTrial()
     m_groupMatchesArray = review.groupMatchesArray();
     const auto isNew = [&](const Finding &finding, const Revision &revision) {
         return !revision.empty() &&
-               m_tried.emplace(finding.kind, finding.line.value_or(0), optionsFor(revision)).second;
+               m_tried.emplace(finding.kind, finding.line.value_or(0), revisionText(revision))
+                   .second;
     };
     if (const Revision larger = enlargementFor(review, m_problems); isNew({}, larger)) {
         const auto overruns = [&](const Finding &f) {

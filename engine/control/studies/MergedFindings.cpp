@@ -31,6 +31,7 @@ void addEvidence(Finding &simulated, Finding onDevice)
         simulated.workItem = onDevice.workItem;
         simulated.index = onDevice.index;
         simulated.trail = onDevice.trail;
+        simulated.related = onDevice.related;
     }
     if (onDevice.count > simulated.count && onDevice.buffer == simulated.buffer) {
         simulated.count = onDevice.count;

@@ -2,6 +2,7 @@
 
 #include "common/model/Lists.h"
 #include "common/model/LossKinds.h"
+#include "common/model/Remedies.h"
 
 namespace kwb {
 
@@ -67,9 +68,12 @@ void ProfileStudy::finish(const Point &counted)
                                   "The lines could not be counted. " + cause.message,
                                   counted.status == Status::Timeout
                                       ? "Counting makes a kernel several times slower. Profile at "
-                                        "a smaller n, or allow more time (--watchdog)."
+                                        "a smaller n, or allow more time."
                                       : cause.advice,
                                   cause.stage});
+        point.findings.back().remedies = counted.status == Status::Timeout
+                                             ? std::vector{chooseOption("watchdog", "T")}
+                                             : cause.remedies;
     }
     m_counting.reset();
     publish(m_measured.series, std::move(point));

@@ -1,5 +1,8 @@
 #include "control/studies/Study.h"
 
+#include "common/model/InputError.h"
+#include "common/model/Remedies.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -38,11 +41,12 @@ bool isReferenceFailure(const Point &point)
 
 Point unresolvablePoint(std::int64_t n, const std::exception &why)
 {
+    const InputError error = asInputError(why);
     Point point{n, Status::LaunchError};
-    point.findings = {
-        Finding::forStatus(point.status, Stage::Start,
-                           fmt::format("The scenario cannot run at this n: {}.", why.what()),
-                           "Choose another range, or change the scenario's sizes or types.")};
+    point.findings = {Finding::forStatus(
+        point.status, Stage::Start,
+        fmt::format("The scenario cannot run at this n: {}.", error.message()),
+        "Choose another range, or change the scenario's sizes or types.", error.remedies())};
     return point;
 }
 

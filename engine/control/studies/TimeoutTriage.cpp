@@ -1,6 +1,7 @@
 #include "control/studies/TimeoutTriage.h"
 
 #include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 
 #include <fmt/core.h>
@@ -13,8 +14,8 @@ constexpr Milliseconds defaultWatchdog{2000};
 Finding unsplittableError(const GroupSpan &span, bool isPausable)
 {
     const std::string cure =
-        isPausable ? "If the loop ends, pausing cures this (--pause on). Or spread" : "Spread";
-    return {
+        isPausable ? "If the loop ends, pausing cures this. Or spread" : "Spread";
+    Finding error{
         "unsplittable", Severity::Error,
         fmt::format("Work-group {} alone overruns the watchdog, so no chunking can cure this.",
                     digitGrouped(span.first)),
@@ -24,18 +25,23 @@ Finding unsplittableError(const GroupSpan &span, bool isPausable)
             "names the loop.",
             cure),
         Stage::Launch};
+    if (isPausable)
+        error.remedies = {tryOption("pause", "on")};
+    return error;
 }
 
 Finding groupsWaitError(const GroupSpan &span, Milliseconds wholeLaunch)
 {
-    return {"groups-wait", Severity::Error,
-            fmt::format("Work-group {} does not end in a chunk of its own, but the whole launch "
-                        "took {}, so that group waits for later ones.",
-                        digitGrouped(span.first), timeText(wholeLaunch)),
-            "Run it with --chunk off. Such a wait ends only while all groups fit on the device at "
-            "once, which a plain launch does not promise, so it is safer to split the kernel "
-            "where its groups synchronise.",
-            Stage::Launch};
+    return withRemedies(
+        {"groups-wait", Severity::Error,
+         fmt::format("Work-group {} does not end in a chunk of its own, but the whole launch "
+                     "took {}, so that group waits for later ones.",
+                     digitGrouped(span.first), timeText(wholeLaunch)),
+         "Run it without chunking. Such a wait ends only while all groups fit on the device at "
+         "once, which a plain launch does not promise, so it is safer to split the kernel "
+         "where its groups synchronise.",
+         Stage::Launch},
+        {tryOption("chunk", "off")});
 }
 
 } // namespace
@@ -127,8 +133,10 @@ Point TimeoutTriage::failedPoint(const Failure &failure) const
     if (m_unchunkedTimeout) {
         point.status = m_unchunkedTimeout->status;
         point.findings = m_unchunkedTimeout->findings;
-        if (failure.status != Status::Cancelled)
+        if (failure.status != Status::Cancelled) {
             point.findings[0].advice = "The launch fails in chunks too.";
+            point.findings[0].remedies.clear();
+        }
     }
     if (!m_unchunkedTimeout || !m_hungGroup)
         append(point.findings, failure.findings);
@@ -154,16 +162,19 @@ Point TimeoutTriage::afterTrial(const Timing &timing)
         "{} ({})", countText(chunk->groups, "work-group"),
         countText(chunk->groups * volume(plan().launches.at(launch).local), "work-item"));
     std::string &advice = point.findings[0].advice;
-    if (chunk->time > m_request.options.watchdog.value_or(defaultWatchdog) / 2)
+    if (chunk->time > m_request.options.watchdog.value_or(defaultWatchdog) / 2) {
+        point.findings[0].remedies.clear();
         advice = fmt::format("Chunking hardly helps: a chunk of only {} took {}. Give each "
                              "work-item less to do, by spreading its loop over many work-items.",
                              size, timeText(chunk->time));
-    else
-        advice =
-            fmt::format("Chunking cures this. Launch at most {} at a time: in a trial, the "
-                        "costliest chunk of that size took {}. Turn chunking on here (--chunk "
-                        "{:g}ms), and a reproducer will contain the loop for your own program.",
-                        size, timeText(chunk->time), m_request.options.chunk->count());
+    } else {
+        advice = fmt::format("Chunking cures this. Launch at most {} at a time: in a trial, the "
+                             "costliest chunk of that size took {}. Turn chunking on here, and a "
+                             "reproducer will contain the loop for your own program.",
+                             size, timeText(chunk->time));
+        point.findings[0].remedies = {
+            tryOption("chunk", fmt::format("{:g}ms", m_request.options.chunk->count()))};
+    }
     return point;
 }
 
@@ -177,6 +188,7 @@ Point TimeoutTriage::afterWholeLaunch(const Reply &reply) const
     const Milliseconds time = whole->timing->launches.at(m_hungGroup->launch).time;
     if (time < *m_request.options.trialDuration / 2) {
         point.findings[0].advice.clear();
+        point.findings[0].remedies.clear();
         point.findings.back() = groupsWaitError(*m_hungGroup, time);
     }
     return point;

@@ -105,7 +105,7 @@ public:
         if (m_launch.api == Api::OpenCl && m_signature && !m_signature->variables.empty())
             m_result.remarks.push_back(fmt::format(
                 "The capture starts with the initial values of the program-scope variables ({}), "
-                "because a driver does not show their values. --arg can give others.",
+                "because a driver does not show their values. Each can be set like an argument.",
                 joined(namesOf(m_signature->variables), ", ")));
         return std::move(m_result);
     }

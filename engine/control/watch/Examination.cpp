@@ -3,6 +3,7 @@
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
 #include "common/model/OpenClCodes.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "control/scenario/Corrections.h"
 #include "control/watch/CaptureProgram.h"
@@ -52,7 +53,7 @@ public:
             }
             return m_catch.path.empty() ? dismissed(outcome.text) : ExaminationResult{m_catch};
         } catch (const std::runtime_error &error) {
-            return failed(error.what());
+            return failed(asInputError(error).message());
         }
     }
 
@@ -108,21 +109,28 @@ private:
     ExaminationResult failed(std::string why)
     {
         why.erase(why.find_last_not_of('.') + 1);
-        const std::string advice =
-            fmt::format("To save that launch, watch again with --kernel {} --launch {}",
-                        shellQuoted(m_launch.kernel), m_launch.number);
+        std::vector<Remedy> remedies;
+        if (why.ends_with(sizeLimitText))
+            remedies = {chooseOption("max-size", "BYTES")};
         if (needsConfirming())
-            return {{},
-                    Finding{"not-confirmed", Severity::Warning,
-                            fmt::format("{} {}, but could not be examined: {}.", m_subject,
-                                        m_candidate.endedWithProcess
-                                            ? "was running when its process ended"
-                                            : std::string("may have made ") + valuesText(),
-                                        why)}};
+            return {
+                {},
+                Finding{.kind = "not-confirmed",
+                        .severity = Severity::Warning,
+                        .message = fmt::format("{} {}, but could not be examined: {}.", m_subject,
+                                               m_candidate.endedWithProcess
+                                                   ? "was running when its process ended"
+                                                   : std::string("may have made ") + valuesText(),
+                                               why),
+                        .remedies = remedies}};
         m_catch.path.clear();
         m_catch.remarks = {"It could not be saved: " + why + '.'};
-        if (why == inputsLostText)
-            m_catch.remarks.push_back(advice);
+        m_catch.remedies = remedies;
+        if (why == inputsLostText) {
+            m_catch.remarks.emplace_back("To save that launch, choose it and watch again.");
+            m_catch.remedies = {{.options = {{"kernel", m_launch.kernel},
+                                             {"launch", std::to_string(m_launch.number)}}}};
+        }
         return {m_catch};
     }
 
@@ -174,7 +182,7 @@ private:
                 return {.needsBinary = true};
             if (needsConfirming())
                 throw;
-            whyNoSignature = error.what();
+            whyNoSignature = error.message();
         }
         CapturedLaunch captured =
             captureArguments(program, m_launch, signature, *m_candidate.folder, capture);
@@ -269,8 +277,8 @@ private:
         m_catch.remarks = captured.remarks;
         captured.scenario.title = m_subject;
         captured.scenario.description =
-            trimmed(fmt::format("Saved by kwb watch on {}. {} {}", m_launch.device, m_catch.message,
-                                joined(m_catch.remarks, " ")));
+            trimmed(fmt::format("Saved from a watched program on {}. {} {}", m_launch.device,
+                                m_catch.message, joined(m_catch.remarks, " ")));
         m_catch.path = capture.commit(captured.scenario);
     }
 

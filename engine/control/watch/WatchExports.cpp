@@ -23,7 +23,7 @@ QJsonObject catchJson(const Catch &each)
 {
     return {{"path", json(each.path.string())}, {"kernel", json(each.kernel)},
             {"launch", json(each.launch)},      {"reason", json(each.reason)},
-            {"message", json(each.message)},    {"remarks", json(each.remarks)}};
+            {"message", json(each.message)},    {"remarks", json(each.fullRemarks())}};
 }
 
 std::string quotedForJson(const std::string &text)

@@ -1,5 +1,6 @@
 #include "control/watch/WatchReport.h"
 
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "common/symbols/KernelNames.h"
 
@@ -37,6 +38,14 @@ bool WatchReport::hasFaults() const
         catches, [](const Catch &each) { return each.reason != CatchReason::Chosen; });
 }
 
+std::vector<std::string> Catch::fullRemarks() const
+{
+    std::vector<std::string> all = remarks;
+    if (!all.empty())
+        all.back() = withCommandLineText(all.back(), remedies);
+    return all;
+}
+
 std::vector<Finding> watchdogWarnings(const WatchReport &report,
                                       std::optional<Milliseconds> watchdog)
 {
@@ -55,9 +64,11 @@ std::vector<Finding> watchdogWarnings(const WatchReport &report,
                          shortKernelName(kernel.name), timeText(kernel.longest),
                          kernel.longest > limit ? "more than" : "near", timeText(limit),
                          limit == desktopLimit ? "after which a desktop resets its GPU"
-                                               : "that --watchdog allows"),
-             "A slower device or a larger size may not finish it. Save a launch with --kernel, and "
-             "see with 'kwb run' whether it can be split into chunks."});
+                                               : "that the watchdog allows"),
+             "A slower device or a larger size may not finish it. Save one of its launches, and "
+             "run "
+             "that to see whether it can be split into chunks."});
+        warnings.back().remedies = {tryOption("kernel", kernel.name)};
     }
     return warnings;
 }

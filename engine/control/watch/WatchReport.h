@@ -26,7 +26,11 @@ struct Catch {
     std::string message;              ///< what happened, in whole sentences
     std::filesystem::path path;       ///< the capture's folder; empty if it could not be saved
     std::vector<std::string> remarks; ///< what the capture lacks, or why there is none
-    std::string device; ///< the id of the device that the program used, if it is known
+    std::string device;           ///< the id of the device that the program used, if it is known
+    std::vector<Remedy> remedies; ///< how another watch could save it; they go with the last remark
+
+    /// The remarks together with the remedies, for a terminal or a file.
+    std::vector<std::string> fullRemarks() const;
 };
 
 /// What has been seen of a watched program so far. Its size does not grow with the launches.

@@ -2,6 +2,7 @@
 
 #include "common/model/InputError.h"
 #include "common/model/Numbers.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "common/platform/System.h"
 #include "control/scenario/SettingParsers.h"
@@ -36,7 +37,7 @@ WatchSettings WatchSettings::of(const UserRequest &request)
     if (isWindows())
         throw InputError("watching a program is not ported to Windows");
     if (request.operands.empty() || request.operands[0].empty())
-        throw InputError("name the program after --, as in: kwb watch -- ./simulate --steps 5000");
+        throw InputError("name the program and its arguments");
     const auto read = [&](const std::string &option, const auto &parse) {
         return inContext("--" + option, [&] { return parse(request.value(option)); });
     };
@@ -46,9 +47,11 @@ WatchSettings WatchSettings::of(const UserRequest &request)
                            read("on", parseReasons),
                            request.value("kernel")};
     if (settings.chosenKernel.size() >= sizeof WatchControl::chosenKernel)
-        throw InputError("--kernel: the name is too long");
+        throw InputError("the name is too long").withPrefix("--kernel: ");
     if (request.has("launch") && settings.chosenKernel.empty())
-        throw InputError("--launch counts the launches of one kernel, so it needs --kernel");
+        throw InputError("launches are counted for one kernel, so name that too")
+            .withPrefix("--launch: ")
+            .withRemedies({chooseOption("kernel", "NAME")});
     settings.chosenLaunch = read("launch", [](const std::string &text) {
         const std::optional<std::int64_t> number = parseWholeNumber(trimmed(text));
         if (number < 1)

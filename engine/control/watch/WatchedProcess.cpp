@@ -78,8 +78,8 @@ void WatchedProcess::finish(bool wasStoppedFromOutside)
     if (m_traps.empty())
         return m_report.add(
             {"ended-in-compiler", Severity::Warning, ended + '.',
-             "Unless it was stopped from outside, the compiler has crashed. 'kwb "
-             "run' on the kernel's file shows whether the source alone does that."});
+             "Unless it was stopped from outside, the compiler has crashed. A run of "
+             "the kernel's file alone shows whether the source does that."});
     m_report.add({"host-fp-trap", Severity::Error,
                   fmt::format("{}, with floating-point traps unmasked ({}). Compilers raise such "
                               "exceptions when they fold constants.",

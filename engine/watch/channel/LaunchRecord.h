@@ -83,6 +83,8 @@ struct Suspicion {
 /// A reason why a launch was not saved, which choosing that launch avoids.
 inline constexpr const char *inputsLostText =
     "its inputs were only on the device, and the crash took them with it";
+/// The end of each reason why a launch was not saved that a higher size limit avoids.
+inline constexpr const char *sizeLimitText = "than the size limit allows";
 
 struct LaunchRecord {
     Api api = Api::OpenCl;

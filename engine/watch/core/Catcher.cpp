@@ -79,7 +79,7 @@ void Catcher::prepare()
     for (const RegionRecord &region : m_launch.record.regions)
         bytes += region.bytes;
     if (bytes > m_control.maxCaptureBytes)
-        throw CannotSave("its data is larger than --max-size allows");
+        throw CannotSave(std::string("its data is larger ") + sizeLimitText);
     m_launch.keepCopies();
 }
 

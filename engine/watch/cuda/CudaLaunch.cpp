@@ -193,7 +193,7 @@ bool CudaLaunch::followStoredPointers()
     for (const SourceRange &source : m_sources)
         room -= source.bytes;
     if (room < 0)
-        throw CannotSave("its stored pointers lead to more data than --max-size allows");
+        throw CannotSave(std::string("its stored pointers lead to more data ") + sizeLimitText);
     return m_sources.size() > known;
 }
 

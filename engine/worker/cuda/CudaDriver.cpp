@@ -1,5 +1,6 @@
 #include "worker/cuda/CudaDriver.h"
 
+#include "common/model/Remedies.h"
 #include "worker/execution/WorkError.h"
 
 #include <fmt/core.h>
@@ -30,7 +31,7 @@ std::pair<Status, const char *> statusAndAdvice(CUresult result)
         return {Status::LaunchError, "Use smaller groups or less shared memory."};
     case CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE:
         return {Status::LaunchError, "A grid that synchronises must fit on the GPU at once: use "
-                                     "fewer groups (--groups), and loop over the data."};
+                                     "fewer groups, and loop over the data."};
     case CUDA_ERROR_INVALID_CLUSTER_SIZE:
         return {Status::LaunchError, "Make the number of groups a multiple of the cluster size."};
     case CUDA_ERROR_NO_BINARY_FOR_GPU:
@@ -64,10 +65,13 @@ void check(CUresult result, std::string_view action)
     cuGetErrorName(result, &name);
     cuGetErrorString(result, &meaning);
     const auto [status, advice] = statusAndAdvice(result);
+    std::vector<Remedy> remedies;
+    if (result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE)
+        remedies.push_back(chooseOption("groups", "COUNT"));
     throw WorkError(status,
                     fmt::format("{} gave {} ({}): {}.", action, name ? name : "CUDA error",
                                 static_cast<int>(result), meaning ? meaning : "unknown error"),
-                    advice);
+                    advice, std::move(remedies));
 }
 
 void checkAndWait(CUresult result, std::string_view action)

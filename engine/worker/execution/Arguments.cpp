@@ -1,6 +1,8 @@
 #include "worker/execution/Arguments.h"
 
 #include "common/model/InferredParameter.h"
+#include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "worker/execution/PointerArguments.h"
 #include "worker/execution/WorkError.h"
@@ -88,7 +90,7 @@ BoundArgument bindArgument(const Parameter &parameter, const Argument &argument,
         expect(!buffer.plan.image, "a plain buffer, but '" + buffer.name + "' is an image");
         expect(agreesWithCompiler(buffer.plan.type, parameter.type),
                "the compiler's layout of " + parameter.type.name +
-                   ", which 'kwb init' prints, but the scenario has another");
+                   ", as in a guessed scenario, but this one has another");
         buffer.writable = buffer.writable || !parameter.readOnly;
         return memoryOfArgument(argument, buffers, subject);
     }
@@ -125,6 +127,15 @@ BoundArgument bindArgument(const Parameter &parameter, const Argument &argument,
                     "Pass the data in a plain buffer.");
 }
 
+/// Such as "16,8". The sides beyond `dimensions` are left out if they are 1.
+std::string sizesOption(const Extent &sizes, int dimensions)
+{
+    std::vector<std::string> sides = mapped(sizes, [](auto side) { return std::to_string(side); });
+    while (std::ssize(sides) > dimensions && sides.back() == "1")
+        sides.pop_back();
+    return joined(sides, ",");
+}
+
 } // namespace
 
 std::int64_t localBytesOf(const Argument &argument, const Parameter &parameter)
@@ -144,11 +155,13 @@ std::vector<BoundArgument> bindArguments(const Signature &signature, const Launc
                                     countText(std::ssize(launch.arguments), "argument")),
                         argumentMismatchAdvice);
     if (signature.requiredLocal && signature.requiredLocal != launch.local)
-        throw WorkError(Status::LaunchError,
-                        fmt::format("'{}' requires groups of {}, but is launched in groups of {}.",
-                                    launch.kernel, extentText(*signature.requiredLocal, 3),
-                                    extentText(launch.local, 3)),
-                        "Use the required group size (--local).");
+        throw WorkError(
+            Status::LaunchError,
+            fmt::format("'{}' requires groups of {}, but is launched in groups of {}.",
+                        launch.kernel, extentText(*signature.requiredLocal, 3),
+                        extentText(launch.local, 3)),
+            "Use the required group size.",
+            {tryOption("local", sizesOption(*signature.requiredLocal, launch.dimensions))});
 
     std::vector<BoundArgument> bound;
     for (std::size_t i = 0; i < parameters.size(); ++i) {

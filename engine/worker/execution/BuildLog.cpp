@@ -2,6 +2,7 @@
 
 #include "common/model/CodeText.h"
 #include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "worker/execution/MissingNames.h"
 
@@ -32,16 +33,25 @@ std::vector<std::string> missingExtensions(std::string_view log)
     return names;
 }
 
-std::string adviceFor(std::string_view message, const std::vector<std::string> &extensions)
+Finding buildError(const std::string &message, const std::vector<std::string> &extensions)
 {
-    const auto has = [&](std::string_view words) { return message.find(words) != message.npos; };
+    const auto advising = [&](std::string advice, std::vector<Remedy> remedies) {
+        return Finding::forStatus(Status::BuildError, Stage::Build, message, std::move(advice),
+                                  std::move(remedies));
+    };
+    const auto has = [&](std::string_view words) {
+        return message.find(words) != std::string::npos;
+    };
     if (has("file not found") || has("open source file"))
-        return "Put the header beside the kernel, or add its folder (-I DIR).";
+        return advising("Put the header beside the kernel, or add its folder.",
+                        {chooseOption("include", "DIR")});
     if (!extensions.empty())
-        return fmt::format("The source asks for {}, which this device lacks. If the error comes "
-                           "from that, choose another device (--device).",
-                           joined(extensions, " and "));
-    return "Correct the source and run again.";
+        return advising(
+            fmt::format("The source asks for {}, which this device lacks. If the error comes "
+                        "from that, choose another device.",
+                        joined(extensions, " and ")),
+            {chooseOption("device", "D")});
+    return advising("Correct the source and run again.", {});
 }
 
 } // namespace
@@ -67,8 +77,7 @@ Failure buildFailure(std::string_view log, const std::string &fileName, std::str
         // PoCL renames the built-in functions, so that max would be reported as _cl_max.
         static const std::regex poclPrefix("'_cl_");
         const std::string message = std::regex_replace(parts[3].str(), poclPrefix, "'");
-        Finding finding = Finding::forStatus(Status::BuildError, Stage::Build, message,
-                                             adviceFor(message, extensions));
+        Finding finding = buildError(message, extensions);
         finding.file = parts[1];
         finding.line = std::stoll(parts[2].str().substr(0, 18));
         if (finding.file == "application ptx input" && !fileName.ends_with(".ptx"))

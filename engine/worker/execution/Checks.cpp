@@ -1,6 +1,7 @@
 #include "worker/execution/Checks.h"
 
 #include "common/data/Blobs.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "worker/execution/ComparisonRecord.h"
 #include "worker/execution/PowerCheck.h"
@@ -108,9 +109,11 @@ CheckOutcome checkBuffer(const CheckPlan &check, const Buffer &buffer,
             ? "If the two differ only by rounding, raise the tolerance. Otherwise follow "
               "the work-item that writes this element."
             : "Follow the work-item that writes this element. Diagnose looks for the cause.");
-    if (!isFloating(lane.scalar) && std::abs(toDouble(actual) - toDouble(wanted)) == 1 &&
-        sizeOf(lane.scalar) <= 2)
-        finding.advice += " If the two only round differently, allow that with --max-difference 1.";
+    if (!unchunked && !isFloating(lane.scalar) &&
+        std::abs(toDouble(actual) - toDouble(wanted)) == 1 && sizeOf(lane.scalar) <= 2) {
+        finding.advice += " If the two only round differently, allow a difference of 1.";
+        finding.remedies = {tryOption("max-difference", "1")};
+    }
     if (unchunked)
         finding.advice = "The result depends on the order in which work-groups run: look for a "
                          "race between groups. Atomics on floating-point values also round "

@@ -1,5 +1,6 @@
 #include "worker/execution/Limits.h"
 
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "worker/execution/WorkError.h"
 
@@ -56,7 +57,7 @@ void checkGroupSize(const LaunchPlan &launch, std::int64_t limit, std::string_vi
                         fmt::format("'{}' is launched in groups of {} work-items; {} allows {}.",
                                     launch.kernel, extentText(launch.local, launch.dimensions),
                                     whoseLimit, digitGrouped(limit)),
-                        "Use smaller groups (--local).");
+                        "Use smaller groups.", {chooseOption("local", "SIZE")});
 }
 
 void checkLocalMemory(const LaunchPlan &launch, std::int64_t bytes, const Device &device)
@@ -107,8 +108,9 @@ void checkConstantBuffer(const BufferPlan &buffer, const Device &device)
     finding.buffer = buffer.name;
     if (buffer.countIsGuessed) {
         finding.severity = Severity::Note;
-        finding.advice = fmt::format(
-            "The size of '{0}' was guessed. Give its true size (--arg {0}=COUNT).", buffer.name);
+        finding.advice =
+            fmt::format("The size of '{}' was guessed. Give its true size.", buffer.name);
+        finding.remedies = {chooseOption("arg", buffer.name + "=COUNT")};
     }
     throw WorkError(std::move(failure));
 }

@@ -2,6 +2,7 @@
 
 #include "common/model/CodeText.h"
 #include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 
 #include <fmt/core.h>
@@ -119,38 +120,42 @@ Names conditionsOfError(std::string_view code, const std::string &message)
     return conditions;
 }
 
-/// Extends the sentence `lead` with the defines or the extension that would meet the conditions.
-std::string adviceOnConditions(const std::string &lead, const Names &conditions,
-                               std::string_view code)
+/// Advises `lead`, followed by the defines or the extension that would meet the conditions.
+void adviseOnConditions(Finding &error, const std::string &lead, const Names &conditions,
+                        std::string_view code)
 {
     const auto isUsedAsValue = [&](const std::string &name) {
         return std::ranges::any_of(logicalLinesOf(code), [&](std::string_view line) {
             return !trimmed(line).starts_with('#') && findToken(line, name) != line.npos;
         });
     };
-    Names options;
+    std::vector<Remedy> defines;
     Names extensions;
     for (const std::string &condition : conditions) {
         const bool compares = condition.find_first_of("=<>") != condition.npos;
         for (const std::string &word : identifiersIn(condition)) {
-            const std::string option =
-                "-D " + word + (compares || isUsedAsValue(word) ? "=VALUE" : "");
+            const Remedy define = compares || isUsedAsValue(word)
+                                      ? chooseOption("define", word + "=VALUE")
+                                      : tryOption("define", word);
             if (word.starts_with("cl_"))
                 extensions.push_back(word);
-            else if (word != "defined" && !word.starts_with("__") && !contains(options, option))
-                options.push_back(option);
+            else if (word != "defined" && !word.starts_with("__") && !contains(defines, define))
+                defines.push_back(define);
         }
     }
-    if (options.empty() && !extensions.empty())
-        return fmt::format("{} This device lacks {}, so choose another (--device).", lead,
-                           joined(extensions, " and "));
-    return options.empty() ? lead
-                           : fmt::format("{} Add the define that the host program sets: {}.", lead,
-                                         joined(options, " or "));
+    error.advice = lead;
+    error.remedies = defines;
+    if (!defines.empty()) {
+        error.advice += " Add the define that the host program sets.";
+    } else if (!extensions.empty()) {
+        error.advice +=
+            fmt::format(" This device lacks {}, so choose another.", joined(extensions, " and "));
+        error.remedies = {chooseOption("device", "D")};
+    }
 }
 
-/// Says what provides one of OpenCL's optional built-in functions. Empty for any other name.
-std::string adviceOnBuiltIn(const std::string &name)
+/// Says what provides one of OpenCL's optional built-in functions, or else suggests a define.
+void adviseOnName(Finding &error, const std::string &name)
 {
     constexpr std::string_view version2 = "OpenCL C 2.0";
     // Each pattern matches the start of the names that belong to an extension or a version.
@@ -169,14 +174,20 @@ std::string adviceOnBuiltIn(const std::string &name)
         {"atomic_fetch_|memory_(order|scope)_", version2},
     };
     for (const auto &[pattern, provider] : providers) {
-        if (std::regex_search(name, std::regex(pattern), std::regex_constants::match_continuous))
-            return fmt::format(
-                "'{}' belongs to {}, which this build does not have. {} a device that has it "
-                "(--device).",
-                name, provider,
-                provider == version2 ? "Add --build-option=-cl-std=CL2.0, and choose" : "Choose");
+        if (!std::regex_search(name, std::regex(pattern), std::regex_constants::match_continuous))
+            continue;
+        error.advice = fmt::format(
+            "'{}' belongs to {}, which this build does not have. {} a device that has it.", name,
+            provider, provider == version2 ? "Build for that version, on" : "Choose");
+        error.remedies = {chooseOption("device", "D")};
+        if (provider == version2)
+            error.remedies.insert(error.remedies.begin(),
+                                  tryOption("build-option", "-cl-std=CL2.0"));
+        return;
     }
-    return "";
+    error.advice = fmt::format(
+        "If the host program defines '{}' when it compiles the kernel, add it as a define.", name);
+    error.remedies = {chooseOption("define", name + "=VALUE")};
 }
 
 } // namespace
@@ -198,10 +209,10 @@ void explainMissingNames(std::vector<Finding> &errors, std::string_view source)
             continue;
         if (const Names tests = conditionsOfError(codeWithLiterals, error.message);
             !tests.empty()) {
-            error.advice =
-                adviceOnConditions(fmt::format("The source stops here after it has tested {}.",
-                                               joined(tests, ", and ")),
-                                   tests, code);
+            adviseOnConditions(error,
+                               fmt::format("The source stops here after it has tested {}.",
+                                           joined(tests, ", and ")),
+                               tests, code);
             std::ranges::for_each(tests, [&](auto &test) { append(missing, identifiersIn(test)); });
             kept.push_back(std::move(error));
             lacksDefine = true;
@@ -210,17 +221,14 @@ void explainMissingNames(std::vector<Finding> &errors, std::string_view source)
         if (!name.empty()) {
             missing.push_back(name);
             const Names conditions = conditionsDefining(code, name);
-            error.advice =
-                conditions.empty()
-                    ? adviceOnBuiltIn(name)
-                    : adviceOnConditions(
-                          fmt::format("The source defines '{}' only under the condition {}.", name,
-                                      joined(conditions, ", or ")),
-                          conditions, code);
-            if (error.advice.empty())
-                error.advice = fmt::format("If the host program defines '{0}' when it compiles the "
-                                           "kernel, add it as a define (-D {0}=VALUE).",
-                                           name);
+            if (conditions.empty())
+                adviseOnName(error, name);
+            else
+                adviseOnConditions(
+                    error,
+                    fmt::format("The source defines '{}' only under the condition {}.", name,
+                                joined(conditions, ", or ")),
+                    conditions, code);
             lacksDefine = lacksDefine || !conditions.empty() ||
                           std::ranges::none_of(name, [](char c) { return c >= 'a' && c <= 'z'; }) ||
                           error.message.starts_with("unknown type");

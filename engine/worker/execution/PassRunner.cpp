@@ -1,6 +1,7 @@
 #include "worker/execution/PassRunner.h"
 
 #include "common/model/ChunkTarget.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "worker/execution/DriverCall.h"
 #include "worker/execution/PausedLaunch.h"
@@ -197,23 +198,24 @@ Failure PassRunner::overrunFailure(int index, const Chunk &chunk, const std::str
     const std::int64_t total = volume(launch.plan->groups);
     std::string subject =
         fmt::format("One launch of '{}' ({})", launch.plan->kernel, countText(total, "work-group"));
-    std::string advice = "Turn chunking on (--chunk 50ms), which runs the same work in short "
-                         "launches.";
+    std::string advice = "Turn chunking on, which runs the same work in short launches.";
+    const Remedy moreTime = chooseOption("watchdog", "T");
+    Remedy remedy = tryOption("chunk", fmt::format("{:g}ms", MeasureOptions().chunk->count()));
     if (launch.planner) {
         subject = fmt::format("A chunk of '{}' ({} from number {} of {})", launch.plan->kernel,
                               countText(chunk.groups(), "work-group"), digitGrouped(chunk.first),
                               digitGrouped(total));
     }
     if (m_options.chunk || total == 1 || !launch.traits.whyNotChunkable.empty()) {
-        advice = "Give each work-item less to do, check that its loops end, or allow more time "
-                 "(--watchdog).";
+        advice = "Give each work-item less to do, check that its loops end, or allow more time.";
+        remedy = moreTime;
     }
     if (m_stage == Stage::Check)
         return Failure::of(Status::Timeout, m_stage,
                            fmt::format("{}, run as the reference, {}.", subject, what),
-                           "Check at a smaller n, or allow more time (--watchdog).");
-    Failure failure =
-        Failure::of(Status::Timeout, Stage::Launch, fmt::format("{} {}.", subject, what), advice);
+                           "Check at a smaller n, or allow more time.", {moreTime});
+    Failure failure = Failure::of(Status::Timeout, Stage::Launch,
+                                  fmt::format("{} {}.", subject, what), advice, {remedy});
     failure.overrun = {{index, chunk.first, chunk.groups()},
                        total,
                        launch.planner.has_value(),

@@ -1,6 +1,7 @@
 #include "worker/execution/PausedLaunch.h"
 
 #include "common/model/ChunkTarget.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "worker/execution/WorkError.h"
 
@@ -41,7 +42,8 @@ PausedLaunch::PausedLaunch(Context &context, const LaunchPlan &launch, Kernel &k
         throw WorkError(error.failure().status,
                         fmt::format("Pausing '{}' needs {} for the state of its threads. {}",
                                     m_kernelName, bytesText(bytes), error.what()),
-                        "Use smaller buffers or private arrays, or turn pausing off.");
+                        "Use smaller buffers or private arrays, or turn pausing off.",
+                        {tryOption("pause", "off")});
     }
     m_table = m_state->part(0, static_cast<std::int64_t>(m_schedule.tableBytes()));
     kernel.setPauseState(*m_state);
@@ -75,7 +77,8 @@ bool PausedLaunch::prepareResume()
                                     ended.fault == PauseHeader::NoFreeSlot
                                         ? "more work-groups ran at once than the device reports"
                                         : "its local or shared memory moved to another address"),
-                        "Turn pausing off. If the kernel may write out of bounds, diagnose it.");
+                        "Turn pausing off. If the kernel may write out of bounds, diagnose it.",
+                        {tryOption("pause", "off")});
     if (PauseSchedule::isFinished(ended))
         return false;
     m_pauses += ended.pausedGroups > 0 ? 1 : 0;
@@ -89,7 +92,8 @@ bool PausedLaunch::prepareResume()
         throw WorkError(Status::Timeout,
                         fmt::format("'{}' had not ended after {} in all, and {}. {}.", m_kernelName,
                                     timeText(*m_limit), countText(m_pauses, "pause"), rest),
-                        "Check that the kernel's loops end, or allow more time (--pause-limit).");
+                        "Check that the kernel's loops end, or allow more time.",
+                        {chooseOption("pause-limit", "T")});
     }
     writeHeader(m_schedule.launchAfter(ended));
     return true;

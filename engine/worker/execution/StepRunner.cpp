@@ -1,6 +1,7 @@
 #include "worker/execution/StepRunner.h"
 
 #include "common/model/ChunkTarget.h"
+#include "common/model/Remedies.h"
 #include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
 #include "worker/execution/DriverCall.h"
@@ -167,7 +168,8 @@ Pass StepRunner::runBatch(std::int64_t steps, StepWatcher *watcher)
         return Failure::of(Status::Timeout, stage,
                            fmt::format("Steps {} to {} together overran the watchdog.",
                                        digitGrouped(first), digitGrouped(first + steps - 1)),
-                           "Check that the kernel's loops end, or allow more time (--watchdog).");
+                           "Check that the kernel's loops end, or allow more time.",
+                           {chooseOption("watchdog", "T")});
     };
     if (m_options.watchdog)
         m_monitor.setDeadline(*m_options.watchdog + PassRunner::watchdogGrace, overrun);

@@ -1,6 +1,7 @@
 #include "worker/execution/StepWatcher.h"
 
 #include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "worker/execution/OutputScan.h"
 #include "worker/execution/StepRunner.h"
@@ -36,8 +37,9 @@ Finding badStepFinding(const std::string &buffer, std::int64_t step, const ScanR
                     buffer, result.firstIndex.value_or(0),
                     countAtEnd > 0 ? digitGrouped(countAtEnd) : "none"),
         "If the values grew over the steps before, the scheme is unstable, perhaps because its "
-        "time step is too large: see the chart of the steps (--plot FILE --chart steps). Diagnose "
-        "names the line. If these values are intended, set allow_non_finite for the buffer.");
+        "time step is too large: see the chart of the steps. Diagnose "
+        "names the line. If these values are intended, set allow_non_finite for the buffer.",
+        {{.options = {{"plot", "FILE", true}, {"chart", "steps"}}}});
     finding.count = count;
     finding.buffer = buffer;
     finding.index = result.firstIndex;

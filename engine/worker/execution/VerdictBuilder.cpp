@@ -1,6 +1,7 @@
 #include "worker/execution/VerdictBuilder.h"
 
 #include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 
 #include <fmt/core.h>
@@ -151,11 +152,13 @@ void VerdictBuilder::noteOmissions(const CheckPlan &check,
                      proved ? "left out a buffer" : "had no output to go by",
                      reasons.empty() ? "no buffer can be written" : joined(reasons, "; ")),
          anyLeftOut && comparesConfigurations
-             ? "Check each configuration against a reference kernel (--reference), or have all of "
+             ? "Check each configuration against a reference kernel, or have all of "
                "them write an output of the same size and meaning."
              : "Check that the launch and the arguments let the kernel write its output, and give "
                "the output a fill that differs from the answer, such as random.",
          Stage::Check});
+    if (anyLeftOut && comparesConfigurations)
+        m_omissionNotes.back().remedies = {chooseOption("reference", "KERNEL")};
 }
 
 void VerdictBuilder::finish()

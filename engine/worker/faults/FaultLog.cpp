@@ -118,6 +118,8 @@ std::vector<Finding> FaultLog::findings() const
             Finding{std::string(nameOf(entry->fault)), message.severity, message.message,
                     message.advice, Stage::Launch, entry->place.file, std::nullopt, entry->count,
                     message.buffer, message.index, entry->workItem, entry->accessedRange});
+        finding.remedies = message.remedies;
+        finding.related = message.related;
         if (!entry->place.file.empty())
             finding.line = entry->place.line;
         const auto cause = std::find_if(merged.begin(), entry, [&](const Entry &each) {
@@ -125,9 +127,11 @@ std::vector<Finding> FaultLog::findings() const
             return contains(message.likelyCauses, each.fault) &&
                    (each.fault < Fault::FpUnderflow || each.workItem == entry->workItem);
         });
-        if (cause != entry)
-            finding.advice = fmt::format("This probably follows from the {} at {}: fix that first.",
-                                         nameOf(cause->fault), cause->place.text(entry->place));
+        if (cause == entry)
+            continue;
+        finding.advice = fmt::format("This probably follows from the {} at {}: fix that first.",
+                                     nameOf(cause->fault), cause->place.text(entry->place));
+        finding.remedies.clear();
     }
     return findings;
 }

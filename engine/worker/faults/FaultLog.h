@@ -33,6 +33,8 @@ struct FaultMessage {
     std::vector<Fault> likelyCauses;
     std::optional<IndexRange> accessedRange; ///< the indices that an out-of-bounds access touches
     std::string subject; ///< the element or the operation at fault, like "in[-1]" or "1 / 0"
+    std::vector<Remedy> remedies;
+    std::vector<RelatedLine> related;
 };
 
 /// A bit mask that travels with a kernel's value and says which faults the value was computed from.

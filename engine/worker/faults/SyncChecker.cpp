@@ -18,6 +18,15 @@ struct Participant {
     bool isCopy;
 };
 
+/// The line of the other participant, unless that is the finding's own line or not the user's.
+std::vector<RelatedLine> lineOfOther(const Participant &here, const Participant &there,
+                                     std::string text)
+{
+    if (there.place == here.place || there.place.file.empty())
+        return {};
+    return {{there.place.file, there.place.line, std::move(text)}};
+}
+
 const char *raceAdvice(const Participant &here, const Participant &there, Race::Kind kind,
                        bool inLocalMemory)
 {
@@ -52,14 +61,20 @@ FaultMessage describeRace(const Participant &here, const Participant &there, con
     const char *verb = here.writes ? "Writes" : "Reads";
     if (here.isCopy)
         verb = here.writes ? "This copy writes" : "This copy reads";
-    return {fmt::format(
+    const std::string item = workItemText(there.workItem.globalId(launch));
+    return {.message = fmt::format(
                 "{} {}, which {}{} {} {}, {}", verb, memoryName,
-                there.isCopy ? "an asynchronous copy"
-                             : "work-item " + workItemText(there.workItem.globalId(launch)),
+                there.isCopy ? "an asynchronous copy" : "work-item " + item,
                 here.workItem.group == there.workItem.group ? "" : " of another group",
                 there.writes ? "writes" : "reads",
                 here.place == there.place ? "here too" : "at " + there.place.text(here.place), why),
-            raceAdvice(here, there, race.kind, inLocalMemory), race.severity};
+            .advice = raceAdvice(here, there, race.kind, inLocalMemory),
+            .severity = race.severity,
+            .related =
+                lineOfOther(here, there,
+                            fmt::format("{} {} {} here.",
+                                        there.isCopy ? "An asynchronous copy" : "Work-item " + item,
+                                        there.writes ? "writes" : "reads", memoryName))};
 }
 
 } // namespace
@@ -108,14 +123,18 @@ void SyncChecker::barrier(WorkItemId workItem, int site, Fences fences)
     Participant there{{workItem.group, first.item}, m_locationOf(first.site)};
     if (there.place < here.place) // Report the earlier barrier, which some work-items skipped.
         std::swap(here, there);
+    const std::string item = workItemText(there.workItem.globalId(m_launch));
     m_log.add(
         Fault::BarrierDivergence, here.place, here.workItem.globalId(m_launch),
         FaultMessage{
-            fmt::format(
+            .message = fmt::format(
                 "Waits at this barrier while work-item {} of its group waits at another, at {}.",
-                workItemText(there.workItem.globalId(m_launch)), there.place.text(here.place)),
-            "All work-items of a group must reach the same barriers in the same order. Move the "
-            "barrier out of the branch, or make every work-item run the loop equally often."});
+                item, there.place.text(here.place)),
+            .advice =
+                "All work-items of a group must reach the same barriers in the same order. Move "
+                "the "
+                "barrier out of the branch, or make every work-item run the loop equally often.",
+            .related = lineOfOther(here, there, "Work-item " + item + " waits at this barrier.")});
 }
 
 void SyncChecker::endGroup(std::int64_t group)

@@ -2,6 +2,7 @@
 
 #include "common/binary/CodeImages.h"
 #include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "common/platform/System.h"
 #include "worker/execution/BuildLog.h"
@@ -183,18 +184,23 @@ CompiledPtx compileDeviceCode(const Program &program, const std::vector<std::str
         return compile(reduced, code.prelude, kernels, architecture);
     } catch (const WorkError &error) {
         Failure failure = error.failure();
-        if (!code.missingHeaders.empty())
+        if (!code.missingHeaders.empty()) {
             failure.findings[0].advice = fmt::format(
                 "These headers were not found, and were left out: {}. If the kernel "
-                "needs one, add its folder (-I DIR). {}",
+                "needs one, add its folder. {}",
                 joined(std::vector(code.missingHeaders.begin(), code.missingHeaders.end()), ", "),
                 failure.findings[0].advice);
+            failure.findings[0] =
+                withRemedies(failure.findings[0], {chooseOption("include", "DIR")});
+        }
         for (Finding &finding : failure.findings) {
             for (const std::string &name : code.hostNames) {
                 if (finding.message == "identifier \"" + name + "\" is undefined" ||
-                    finding.message.ends_with("has no member \"" + name + '"'))
+                    finding.message.ends_with("has no member \"" + name + '"')) {
                     finding.advice = fmt::format(
                         "'{}' is host code, which a kernel cannot use. Mark it __device__.", name);
+                    finding.remedies.clear();
+                }
             }
         }
         throw WorkError(std::move(failure));

@@ -1,5 +1,6 @@
 #include "worker/opencl/DriverProbe.h"
 
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 
 #include <fmt/core.h>
@@ -34,11 +35,12 @@ std::vector<Finding> DriverProbe::miscompiledLoopNotes()
     }
     if (!*m_miscompilesLoops)
         return {};
-    return {{"faulty-compiler", Severity::Note,
-             "This driver gives wrong results for a correct test kernel, which has a loop of fixed "
-             "length inside a loop whose length differs between work-items.",
-             "Run the kernel on another device or driver version (--device) before you change it.",
-             Stage::Check}};
+    return {withRemedies(
+        {"faulty-compiler", Severity::Note,
+         "This driver gives wrong results for a correct test kernel, which has a loop of fixed "
+         "length inside a loop whose length differs between work-items.",
+         "Run the kernel on another device or driver version before you change it.", Stage::Check},
+        {chooseOption("device", "D")})};
 }
 
 /// Mesa's llvmpipe was made for shaders, and breaks out of long loops to keep the desktop alive.
@@ -52,14 +54,15 @@ std::vector<Finding> DriverProbe::loopLimitNotes()
                 0)[0];
     if (m_iterationsRun == iterations)
         return {};
-    return {{"loop-limit", Severity::Note,
-             fmt::format("This driver ends a work-item's loops without an error once they have "
-                         "made {} turns in all. A kernel that needs more gives wrong results and "
-                         "too short a time, and an endless loop ends.",
-                         digitGrouped(*m_iterationsRun)),
-             "If the kernel may loop that often, run it on another device (--device), such as "
-             "PoCL's.",
-             Stage::Launch}};
+    return {withRemedies(
+        {"loop-limit", Severity::Note,
+         fmt::format("This driver ends a work-item's loops without an error once they have "
+                     "made {} turns in all. A kernel that needs more gives wrong results and "
+                     "too short a time, and an endless loop ends.",
+                     digitGrouped(*m_iterationsRun)),
+         "If the kernel may loop that often, run it on another device, such as PoCL's.",
+         Stage::Launch},
+        {chooseOption("device", "D")})};
 }
 
 void DriverProbe::checkIds(const LaunchPlan &launch)

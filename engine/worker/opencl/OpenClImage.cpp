@@ -3,6 +3,7 @@
 #include "common/model/ImageBoxes.h"
 #include "common/model/Lists.h"
 #include "common/model/Pixels.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "worker/opencl/OpenClBuffer.h"
 
@@ -115,8 +116,8 @@ void checkImageFormat(const cl::Context &context, const BufferPlan &plan)
                         "images it supports {}.",
                         plan.name, toText(image.format), nameOf(image.kind),
                         supported.empty() ? "no format" : formatList(supported)),
-            fmt::format("Choose another format (--arg {}=ORDER-TYPE), or another device.",
-                        plan.name));
+            "Choose another format, or another device.",
+            {chooseOption("arg", plan.name + "=ORDER-TYPE")});
 }
 
 } // namespace

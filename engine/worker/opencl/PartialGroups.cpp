@@ -1,5 +1,6 @@
 #include "worker/opencl/PartialGroups.h"
 
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 
 #include <fmt/core.h>
@@ -23,24 +24,28 @@ void checkPartialGroups(const LaunchPlan &launch, const Program &program, const 
 {
     if (!launch.partialGroups)
         return;
-    const auto refuse = [&](std::string_view cause, const std::string &remedy) {
+    const auto refuse = [&](std::string_view cause, const std::string &advice,
+                            const Remedy &remedy) {
         throw WorkError(
             Status::LaunchError,
             fmt::format("'{}' has {} work-items in groups of {}, which leaves a partial "
                         "group, but {}.",
                         launch.kernel, extentText(launch.requested, launch.dimensions),
                         extentText(launch.local, launch.dimensions), cause),
-            remedy + ", or make the size a multiple of the group size.");
+            advice + ", or make the size a multiple of the group size.", {remedy});
     };
     if (!hasPartialGroups(device))
-        refuse("the device does not support non-uniform work-groups", "Choose another device");
+        refuse("the device does not support non-uniform work-groups", "Choose another device",
+               chooseOption("device", "D"));
     if (program.isBinary())
         return;
     const std::string options = joined(program.options, " ");
     if (options.find("-cl-std=") == options.npos || options.find("-cl-std=CL1") != options.npos)
-        refuse("OpenCL C 1 has only whole groups", "Add the build option -cl-std=CL2.0");
+        refuse("OpenCL C 1 has only whole groups", "Add the build option -cl-std=CL2.0",
+               tryOption("build-option", "-cl-std=CL2.0"));
     if (options.find("-cl-uniform-work-group-size") != options.npos)
-        refuse("the option -cl-uniform-work-group-size forbids that", "Remove that option");
+        refuse("the option -cl-uniform-work-group-size forbids that", "Remove that option",
+               chooseOption("build-option", "OPT"));
 }
 
 } // namespace kwb

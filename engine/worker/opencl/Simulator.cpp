@@ -3,6 +3,7 @@
 
 #include "common/model/Lists.h"
 #include "common/model/LocalArrays.h"
+#include "common/model/Remedies.h"
 #include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
 #include "common/platform/System.h"
@@ -170,7 +171,8 @@ Diagnosis OpenClBackend::examine(Monitor &monitor, const Diagnose &request)
         throw WorkError(Status::OutOfMemory,
                         fmt::format("With buffers of {}, it would pass the memory budget.",
                                     bytesText(plan.bytes())),
-                        "Diagnose a smaller n, or raise the budget (--memory-budget).");
+                        "Diagnose a smaller n, or raise the budget.",
+                        {chooseOption("memory-budget", "BYTES")});
     ObserveFunction *observe = loadOclgrind(request);
     std::vector<Device> listed = devices().devices;
     std::erase_if(listed, [](const Device &each) { return !each.name.starts_with("Oclgrind"); });

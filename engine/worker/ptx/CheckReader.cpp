@@ -1,5 +1,6 @@
 #include "worker/ptx/CheckReader.h"
 
+#include "common/model/Remedies.h"
 #include "worker/faults/SumRules.h"
 #include "worker/ptx/SurfaceMessages.h"
 #include "worker/ptx/WarpMessages.h"
@@ -41,12 +42,14 @@ std::pair<Fault, FaultMessage> describeOrigin(const CheckSite &site, FloatFault 
                 {"This line gave NaN as a constant, as pow() does for a negative base.",
                  "Keep the arguments inside the function's domain."}};
     const bool isNegative = site.operation.name.empty() && values[0] < 0;
-    return {isNegative ? Fault::FpDivByZero : Fault::FpOverflow,
-            {std::string("This line gave infinity as a constant, as ") +
-                 (isNegative ? "log() does for zero." : "exp() does for a large argument."),
-             "Keep the arguments inside the function's range. If the infinity is meant, allow it "
-             "(--allow-non-finite).",
-             Severity::Warning}};
+    return {
+        isNegative ? Fault::FpDivByZero : Fault::FpOverflow,
+        {.message = std::string("This line gave infinity as a constant, as ") +
+                    (isNegative ? "log() does for zero." : "exp() does for a large argument."),
+         .advice =
+             "Keep the arguments inside the function's range. If the infinity is meant, allow it.",
+         .severity = Severity::Warning,
+         .remedies = {tryOption("allow-non-finite")}}};
 }
 
 /// `region` is null if the address is not near any region.

@@ -35,6 +35,20 @@ std::optional<Finding> findingForHeadline(std::string_view text)
     return std::nullopt;
 }
 
+/// A report's first location is its own. A race's other accesses follow, as in "and Read access
+/// at".
+void addLocation(Finding &report, const SourceLocation &place, std::string_view text)
+{
+    if (!report.line) {
+        report.file = place.file;
+        report.line = place.line;
+    } else if (text.starts_with("and ") && place != SourceLocation{report.file, *report.line}) {
+        report.related.push_back({place.file, place.line,
+                                  text.starts_with("and Write") ? "Another work-item writes here."
+                                                                : "Another work-item reads here."});
+    }
+}
+
 } // namespace
 
 std::vector<Finding> readSanitizerLog(std::string_view log, const SourceFiles &sources)
@@ -48,11 +62,8 @@ std::vector<Finding> readSanitizerLog(std::string_view log, const SourceFiles &s
         if (started)
             reports.push_back(*started);
         inReport = started || (inReport && !text.empty());
-        if (const SourceLocation place = locationIn(text, sources);
-            inReport && !reports.back().line && !place.file.empty()) {
-            reports.back().file = place.file;
-            reports.back().line = place.line;
-        }
+        if (const SourceLocation place = locationIn(text, sources); inReport && !place.file.empty())
+            addLocation(reports.back(), place, text);
     }
 
     std::set<std::pair<std::string, SourceLocation>> seen;

@@ -1,5 +1,6 @@
 #include "worker/server/TrapReports.h"
 
+#include "common/model/Remedies.h"
 #include "common/platform/FloatingPointMode.h"
 #include "common/platform/System.h"
 #include "worker/execution/WorkError.h"
@@ -35,6 +36,10 @@ Failure explainTrap(const CaughtTrap &caught, Stage stage, const HostTraps &trap
         when = "while the driver compiled the kernel";
     else if (stage == Stage::Launch)
         when = "while the kernel ran on a thread that inherited the host's traps";
+    const HostTraps masked{traps.unmasked, true};
+    std::vector<Remedy> remedies;
+    if (traps != masked)
+        remedies.push_back(tryOption("host-traps", masked.text()));
     return Failure::of(
         Status::HostFpTrap, stage,
         fmt::format("{} raised {} ({}) in {}, {}. The host had unmasked: {}.",
@@ -42,8 +47,8 @@ Failure explainTrap(const CaughtTrap &caught, Stage stage, const HostTraps &trap
                     place, when, traps.names()),
         "Drivers run inside your process, and expect all traps to be masked. Mask them around "
         "every call into the driver, the very first too, since its threads keep the mode that "
-        "they start in: feholdexcept and fesetenv in C, SetExceptionMask in Delphi. To try that "
-        "here, add masked-in-driver to the host traps.");
+        "they start in: feholdexcept and fesetenv in C, SetExceptionMask in Delphi.",
+        std::move(remedies));
 }
 
 } // namespace

@@ -62,6 +62,7 @@ void TrailSearch::finish()
             continue;
         each.finding->message = each.message->message;
         each.finding->index = each.message->index;
+        each.finding->related = each.message->related;
         each.finding->trail = std::move(each.trail);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "control/scenario/BinarySource.h"
 #include "control/scenario/guess/Guess.h"
@@ -25,8 +26,9 @@ std::string chooseKernel(const Outline &outline, const std::string &wanted,
                          fileName, titleOf(outline.api()),
                          outline.api() == Api::Cuda ? "__global__" : "__kernel");
     if (wanted.empty() && kernels.size() > 1)
-        throw InputError("{} has {} kernels; choose one with --kernel: {}", fileName,
-                         kernels.size(), joined(mapped(kernels, &KernelName::text), ", "));
+        throw InputError("{} has {} kernels; choose one: {}", fileName, kernels.size(),
+                         joined(mapped(kernels, &KernelName::text), ", "))
+            .withRemedies({chooseOption("kernel", "NAME")});
 
     std::string name = wanted.empty() ? kernels[0].name : wanted;
     const Declaration *found = outline.function(name);
@@ -50,9 +52,10 @@ std::string chooseKernel(const Outline &outline, const std::string &wanted,
         return hasToken(each, "typename") || hasToken(each, "class") ? "float" : "16";
     });
     const KernelName *listed = findNamed(kernels, found->fullName());
-    throw InputError(
-        "'{}' is a template; name the kernel with its arguments, as in --kernel '{}<{}>'",
-        listed ? listed->text() : name, found->fullName(), joined(example, ", "));
+    const std::string instance = fmt::format("{}<{}>", found->fullName(), joined(example, ", "));
+    throw InputError("'{}' is a template; name the kernel with its arguments, as in {}",
+                     listed ? listed->text() : name, instance)
+        .withRemedies({chooseOption("kernel", instance)});
 }
 
 } // namespace kwb

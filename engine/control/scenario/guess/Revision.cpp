@@ -6,6 +6,8 @@
 #include "control/scenario/PointerSyntax.h"
 #include "control/scenario/VariableSpecs.h"
 
+#include <fmt/core.h>
+
 namespace kwb {
 namespace {
 
@@ -81,17 +83,28 @@ Revision inverseOf(const Revision &revision, Scenario scenario)
     return inverse;
 }
 
-std::string optionsFor(const Revision &revision)
+std::string revisionText(const Revision &revision)
+{
+    const auto textOfChange = [](const GuessChange &change) {
+        static constexpr std::array formats = {
+            "{0} = {1}",           "a count of {1} for '{0}'", "the fill {1} for '{0}'",
+            "a group size of {1}", "a launch size of {1}",     "{1} bytes of shared memory"};
+        return fmt::format(fmt::runtime(formats.at(static_cast<std::size_t>(change.part))),
+                           change.name, change.text);
+    };
+    return joined(mapped(revision, textOfChange), " and ");
+}
+
+Remedy remedyFor(const Revision &revision)
 {
     const auto optionFor = [](const GuessChange &change) {
-        static constexpr std::array flags = {"--arg ",   "--arg ",    "--arg ",
-                                             "--local ", "--global ", "--shared "};
+        static constexpr std::array options = {"arg", "arg", "arg", "local", "global", "shared"};
         const auto &[part, name, text] = change;
         const std::string prefix =
             part > Part::Fill ? "" : name + (part == Part::Fill ? "=:" : "=");
-        return flags.at(static_cast<std::size_t>(part)) + shellQuoted(prefix + text);
+        return OptionValue{options.at(static_cast<std::size_t>(part)), prefix + text};
     };
-    return joined(mapped(revision, optionFor), " ");
+    return {.options = mapped(revision, optionFor)};
 }
 
 } // namespace kwb

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/model/Remedy.h"
 #include "control/scenario/Scenario.h"
 
 // Changes to the guesses of a scenario that has a single launch. A guess is an argument or a size
@@ -29,7 +30,9 @@ Scenario revised(Scenario scenario, const Revision &revision);
 void extend(Revision &revision, const Revision &more);
 /// The changes that would undo `revision` after it was applied to `scenario`.
 Revision inverseOf(const Revision &revision, Scenario scenario);
-/// The command-line options that make the same changes.
-std::string optionsFor(const Revision &revision);
+/// Such as "beta = 0.5 and a count of n * n for 'x'".
+std::string revisionText(const Revision &revision);
+/// Makes the same changes, as the user's own.
+Remedy remedyFor(const Revision &revision);
 
 } // namespace kwb

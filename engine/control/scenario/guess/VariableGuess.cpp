@@ -212,20 +212,23 @@ std::vector<Variable> unsetVariables(const ScenarioBody &body)
     });
 }
 
-std::pair<std::string, std::string> unsetMessageAndAdvice(const std::vector<Variable> &variables)
+Finding unsetVariablesNote(const std::vector<Variable> &variables)
 {
     const auto optionFor = [](const Variable &each) {
         const bool isList = each.isArray || each.element.type.isStruct();
-        return "--arg " + shellQuoted(each.name + (isList ? "={A, B, ...}" : "=VALUE"));
+        return OptionValue{"arg", each.name + (isList ? "={A, B, ...}" : "=VALUE"), true};
     };
     const bool isOne = variables.size() == 1;
-    return {fmt::format(isOne ? fmt::runtime("The variable '{}' is zero, because it has no "
-                                             "initialiser and nothing sets it.")
-                              : fmt::runtime("The variables '{}' are zero, because they have no "
-                                             "initialisers and nothing sets them."),
-                        joined(namesOf(variables), "', '")),
-            fmt::format("If your program sets {}, do so here: {}.", isOne ? "it" : "them",
-                        joined(mapped(variables, optionFor), " "))};
+    return {.kind = "unset-variable",
+            .severity = Severity::Note,
+            .message = fmt::format(
+                isOne ? fmt::runtime("The variable '{}' is zero, because it has no "
+                                     "initialiser and nothing sets it.")
+                      : fmt::runtime("The variables '{}' are zero, because they have no "
+                                     "initialisers and nothing sets them."),
+                joined(namesOf(variables), "', '")),
+            .advice = fmt::format("If your program sets {}, do so here.", isOne ? "it" : "them"),
+            .remedies = {{.options = mapped(variables, optionFor)}}};
 }
 
 void listVariables(Scenario &scenario, const Signature &signature,

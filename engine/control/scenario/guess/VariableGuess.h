@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/model/Finding.h"
 #include "common/source/Outline.h"
 #include "control/scenario/Scenario.h"
 
@@ -25,7 +26,7 @@ std::vector<std::string> adoptGuessedVariables(Scenario &scenario, LaunchSpec &l
 std::vector<Variable> unsetVariables(const ScenarioBody &body);
 
 /// Says that the variables are zero, and how to set them.
-std::pair<std::string, std::string> unsetMessageAndAdvice(const std::vector<Variable> &variables);
+Finding unsetVariablesNote(const std::vector<Variable> &variables);
 
 /// Adds a buffer, with the initial value, for each of the kernel's variables that has one of the
 /// names and no buffer yet.
