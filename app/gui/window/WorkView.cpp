@@ -1,8 +1,8 @@
 #include "gui/window/WorkView.h"
 
 #include "gui/accuracy/AccuracyPage.h"
-#include "gui/buffers/DataPage.h"
 #include "gui/advice/AdviceBar.h"
+#include "gui/buffers/DataPage.h"
 #include "gui/findings/FindingsList.h"
 #include "gui/findings/FindingsPane.h"
 #include "gui/history/HistoryPage.h"
