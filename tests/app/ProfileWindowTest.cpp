@@ -3,13 +3,16 @@
 #include "support/WindowFixture.h"
 
 #include <QComboBox>
+#include <QPushButton>
+#include <QTabWidget>
 #include <QTableView>
 #include <QToolTip>
 
 using namespace kwb;
 using namespace kwb::test;
 
-/// Tests a profile and a finding's trail in the window, and the ceilings that a profile measures.
+/// Tests how the window shows a profile and findings beside their source, also after an edit, and
+/// the ceilings that a profile measures.
 class ProfileWindowTest : public QObject
 {
     Q_OBJECT
@@ -48,12 +51,22 @@ class ProfileWindowTest : public QObject
         return text.trimmed();
     }
 
-    static int cursorLine(const SourceEditor &editor)
+    static SourceEditor &shownEditor(const WindowFixture &gui)
     {
-        int line = 0;
-        int column = 0;
-        editor.getCursorPosition(&line, &column);
-        return line + 1;
+        return *static_cast<SourceEditor *>(gui.get<QTabWidget>("files")->currentWidget());
+    }
+
+    static void press(WindowFixture &gui, Qt::Key key, Qt::KeyboardModifiers modifiers = {})
+    {
+        QTest::keyClick(gui.window.windowHandle(), key, modifiers);
+    }
+
+    /// Presses F5, and waits for the end of the run that it starts.
+    static bool runAgain(WindowFixture &gui)
+    {
+        const std::size_t before = gui.workspace.runs().size();
+        press(gui, Qt::Key_F5);
+        return gui.waitFor([&] { return gui.workspace.runs().size() > before; }) && gui.finish();
     }
 
     Sandbox m_box; ///< shared, so that the ceilings are measured once
@@ -102,7 +115,7 @@ private slots:
                           table->visualRect(busiest).center());
         SourceEditor &editor = editorOf(gui);
         QVERIFY(editor.isVisible());
-        QCOMPARE(cursorLine(editor), 5);
+        QCOMPARE(editor.cursorLine(), 5);
         const auto fifth = std::ranges::find(point.lines, 5, &LineProfile::line);
         const QString share = QString("%1%").arg(std::lround(fifth->sharePercent));
         QCOMPARE(marginAt(editor, 5), share);
@@ -113,6 +126,12 @@ private slots:
         QHelpEvent hover(QEvent::ToolTip, inMargin, editor.mapToGlobal(inMargin));
         QCoreApplication::sendEvent(editor.viewport(), &hover);
         QCONTAINS(QToolTip::text(), "Counts of line 5");
+
+        press(gui, Qt::Key_Home, Qt::ControlModifier);
+        gui.trigger("Results");
+        press(gui, Qt::Key_F8);
+        QCOMPARE(editor.cursorLine(), 5);
+        QCONTAINS(editor.annotation(4), "uncoalesced: ");
 
         // The counts move with their lines, and are marked as stale.
         editor.setCursorPosition(1, 1);
@@ -180,9 +199,112 @@ private slots:
         for (int y = card.top() + 1; y < card.bottom(); y += 4) {
             gui.trigger("Results");
             QTest::mouseClick(findings->viewport(), Qt::LeftButton, {}, {card.left() + 14, y});
-            reached.insert(cursorLine(editor));
+            reached.insert(editor.cursorLine());
         }
         QCOMPARE(reached, std::set({3, 4, 5}));
+
+        // The cursor does not hide the tint of its line.
+        const auto tintWithCursorOn = [&editor](int line) {
+            editor.goToLine(line);
+            const long row = editor.SendScintilla(SourceEditor::SCI_VISIBLEFROMDOCLINE, 4);
+            const int height = editor.textHeight(0);
+            return editor.viewport()->grab().toImage().pixelColor(
+                editor.viewport()->width() - 20, static_cast<int>(row) * height + height / 2);
+        };
+        QVERIFY(tintWithCursorOn(1).red() > tintWithCursorOn(1).green());
+        QCOMPARE(tintWithCursorOn(5), tintWithCursorOn(1));
+    }
+
+    void oneKeyRunsAnEditAndSaysWhatChanged()
+    {
+        WindowFixture gui(m_box);
+        const QString file = m_box.write("shift.cl", "kernel void shift(global int *out)\n{\n"
+                                                     "    local int tile[64];\n"
+                                                     "    int i = get_local_id(0);\n"
+                                                     "    tile[i] = i;\n"
+                                                     "    out[i] = tile[63 - i];\n"
+                                                     "    out[i] += 1 << i;\n}\n");
+        QVERIFY(examine(gui, file, "64", Qt::Key_D));
+        auto *findings = gui.get<QListWidget>("findings");
+        findings->setCurrentItem(findings->findItems("race", Qt::MatchStartsWith).value(0));
+        QTest::keyClick(findings, Qt::Key_Return);
+        SourceEditor &editor = editorOf(gui);
+        QVERIFY(editor.isVisible() && editor.hasFocus());
+        QCOMPARE(editor.cursorLine(), 6);
+        QCONTAINS(editor.annotation(4), "race, its other line");
+        press(gui, Qt::Key_F8);
+        QCOMPARE(editor.cursorLine(), 7);
+        press(gui, Qt::Key_F8, Qt::ShiftModifier);
+        QCOMPARE(editor.cursorLine(), 6);
+
+        // A source that does not build is not run, and its error is shown.
+        editor.insertAt("    barrier(oops);\n", 5, 0);
+        press(gui, Qt::Key_F5);
+        QVERIFY(gui.waitFor([&] { return gui.label("notice").contains("Not run: shift.cl:6"); }));
+        QCOMPARE(gui.workspace.runs().size(), 1);
+        QCONTAINS(gui.label("runSourceState"), "edited since run 1");
+        QCONTAINS(editor.annotation(6), "race: ");
+
+        editor.setSelection(5, 12, 5, 16);
+        editor.replaceSelectedText("CLK_LOCAL_MEM_FENCE");
+        gui.type("range", "128");
+        const auto stop = connect(&gui.workspace, &Workspace::runningChanged, this,
+                                  [&] { gui.workspace.stop(); });
+        QVERIFY(runAgain(gui));
+        disconnect(stop);
+        QCONTAINS(gui.label("findingChanges"), "were not fully checked");
+        QVERIFY(!gui.label("findingChanges").contains("gone"));
+
+        QVERIFY(runAgain(gui));
+        QCONTAINS(QString(m_box.read("shift.cl")), "barrier(CLK_LOCAL_MEM_FENCE)");
+        QCOMPARE(gui.workspace.shownRun()->setup.kind, StudyKind::Diagnose);
+        QCOMPARE(gui.workspace.point({0, 0}).n, 64);
+        QCONTAINS(gui.label("findingChanges"), "Since run 1:");
+        QCONTAINS(gui.label("findingChanges"), "gone, 1 remains, and none is new.");
+        QCONTAINS(findings->item(0)->text(), "Remains: shift-out-of-range at shift.cl:8");
+        QCOMPARE(findings->findItems("Gone: race at shift.cl:7", Qt::MatchStartsWith).size(), 1);
+        QVERIFY(editor.isVisible() && !gui.workspace.isStale());
+        QVERIFY(!gui.get<QLabel>("runSourceState")->isVisible());
+    }
+
+    void aStoredFindingShowsTheSourceOfItsRun()
+    {
+        const Sandbox box;
+        const QByteArray header = "float root(int i)\n{\n    return sqrt(40.0f - i);\n}\n";
+        box.write("root.h", header);
+        const QString file =
+            box.write("k.cl", "#include \"root.h\"\nkernel void k(global float *x) "
+                              "{ x[get_global_id(0)] = root(get_global_id(0)); }\n");
+        {
+            WindowFixture earlier(box);
+            QVERIFY(examine(earlier, file, "64", Qt::Key_D));
+        }
+        box.write("root.h", "// Mended.\n" + QByteArray(header).replace("40", "99"));
+
+        // The open kernel has a header of the same name.
+        const Sandbox other;
+        other.write("root.h", "\n\n// Another header.\n");
+        WindowFixture gui(box);
+        gui.workspace.open(
+            other.write("k.cl", "#include \"root.h\"\nkernel void k() {}").toStdString());
+        gui.trigger("History");
+        auto *history = gui.get<QAbstractItemView>("history");
+        QVERIFY(gui.waitFor([&] { return history->model()->rowCount() == 1; }));
+        history->setCurrentIndex(history->model()->index(0, 0));
+        emit history->activated(history->currentIndex());
+        QVERIFY(gui.waitFor([&] { return gui.workspace.shownRun() != nullptr; }));
+
+        QTRY_COMPARE(shownEditor(gui).text(), header);
+        QVERIFY(shownEditor(gui).isVisible() && shownEditor(gui).isReadOnly());
+        QCOMPARE(shownEditor(gui).cursorLine(), 3);
+        QCONTAINS(shownEditor(gui).annotation(2), "fp-invalid: ");
+        QCONTAINS(gui.label("runSourceState"), "The file has been edited since.");
+
+        gui.get<QPushButton>("otherVersion")->click();
+        QVERIFY(shownEditor(gui).text().startsWith("// Mended."));
+        QCOMPARE(shownEditor(gui).cursorLine(), 4);
+        QVERIFY(runAgain(gui));
+        QCONTAINS(gui.label("findingChanges"), "2 findings are gone, and none is new.");
     }
 };
 

@@ -84,7 +84,7 @@ private slots:
         gui.get<QPushButton>("openCapture")->click();
         QVERIFY(gui.waitFor([&] { return gui.workspace.shownRun() != nullptr; }) && gui.finish());
         QCONTAINS(gui.workspace.project().target(), box.path("caught"));
-        const Finding finding = gui.workspace.findingsInSource().at(0);
+        const Finding finding = gui.workspace.point({0, 0}).findings.at(0);
         QCOMPARE(q(finding.kind), "fp-invalid");
         QCOMPARE(finding.line.value_or(0), 5);
     }

@@ -60,10 +60,11 @@ private slots:
         QCONTAINS(gui.label("summary"), "At n = 128 ");
         QCONTAINS(gui.label("summary"), "fp-overflow at k.cl:2");
         auto *editor = gui.window.findChild<QsciScintilla *>();
-        QCONTAINS(editor->annotation(1), "overflowed. First in work-item 0; seen 128 times.");
+        QCONTAINS(editor->annotation(1).simplified(),
+                  "overflowed. First in work-item 0; seen 128 times.");
 
         editor->append(" // edited");
-        QVERIFY(gui.waitFor([&] { return editor->annotation(1).isEmpty(); }));
+        QVERIFY(gui.waitFor([&] { return editor->annotation(1).endsWith("before your edit."); }));
     }
 
     void theKeyboardReachesEachField()

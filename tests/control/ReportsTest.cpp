@@ -1,9 +1,13 @@
 #include "control/results/Columns.h"
 #include "control/results/CsvReport.h"
+#include "control/results/FindingChanges.h"
 #include "control/results/JsonReader.h"
 #include "control/results/JsonReport.h"
+#include "control/results/LineMap.h"
 #include "control/results/OutputFile.h"
+#include "control/results/RunSources.h"
 #include "control/results/Summary.h"
+#include "control/studies/DiagnosisPhrases.h"
 #include "support/Sandbox.h"
 
 #include <QJsonArray>
@@ -35,6 +39,29 @@ Run sampleRun()
                .findings = {Finding::forStatus(Status::Crash, Stage::Launch,
                                                "@it said \"no\",\ntwice", "")}}}});
     return run;
+}
+
+Finding faultAt(const char *kind, std::int64_t line)
+{
+    return {.kind = kind, .message = "At " + std::to_string(line), .file = "k.cl", .line = line};
+}
+
+/// A diagnosis at n = 64 of a source, in which Oclgrind looked for every fault in all 4 groups.
+Run diagnosisOf(const std::string &source, std::vector<Finding> findings)
+{
+    Run run;
+    run.setup.kind = StudyKind::Diagnose;
+    run.setup.scenario.sources = {{.file = {"k.cl"}, .text = source}};
+    run.series.emplace_back().points = {
+        {.n = 64,
+         .findings = std::move(findings),
+         .coverage = {{Instrument::Oclgrind, allChecks(false), "k", true, 4, 4}}}};
+    return run;
+}
+
+Point &pointOf(Run &run)
+{
+    return run.series[0].points[0];
 }
 
 } // namespace
@@ -182,6 +209,93 @@ private slots:
         QCOMPARE(box.read("old.csv"), "precious");
         QCONTAINS(errorOf([] { OutputFile::save("/dev/full", "x"); }), "cannot write /dev/full");
         QVERIFY(std::filesystem::is_character_file("/dev/full"));
+    }
+
+    void linesAreFollowedThroughAnEdit()
+    {
+        const LineMap edit("a\nx[i] = 1;\nb\ngone\nc\nd\nlast\n",
+                           "last\nnew\n  a\nif (i < n)\nx[i] = 2;\nb\nc\nd\n");
+        QCOMPARE(edit.numberOf(1).value(), 3);
+        QVERIFY(edit.isKept(1) && !edit.isKept(2));
+        QCOMPARE(edit.numberOf(2).value(), 5);
+        QVERIFY(!edit.numberOf(4));
+        QCOMPARE(edit.nearestTo(4), 7);
+        QCOMPARE(edit.numberOf(7).value(), 1);
+        QVERIFY(!edit.numberOf(0) && !edit.numberOf(99));
+    }
+
+    void aRunKeepsEachFileAtItsOwnLines()
+    {
+        const Sandbox box;
+        const QByteArray main = "// top\n#include \"a.h\"\n#if 0\n#include \"b.h\"\n#endif\nend\n";
+        const QByteArray header = "#pragma once\nint a;\n";
+        box.write("a.h", header);
+        box.write("b.h", "int b;\n");
+        Scenario scenario;
+        scenario.base = std::filesystem::path(box.write("k.cl", main).toStdString()).parent_path();
+        scenario.sources = {{.file = {"k.cl"}}};
+        scenario.loadSources();
+
+        box.write("a.h", header + "int more;\n");
+        const std::vector<RunFile> files = filesOfRun(scenario, readText);
+        QCOMPARE(files.size(), 3);
+        QCOMPARE(q(files[0].used.text), header);
+        QCOMPARE(files[0].state, RunFile::State::Edited);
+        QCOMPARE(q(files[2].used.text), main);
+        QCOMPARE(files[2].state, RunFile::State::Unchanged);
+        std::filesystem::remove(files[1].path);
+        QCOMPARE(filesOfRun(scenario, readText)[1].state, RunFile::State::Lost);
+    }
+
+    void findingsAreGoneNewOrRemaining()
+    {
+        const Run before = diagnosisOf("a\nb\nc\nd\n", {faultAt("race", 1), faultAt("race", 3)});
+        const Run after =
+            diagnosisOf("x\ny\na\nb\nc\nd\n", {faultAt("race", 3), faultAt("race", 6)});
+        const FindingChanges changes = compareFindings(before, after);
+        QCOMPARE(q(changesText(changes)), "1 finding is gone, 1 remains, and 1 is new.");
+        QCOMPARE(changes.remaining[0].finding.line.value(), 3);
+        QCOMPARE(changes.added[0].finding.line.value(), 6);
+        QCOMPARE(changes.absent[0].laterLine.value(), 5);
+
+        // A fault whose line was rewritten is still the same fault.
+        QCOMPARE(q(changesText(compareFindings(diagnosisOf("a\nb\n", {faultAt("race", 2)}),
+                                               diagnosisOf("a\nc\nd\n", {faultAt("race", 3)})))),
+                 "1 finding remains, and none is new.");
+    }
+
+    void aFindingIsGoneOnlyIfItWasLookedFor()
+    {
+        const auto whyAfter = [](const Finding &defect,
+                                 const std::function<void(Point &)> &change) {
+            Run after = diagnosisOf("a\n", {});
+            change(pointOf(after));
+            return q(
+                compareFindings(diagnosisOf("a\n", {defect}), after).absent.at(0).whyUnchecked);
+        };
+        Finding race = faultAt("race", 1);
+        QCOMPARE(whyAfter(race, [](Point &) {}), "");
+        QCONTAINS(whyAfter(race, [](Point &p) { p.status = Status::Cancelled; }), "stopped");
+        QCONTAINS(whyAfter(race, [](Point &p) { p.coverage[0].remark = stoppedRemark; }),
+                  "stopped");
+        QCONTAINS(whyAfter(race, [](Point &p) { p.status = Status::BuildError; }), "did not build");
+        QCONTAINS(whyAfter(race, [](Point &p) { p.n = 32; }), "did not try n = 64");
+        QCONTAINS(whyAfter(race, [](Point &p) { p.coverage[0].groups = 3; }),
+                  "3 of the 4 work-groups");
+        QCONTAINS(whyAfter(race, [](Point &p) { p.coverage[0].ran = false; }), "No check looked");
+        QCONTAINS(whyAfter(race, [](Point &p) { std::erase(p.coverage[0].checks, Fault::Race); }),
+                  "No check looked for race");
+        race.step = 7;
+        QCONTAINS(whyAfter(race, [](Point &) {}), "Step 7 was not examined");
+
+        const Finding wrong = Finding::forStatus(Status::WrongResult, Stage::Check, "Wrong.", "");
+        QCOMPARE(whyAfter(wrong, [](Point &p) { p.check = Verdict::Passed; }), "");
+        QCONTAINS(whyAfter(wrong, [](Point &) {}), "not compared");
+        QCONTAINS(whyAfter(wrong, [](Point &p) { p.status = Status::Crash; }), "ends in crash");
+        Finding loss = faultAt("uncoalesced", 1);
+        loss.severity = Severity::Note;
+        QCOMPARE(whyAfter(loss, [](Point &p) { p.profile.emplace(); }), "");
+        QCONTAINS(whyAfter(loss, [](Point &) {}), "counted");
     }
 };
 

@@ -6,6 +6,7 @@
 #include <QAbstractTextDocumentLayout>
 #include <QClipboard>
 #include <QGuiApplication>
+#include <QHash>
 #include <QKeyEvent>
 #include <QPainter>
 #include <QStyledItemDelegate>
@@ -25,7 +26,15 @@ public:
 
     QSize sizeHint(const QStyleOptionViewItem &option, const QModelIndex &index) const override
     {
-        return layOut(option, index)->size().toSize();
+        // Laying out rich text is slow, and the list asks for all sizes whenever one has changed.
+        if (const int width = m_list->viewport()->width();
+            std::exchange(m_width, width) != width ||
+            m_sizes.size() > qsizetype{4} * m_list->count())
+            m_sizes.clear();
+        QSize &size = m_sizes[index.data(htmlRole).toString()];
+        if (!size.isValid())
+            size = layOut(option, index)->size().toSize();
+        return size;
     }
 
     void paint(QPainter *painter, const QStyleOptionViewItem &option,
@@ -71,53 +80,9 @@ private:
     }
 
     QListWidget *m_list;
+    mutable int m_width = 0;
+    mutable QHash<QString, QSize> m_sizes; ///< by the text of a card, at `m_width`
 };
-
-/// A table of the trail's lines. Each number links to its position in the trail.
-QString trailHtml(const Finding &finding, const QString &muted)
-{
-    QString table = "<table style='margin-top:4px'>";
-    for (int position = 0; const TrailLine &line : finding.trail) {
-        const QString place =
-            (line.file == finding.file ? "" : html(line.file) + ':') + QString::number(line.line);
-        table +=
-            QString("<tr><td align=right><a href='%1'>%2</a>&nbsp;&nbsp;"
-                    "<td><code style='color:%3'>%4</code>&nbsp;&nbsp;<td>%5")
-                .arg(QString::number(position++), place, muted, html(line.code), html(line.text));
-    }
-    return table + "</table>";
-}
-
-QString plainText(const Finding &finding)
-{
-    std::string text = finding.kind + ": " + finding.message + ' ' + finding.advice;
-    for (const TrailLine &line : finding.trail)
-        text += "\n  " + line.file + ':' + std::to_string(line.line) + ": " + line.text;
-    return qt(text);
-}
-
-QString cardHtml(const MergedFinding &merged, const Run &run, const QPalette &palette)
-{
-    const Finding &finding = merged.finding;
-    std::string where = pointsText(merged, run);
-    if (run.series.size() > 1)
-        where += " on " + run.series[merged.series].label();
-    if (finding.stage)
-        where += ", " + std::string(nameOf(*finding.stage)) + " stage";
-    const QString muted = mutedColor(palette).name();
-
-    QString card = severityHeading(finding.severity, finding.kind, palette) +
-                   QString(" &nbsp;<span style='color:%1'>%2</span><br>").arg(muted, html(where));
-    if (!finding.file.empty())
-        card += "<a href='line'>" + html(locationOf(finding)) + "</a>: ";
-    card += html(finding.message + ' ' + occurrenceOf(finding));
-    if (!finding.trail.empty())
-        card += trailHtml(finding, muted);
-    if (!finding.advice.empty())
-        card += QString("<p style='margin-top:4px; color:%1'><b>Next:</b> %2")
-                    .arg(muted, html(finding.advice));
-    return card;
-}
 
 } // namespace
 
@@ -130,74 +95,130 @@ FindingsList::FindingsList(Workspace &workspace) : m_workspace(workspace)
     setVerticalScrollMode(ScrollPerPixel);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setSelectionMode(ExtendedSelection);
+    setMouseTracking(true);
 
-    connect(&workspace, &Workspace::runChanged, this, &FindingsList::rebuild);
+    connect(&workspace, &Workspace::runChanged, this, [this] {
+        setCurrentRow(-1);
+        rebuild();
+        scrollToTop();
+    });
     connect(&workspace, &Workspace::pointsAdded, this, &FindingsList::rebuild);
     connect(&workspace, &Workspace::selectionChanged, this, &FindingsList::followSelection);
     connect(this, &QListWidget::currentRowChanged, this, [this](int row) {
-        if (row >= 0 && !belongsToSelectedPoint(row))
-            m_workspace.select({m_findings[row].series, m_findings[row].points[0]});
+        m_revealedPlace = 0;
+        if (row < 0)
+            return;
+        selectItsPoint();
+        showChoice();
     });
-    for (const auto signal : {&QListWidget::clicked, &QListWidget::activated}) {
-        connect(this, signal, this, [this](const QModelIndex &index) {
-            const Finding &finding = m_findings[index.row()].finding;
-            bool isOnTrail = false;
-            const std::size_t position = m_pressedLink.toUInt(&isOnTrail);
-            if (isOnTrail && position < finding.trail.size())
-                emit m_workspace.sourceRequested(finding.trail[position].file,
-                                                 static_cast<int>(finding.trail[position].line));
-            else if (finding.line)
-                emit m_workspace.sourceRequested(finding.file, static_cast<int>(*finding.line));
-        });
-    }
+}
+
+const MergedFinding *FindingsList::currentFinding() const
+{
+    const int row = currentRow();
+    return row >= 0 && m_cards[row].isOfShownRun() ? &m_cards[row].merged : nullptr;
+}
+
+void FindingsList::selectItsPoint()
+{
+    if (const MergedFinding *chosen = currentFinding();
+        chosen && !belongsToSelectedPoint(m_cards[currentRow()]))
+        m_workspace.select({chosen->series, chosen->points[0]});
 }
 
 void FindingsList::rebuild()
 {
     const Run *run = m_workspace.shownRun();
-    if (!run)
-        return;
-    const QSignalBlocker blocker(this);
-    m_findings = mergedFindings(*run);
-    // Entries beyond maxShownFindings are dropped, unless they belong to the selected measurement.
-    for (auto row = static_cast<int>(m_findings.size());
-         row-- > static_cast<int>(maxShownFindings);) {
-        if (!belongsToSelectedPoint(row))
-            m_findings.erase(m_findings.begin() + row);
-    }
-    while (count() > std::ssize(m_findings))
+    const int earlier = m_workspace.earlierIndex();
+    m_changes.reset();
+    if (earlier >= 0 && !m_workspace.showsRunInProgress())
+        m_changes = compareFindings(m_workspace.runs()[earlier], *run);
+    std::vector<FindingCard> cards =
+        run ? cardsOf(*run, m_changes ? &*m_changes : nullptr) : std::vector<FindingCard>();
+    // Cards beyond maxShownFindings are dropped, unless they belong to the selected point.
+    std::erase_if(cards, [this, kept = std::size_t{0}](const FindingCard &card) mutable {
+        return ++kept > maxShownFindings && !belongsToSelectedPoint(card);
+    });
+
+    // The user's choice outlasts a change of the order.
+    const auto isChosen = [this](const FindingCard &card) {
+        const MergedFinding &chosen = m_cards[currentRow()].merged;
+        return card.merged.series == chosen.series && card.merged.finding == chosen.finding;
+    };
+    const auto chosen = currentRow() >= 0 ? std::ranges::find_if(cards, isChosen) : cards.end();
+    const int row = chosen != cards.end() ? static_cast<int>(chosen - cards.begin())
+                    : cards.empty()       ? -1
+                                          : 0;
+    QSignalBlocker blocker(this);
+    m_cards = std::move(cards);
+    while (count() > std::ssize(m_cards))
         delete takeItem(count() - 1);
-    for (int row = 0; row < std::ssize(m_findings); ++row) {
-        QListWidgetItem *card = row < count() ? item(row) : new QListWidgetItem(this);
-        const Finding &finding = m_findings[row].finding;
-        card->setText(plainText(finding));
-        // Advice that repeats the card above is left out, so that more findings fit in view.
-        MergedFinding shown = m_findings[row];
-        if (row > 0 && m_findings[row - 1].finding.advice == finding.advice)
-            shown.finding.advice.clear();
-        card->setData(htmlRole, cardHtml(shown, *run, palette()));
-    }
-    scheduleDelayedItemsLayout();
-    viewport()->update();
+    for (int i = 0; i < std::ssize(m_cards); ++i)
+        (i < count() ? item(i) : new QListWidgetItem(this))->setText(m_cards[i].plainText());
+    if (row != currentRow())
+        setCurrentRow(row, QItemSelectionModel::ClearAndSelect);
+    blocker.unblock();
+    showChoice();
 }
 
-bool FindingsList::belongsToSelectedPoint(int row) const
+void FindingsList::showChoice()
+{
+    for (int row = 0; row < count(); ++row)
+        item(row)->setData(htmlRole, m_cards[row].richText(row == currentRow(), palette()));
+    scheduleDelayedItemsLayout();
+    viewport()->update();
+    emit m_workspace.findingChosen(currentFinding() ? currentFinding()->finding : Finding());
+    emit updated();
+}
+
+bool FindingsList::belongsToSelectedPoint(const FindingCard &card) const
 {
     const std::optional<PointRef> &ref = m_workspace.selection();
-    return ref && m_findings[row].series == ref->series &&
-           std::ranges::binary_search(m_findings[row].points, ref->index);
+    return ref && card.merged.series == ref->series &&
+           std::ranges::binary_search(card.merged.points, ref->index);
 }
 
 void FindingsList::followSelection()
 {
-    if (m_findings.size() >= maxShownFindings)
+    if (m_cards.size() >= maxShownFindings)
         rebuild();
-    const QSignalBlocker blocker(this);
-    for (int row = count(); row-- > 0;) {
-        item(row)->setSelected(belongsToSelectedPoint(row));
-        if (belongsToSelectedPoint(row) && !hasFocus())
-            scrollToItem(item(row));
+    const auto belongs = [this](const FindingCard &card) { return belongsToSelectedPoint(card); };
+    if (currentRow() < 0 || !m_cards[currentRow()].isOfShownRun() || belongs(m_cards[currentRow()]))
+        return;
+    if (const auto first = std::ranges::find_if(m_cards, belongs); first != m_cards.end()) {
+        setCurrentRow(static_cast<int>(first - m_cards.begin()),
+                      QItemSelectionModel::ClearAndSelect);
+        scrollToItem(currentItem());
     }
+}
+
+void FindingsList::reveal(int place)
+{
+    if (currentRow() < 0)
+        return;
+    if (place >= std::ssize(m_cards[currentRow()].places))
+        return;
+    m_revealedPlace = place;
+    const RelatedLine target = m_cards[currentRow()].places[place];
+    selectItsPoint();
+    emit m_workspace.sourceRequested(target.file, static_cast<int>(target.line));
+}
+
+void FindingsList::step(int direction)
+{
+    if (currentRow() < 0)
+        return;
+    const auto isWorthAStop = [](const FindingCard &card) {
+        return card.change != FindingCard::Change::Gone &&
+               (isDefect(card.merged.finding) || !card.places.empty());
+    };
+    const bool stopsAtAll = std::ranges::none_of(m_cards, isWorthAStop);
+    int row = (currentRow() + direction + count()) % count();
+    while (direction != 0 && !stopsAtAll && !isWorthAStop(m_cards[row]))
+        row = (row + direction + count()) % count();
+    setCurrentRow(row, QItemSelectionModel::ClearAndSelect);
+    scrollToItem(currentItem());
+    reveal(0);
 }
 
 void FindingsList::changeEvent(QEvent *event)
@@ -209,19 +230,49 @@ void FindingsList::changeEvent(QEvent *event)
 
 void FindingsList::mousePressEvent(QMouseEvent *event)
 {
-    m_pressedLink = static_cast<CardDelegate *>(itemDelegate())->linkAt(event->pos());
+    // The link is looked up first, because the press closes one card and opens another.
+    const int place = static_cast<CardDelegate *>(itemDelegate())->linkAt(event->pos()).toInt();
+    const bool opens = indexAt(event->pos()).isValid() && event->button() == Qt::LeftButton &&
+                       event->modifiers() == Qt::NoModifier;
     QListWidget::mousePressEvent(event);
+    if (opens) {
+        scrollToItem(currentItem());
+        reveal(place);
+    }
+}
+
+void FindingsList::mouseMoveEvent(QMouseEvent *event)
+{
+    // Dragging selects nothing, since the cards move as they open.
+    const bool isOnLink =
+        !static_cast<CardDelegate *>(itemDelegate())->linkAt(event->pos()).isEmpty();
+    viewport()->setCursor(isOnLink ? Qt::PointingHandCursor : Qt::ArrowCursor);
 }
 
 void FindingsList::keyPressEvent(QKeyEvent *event)
 {
-    m_pressedLink.clear();
-    if (!event->matches(QKeySequence::Copy))
-        return QListWidget::keyPressEvent(event);
-    QStringList lines;
-    for (const QListWidgetItem *each : selectedItems())
-        lines << each->text();
-    QGuiApplication::clipboard()->setText(lines.join('\n'));
+    if (event->matches(QKeySequence::Copy)) {
+        QStringList lines;
+        for (const QListWidgetItem *each : selectedItems())
+            lines << each->text();
+        return QGuiApplication::clipboard()->setText(lines.join('\n'));
+    }
+    const int key = event->key();
+    if (key == Qt::Key_Return || key == Qt::Key_Enter)
+        return reveal(m_revealedPlace);
+
+    const int row = currentRow();
+    const int places = row >= 0 ? static_cast<int>(m_cards[row].places.size()) : 0;
+    if ((key == Qt::Key_Left || key == Qt::Key_Right) && places > 0) {
+        reveal((m_revealedPlace + (key == Qt::Key_Right ? 1 : places - 1)) % places);
+    } else {
+        QListWidget::keyPressEvent(event);
+        if (currentRow() == row)
+            return;
+        scrollToItem(currentItem());
+        reveal(0);
+    }
+    setFocus(); // Only Return moves the keyboard to the editor.
 }
 
 void FindingsList::paintEvent(QPaintEvent *event)
@@ -233,8 +284,9 @@ void FindingsList::paintEvent(QPaintEvent *event)
     painter.setPen(mutedColor(palette()));
     painter.drawText(
         viewport()->rect().marginsRemoved({16, 0, 16, 0}), Qt::AlignCenter | Qt::TextWordWrap,
-        m_workspace.shownRun() ? "Nothing has gone wrong."
-                               : "Timeouts, crashes and wrong results are explained here.");
+        m_workspace.showsRunInProgress() ? "Nothing has been found so far."
+        : m_workspace.shownRun()         ? "This run has no findings."
+                                 : "Timeouts, crashes and wrong results are explained here.");
 }
 
 } // namespace kwb

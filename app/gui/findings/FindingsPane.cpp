@@ -2,6 +2,7 @@
 
 #include "gui/findings/CodeView.h"
 #include "gui/findings/FindingsList.h"
+#include "gui/findings/FindingsTab.h"
 #include "gui/findings/OutputView.h"
 #include "gui/findings/RankingView.h"
 #include "gui/window/Theme.h"
@@ -9,7 +10,7 @@
 namespace kwb {
 
 FindingsPane::FindingsPane(Workspace &workspace)
-    : m_workspace(workspace), m_findings(new FindingsList(workspace)),
+    : m_workspace(workspace), m_findings(new FindingsTab(workspace)),
       m_output(new OutputView(workspace))
 {
     withNames(this, "findingsPane", "Findings and output");
@@ -25,17 +26,23 @@ FindingsPane::FindingsPane(Workspace &workspace)
             setCurrentIndex(tuning ? ranking : 0);
         setTabVisible(ranking, tuning);
     });
-    for (const auto signal : {&Workspace::runChanged, &Workspace::pointsAdded})
-        connect(&workspace, signal, this, &FindingsPane::refresh);
+    connect(&m_findings->list(), &FindingsList::updated, this, &FindingsPane::refresh);
     connect(m_output, &OutputView::textChanged, this, &FindingsPane::refresh);
+}
+
+void FindingsPane::step(int direction)
+{
+    setCurrentWidget(m_findings);
+    m_findings->list().step(direction);
 }
 
 void FindingsPane::refresh()
 {
-    const int count = m_findings->count();
+    const int count = m_findings->list().count();
     setTabText(0, count > 0 ? QString("Findings (%1)").arg(count) : "Findings");
     const Run *run = m_workspace.shownRun();
-    const bool has = count > 0 || !m_output->document()->isEmpty() || (run && run->isTuning());
+    const bool has = count > 0 || m_workspace.earlierIndex() >= 0 ||
+                     !m_output->document()->isEmpty() || (run && run->isTuning());
     if (std::exchange(m_hasContent, has) != has)
         emit hasContentChanged();
 }

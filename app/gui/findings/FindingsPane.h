@@ -4,7 +4,7 @@
 
 namespace kwb {
 
-class FindingsList;
+class FindingsTab;
 class OutputView;
 class Workspace;
 
@@ -17,8 +17,10 @@ class FindingsPane : public QTabWidget
 public:
     explicit FindingsPane(Workspace &workspace);
 
-    /// Whether the shown run has findings, printed output or a ranking.
+    /// Whether the shown run has findings, printed output or a ranking, or repeats another run.
     bool hasContent() const { return m_hasContent; }
+    /// Brings the findings to the front, and calls FindingsList::step().
+    void step(int direction);
 
 signals:
     void hasContentChanged();
@@ -27,7 +29,7 @@ private:
     void refresh();
 
     Workspace &m_workspace;
-    FindingsList *m_findings;
+    FindingsTab *m_findings;
     OutputView *m_output;
     bool m_hasContent = false;
 };

@@ -1,25 +1,34 @@
 #include "gui/project/SourceEditor.h"
 
-#include "control/results/Summary.h"
 #include "gui/profile/HeatMargin.h"
 #include "gui/window/Theme.h"
 
 #include <QApplication>
 #include <QFontDatabase>
 #include <QRegularExpression>
+#include <QResizeEvent>
 #include <QTextStream>
 #include <Qsci/qscicommand.h>
 #include <Qsci/qscicommandset.h>
 #include <Qsci/qscilexercpp.h>
 
+#include <map>
+
 namespace kwb {
 namespace {
 
-constexpr int errorMarker = 0;
-constexpr int errorTint = 1;
-constexpr int noteMarker = 2;
-constexpr int messageStyle = 200;
-constexpr int noteStyle = 201;
+/// The numbers by which Scintilla knows the parts of a mark. Each severity has its own.
+struct MarkStyle {
+    explicit MarkStyle(Severity severity)
+        : symbol(static_cast<int>(severity)), tint(3 + symbol), underline(8 + symbol),
+          text(200 + symbol)
+    {}
+
+    int symbol;    ///< a marker in the margin
+    int tint;      ///< a marker that colours the line's background
+    int underline; ///< an indicator
+    int text;      ///< the style of the message
+};
 
 /// The C++ lexer, extended with the keywords and built-in functions of OpenCL C and CUDA.
 class KernelLexer : public QsciLexerCPP
@@ -63,9 +72,9 @@ private:
 };
 
 /// Breaks a text into lines, which Scintilla does not do for the messages under a line.
-QString wrappedNote(const std::string &text)
+QString wrappedNote(const std::string &text, int columns)
 {
-    static const QRegularExpression longLine("(?=.{91})(.{1,90}) ");
+    const QRegularExpression longLine(QString("(?=.{%1})(.{1,%2}) ").arg(columns + 1).arg(columns));
     return qt(text).trimmed().replace(longLine, "\\1\n");
 }
 
@@ -81,16 +90,24 @@ SourceEditor::SourceEditor() : m_heat(new HeatMargin(*this))
     SendScintilla(SCI_SETPROPERTY, "lexer.cpp.track.preprocessor", "0");
     setMarginLineNumbers(0, true);
     setMarginWidth(1, 14);
-    markerDefine(RightTriangle, errorMarker);
-    markerDefine(Background, errorTint);
-    markerDefine(Circle, noteMarker);
-    setMarginMarkerMask(1, 1 << errorMarker | 1 << noteMarker);
+    for (const auto &[severity, shape] :
+         {std::pair(Severity::Error, RightTriangle), std::pair(Severity::Warning, RightArrow),
+          std::pair(Severity::Note, Circle)}) {
+        const MarkStyle style(severity);
+        markerDefine(shape, style.symbol);
+        markerDefine(Background, style.tint);
+        indicatorDefine(SquiggleIndicator, style.underline);
+    }
+    setMarginMarkerMask(1, 0b111);
     setAnnotationDisplay(AnnotationBoxed);
     setAutoIndent(true);
     setIndentationsUseTabs(false);
     setTabWidth(4);
     setBraceMatching(SloppyBraceMatch);
     setCaretLineVisible(true);
+    // The cursor's line gets a frame, because a background would cover the tint of a mark.
+    setCaretLineFrameWidth(1);
+    SendScintilla(SCI_SETCARETLINEVISIBLEALWAYS, true);
     setScrollWidth(1);
     setScrollWidthTracking(true);
     setAcceptDrops(false);
@@ -128,36 +145,85 @@ void SourceEditor::setContents(const std::string &bytes)
     setFirstVisibleLine(top);
 }
 
-void SourceEditor::mark(const std::vector<Finding> &findings)
+int SourceEditor::indexOf(std::int64_t line) const
 {
-    markerDeleteAll();
-    clearAnnotations();
-    for (const Finding &finding : findings) {
-        const int line =
-            static_cast<int>(std::clamp<std::int64_t>(finding.line.value_or(1), 1, lines())) - 1;
-        if (finding.severity != Severity::Note) {
-            markerAdd(line, errorMarker);
-            markerAdd(line, errorTint);
-        } else if (markersAtLine(line) == 0) {
-            markerAdd(line, noteMarker);
-        }
-        const std::string text =
-            finding.stage == Stage::Build
-                ? finding.message
-                : finding.kind + ": " + finding.message + ' ' + occurrenceOf(finding);
-        const QString before = annotation(line);
-        annotate(line,
-                 (before.isEmpty() ? "" : before + '\n') +
-                     (finding.severity == Severity::Note ? wrappedNote(text) : qt(text).trimmed()),
-                 (markersAtLine(line) & 1U << errorMarker) != 0 ? messageStyle : noteStyle);
-    }
+    return static_cast<int>(std::clamp<std::int64_t>(line, 1, lines())) - 1;
 }
 
-void SourceEditor::goToLine(int line)
+void SourceEditor::mark(std::vector<LineMark> marks)
 {
-    setCursorPosition(line - 1, 0);
-    SendScintilla(SCI_VERTICALCENTRECARET);
-    setFocus();
+    m_marks = std::move(marks);
+    showMarks();
+}
+
+void SourceEditor::showMarks()
+{
+    const long topLine = SendScintilla(SCI_DOCLINEFROMVISIBLE, firstVisibleLine());
+    markerDeleteAll();
+    clearAnnotations();
+    clearIndicatorRange(0, 0, lines() - 1, lineLength(lines() - 1),
+                        MarkStyle(Severity::Error).underline);
+    clearIndicatorRange(0, 0, lines() - 1, lineLength(lines() - 1),
+                        MarkStyle(Severity::Warning).underline);
+
+    const int room = width() - marginWidth(0) - marginWidth(1) - marginWidth(2);
+    const int letter = QFontMetrics(lexer()->font(0)).horizontalAdvance('m');
+    std::map<int, std::vector<const LineMark *>> byLine;
+    for (const LineMark &each : m_marks)
+        byLine[indexOf(each.line)].push_back(&each);
+    for (const auto &[line, marks] : byLine) {
+        const int columns = std::max(40, room / letter - indentation(line) - 6);
+        Severity worst = Severity::Note;
+        QStringList texts;
+        for (const LineMark *each : marks) {
+            worst = std::min(worst, each->severity);
+            texts << wrappedNote(each->text, columns);
+        }
+        texts.removeDuplicates();
+        const MarkStyle style(worst);
+        markerAdd(line, style.symbol);
+        annotate(line, texts.join('\n'), style.text);
+        if (worst == Severity::Note)
+            continue;
+        markerAdd(line, style.tint);
+        const long start = SendScintilla(SCI_GETLINEINDENTPOSITION, line);
+        SendScintilla(SCI_SETINDICATORCURRENT, style.underline);
+        SendScintilla(SCI_INDICATORFILLRANGE, start,
+                      SendScintilla(SCI_GETLINEENDPOSITION, line) - start);
+    }
+    setFirstVisibleLine(static_cast<int>(SendScintilla(SCI_VISIBLEFROMDOCLINE, topLine)));
+}
+
+int SourceEditor::cursorLine() const
+{
+    int line = 0;
+    int column = 0;
+    getCursorPosition(&line, &column);
+    return line + 1;
+}
+
+void SourceEditor::goToLine(std::int64_t line, std::optional<std::int64_t> alsoShown)
+{
+    SendScintilla(SCI_GOTOPOS, SendScintilla(SCI_GETLINEINDENTPOSITION, indexOf(line)));
+    // Rows count the messages below the lines too.
+    const auto rowOf = [this](int index) { return SendScintilla(SCI_VISIBLEFROMDOCLINE, index); };
+    const long rows = SendScintilla(SCI_LINESONSCREEN);
+    const int other = indexOf(alsoShown.value_or(line));
+    long first = rowOf(std::min(indexOf(line), other));
+    long end = rowOf(std::max(indexOf(line), other) + 1);
+    if (end - first > rows) {
+        first = rowOf(indexOf(line));
+        end = std::min(rowOf(indexOf(line) + 1), first + rows);
+    }
+    if (first <= firstVisibleLine() || end >= firstVisibleLine() + rows)
+        setFirstVisibleLine(static_cast<int>(std::max(0L, (first + end - rows + 1) / 2)));
+}
+
+void SourceEditor::resizeEvent(QResizeEvent *event)
+{
+    QsciScintilla::resizeEvent(event);
+    if (!m_marks.empty() && event->size().width() != event->oldSize().width())
+        showMarks();
 }
 
 void SourceEditor::changeEvent(QEvent *event)
@@ -171,7 +237,6 @@ void SourceEditor::applyPalette()
 {
     const QPalette colors = QApplication::palette();
     const QColor paper = colors.color(QPalette::Base);
-    const QColor red = severityColor(Severity::Error, colors);
     const auto tinted = [&](const QColor &color) {
         return QColor((7 * paper.red() + color.red()) / 8, (7 * paper.green() + color.green()) / 8,
                       (7 * paper.blue() + color.blue()) / 8);
@@ -199,22 +264,22 @@ void SourceEditor::applyPalette()
     setMarginsBackgroundColor(colors.color(QPalette::Window));
     setMarginsForegroundColor(mutedColor(colors));
     setCaretForegroundColor(colors.color(QPalette::Text));
-    setCaretLineBackgroundColor(colors.color(QPalette::AlternateBase));
+    setCaretLineBackgroundColor(colors.color(QPalette::Mid));
     setSelectionBackgroundColor(colors.color(QPalette::Highlight));
     setSelectionForegroundColor(colors.color(QPalette::HighlightedText));
     setMatchedBraceBackgroundColor(tinted(colors.color(QPalette::Text)));
     setMatchedBraceForegroundColor(colors.color(QPalette::Text));
     setUnmatchedBraceBackgroundColor(paper);
-    setMarkerBackgroundColor(red, errorMarker);
-    setMarkerForegroundColor(red, errorMarker);
-    setMarkerBackgroundColor(tinted(red), errorTint);
-    SendScintilla(SCI_STYLESETFORE, messageStyle, red);
-    SendScintilla(SCI_STYLESETBACK, messageStyle, paper);
-    const QColor noted = severityColor(Severity::Note, colors);
-    setMarkerBackgroundColor(paper, noteMarker);
-    setMarkerForegroundColor(noted, noteMarker);
-    SendScintilla(SCI_STYLESETFORE, noteStyle, noted);
-    SendScintilla(SCI_STYLESETBACK, noteStyle, paper);
+    for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
+        const MarkStyle style(severity);
+        const QColor color = severityColor(severity, colors);
+        setMarkerBackgroundColor(severity == Severity::Note ? paper : color, style.symbol);
+        setMarkerForegroundColor(color, style.symbol);
+        setMarkerBackgroundColor(tinted(color), style.tint);
+        setIndicatorForegroundColor(color, style.underline);
+        SendScintilla(SCI_STYLESETFORE, style.text, color);
+        SendScintilla(SCI_STYLESETBACK, style.text, paper);
+    }
     m_heat->applyPalette();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/model/Finding.h"
+#include "gui/project/LineMarks.h"
 
 #include <Qsci/qsciscintilla.h>
 
@@ -17,18 +17,25 @@ public:
     std::string contents() const;
     /// Replaces the text, and keeps the cursor's line and the scroll position.
     void setContents(const std::string &bytes);
-    /// Marks the line of each finding, and shows its message below that line.
-    void mark(const std::vector<Finding> &findings);
+    /// Replaces the marks, which must all belong to this editor's file.
+    void mark(std::vector<LineMark> marks);
     HeatMargin &heat() { return *m_heat; }
-    void goToLine(int line);
+    int cursorLine() const;
+    /// Puts the cursor on a line. The line `alsoShown` is brought into view too, if both fit.
+    void goToLine(std::int64_t line, std::optional<std::int64_t> alsoShown = {});
 
 protected:
     void changeEvent(QEvent *event) override;
+    void resizeEvent(QResizeEvent *event) override;
 
 private:
+    void showMarks();
+    /// The index from 0 of the line with a number, or of the nearest line that exists.
+    int indexOf(std::int64_t line) const;
     void applyPalette();
 
     HeatMargin *m_heat;
+    std::vector<LineMark> m_marks;
 };
 
 } // namespace kwb

@@ -1,11 +1,10 @@
 #include "gui/project/SourcePage.h"
 
 #include "common/model/Lists.h"
-#include "common/model/Text.h"
-#include "control/session/Project.h"
-#include "gui/profile/HeatMargin.h"
+#include "gui/project/RunSourceBar.h"
 #include "gui/project/SourceEditor.h"
 #include "gui/window/Theme.h"
+#include "gui/window/Workspace.h"
 
 #include <QLabel>
 #include <QLineEdit>
@@ -25,63 +24,55 @@ QHBoxLayout *makeBarLayout(QWidget *widget)
     return layout;
 }
 
-/// A note for each line of the trails of the first few findings. More would bury the code.
-std::vector<Finding> trailNotes(const std::vector<Finding> &findings)
-{
-    constexpr int maxTrails = 2;
-    std::vector<Finding> notes;
-    for (int trails = 0; const Finding &finding : findings) {
-        if (finding.trail.empty() || ++trails > maxTrails)
-            continue;
-        for (const TrailLine &line : finding.trail) {
-            const Finding note{
-                .kind = finding.workItem ? "work-item " + workItemText(*finding.workItem) : "trail",
-                .severity = Severity::Note,
-                .message = line.text,
-                .file = line.file,
-                .line = line.line};
-            if (!contains(notes, note))
-                notes.push_back(note);
-        }
-    }
-    return notes;
-}
-
 } // namespace
 
-SourcePage::SourcePage(Project &project)
-    : m_project(project), m_tabs(new QTabWidget), m_conflictText(new QLabel),
+SourcePage::SourcePage(Workspace &workspace)
+    : m_workspace(workspace), m_project(workspace.project()), m_runBar(new RunSourceBar(workspace)),
+      m_tabs(new QTabWidget), m_conflictText(new QLabel),
       m_heatLegend(withNames(new QLabel, "heatLegend")), m_state(new QLabel),
       m_findText(new QLineEdit), m_findState(new QLabel)
 {
-    m_tabs->setObjectName("files");
+    withNames(m_tabs, "files", "Source files");
     m_tabs->setDocumentMode(true);
     m_state->setObjectName("sourceState");
     m_heatLegend->setWordWrap(true);
     m_state->setWordWrap(true);
     m_state->setTextFormat(Qt::RichText);
-    connect(m_state, &QLabel::linkActivated, this, [this] {
-        const Finding first = m_project.buildErrors().at(0);
-        goTo(first.file, static_cast<int>(first.line.value_or(1)));
-    });
+    connect(m_state, &QLabel::linkActivated, this, &SourcePage::goToBuildError);
 
     auto *layout = new QVBoxLayout(this);
     layout->setContentsMargins(6, 6, 6, 6);
     layout->addWidget(makeConflictBar());
     layout->addWidget(m_tabs, 1);
     layout->addWidget(makeFindBar());
+    layout->addWidget(m_runBar);
     layout->addWidget(m_heatLegend);
     layout->addWidget(m_state);
     setFocusProxy(m_tabs);
 
-    connect(&project, &Project::opened, this, [this] {
+    connect(&m_project, &Project::opened, this, [this] {
         m_paths.clear();
+        m_copy = nullptr;
         while (m_tabs->count() > 0)
             delete m_tabs->widget(0);
         updateEditors();
-        goTo(m_project.source().file.text, 1);
+        showTab(tabOf(m_project.scenario().base / m_project.source().file.text), 1);
     });
-    connect(&project, &Project::changed, this, &SourcePage::updateEditors);
+    connect(&m_project, &Project::changed, this, &SourcePage::updateEditors);
+    connect(&workspace, &Workspace::buildErrorRequested, this, &SourcePage::goToBuildError);
+    connect(&workspace, &Workspace::runChanged, this, &SourcePage::followRun);
+    connect(&workspace, &Workspace::selectionChanged, this, &SourcePage::followSelection);
+    connect(&workspace, &Workspace::findingChosen, this, &SourcePage::followChoice);
+    connect(m_runBar, &RunSourceBar::otherVersionRequested, this, &SourcePage::showOtherVersion);
+    connect(m_tabs, &QTabWidget::currentChanged, this, [this] {
+        m_tabs->setFocusProxy(m_tabs->currentWidget());
+        describeCurrentTab();
+    });
+}
+
+SourcePage::~SourcePage()
+{
+    m_tabs->disconnect(this);
 }
 
 QWidget *SourcePage::makeConflictBar()
@@ -134,13 +125,10 @@ SourceEditor *SourcePage::editor(int tab) const
     return static_cast<SourceEditor *>(m_tabs->widget(tab));
 }
 
-void SourcePage::setResults(std::vector<Finding> findings, LineHeat heat)
+int SourcePage::tabOf(const std::filesystem::path &path) const
 {
-    if (findings == m_findings && heat.key == m_heat.key && heat.isStale == m_heat.isStale)
-        return;
-    m_findings = std::move(findings);
-    m_heat = std::move(heat);
-    updateEditors();
+    const auto found = std::ranges::find(m_paths, path.lexically_normal());
+    return found == m_paths.end() ? -1 : static_cast<int>(found - m_paths.begin());
 }
 
 void SourcePage::showFind()
@@ -163,16 +151,26 @@ void SourcePage::find(bool forward, bool fromSelectionStart)
     m_findState->setText(found || m_findText->text().isEmpty() ? "" : "Not found");
 }
 
-void SourcePage::goTo(const std::string &file, int line)
+void SourcePage::showTab(int tab, std::int64_t line, std::optional<std::int64_t> alsoShown)
 {
-    const auto found =
-        std::ranges::find(m_paths, (m_project.scenario().base / file).lexically_normal());
-    if (found == m_paths.end())
+    if (tab < 0)
         return;
-    m_tabs->setCurrentIndex(static_cast<int>(found - m_paths.begin()));
-    m_tabs->setFocusProxy(m_tabs->currentWidget());
-    if (isVisible())
-        editor(m_tabs->currentIndex())->goToLine(line);
+    m_tabs->setCurrentIndex(tab);
+    describeCurrentTab();
+    if (!isVisible())
+        return;
+    layout()->activate(); // The editor needs its final height to bring the lines into view.
+    editor(tab)->goToLine(line, alsoShown);
+}
+
+void SourcePage::goToBuildError()
+{
+    const std::vector<Finding> errors = m_project.buildErrors();
+    if (errors.empty())
+        return;
+    emit m_workspace.pageRequested(Page::Source);
+    showTab(tabOf(m_project.scenario().base / errors[0].file), errors[0].line.value_or(1));
+    setFocus();
 }
 
 void SourcePage::updateEditors()
@@ -183,12 +181,14 @@ void SourcePage::updateEditors()
     for (const Document &document : m_project.documents().all()) {
         if (document.path == scenario.path)
             continue;
-        if (tab == m_tabs->count()) {
-            m_tabs->addTab(new SourceEditor, {});
+        if (tab == std::ssize(m_paths)) {
+            m_paths.emplace_back();
+            m_tabs->insertTab(tab, new SourceEditor, {});
+            connect(editor(tab), &QsciScintilla::cursorPositionChanged, this,
+                    [this, tab] { m_followsRun = m_followsRun && !editor(tab)->hasFocus(); });
             connect(editor(tab), &QsciScintilla::textChanged, this,
                     [this, tab] { m_project.editSource(m_paths[tab], editor(tab)->contents()); });
         }
-        m_paths.resize(m_tabs->count());
         m_paths[tab] = document.path;
         m_tabs->setTabText(tab, qt(document.path.filename().string()).replace('&', "&&") +
                                     (document.isModified() ? " •" : ""));
@@ -199,11 +199,13 @@ void SourcePage::updateEditors()
         // Editing the source of a binary would not change what runs.
         editor(tab)->setReadOnly(
             document.binary || !contains(scenario.sources, ProgramForm::Source, &SourceSpec::form));
-        // The error marks are replaced only once the source has been compiled. Until then, the
-        // editor moves the old marks along with their lines.
-        if (!m_project.isBusy())
-            showResults(*editor(tab), document.path);
         ++tab;
+    }
+    // The marks are replaced only once the source has been compiled. Until then, the editor moves
+    // the old marks along with their lines.
+    if (!m_project.isBusy()) {
+        m_runFiles = m_workspace.filesOfShownRun();
+        showResults();
     }
     m_conflictText->setText(qt("⚠ " + m_conflict.filename().string() +
                                " was changed by another program while it had unsaved edits here."));
@@ -211,25 +213,8 @@ void SourcePage::updateEditors()
     showState();
 }
 
-void SourcePage::showResults(SourceEditor &shown, const std::filesystem::path &file) const
-{
-    const auto isInFile = [&](const auto &each) {
-        return (m_project.scenario().base / each.file).lexically_normal() == file;
-    };
-    std::vector<Finding> marks = m_project.buildErrors();
-    append(marks, m_findings);
-    append(marks, trailNotes(m_findings));
-    shown.mark(filtered(marks, isInFile));
-    shown.heat().show({m_heat.key, filtered(m_heat.lines, isInFile), m_heat.isStale});
-}
-
 void SourcePage::showState()
 {
-    m_heatLegend->setVisible(!m_heat.key.empty());
-    m_heatLegend->setText(
-        m_heat.isStale ? "⚠ Stale: the source or the arguments have changed since the profile."
-                       : "The margin shows each line's share of the instructions that were "
-                         "counted. It is not a share of time.");
     const QString red = severityColor(Severity::Error, palette()).name();
     if (m_project.origin() == Project::Origin::BuiltIn) {
         m_state->setText("This scenario is built in. Type here, and you are editing a copy.");

@@ -47,6 +47,7 @@ public:
     std::vector<int> comparedRuns() const;
 
     bool isRunning() const { return m_running; }
+    bool showsRunInProgress() const { return m_running && m_shown == m_lastStarted; }
     const Run *lastStarted() const { return at(m_lastStarted); }
 
     const std::optional<PointRef> &selection() const { return m_selection; }

@@ -94,6 +94,7 @@ void WindowActions::makeRunMenu()
     QAction *run = add(menu, "run", "&Run", {}, [this] { m_workspace.start(); });
     run->setShortcuts({QKeySequence("Ctrl+Return"), QKeySequence("Ctrl+Enter")});
     run->setIcon(runIcon());
+    add(menu, "runAgain", "Save and Run &Again", {"F5"}, [this] { m_workspace.runAgain(); });
     add(menu, "stop", "&Stop", {"Esc"}, [this] { m_workspace.stop(); })->setIcon(stopIcon());
     menu->addSeparator();
     add(menu, "diagnose", "&Diagnose", {"Ctrl+D"},
@@ -124,6 +125,8 @@ void WindowActions::makeViewMenu(QSettings &settings)
         add(menu, pageTitles[page], pageTitles[page], QString("Ctrl+%1").arg(page + 1),
             [this, page] { emit m_workspace.pageRequested(static_cast<Page>(page)); });
     add(menu, "showFindings", "Findings &Pane", {"Ctrl+7"})->setCheckable(true);
+    add(menu, "nextFinding", "&Next Finding", {"F8"});
+    add(menu, "previousFinding", "Pre&vious Finding", {"Shift+F8"});
     add(menu, "find", "&Find in Source", {"Ctrl+F"});
     menu->addSeparator();
 
@@ -166,6 +169,7 @@ void WindowActions::updateActions()
     const std::string whyNotRunnable = m_workspace.whyNotRunnable();
     for (const char *name : {"run", "diagnose", "profile", "limit"})
         enable(actions[name], whyNotRunnable);
+    enable(actions["runAgain"], m_workspace.isBusy() ? whyNotRunnable : "");
     m_limitMenu->setEnabled(whyNotRunnable.empty());
     enable(actions["stop"],
            m_workspace.isBusy() || m_workspace.isStarting() ? "" : "Nothing is running");

@@ -30,9 +30,8 @@ namespace kwb {
 WorkView::WorkView(Workspace &workspace, const WindowActions &windowActions, FileActions &files)
     : m_workspace(workspace), m_actions(windowActions),
       m_setup(new SetupBar(workspace, windowActions)), m_verdict(new VerdictStrip(workspace)),
-      m_pages(withNames(new QTabWidget, "pages", "Pages")),
-      m_source(new SourcePage(workspace.project())), m_accuracy(new AccuracyPage(workspace)),
-      m_findings(new FindingsPane(workspace))
+      m_pages(withNames(new QTabWidget, "pages", "Pages")), m_source(new SourcePage(workspace)),
+      m_accuracy(new AccuracyPage(workspace)), m_findings(new FindingsPane(workspace))
 {
     auto *splitter = withNames(new QSplitter, "pagesAndFindings");
     splitter->setChildrenCollapsible(false);
@@ -75,12 +74,6 @@ void WorkView::makePages()
         view->setContextMenuPolicy(Qt::ActionsContextMenu);
         view->addActions({m_actions["diagnose"], m_actions["profile"], m_actions["reproduce"]});
     }
-
-    const auto markSource = [this] {
-        m_source->setResults(m_workspace.findingsInSource(), m_workspace.heatInSource());
-    };
-    connect(&m_workspace, &Workspace::setupChanged, this, markSource);
-    connect(&m_workspace, &Workspace::selectionChanged, this, markSource);
 }
 
 /// Puts the tools that examine a kernel at the end of the row of tabs.
@@ -120,6 +113,14 @@ void WorkView::connectFindingsPane()
         if (isShown)
             m_findings->currentWidget()->setFocus();
     });
+    for (const auto &[name, direction] :
+         {std::pair("nextFinding", 1), std::pair("previousFinding", -1)}) {
+        connect(m_actions[name], &QAction::triggered, this, [this, toggle, step = direction] {
+            toggle->setChecked(true);
+            // The chosen finding is not passed over before the user has seen its line.
+            m_findings->step(m_source->owesChosenFinding() ? 0 : step);
+        });
+    }
     const auto follow = [this, toggle] { toggle->setChecked(m_findings->hasContent()); };
     connect(m_findings, &FindingsPane::hasContentChanged, this, follow);
     connect(&m_workspace, &Workspace::runChanged, this, [this, toggle] {
@@ -176,9 +177,8 @@ void WorkView::connectRequests()
     });
     connect(&m_workspace, &Workspace::runChanged, this, &WorkView::showPageForRun);
     connect(&m_workspace.project(), &Project::opened, this, [this] {
-        const Project &project = m_workspace.project();
-        if (project.origin() == Project::Origin::Unsaved)
-            emit m_workspace.sourceRequested(project.source().file.text, 1);
+        if (m_workspace.project().origin() == Project::Origin::Unsaved)
+            emit m_workspace.pageRequested(Page::Source);
     });
 }
 
@@ -194,9 +194,10 @@ void WorkView::showPageForRun()
     const bool isSameProject =
         std::exchange(m_showedThisProject, m_workspace.showsThisProject()) && m_showedThisProject;
     const Run *run = m_workspace.shownRun();
-    if (!run)
-        return;
     const auto current = static_cast<Page>(m_pages->currentIndex());
+    if (!run ||
+        (m_workspace.earlierIndex() >= 0 && (current == Page::Source || current == Page::Data)))
+        return;
     const Setup &setup = run->setup;
     if (setup.kind == StudyKind::Diagnose && setup.scenario.steps.text.empty())
         showPage(Page::Source);

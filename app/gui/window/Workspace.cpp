@@ -8,7 +8,6 @@
 #include "control/scenario/DeviceChoice.h"
 #include "control/scenario/Machines.h"
 #include "control/scenario/ReferenceOptions.h"
-#include "control/scenario/ScenarioWriter.h"
 #include "control/session/Replay.h"
 
 #include <algorithm>
@@ -99,6 +98,7 @@ void Workspace::updateDevicesAndRange()
     setOption("range", option("range"));
     if (m_startWhenReady)
         start(*m_startWhenReady);
+    repeatIfReady();
 }
 
 void Workspace::selectTickedDevices()
@@ -175,8 +175,7 @@ void Workspace::start(StudyKind kind)
     if (const std::string why = whyNotRunnable(); !why.empty()) {
         emit notice(Severity::Error, QString::fromStdString(why));
         emit remediesOffered(project().problemRemedies());
-        if (const std::vector<Finding> errors = project().buildErrors(); !errors.empty())
-            emit sourceRequested(errors[0].file, static_cast<int>(errors[0].line.value_or(1)));
+        emit buildErrorRequested();
         return;
     }
     UserRequest request = m_session.request();
@@ -264,14 +263,15 @@ void Workspace::withInputs(Setup setup, const std::function<void(Setup)> &use,
     });
 }
 
-void Workspace::startRun(Setup setup)
+void Workspace::startRun(Setup setup, int earlier)
 {
     m_session.checkConsent(setup); // before the run is listed
     withInputs(
         std::move(setup),
-        [this](Setup loaded) {
-            beginRun(Run::of(std::move(loaded)), [this](Run &run) {
+        [this, earlier](Setup loaded) {
+            beginRun(Run::of(std::move(loaded)), [this, earlier](Run &run) {
                 m_session.start(run);
+                m_earlierRuns[run.id] = earlier;
                 if (m_story)
                     m_story->noteRun(run, m_session.request());
             });
@@ -288,7 +288,10 @@ void Workspace::startStudyWithoutRun(std::shared_ptr<Study> study)
 
 void Workspace::stop()
 {
-    if (std::exchange(m_startWhenReady, std::nullopt))
+    const bool wasStarting = isStarting();
+    m_startWhenReady.reset();
+    m_repeatWhenReady.reset();
+    if (wasStarting)
         emit setupChanged();
     m_session.stop();
 }
@@ -300,35 +303,6 @@ bool Workspace::showsThisProject() const
            shownRun()->setup.scenario.sources[0].file.text == scenario().sources[0].file.text &&
            (m_session.project().origin() != Project::Origin::BuiltIn ||
             shownRun()->setup.scenario.id == scenario().id);
-}
-
-bool Workspace::isStale() const
-{
-    if (!showsThisProject())
-        return false;
-    // A run with another range is still a run of the same scenario.
-    Scenario measured = shownRun()->setup.scenario;
-    measured.range = scenario().range;
-    return !std::ranges::equal(measured.sources, scenario().sources, {}, &SourceSpec::text,
-                               &SourceSpec::text) ||
-           toToml(measured, {}) != toToml(scenario(), {});
-}
-
-std::vector<Finding> Workspace::findingsInSource() const
-{
-    if (!selection() || !showsThisProject() || isStale())
-        return {};
-    std::vector<Finding> findings = point(*selection()).findings;
-    std::erase_if(findings,
-                  [](const Finding &each) { return !each.line || each.stage == Stage::Build; });
-    return findings;
-}
-
-LineHeat Workspace::heatInSource() const
-{
-    if (!selection() || !showsThisProject() || point(*selection()).lines.empty())
-        return {};
-    return {selectionKey(), point(*selection()).lines, isStale()};
 }
 
 void Workspace::checkOutput(const std::filesystem::path &file, bool asScenario) const

@@ -2,8 +2,8 @@
 
 #include "control/results/Exports.h"
 #include "control/results/FilesInUse.h"
+#include "control/results/RunSources.h"
 #include "control/session/Session.h"
-#include "gui/profile/LineHeat.h"
 #include "gui/start/StoryProgress.h"
 #include "gui/window/Page.h"
 #include "gui/window/RunList.h"
@@ -80,13 +80,19 @@ public:
     /// checked.
     void start(StudyKind kind = StudyKind::Sweep);
     /// Whether start() is waiting for the devices or the compiler.
-    bool isStarting() const { return m_startWhenReady.has_value(); }
+    bool isStarting() const { return m_startWhenReady || m_repeatWhenReady; }
     /// Starts a diagnosis or a profile, which examine one size n. Either repeats the selected point
     /// with that point's own set-up. If the source has changed since, the current set-up is used at
     /// that point's n. If no point is selected, the current set-up is used at the range's last n.
     void examine(StudyKind kind);
     /// Repeats an open run, on the ticked devices if the run's own devices are absent.
     void rerun(int index);
+    /// Saves the sources, and repeats the shown run on them as they are now: the same study, sizes
+    /// and options. The arguments are the same too, unless the user or the kernel needs others.
+    void runAgain();
+    /// The run with whose findings those of the shown run are compared, or -1. Only a run that
+    /// runAgain() started has one.
+    int earlierIndex() const;
     /// Starts work on the devices that keeps its own results and adds no run to the list, such as a
     /// measurement of accuracy.
     void startStudyWithoutRun(std::shared_ptr<Study> study);
@@ -103,11 +109,8 @@ public:
     bool showsThisProject() const;
     /// Whether the shown run's scenario has been edited since the run.
     bool isStale() const;
-    /// The selected point's errors, warnings and notes that name a source line. Empty if the
-    /// scenario has been edited since the run.
-    std::vector<Finding> findingsInSource() const;
-    /// The selected point's counts by line, if it is a profile of the open project.
-    LineHeat heatInSource() const;
+    /// The source files as the shown run used them, and whether each has been edited since.
+    std::vector<RunFile> filesOfShownRun();
     /// Throws InputError if writing `file` would replace the history, or a file of the project or
     /// of an open run. A scenario file may be replaced only if `asScenario` is set.
     void checkOutput(const std::filesystem::path &file, bool asScenario) const;
@@ -132,7 +135,12 @@ signals:
     void optionRequested(const std::string &name);
     /// Asks the window to trigger its action with this object name, such as "shrink".
     void actionRequested(const QString &name);
+    /// Asks the Source page to show a line, which is numbered as in the shown run's source.
     void sourceRequested(const std::string &file, int line);
+    /// Asks the Source page to show the project's first build error.
+    void buildErrorRequested();
+    /// The finding that is open in the list of findings; an empty one if none is.
+    void findingChosen(const kwb::Finding &finding);
     /// Asks the Data page to show an element of one of the selected point's buffers.
     void elementRequested(const std::string &buffer, std::int64_t index);
     void printed(const QByteArray &text);
@@ -147,7 +155,13 @@ private:
     void withInputs(Setup setup, const std::function<void(Setup)> &use, const QString &prefix = {});
     /// Turns work that failed or was stopped into a notice. Returns whether the work succeeded.
     bool report(const DataThread::Outcome &outcome, const QString &prefix);
-    void startRun(Setup setup);
+    /// The run's findings are to be compared with those of the open run `earlier`, unless it is -1.
+    void startRun(Setup setup, int earlier = -1);
+    void repeatIfReady();
+    Setup setupOfSameCase();
+    bool hasOnlyGuessedAnew() const;
+    /// Reads an open file with its unsaved edits, and any other file from disk.
+    TextReader readerWithEdits();
     /// Calls `change`, which opens another project or throws InputError, and then `afterwards`.
     void replaceProject(const std::function<void()> &change,
                         const std::function<void()> &afterwards);
@@ -161,8 +175,10 @@ private:
     ReplaceConfirmation m_confirm = [](const auto &action) { action(); };
     std::vector<std::string> m_tickedIds;
     std::optional<StudyKind> m_startWhenReady;
-    bool m_isReplacingProject = false; ///< as opposed to opening the same work again
-    std::string m_openedTarget;        ///< the project's target at the time when it was opened
+    std::optional<int> m_repeatWhenReady;     ///< the run for which runAgain() awaits the compiler
+    std::map<std::string, int> m_earlierRuns; ///< each earlierIndex(), by the later run's id
+    bool m_isReplacingProject = false;        ///< as opposed to opening the same work again
+    std::string m_openedTarget; ///< the project's target at the time when it was opened
     /// The range and options that each scenario had when it was left, by its target.
     std::map<std::string, UserRequest> m_leftRequests;
     std::optional<StoryProgress> m_story;

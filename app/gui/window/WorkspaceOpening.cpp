@@ -36,6 +36,7 @@ void Workspace::replaceProject(const std::function<void()> &change,
 void Workspace::onProjectOpened()
 {
     m_startWhenReady.reset();
+    m_repeatWhenReady.reset();
     const std::string leftTarget = std::exchange(m_openedTarget, project().target());
     if (m_isReplacingProject) {
         if (!leftTarget.empty())

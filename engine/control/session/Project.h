@@ -39,6 +39,8 @@ public:
     static std::vector<std::string> operandsOf(const std::string &target);
     /// Whether closing the project would lose something that the user did.
     bool hasUnsavedWork() const { return m_corrected || m_documents.isModified(); }
+    /// Whether the user has edited the scenario, as opposed to its sources, since it was opened.
+    bool isCorrected() const { return m_corrected; }
     /// Whether opening target() would give another scenario than the one here.
     bool hasUnsavedScenario() const;
 

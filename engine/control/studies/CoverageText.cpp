@@ -3,6 +3,7 @@
 #include "common/model/Lists.h"
 #include "common/model/Remedies.h"
 #include "common/model/Text.h"
+#include "control/studies/DiagnosisPhrases.h"
 #include "control/studies/ExaminedSteps.h"
 #include "control/studies/GuessNotes.h"
 
@@ -130,7 +131,7 @@ std::string diagnosisText(const Point &point)
     const std::string ending = fmt::format("{} the run ends in {}", where, nameOf(point.status));
     if (point.coverage.empty())
         return point.status == Status::Cancelled
-                   ? "The diagnosis was stopped."
+                   ? stoppedRemark
                    : ending + ", and no kernel ran that could be checked.";
 
     const std::vector<Finding> faults = filtered(point.findings, [](const Finding &finding) {

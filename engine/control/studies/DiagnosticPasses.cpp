@@ -6,6 +6,7 @@
 #include "common/model/StepFormula.h"
 #include "common/model/Text.h"
 #include "control/studies/CoverageText.h"
+#include "control/studies/DiagnosisPhrases.h"
 #include "control/studies/ExaminedSteps.h"
 #include "control/studies/GuessNotes.h"
 #include "control/studies/MergedFindings.h"
@@ -403,7 +404,7 @@ Point DiagnosticPasses::result() const
     }
     Point point = m_point;
     for (const Pass &pass : m_pending)
-        noteNotRun(point, pass, "The diagnosis was stopped.");
+        noteNotRun(point, pass, stoppedRemark);
     point.findings = m_findings;
     // A finding without a line or a buffer comes from the pass that fills memory with known bytes
     // (Instrument::Patterns). If an error with a line exists, that finding is probably just a

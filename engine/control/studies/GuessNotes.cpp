@@ -5,6 +5,7 @@
 #include "common/model/Text.h"
 #include "control/scenario/guess/Enlargement.h"
 #include "control/scenario/guess/VariableGuess.h"
+#include "control/studies/DiagnosisPhrases.h"
 #include "control/studies/Study.h"
 
 #include <fmt/core.h>
@@ -204,7 +205,7 @@ std::vector<Finding> findingsUnderStress(const GuessReview &review,
         if (fault != Fault::Race && fault != Fault::Uninitialised &&
             fault != Fault::BarrierDivergence)
             continue;
-        finding.message += fmt::format(" It shows with harsher data: {}.", revisionText(stress));
+        finding.message += fmt::format(" {}: {}.", harsherDataPhrase, revisionText(stress));
         finding.advice += " To see it again, use that data.";
         finding.remedies.push_back(remedyFor(stress));
         // If an index does not depend on the work-item's id, the race may be harmless: with the
