@@ -167,6 +167,8 @@ endif()
 
 # Wine is given no GPU, and the rest tests Linux's packages.
 if(WIN32)
+    add_executable(ssh wine/LoopbackSsh.cpp) # for wine/check-port
+    target_link_libraries(ssh PRIVATE ws2_32)
     return()
 endif()
 

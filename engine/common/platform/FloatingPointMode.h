@@ -22,6 +22,7 @@ public:
 
 private:
     std::fenv_t m_previous{};
+    unsigned m_previousRegister = 0; ///< on Windows, in place of m_previous
 };
 
 /// Which arithmetic trap fired, and where.

@@ -10,7 +10,7 @@
 #include <utility>
 
 // Code for 64-bit Windows computes with SSE. Its register MXCSR has a flag for each exception, and
-// seven bits higher that exception's mask. MinGW's feholdexcept() leaves this register alone.
+// seven bits higher that exception's mask. MinGW's <cfenv> does not restore this register.
 
 namespace kwb {
 namespace {
@@ -74,8 +74,8 @@ LONG WINAPI handleException(EXCEPTION_POINTERS *exception)
 } // namespace
 
 FloatingPointMode::FloatingPointMode(const std::vector<Trap> &unmasked)
+    : m_previousRegister(_mm_getcsr())
 {
-    std::fegetenv(&m_previous);
     unsigned flags = 0;
     for (const Trap trap : unmasked)
         flags |= exceptionFlags.at(static_cast<std::size_t>(trap));
@@ -84,7 +84,7 @@ FloatingPointMode::FloatingPointMode(const std::vector<Trap> &unmasked)
 
 FloatingPointMode::~FloatingPointMode()
 {
-    std::fesetenv(&m_previous);
+    _mm_setcsr(m_previousRegister);
 }
 
 bool FloatingPointMode::canTrap()

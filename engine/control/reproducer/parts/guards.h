@@ -53,16 +53,16 @@ inline void reportCrashes()
 class DriverCall
 {
 public:
-    explicit DriverCall(const char *name)
+    explicit DriverCall(const char *name) : m_before(unmasked)
     {
         stage = name;
-        std::fegetenv(&m_before);
-        unmaskTraps(maskTrapsInDriver ? 0 : hostTraps);
+        unmaskTraps(unmasked = maskTrapsInDriver ? 0 : hostTraps);
     }
-    ~DriverCall() { std::fesetenv(&m_before); }
+    ~DriverCall() { unmaskTraps(unmasked = m_before); }
 
 private:
-    std::fenv_t m_before;
+    static inline int unmasked = 0;
+    int m_before;
 };
 
 /// Imitates a display driver's watchdog: ends the program unless the object is destroyed within
