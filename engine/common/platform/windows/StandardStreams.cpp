@@ -20,6 +20,9 @@ StandardStreams::StandardStreams()
     // A worker is usually killed, which would lose buffered output.
     std::setvbuf(stdout, nullptr, _IONBF, 0);
     std::setvbuf(stderr, nullptr, _IONBF, 0);
+    // A crash ends the worker at once with the exception's code, and starts no debugger.
+    SetUnhandledExceptionFilter(
+        [](EXCEPTION_POINTERS *) -> LONG { return EXCEPTION_EXECUTE_HANDLER; });
 }
 
 std::string StandardStreams::read()
