@@ -44,6 +44,18 @@ std::string pauseText(const MeasureOptions &options)
                               : " with pauses";
 }
 
+/// A sentence on the registers and memory of each kernel that ran.
+std::vector<std::string> resourcesTexts(const Timing &timing)
+{
+    std::vector<std::string> lines;
+    for (const LaunchTime &launch : timing.launches) {
+        const std::string line = resourcesText(launch);
+        if (launch.time > Milliseconds::zero() && !line.empty() && !contains(lines, line))
+            lines.push_back(line);
+    }
+    return lines;
+}
+
 } // namespace
 
 RunPrinter::RunPrinter(const Run &run) : m_run(run)
@@ -203,9 +215,9 @@ std::string RunPrinter::summariesText() const
                                        : "";
         const Point *largest =
             m_run.setup.kind == StudyKind::Sweep ? largestTimed(series.points) : nullptr;
-        for (const LaunchTime &launch :
-             largest ? largest->timing->launches : std::vector<LaunchTime>())
-            text += wrapped(resourcesText(launch).empty() ? "" : prefix + resourcesText(launch), 0);
+        for (const std::string &line :
+             largest ? resourcesTexts(*largest->timing) : std::vector<std::string>())
+            text += wrapped(prefix + line, 0);
         text += wrapped(prefix + summary.text, 0);
     }
     return text;

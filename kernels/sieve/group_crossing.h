@@ -148,29 +148,29 @@ FUNCTION u32 nextTask(u32 task, u32 *gap, u32 warps)
 FUNCTION void crossOffTiers(u32 item, GLOBAL const Divider *sievers, Segment s, Rows rows)
 {
     const u32 warp = warpUniform(item / 32), lane = item % 32, warps = GROUP / 32;
-    const Tiers tiers = s.tiers;
+    GLOBAL const u32 *tiers = s.tiers;
 #pragma unroll 1
     for (u32 visit = 0; visit < 3; ++visit) {
         const u32 tier = (visit + warp / 4) % 3;
         u32 gap = 2 * warp + 1;
         if (tier == SMALL) {
-            const u32 tasks = (tiers.start[MIDDLE] - tiers.start[SMALL]) * WARPS_PER_SMALL_PRIME;
+            const u32 tasks = (tiers[MIDDLE] - tiers[SMALL]) * WARPS_PER_SMALL_PRIME;
             for (u32 task = warp; task < tasks; task = nextTask(task, &gap, warps))
-                crossOffSmall(task, lane, sievers + tiers.start[SMALL], s.base, rows);
+                crossOffSmall(task, lane, sievers + tiers[SMALL], s.base, rows);
         } else if (tier == MIDDLE) {
             // The tasks go to the warps in reverse order here, so that the warps with the most
             // expensive small primes get the cheapest middle primes.
-            const u32 primes = tiers.start[LARGE] - tiers.start[MIDDLE];
+            const u32 primes = tiers[LARGE] - tiers[MIDDLE];
             gap = 2 * warps - gap;
             for (u32 task = warps - 1 - warp; task * MIDDLE_PRIMES_PER_TASK < primes;
                  task = nextTask(task, &gap, warps))
-                crossOffMiddle(task, lane, sievers + tiers.start[MIDDLE], s.base, rows);
+                crossOffMiddle(task, lane, sievers + tiers[MIDDLE], s.base, rows);
         } else {
             // Starting with the largest primes is 1% faster.
-            const u32 primes = tiers.start[END] - tiers.start[LARGE];
+            const u32 primes = tiers[END] - tiers[LARGE];
             const u32 tasks = (primes + LARGE_PRIMES_PER_TASK - 1) / LARGE_PRIMES_PER_TASK;
             for (u32 task = warp; task < tasks; task = nextTask(task, &gap, warps))
-                crossOffLarge(tasks - 1 - task, lane, sievers + tiers.start[LARGE], s.base, rows);
+                crossOffLarge(tasks - 1 - task, lane, sievers + tiers[LARGE], s.base, rows);
         }
     }
 }

@@ -77,10 +77,9 @@ FUNCTION void countSurvivors(u32 item, PatternReader reader, LOCAL const Quad *s
 // the group's totals.
 KERNEL EXACT_GROUP(GROUP)
     sieve(Window window, u64 to, GLOBAL const u32 *RESTRICT residues,
-          GLOBAL const Divider *RESTRICT sievers, u32 primeCount,
-          GLOBAL const Tiers *RESTRICT tiers, GLOBAL const u32 *RESTRICT tables, u32 tableWords,
-          GLOBAL const Divider *RESTRICT periods, GLOBAL u64 *totals, GLOBAL u32 *bitmap,
-          u32 bitmapUse)
+          GLOBAL const Divider *RESTRICT sievers, u32 primeCount, GLOBAL const u32 *RESTRICT tiers,
+          GLOBAL const u32 *RESTRICT tables, u32 tableWords, GLOBAL const Divider *RESTRICT periods,
+          GLOBAL u64 *totals, GLOBAL u32 *bitmap, u32 bitmapUse)
 {
 #ifdef __CUDACC__
     extern __shared__ __align__(ROW_BYTES) Quad memory[];

@@ -42,7 +42,7 @@ FUNCTION void prepareSievers(u32 item, u32 items, GLOBAL const u32 *primes, u32 
 
 // A segment needs only the primes up to the square root of its own end, so each has its own tiers.
 FUNCTION void prepareTiers(u32 item, u32 items, GLOBAL const u32 *primes, u32 primeCount,
-                           u32 firstUntabled, Window window, GLOBAL Tiers *tiers)
+                           u32 firstUntabled, Window window, GLOBAL u32 *tiers)
 {
     const u32 bits = 32 * window.words;
     for (u32 i = item; i < window.segments * (END + 1); i += items) {
@@ -50,8 +50,8 @@ FUNCTION void prepareTiers(u32 item, u32 items, GLOBAL const u32 *primes, u32 pr
         const u64 reach =
             min((u64)(index + 1) * bits * window.wheel, window.turns * window.wheel + window.rest);
         const u64 limit = tier == SMALL ? 0 : tierLimit(tier - 1, bits);
-        tiers[index].start[tier] = firstSquareAbove(min(window.origin + reach, limit * limit),
-                                                    primes, firstUntabled, primeCount);
+        tiers[i] = firstSquareAbove(min(window.origin + reach, limit * limit), primes,
+                                    firstUntabled, primeCount);
     }
 }
 
@@ -81,7 +81,7 @@ FUNCTION void clearBitmap(u32 item, u32 items, GLOBAL u32 *bitmap, u32 words)
 // built again for each size.
 KERNEL prepare(u32 items, Window window, u64 to, GLOBAL const u32 *primes, u32 primeCount,
                u32 wheelPrimes, u32 tablePrimes, u32 tableWords, GLOBAL Divider *sievers,
-               GLOBAL Tiers *tiers, GLOBAL u32 *tables, GLOBAL Divider *periods, GLOBAL u32 *listed,
+               GLOBAL u32 *tiers, GLOBAL u32 *tables, GLOBAL Divider *periods, GLOBAL u32 *listed,
                GLOBAL u64 *totals, GLOBAL u32 *bitmap, u32 wordsToClear)
 {
     const u32 item = GLOBAL_ID;

@@ -215,7 +215,7 @@ FUNCTION void countSurvivors(ulong base, uint wheel, ulong to, __local uint *seg
 
 __kernel void sieve(Window window, ulong to, __global const uint *residues,
                     __global const Divider *restrict sievers, uint primeCount,
-                    __global const Tiers *tiers, __global const uint *tables, uint tableWords,
+                    __global const uint *tiers, __global const uint *tables, uint tableWords,
                     __global const Divider *periods, __global ulong *totals, __global uint *bitmap,
                     uint bitmapUse)
 {
@@ -230,17 +230,17 @@ __kernel void sieve(Window window, ulong to, __global const uint *residues,
     const uint blocks = (max(bytes, 1u) + BLOCK_BYTES - 1) / BLOCK_BYTES;
     const uint blockBytes = (runs + blocks - 1) / blocks * RUN_BYTES;
     Batch batch;
-    uint i = s.tiers.start[END];
+    uint i = s.tiers[END];
     for (uint done = 0; done < bytes; done += blockBytes) {
         const ulong base = s.base + 8ul * done * window.wheel;
         const uint size = min(blockBytes, bytes - done);
         copyPatterns(tables, tableWords, periods, base, segment + done, size);
-        for (i = s.tiers.start[SMALL]; i < s.tiers.start[MIDDLE]; i += BATCH) {
+        for (i = s.tiers[SMALL]; i < s.tiers[MIDDLE]; i += BATCH) {
             loadBatch(&batch, sievers + i, base);
             crossOffDense(&batch, segment + done, segment + done + size, segment + bytes);
         }
     }
-    for (; i < s.tiers.start[END]; i += BATCH) {
+    for (; i < s.tiers[END]; i += BATCH) {
         loadBatch(&batch, sievers + i, s.base);
         crossOffSparse(&batch, (__local uint *)memory, 8 * bytes);
     }

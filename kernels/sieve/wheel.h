@@ -41,12 +41,9 @@ typedef struct __attribute__((aligned(8))) {
 #define BITMAP_WHEEL 2310
 #define BITMAP_CLASSES 480
 
-// Indices into the list of primes: where each tier starts, and where the primes start whose squares
-// lie beyond the segment. A device need not use all tiers.
+// The "tiers" of a segment are four indices into the list of primes: where each tier starts, and
+// where the primes start whose squares lie beyond the segment. A device need not use all tiers.
 enum { SMALL, MIDDLE, LARGE, END };
-typedef struct __attribute__((aligned(16))) {
-    u32 start[END + 1];
-} Tiers;
 
 // The numbers that one launch sieves, from `low` to origin + turns * wheel + rest.
 typedef struct {
@@ -60,7 +57,7 @@ typedef struct {
     u64 base;     // the number that bit 0 stands for
     u32 firstBit; // the first candidate that is in the window, and above the listed primes
     u32 endBit;   // one past the last candidate in the window
-    Tiers tiers;
+    GLOBAL const u32 *tiers;
 } Segment;
 
 FUNCTION u32 divideModulo(u64 value, Divider by)
@@ -78,7 +75,7 @@ FUNCTION u32 primeOfTable(GLOBAL const u32 *sievingPrimes, u32 table, u32 k)
 // The segment that a work-group sieves. Consecutive groups take the segments of one class, from the
 // cheapest to the most expensive, so that every chunk of a launch costs about the same.
 FUNCTION Segment segmentOf(u32 group, Window window, GLOBAL const u32 *residues,
-                           GLOBAL const Tiers *tiers, u32 lastListedPrime)
+                           GLOBAL const u32 *tiers, u32 lastListedPrime)
 {
     const u32 residueClass = group / window.segments, index = group % window.segments,
               residue = residues[residueClass];
@@ -90,7 +87,7 @@ FUNCTION Segment segmentOf(u32 group, Window window, GLOBAL const u32 *residues,
     s.endBit = min(candidates - min(start, candidates), (u64)32 * window.words);
     s.firstBit = s.base >= first ? 0 : (u32)(first - s.base - 1) / window.wheel + 1;
     s.firstBit = min(s.firstBit, s.endBit);
-    s.tiers = tiers[index];
+    s.tiers = tiers + index * (END + 1);
     return s;
 }
 

@@ -28,6 +28,8 @@ parser.add_argument("--programs", type=Path, help="the folder of the test progra
 parser.add_argument("--kernels", metavar="LIST", help="the kernels whose checks to time; see checks_cost.py")
 parser.add_argument("--peer", action="append", default=[], metavar="COMMAND",
                     help="another prime counter, such as 'CUDASieve {n}'; its whole process is timed")
+parser.add_argument("--cudasieve", metavar="PROGRAM",
+                    help="CUDASieve, built with its counters in device memory; its best sieve size is taken")
 OPTIONS = parser.parse_args()
 PROGRAMS = OPTIONS.programs or Path(OPTIONS.kwb).resolve().parent.parent / "tests"
 
@@ -61,15 +63,31 @@ def sieve(device):
     if device["type"] == "cpu":
         return sieve_against_primesieve(device)
     cuda = device["api"] == "cuda"
-    runs = [measure(device, "sieve/tuned", "1e12") for _ in range(3 if cuda else 1)]
+    runs = [measure(device, "sieve/tuned", "1e12") for _ in range(3)]
     print_row("`sieve/tuned`, 1e12", f"{statistics.median(ms for ms, _ in runs):.1f} ms",
-              *(("100 ms", "60 ms") if cuda else ("400 ms", "200 ms")))
-    if not cuda:
-        return
-    print_row("The same, whole process", f"{statistics.median(s for _, s in runs):.2f} s", "1 s", "0.6 s")
-    print_row("`sieve/tuned`, 1e13", f"{measure(device, 'sieve/tuned', '1e13', '--samples', 1)[0]:,.0f} ms", "1,400 ms", "750 ms")
-    for peer in OPTIONS.peer:
-        print_row(f"`{peer}`, 1e12, whole process", f"{timed(*shlex.split(peer.format(n=10**12)))[1]:.2f} s")
+              *(("45 ms", "35 ms") if cuda else ("75 ms", "50 ms")))
+    if cuda:
+        print_row("The same, whole process", f"{statistics.median(s for _, s in runs):.2f} s", "0.7 s", "0.5 s")
+        print_row("`sieve/tuned`, 1e13", f"{measure(device, 'sieve/tuned', '1e13', '--samples', 1)[0]:,.0f} ms", "1,400 ms", "750 ms")
+        for peer in OPTIONS.peer:
+            print_row(f"`{peer}`, 1e12, whole process", f"{timed(*shlex.split(peer.format(n=10**12)))[1]:.2f} s")
+
+    counting, listing = (measure(device, "sieve/tuned", "1e10", "--arg", f"LIST={each}")[0] for each in (0, 1))
+    print_row("Listing the primes to 1e10, against counting them",
+              f"{listing:.2f} ms, {listing / counting:.1f} times {counting:.2f} ms", "5 times", "3 times")
+    ours = measure(device, "sieve/tuned", "1e10", "--arg", "FROM=1e18")[0]
+    figure = f"{ours:.1f} ms"
+    if OPTIONS.cudasieve:
+        theirs = min(cudasieve_ms(10**18, 10**18 + 10**10, 241_272_176, 2**k) for k in range(10, 17))
+        figure += f", {theirs / ours:.1f} times as fast as CUDASieve's {theirs:.1f} ms"
+    print_row("Counting in 1e10 numbers from 1e18", figure, "level", "3 times as fast")
+
+
+def cudasieve_ms(first, last, primes, sieve_kib):
+    output = timed(OPTIONS.cudasieve, "-b", first, "-t", last, "-bs", sieve_kib)[0]
+    assert f"{primes} primes counted" in output, output
+    value, unit = re.search(r"kernel time: ([\d.]+) (ms|seconds)", output).groups()
+    return float(value) * (1 if unit == "ms" else 1000)
 
 
 def sieve_against_primesieve(device):
@@ -84,7 +102,7 @@ def sieve_against_primesieve(device):
     if theirs:
         ratio = statistics.median(ours) / statistics.median(theirs)
         figure += f", {ratio:.2f} times primesieve's {statistics.median(theirs):,.0f} ms"
-    print_row("`sieve/tuned`, 1e10", figure if theirs else figure + " (primesieve is not installed)", "1.2 times", "0.7 times")
+    print_row("`sieve/tuned`, 1e10", figure if theirs else figure + " (primesieve is not installed)", "0.6 times", "0.4 times")
     for peer in OPTIONS.peer:
         print_row(f"`{peer}`, 1e10, whole process", f"{timed(*shlex.split(peer.format(n=10**10)))[1]:.2f} s")
 

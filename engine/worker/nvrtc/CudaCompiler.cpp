@@ -19,6 +19,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <memory>
 
 namespace kwb {
@@ -294,9 +295,18 @@ CompiledPtx compileToPtx(const Program &program, const std::vector<std::string> 
         compiled = compileDeviceCode(program, kernels, architecture);
     }
     correctDebugCouplings(compiled, kernels, architecture);
+    // Each probe compiles the whole program again, and several parameters often share a struct.
+    std::map<std::string, std::vector<TypeAnswer>> answers;
+    const TypeProbe probeType = [&](const std::string &typedefs,
+                                    const std::vector<TypeQuestion> &questions) {
+        const std::string probe = memberProbeKernel(typedefs, questions);
+        if (!answers.contains(probe))
+            answers.emplace(probe,
+                            probeMembers(compiled.accepted, architecture, typedefs, questions));
+        return answers.at(probe);
+    };
     for (CompiledKernel &kernel : compiled.kernels) {
         completeSignature(kernel.signature, outline);
-        const TypeProbe probeType = std::bind_front(probeMembers, compiled.accepted, architecture);
         resolveTypes(kernel.signature, outline, probeType);
         describeVariables(kernel.signature, outline,
                           std::bind_front(probeKernel, compiled.accepted, architecture), probeType);

@@ -4,6 +4,8 @@
 #include "worker/execution/Backend.h"
 #include "worker/opencl/OpenCl.h"
 
+#include <algorithm>
+
 namespace kwb {
 
 /// A buffer on an OpenCL device. On a CPU device it lies between unmapped pages, so that a kernel
@@ -47,7 +49,13 @@ public:
 
     void clear() override
     {
-        enqueueAndWait([&] { m_queue.enqueueFillBuffer(m_buffer, cl_uchar{0}, 0, size()); });
+        // NVIDIA's driver never finishes a single fill of several gigabytes.
+        constexpr std::size_t mostAtOnce = std::size_t{1} << 30;
+        enqueueAndWait([&] {
+            for (std::size_t at = 0; at < size(); at += mostAtOnce)
+                m_queue.enqueueFillBuffer(m_buffer, cl_uchar{0}, at,
+                                          std::min(mostAtOnce, size() - at));
+        });
     }
 
     void copyFrom(const DeviceBuffer &sameSize) override

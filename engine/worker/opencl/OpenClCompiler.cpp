@@ -194,6 +194,12 @@ cl::Kernel OpenClCompiler::kernel(const Program &program, const Wrapping &wrappi
 
 Signature OpenClCompiler::signature(const Program &program, const cl::Kernel &kernel)
 {
+    return m_signatures.get({program, kernel.getInfo<CL_KERNEL_FUNCTION_NAME>()},
+                            [&] { return readSignature(program, kernel); });
+}
+
+Signature OpenClCompiler::readSignature(const Program &program, const cl::Kernel &kernel)
+{
     Signature signature{nameInSource(kernel.getInfo<CL_KERNEL_FUNCTION_NAME>())};
     if (auto stated =
             program.isBinary() ? signatureInBinary(program, signature.kernel) : std::nullopt)

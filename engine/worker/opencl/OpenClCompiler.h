@@ -27,6 +27,7 @@ public:
                                   std::size_t firstId = 0);
 
 private:
+    Signature readSignature(const Program &program, const cl::Kernel &kernel);
     std::vector<TypeAnswer> probeTypes(Program program, const std::string &typedefs,
                                        const std::vector<TypeQuestion> &questions);
 
@@ -34,6 +35,9 @@ private:
     cl::Context m_context = m_queue.getInfo<CL_QUEUE_CONTEXT>();
     cl::Device m_device = m_queue.getInfo<CL_QUEUE_DEVICE>();
     RecentCache<std::string, cl::Program> m_programs;
+    /// Reading a signature with structs parses the source and runs probes, at each point of a
+    /// sweep.
+    RecentCache<std::pair<Program, std::string>, Signature> m_signatures;
 };
 
 } // namespace kwb
