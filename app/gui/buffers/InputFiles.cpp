@@ -33,7 +33,7 @@ void fillInputs(Workspace &workspace, const QStringList &files)
     workspace.project().edit([&](Scenario &scenario, auto &) {
         for (int i = 0; i < files.size(); ++i) {
             const QFileInfo file(files[i]);
-            fillFromFile(scenario, buffers[i], file.absoluteFilePath().toStdString());
+            useFileAsInput(scenario, buffers[i], file.absoluteFilePath().toStdString());
             choices << file.fileName() + " fills '" + qt(buffers[i]) + "'";
         }
     });
@@ -53,7 +53,7 @@ bool isInputFile(const QString &file)
                                                                            Qt::CaseInsensitive);
 }
 
-void fillFromFile(Scenario &scenario, const std::string &buffer, const std::string &file)
+void useFileAsInput(Scenario &scenario, const std::string &buffer, const std::string &file)
 {
     scenario.arrays.erase(file);
     scenario.inputs.erase(file);

@@ -17,7 +17,7 @@ inline constexpr const char *dataFileFilter =
 bool isInputFile(const QString &file);
 
 /// Makes a data file the initial contents of a buffer, which takes the file's size.
-void fillFromFile(Scenario &scenario, const std::string &buffer, const std::string &file);
+void useFileAsInput(Scenario &scenario, const std::string &buffer, const std::string &file);
 
 /// Gives the files, in order, to the buffers that the open kernel reads. Then runs the kernel, and
 /// shows the Data page. Waits first if the kernel is still being compiled.

@@ -237,7 +237,7 @@ QWidget *ArgumentsPage::makeLaunchGroup()
     QPushButton *fromFile =
         button("fillFromFile", "Fill from File…",
                "Loads the selected buffer from an array, a picture, a table or raw bytes", this,
-               [this] { chooseArray(fillFromFile); });
+               [this] { chooseArray(useFileAsInput); });
     QPushButton *expect = button(
         "expectFile", "Expect File…", "Checks the selected buffer against a data file", this,
         [this] {
