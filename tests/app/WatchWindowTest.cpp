@@ -1,3 +1,4 @@
+#include "control/watch/SourceOrigins.h"
 #include "gui/watch/LaunchSpans.h"
 #include "support/WindowFixture.h"
 
@@ -221,4 +222,3 @@ private slots:
 
 QTEST_MAIN(WatchWindowTest)
 #include "WatchWindowTest.moc"
-#include "control/watch/SourceOrigins.h"

@@ -1,3 +1,5 @@
+#include "common/model/Remedies.h"
+#include "gui/advice/RemedyActions.h"
 #include "gui/results/ResultsModel.h"
 #include "support/WindowFixture.h"
 
@@ -345,5 +347,3 @@ private slots:
 
 QTEST_MAIN(WindowTest)
 #include "WindowTest.moc"
-#include "common/model/Remedies.h"
-#include "gui/advice/RemedyActions.h"

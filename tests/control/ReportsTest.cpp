@@ -1,9 +1,13 @@
+#include "common/model/Lists.h"
+#include "common/model/Remedies.h"
+#include "common/model/Text.h"
 #include "control/results/Columns.h"
 #include "control/results/CsvReport.h"
 #include "control/results/FindingChanges.h"
 #include "control/results/JsonReader.h"
 #include "control/results/JsonReport.h"
 #include "control/results/LineMap.h"
+#include "control/results/NextSteps.h"
 #include "control/results/OutputFile.h"
 #include "control/results/RunSources.h"
 #include "control/results/Summary.h"
@@ -301,7 +305,3 @@ private slots:
 
 QTEST_GUILESS_MAIN(ReportsTest)
 #include "ReportsTest.moc"
-#include "common/model/Lists.h"
-#include "common/model/Remedies.h"
-#include "common/model/Text.h"
-#include "control/results/NextSteps.h"

@@ -1,4 +1,5 @@
 #include "control/studies/Sweep.h"
+#include "common/model/Remedies.h"
 #include "control/studies/Growth.h"
 #include "support/Sandbox.h"
 
@@ -211,4 +212,3 @@ private slots:
 
 QTEST_GUILESS_MAIN(SweepTest)
 #include "SweepTest.moc"
-#include "common/model/Remedies.h"

@@ -1,4 +1,5 @@
 #include "worker/nvrtc/CudaCompiler.h"
+#include "common/model/Remedies.h"
 #include "control/scenario/Resolver.h"
 #include "support/Sandbox.h"
 #include "support/StructCases.h"
@@ -275,4 +276,3 @@ void CudaCompilerTest::compilesTheKernelsOfAWholeProgram()
 
 QTEST_GUILESS_MAIN(CudaCompilerTest)
 #include "CudaCompilerTest.moc"
-#include "common/model/Remedies.h"

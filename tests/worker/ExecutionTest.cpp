@@ -1,3 +1,4 @@
+#include "common/model/Remedies.h"
 #include "support/Sandbox.h"
 #include "worker/diagnosis/Repeatable.h"
 #include "worker/execution/BuildLog.h"
@@ -281,4 +282,3 @@ private slots:
 
 QTEST_GUILESS_MAIN(ExecutionTest)
 #include "ExecutionTest.moc"
-#include "common/model/Remedies.h"
