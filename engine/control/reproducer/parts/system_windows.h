@@ -5,6 +5,9 @@
 #define NOMINMAX
 #define WIN32_LEAN_AND_MEAN
 #include <windows.h>
+// These leftovers of 16-bit Windows would break ordinary names.
+#undef near
+#undef far
 
 #include <cfenv>
 #include <cstdio>
