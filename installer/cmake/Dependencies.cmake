@@ -8,7 +8,7 @@ find_package(tomlplusplus REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(compression REQUIRED IMPORTED_TARGET liblz4 libzstd)
-pkg_check_modules(primes REQUIRED IMPORTED_TARGET primesieve primecount)
+pkg_check_modules(primes REQUIRED IMPORTED_TARGET primecount primesieve)
 pkg_check_modules(exact REQUIRED IMPORTED_TARGET mpfr gmp)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
