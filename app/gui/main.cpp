@@ -54,7 +54,8 @@ int plot(const QCommandLineParser &parser)
 int main(int argc, char **argv)
 {
     useBundledFonts();
-    if (std::any_of(argv, argv + argc, [](std::string_view word) {
+    // Windows always has a display, and Qt finds no fonts there when it draws off screen.
+    if (!kwb::isWindows() && std::any_of(argv, argv + argc, [](std::string_view word) {
             return word.starts_with("--plot") || word == "--version" || word == "--help";
         }))
         qputenv("QT_QPA_PLATFORM", "offscreen");

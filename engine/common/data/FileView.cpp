@@ -136,7 +136,7 @@ bool FileView::shows(const std::filesystem::path &path) const
 FileAddress FileView::address() const
 {
     FileAddress address = m_place;
-    address.path = whileReading(label(), [&] { return m_file->pathForOtherProcesses(); });
+    address.path = whileReading(label(), [&] { return m_file->pathForOtherProcesses().string(); });
     return address;
 }
 

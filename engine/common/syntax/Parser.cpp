@@ -20,13 +20,16 @@ void runParser(const File &request, const File &answer)
 {
     const std::filesystem::path program =
         ownProgram().parent_path() / "../lib/kernel-workbench/kwb-clang";
+    if (isWindows())
+        throw SourceDeclined("The parser kwb-clang is not part of the Windows version.");
     if (!std::filesystem::exists(program))
         throw SourceDeclined(
             "The parser kwb-clang is not installed. With the tarball, unpack its Oclgrind add-on "
             "over it. For a build of your own, install libclang-cpp14-dev and libclang-14-dev "
             "first.");
-    ChildProcess process({program.c_str(), request.pathForOtherProcesses().c_str(),
-                          answer.pathForOtherProcesses().c_str()},
+    ChildProcess process({QString::fromStdString(program.string()),
+                          QString::fromStdString(request.pathForOtherProcesses().string()),
+                          QString::fromStdString(answer.pathForOtherProcesses().string())},
                          ChildProcess::Stop::Kill);
     std::string errors;
     QObject::connect(process.errors(), &Pipe::received,

@@ -38,6 +38,9 @@ constexpr const char *keepsVariables = "OCLGRIND_INTERACTIVE";
 /// beside the worker is preferred to the system's.
 ObserveFunction *loadOclgrind(const Diagnose &request)
 {
+    if (isWindows())
+        throw WorkError(Status::LaunchError, "Oclgrind is not part of the Windows version.",
+                        "Diagnose the kernel on a Linux machine, which may be a remote one.");
     const fs::path folder = ownProgram().parent_path() / "../lib/kernel-workbench";
     const fs::path plugin = folder / libraryFileName("kwb-oclgrind");
     fs::path driver = folder / libraryFileName("oclgrind-rt-icd");
