@@ -134,7 +134,7 @@ void plot(const UserRequest &request, const Run &run, const Run *baseline,
         return folder.filePath(name);
     };
     QStringList arguments{"--plot",
-                          QString::fromStdString(std::filesystem::absolute(request.value("plot"))),
+                          QString::fromStdString(std::filesystem::absolute(request.value("plot")).string()),
                           saved("run.json", run)};
     if (baseline)
         arguments << "--baseline" << saved("baseline.json", *baseline);
@@ -142,7 +142,7 @@ void plot(const UserRequest &request, const Run &run, const Run *baseline,
     arguments << "--chart"
               << QString::fromStdString(request.has("chart") ? request.value("chart") : usual);
 
-    arguments.prepend(QString::fromStdString(binFolder / "kernel-workbench"));
+    arguments.prepend(QString::fromStdString((binFolder / "kernel-workbench").string()));
     try {
         QByteArray errors;
         ChildProcess plotter(arguments, ChildProcess::Stop::Kill);

@@ -160,7 +160,7 @@ void History::open()
     const bool readOnly = !QFileInfo(m_file.parent_path()).isWritable();
     if (!m_database.isValid())
         m_database = QSqlDatabase::addDatabase("QSQLITE", QUuid::createUuid().toString());
-    m_database.setDatabaseName(sqlText(readOnly ? copyToTemporaryFolder() : m_file));
+    m_database.setDatabaseName(sqlText((readOnly ? copyToTemporaryFolder() : m_file).string()));
     m_database.setConnectOptions("QSQLITE_BUSY_TIMEOUT=10000");
     if (!m_database.open())
         throw InputError("{}: {}", m_file.string(), m_database.lastError().text().toStdString());

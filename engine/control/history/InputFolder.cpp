@@ -82,7 +82,7 @@ void InputFolder::keep(const Blob &blob, const DataWatcher &watcher) const
 
     const fs::path lockPath = pathOf(blob).concat(
         '.' + QUuid::createUuid().toString(QUuid::Id128).toStdString() + ".lock");
-    QLockFile lock(lockPath.c_str());
+    QLockFile lock(QString::fromStdString(lockPath.string()));
     lock.tryLock();
     QFile part(partFor(lockPath));
     const auto removePart = qScopeGuard([&] { part.remove(); });
@@ -104,7 +104,7 @@ void InputFolder::removeAllBut(const std::set<std::string> &needed) const
     removeAbandonedParts();
     for (const fs::path &file : filesEnding("")) {
         if (std::error_code error;
-            !needed.contains(file.filename()) && !fs::remove(file, error) && error)
+            !needed.contains(file.filename().string()) && !fs::remove(file, error) && error)
             throw InputError("cannot delete {}: {}", file.string(), error.message());
     }
 }
@@ -112,7 +112,7 @@ void InputFolder::removeAllBut(const std::set<std::string> &needed) const
 void InputFolder::removeAbandonedParts() const
 {
     for (const fs::path &lockPath : filesEnding(R"(\.\w+\.lock)")) {
-        QLockFile lock(lockPath.c_str());
+        QLockFile lock(QString::fromStdString(lockPath.string()));
         // A writer on another machine cannot be seen, and is given up only after this time.
         lock.setStaleLockTime(std::chrono::hours(24));
         if (std::error_code ignored; lock.tryLock())

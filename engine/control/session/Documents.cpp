@@ -46,8 +46,8 @@ Document *Documents::find(const std::filesystem::path &path)
 void Documents::watch(const Document &document)
 {
     if (document.watched)
-        m_watcher.addPaths({QString::fromStdString(document.path),
-                            QString::fromStdString(document.path.parent_path())});
+        m_watcher.addPaths({QString::fromStdString(document.path.string()),
+                            QString::fromStdString(document.path.parent_path().string())});
 }
 
 std::string Documents::read(const std::filesystem::path &path)

@@ -22,7 +22,7 @@ FileView::Pointer openIfEqual(const std::filesystem::path &path, const Blob &blo
 FileView::Pointer openRecorded(const std::filesystem::path &original, const Blob &blob,
                                const InputFolder &kept, const DataWatcher &watcher)
 {
-    const std::string label = original.filename();
+    const std::string label = original.filename().string();
     if (FileView::Pointer copy = openIfEqual(kept.pathOf(blob), blob, label, watcher))
         return copy;
     // A damaged copy is deleted, so that the next run with this input makes a new one.

@@ -49,7 +49,7 @@ void takeChecks(ShrinkCase &owner, const Plan &plan)
         CheckSpec &check = owner.scenario.checks[i];
         const CheckPlan &resolved = plan.checks[i];
         if (check.reference == Reference::Command)
-            check.command.folder = std::filesystem::absolute(resolved.command.folder);
+            check.command.folder = std::filesystem::absolute(resolved.command.folder).string();
         if (check.reference != Reference::File)
             continue;
         check.file = {owner.addFile(check.actual.text + ".expected", resolved.expected)};

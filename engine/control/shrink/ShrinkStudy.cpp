@@ -34,14 +34,14 @@ Setup checkedSetup(Setup setup, const ShrinkOptions &options)
 /// Gives a source a name without folders, and without the #line directives that name other files.
 void layOut(SourceSpec &source, Scenario &scenario, ShrinkGoal &goal)
 {
-    std::filesystem::path name = std::filesystem::path(source.file.text).filename();
+    std::string name = std::filesystem::path(source.file.text).filename().string();
     if (source.form != ProgramForm::Source) {
         scenario.inputs[name] = scenario.inputs.at(source.file.text);
         source.file = {name};
         return;
     }
     if (apiOfFile(name) != source.api)
-        name.replace_extension(source.api == Api::Cuda ? ".cu" : ".cl");
+        name = std::filesystem::path(name).stem().string() + (source.api == Api::Cuda ? ".cu" : ".cl");
     Layout layout(source.text, source.file.text);
     for (std::optional<Finding> *finding : {&goal.fault, &goal.symptom}) {
         if (!*finding || !(*finding)->line)

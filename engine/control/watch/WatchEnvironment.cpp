@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 void prepend(QProcessEnvironment &environment, const QString &name, const fs::path &path)
 {
     const QString rest = environment.value(name);
-    environment.insert(name, QString::fromStdString(path) +
+    environment.insert(name, QString::fromStdString(path.string()) +
                                  (rest.isEmpty() ? "" : QDir::listSeparator() + rest));
 }
 
@@ -60,11 +60,11 @@ QProcessEnvironment watchEnvironment(const fs::path &binFolder, const fs::path &
     QProcessEnvironment environment = startingEnvironment();
     if (environment.contains(watchFolderVariable))
         throw InputError("this command is itself being watched");
-    environment.insert(watchFolderVariable, QString::fromStdString(sharedFolder));
+    environment.insert(watchFolderVariable, QString::fromStdString(sharedFolder.string()));
     prepend(environment, "OPENCL_LAYERS", layer);
     ensureLayers(environment, binFolder, sharedFolder);
     if (const fs::path cuda = libraries / libraryFileName("kwb-watch-cuda"); fs::exists(cuda))
-        environment.insert(cudaInjectionVariable, QString::fromStdString(cuda));
+        environment.insert(cudaInjectionVariable, QString::fromStdString(cuda.string()));
     // These libraries keep binaries on disk, and would then never show their source. JAX
     // would put all arrays into one allocation, which is too large to copy.
     for (const auto &[name, value] : {std::pair("PYOPENCL_NO_CACHE", "1"),

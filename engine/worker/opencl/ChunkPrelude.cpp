@@ -174,7 +174,7 @@ Program withPreprocessorOptionsAsText(Program program)
             std::erase(file, '"');
             // -include looks in the working folder first, but an #include directive may not.
             if (std::error_code ignored; std::filesystem::exists(file, ignored))
-                file = std::filesystem::absolute(file, ignored);
+                file = std::filesystem::absolute(file, ignored).string();
             includes += fmt::format("#include \"{}\"\n", file);
         } else {
             program.options.push_back(word);
