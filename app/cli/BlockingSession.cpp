@@ -6,6 +6,7 @@
 #include "control/scenario/DeviceChoice.h"
 #include "control/session/RunInputs.h"
 
+#include <QAbstractEventDispatcher>
 #include <QCoreApplication>
 
 namespace kwb {
@@ -41,6 +42,13 @@ BlockingSession::BlockingSession(const UserRequest &request, const std::filesyst
 void BlockingSession::processEventsUntil(const std::function<bool()> &isDone)
 {
     deferInterrupts(true);
+    // On Windows, Qt goes on waiting after it has delivered posted events.
+    QAbstractEventDispatcher *dispatcher = QAbstractEventDispatcher::instance();
+    const QObject whileWaiting;
+    QObject::connect(dispatcher, &QAbstractEventDispatcher::aboutToBlock, &whileWaiting, [&] {
+        if (isDone())
+            dispatcher->interrupt();
+    });
     while (!isDone())
         QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
     deferInterrupts(m_mustSaveResults);

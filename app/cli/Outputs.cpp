@@ -133,9 +133,9 @@ void plot(const UserRequest &request, const Run &run, const Run *baseline,
         OutputFile::save(folder.filePath(name).toStdString(), exported(each, Export::Json));
         return folder.filePath(name);
     };
-    QStringList arguments{"--plot",
-                          QString::fromStdString(std::filesystem::absolute(request.value("plot")).string()),
-                          saved("run.json", run)};
+    QStringList arguments{
+        "--plot", QString::fromStdString(std::filesystem::absolute(request.value("plot")).string()),
+        saved("run.json", run)};
     if (baseline)
         arguments << "--baseline" << saved("baseline.json", *baseline);
     const std::string usual(nameOf(baseline ? ChartKind::Time : usualChartOf(run)));

@@ -41,7 +41,8 @@ void layOut(SourceSpec &source, Scenario &scenario, ShrinkGoal &goal)
         return;
     }
     if (apiOfFile(name) != source.api)
-        name = std::filesystem::path(name).stem().string() + (source.api == Api::Cuda ? ".cu" : ".cl");
+        name =
+            std::filesystem::path(name).stem().string() + (source.api == Api::Cuda ? ".cu" : ".cl");
     Layout layout(source.text, source.file.text);
     for (std::optional<Finding> *finding : {&goal.fault, &goal.symptom}) {
         if (!*finding || !(*finding)->line)

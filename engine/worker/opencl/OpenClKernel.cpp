@@ -242,7 +242,8 @@ void OpenClKernel::enqueueAndAwaitStart(const Box &box, const std::function<void
         setStartAction(&begins);
         const auto clearAction = qScopeGuard([] { setStartAction(nullptr); });
         cl::Event &event = m_pending.back().event;
-        event.setCallback(CL_RUNNING, reportStart);
+        // Wine refuses callbacks, and then the polling below reports the start.
+        clSetEventCallback(event(), CL_RUNNING, reportStart, nullptr);
         CrashDelay delay;
         gate.setStatus(CL_COMPLETE);
         const auto state = [&] { return event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>(); };
