@@ -4,6 +4,7 @@
 #include <QAbstractSpinBox>
 #include <QApplication>
 #include <QComboBox>
+#include <QDialogButtonBox>
 #include <QMenuBar>
 #include <QPushButton>
 #include <QSplitter>
@@ -32,7 +33,7 @@ bool isControl(const QWidget &widget)
     if (isPart || widget.focusProxy() || widget.inherits("QLabel") ||
         widget.inherits("QScrollArea"))
         return false;
-    return widget.focusPolicy() != Qt::NoFocus || widget.inherits("QAbstractButton") ||
+    return (widget.focusPolicy() & Qt::TabFocus) != 0 || widget.inherits("QAbstractButton") ||
            widget.inherits("QAbstractScrollArea") || widget.inherits("QCustomPlot");
 }
 
@@ -63,9 +64,15 @@ QString describe(const QWidget &widget)
         .arg(widget.metaObject()->className(), widget.objectName(), named->objectName());
 }
 
-/// A button that only repeats a menu's action with a shortcut need not take the focus.
+/// Whether a key operates the widget, which then need not take the focus. Ctrl+Tab goes through the
+/// source files, and Esc closes a dialog.
 bool hasShortcut(const QWidget &widget)
 {
+    const auto *box = qobject_cast<const QDialogButtonBox *>(widget.parentWidget());
+    if (widget.parentWidget()->objectName() == "files" && widget.inherits("QTabBar"))
+        return true;
+    if (box && box->button(QDialogButtonBox::Close) == &widget)
+        return true;
     const auto *button = qobject_cast<const QToolButton *>(&widget);
     return button && button->defaultAction() && !button->defaultAction()->shortcut().isEmpty();
 }
@@ -143,7 +150,10 @@ private slots:
             QVERIFY(QTest::qWaitForWindowActive(&gui.window));
         }
         for (const QWidget *widget : gui.window.findChildren<QWidget *>()) {
-            if (isControl(*widget) && spokenName(*widget).isEmpty())
+            // A button that waits for its occasion gets its text when it is shown.
+            const bool isWaiting = widget->inherits("QPushButton") && !widget->isVisible() &&
+                                   !widget->objectName().isEmpty();
+            if (isControl(*widget) && !isWaiting && spokenName(*widget).isEmpty())
                 faults += "\nNo name for " + describe(*widget);
         }
         for (const QString &fault : faults.split('\n', Qt::SkipEmptyParts))

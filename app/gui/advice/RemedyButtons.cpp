@@ -51,6 +51,11 @@ void RemedyButtons::setRemedies(std::vector<Remedy> remedies)
 void RemedyButtons::addButton(const Remedy &remedy)
 {
     QPushButton *button = makeRemedyButton(remedy, this);
+    if (layout()->count() == 0) { // the first remedy is the most promising
+        QFont bold;
+        bold.setBold(true);
+        button->setFont(bold);
+    }
     connect(button, &QPushButton::clicked, this, [this, remedy] {
         emit aboutToCarryOut();
         carryOut(m_workspace, remedy);

@@ -31,6 +31,7 @@ void ResultsModel::reset()
 {
     const Run *run = m_runList.shownRun();
     beginResetModel();
+    m_run = run;
     m_columns = run ? columnsFor(InWindow, run->setup.scenario) : columnsFor(InWindow, {});
     // Columns that only some scenarios show, such as throughput, are moved to the end.
     std::ranges::stable_partition(m_columns, [](const Column &each) { return !each.isShownFor; });
@@ -65,7 +66,7 @@ void ResultsModel::addComparisonColumns()
 
 void ResultsModel::appendNewRows()
 {
-    const Run &run = *m_runList.shownRun();
+    const Run &run = *m_run;
     m_pairsBySeriesAndN.clear();
     if (const Run *baseline = m_runList.baseline()) {
         for (const PointPair &pair : compareRuns(*baseline, run))
@@ -101,12 +102,11 @@ bool ResultsModel::isColumn(int column, std::string_view name) const
 
 bool ResultsModel::isIdle(int column) const
 {
-    const Run *run = m_runList.shownRun();
     if (isColumn(column, "device"))
-        return !run || (run->series.size() == 1 && run->setup.jobs == 1);
+        return !m_run || (m_run->series.size() == 1 && m_run->setup.jobs == 1);
     if (isColumn(column, "pauses"))
         return std::ranges::none_of(m_rows, [this](PointRef ref) {
-            const std::optional<Timing> &timing = m_runList.point(ref).timing;
+            const std::optional<Timing> &timing = pointOf(ref).timing;
             return timing && timing->pauses > 0;
         });
     return false;
@@ -132,8 +132,7 @@ std::vector<int> ResultsModel::sampleOfRows(int first) const
     std::vector<int> rows;
     std::set<Status> seen;
     for (int row = first; row < count; ++row) {
-        if (seen.insert(m_runList.point(m_rows[row]).status).second ||
-            (count - 1 - row) % step == 0)
+        if (seen.insert(pointOf(m_rows[row]).status).second || (count - 1 - row) % step == 0)
             rows.push_back(row);
     }
     return rows;
@@ -153,9 +152,9 @@ QVariant ResultsModel::data(const QModelIndex &index, int role) const
 {
     if (!index.isValid())
         return {};
-    const Run &run = *m_runList.shownRun();
+    const Run &run = *m_run;
     const PointRef ref = m_rows[index.row()];
-    const ResultRow row{run.setup, run.series[ref.series], m_runList.point(ref)};
+    const ResultRow row{run.setup, run.series[ref.series], pointOf(ref)};
     const Column &column = m_columns[index.column()];
     const auto is = [&](std::string_view name) { return isColumn(index.column(), name); };
     switch (role) {

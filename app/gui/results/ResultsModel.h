@@ -46,7 +46,12 @@ private:
     void reset();
     void appendNewRows();
 
+    const Point &pointOf(PointRef ref) const { return m_run->series[ref.series].points[ref.index]; }
+
     RunList &m_runList;
+    /// The run that the rows belong to. When another run is shown, a panel that hears of it first
+    /// may resize the table, which then asks about the old rows.
+    const Run *m_run = nullptr;
     std::vector<Column> m_columns;
     /// Each point paired with its match in the baseline run. The pairs hold pointers, which a
     /// growing run can invalidate, so appendNewRows() rebuilds them.

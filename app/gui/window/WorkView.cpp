@@ -48,8 +48,8 @@ WorkView::WorkView(Workspace &workspace, const WindowActions &windowActions, Fil
     layout->addWidget(splitter, 1);
     m_verdict->setAdvice(new AdviceBar(workspace));
 
+    makeToolButtons(); // first, so that Tab reaches them before a page's editor takes that key
     makePages();
-    makeToolButtons();
     connectFindingsPane();
     connectExports(files);
     connectRequests();
