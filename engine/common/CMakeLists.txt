@@ -11,6 +11,9 @@ kwb_library(kwb_protocol FOLDERS protocol
 # What needs Qt's event loop is a separate library, so that the Oclgrind plugin does not link Qt.
 # The base needs only the C++ library, so that it can be loaded into a watched program.
 kwb_library(kwb_platform_base FOLDERS platform platform/${KWB_SYSTEM}/base PRIVATE ${CMAKE_DL_LIBS})
+if(WIN32)
+    target_link_options(kwb_platform_base INTERFACE LINKER:--wrap=exit) # see Exit.cpp
+endif()
 kwb_library(kwb_platform FOLDERS platform/${KWB_SYSTEM} PUBLIC kwb_model kwb_platform_base)
 kwb_library(kwb_platform_qt FOLDERS platform/${KWB_SYSTEM}/qt PUBLIC kwb_platform Qt6::Core)
 target_sources(kwb_platform_qt PRIVATE platform/ChildProcess.h platform/Pipe.h)

@@ -8,7 +8,7 @@ namespace {
 QFileDialog *makeDialog(QWidget *parent, const QString &title, const QString &filter,
                         const std::filesystem::path &start, const FileChosen &chosen)
 {
-    auto *dialog = new QFileDialog(parent, title, QString::fromStdString(start), filter);
+    auto *dialog = new QFileDialog(parent, title, QString::fromStdString(start.string()), filter);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     // The connection is queued, so that this dialog has closed before `chosen` opens another.
     QObject::connect(
@@ -57,7 +57,7 @@ void chooseFolder(QWidget *parent, const QString &title, const std::filesystem::
 void chooseFileToWrite(QWidget *parent, const QString &title, const QString &filter,
                        const std::filesystem::path &suggestion, const FileChosen &chosen)
 {
-    const bool asScenario = suggestion.extension() == ".toml";
+    const bool asScenario = suggestion.extension().string() == ".toml";
     QFileDialog *dialog =
         makeDialog(parent, title, filter, suggestion, [=](const std::filesystem::path &file) {
             auto *guard = dynamic_cast<OverwriteGuard *>(parent->window());

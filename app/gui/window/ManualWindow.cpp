@@ -30,7 +30,7 @@ ManualWindow::ManualWindow(const std::filesystem::path &binFolder, QWidget *pare
         }
     });
     setSource(QUrl::fromLocalFile(QString::fromStdString(
-        (binFolder / "../share/doc/kernel-workbench/README.md").lexically_normal())));
+        (binFolder / "../share/doc/kernel-workbench/README.md").lexically_normal().string())));
 }
 
 /// Scales the manual's screenshots to the width of the window.

@@ -24,8 +24,8 @@ QString sanitizerProgram()
 {
     QStringList folders;
     for (const std::filesystem::path &include : toolkitIncludes())
-        folders << QString::fromStdString(include / "../bin")
-                << QString::fromStdString(include / "../../../bin");
+        folders << QString::fromStdString((include / "../bin").string())
+                << QString::fromStdString((include / "../../../bin").string());
     QString program = QStandardPaths::findExecutable(
         "compute-sanitizer", folders + qEnvironmentVariable("PATH").split(QDir::listSeparator()));
     if (program.isEmpty())
@@ -48,7 +48,7 @@ public:
         m_process.setStandardErrorFile(QProcess::nullDevice());
         m_process.start(sanitizerProgram(), {"--tool", name, "--log-file", m_log.fileName(),
                                              "--show-backtrace", "device", "--report-api-errors",
-                                             "no", QString::fromStdString(ownProgram())});
+                                             "no", QString::fromStdString(ownProgram().string())});
         m_process.write(QByteArray::fromStdString(toFrame(Request(request))));
         while (m_process.bytesToWrite() > 0 && m_process.waitForBytesWritten()) {
         }
