@@ -355,6 +355,20 @@ private slots:
         QVERIFY(shows("Samples") && shows("largest_prime"));
     }
 
+    void theTableMayBeResizedWhileItsRunGoesAway()
+    {
+        RunList runs;
+        std::optional<ResultsTable> table;
+        // This is connected first, so it comes before the table has heard of the change.
+        connect(&runs, &RunList::runChanged, this,
+                [&] { table->resize(table->width() + 10, 200); });
+        table.emplace(runs).show();
+        runs.showRun(runs.addRun(runOf(2)));
+        QCOMPARE(table->model()->rowCount(), 8);
+        runs.showRun(-1);
+        QCOMPARE(table->model()->rowCount(), 0);
+    }
+
     void theHistoryTellsALiveRunFromAStoppedOne()
     {
         SKIP_IF_LOOPS_ARE_LIMITED();
@@ -386,6 +400,7 @@ private slots:
         gui.get<QComboBox>("accuracyFunction")->setCurrentText("an expression");
         QVERIFY(expression->isVisible() && expression->isEnabled());
         gui.type("accuracyExpression", "x * x");
+        gui.type("accuracyAgainst", "x * x");
         gui.get<QPushButton>("measureAccuracy")->click();
         emit gui.workspace.studyWithoutRunProgressed(
             {.n = 4096, .worker = {Stage::Launch, "screen", 0, 0.25}});

@@ -127,7 +127,7 @@ int arrangeLegend(QCPLegend &legend, const QRect &area)
     legend.setFillOrder(QCPLayoutGrid::foColumnsFirst, true);
     const QSize size = legend.minimumOuterSizeHint();
     legend.setOuterRect(
-        {{area.center().x() - size.width() / 2, area.bottom() - size.height()}, size});
+        {{area.center().x() - size.width() / 2, area.bottom() + 1 - size.height()}, size});
     for (const auto phase : {QCPLegend::upPreparation, QCPLegend::upMargins, QCPLegend::upLayout})
         legend.update(phase);
     return size.height();

@@ -76,7 +76,7 @@ ResultsPage::ResultsPage(Workspace &workspace)
     chunks->hide();
     auto *layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 6, 0, 0);
-    layout->addWidget(makeSplitter("chartAndTable", Qt::Vertical, new ChartPanel(workspace), 64,
+    layout->addWidget(makeSplitter("chartAndTable", Qt::Vertical, new ChartPanel(workspace), 68,
                                    withProfileView(workspace, bottom)));
 }
 
