@@ -104,7 +104,7 @@ private slots:
         picture.fill(qRgb(10, 20, 30));
         QVERIFY(picture.save(box.path("in.png")));
         const QString kernel = box.write("k.cl", R"(
-            kernel void invert(global const uchar4 *in, global uchar4 *out, int width, int height) {
+            kernel void invert(global uchar4 *out, global const uchar4 *in, int width, int height) {
                 int x = get_global_id(0), y = get_global_id(1);
                 if (x < width && y < height)
                     out[y * width + x] = (uchar4)((uchar)255 - in[y * width + x].xyz, 255);
@@ -147,7 +147,7 @@ private slots:
         QVERIFY(showData(
             box, gui, code,
             "range = '1'\nbuffers.out = { type = 'float', count = '2048 * 1024' }\n"
-            "launch = [{ kernel = 'k', size = [2048, 1024], local = [8, 8], args = ['out'] }]"));
+            "launch = [{ kernel = 'k', global = [2048, 1024], local = [8, 8], args = ['out'] }]"));
         // Half of the elements are written with the 0 that they held before.
         QCOMPARE(flawCount(gui, "flaw NaN"), "1");
         QCOMPARE(flawCount(gui, "flaw never written"), "1");

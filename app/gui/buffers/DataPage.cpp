@@ -75,8 +75,9 @@ DataPage::DataPage(Workspace &workspace)
     content->addLayout(makeChoices());
     auto *tools = new QHBoxLayout;
     content->addLayout(tools);
-    tools->addWidget(flaws);
-    tools->addStretch();
+    // Four long counts must not widen the window.
+    flaws->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    tools->addWidget(flaws, 1);
     tools->addWidget(new LookBar(m_main->buffer()));
     content->addWidget(panes, 1);
     content->addWidget(m_writer);
@@ -133,6 +134,12 @@ QLayout *DataPage::makeChoices()
             withNames(new QToolButton, QString("as ") + title, QString("Show as ") + title);
         button->setText(title);
         button->setCheckable(true);
+        // A pressed button is hard to tell from the others on a dark palette.
+        connect(button, &QToolButton::toggled, button, [button](bool isOn) {
+            QFont emphasised;
+            emphasised.setBold(isOn);
+            button->setFont(emphasised);
+        });
         m_kinds->addButton(button, static_cast<int>(m_kinds->buttons().size()));
         row->addWidget(button);
     }

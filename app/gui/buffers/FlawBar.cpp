@@ -29,6 +29,7 @@ FlawBar::FlawBar(ShownBuffer &buffer)
         layout->addWidget(button);
     }
     layout->addWidget(m_noFlaws);
+    layout->addStretch();
     connect(&buffer, &ShownBuffer::changed, this, &FlawBar::showCounts);
     showCounts();
 }

@@ -7,17 +7,34 @@
 #include "gui/window/Workspace.h"
 
 #include <QFileInfo>
+#include <QRegularExpression>
 
 namespace kwb {
 namespace {
 
-/// The buffers that are likely inputs: those that have data in them, or else all.
+/// The likeliest inputs: the buffers that a kernel takes as const, or else those that are neither
+/// named like outputs nor start as zeros, or else all.
 std::vector<std::string> inputBuffers(const Project &project)
 {
-    const std::vector<BufferSpec> all = project.scenario().bodyFor(project.source()).buffers;
-    const auto filled =
-        filtered(all, [](const BufferSpec &each) { return each.fill.text != "zero"; });
-    return namesOf(filled.empty() ? all : filled);
+    const ScenarioBody body = project.scenario().bodyFor(project.source());
+    const auto isConst = [&](const BufferSpec &buffer) {
+        return std::ranges::any_of(body.launches, [&](const LaunchSpec &launch) {
+            const Parameter *parameter =
+                launch.guessedFrom ? findNamed(launch.guessedFrom->parameters, buffer.name)
+                                   : nullptr;
+            return parameter && parameter->readOnly;
+        });
+    };
+    const auto mayBeInput = [](const BufferSpec &buffer) {
+        static const QRegularExpression output("(?i)out|dst|dest|result");
+        return buffer.fill.text != "zero" && !qt(buffer.name).contains(output);
+    };
+    for (const auto &likely :
+         {filtered(body.buffers, isConst), filtered(body.buffers, mayBeInput)}) {
+        if (!likely.empty())
+            return namesOf(likely);
+    }
+    return namesOf(body.buffers);
 }
 
 void fillInputs(Workspace &workspace, const QStringList &files)
@@ -38,8 +55,12 @@ void fillInputs(Workspace &workspace, const QStringList &files)
         }
     });
     workspace.project().refresh();
+    // The window chooses a page when the run appears, so the request must come after that.
+    if (workspace.project().problem().empty())
+        QObject::connect(
+            &workspace, &Workspace::runChanged, &workspace,
+            [&workspace] { emit workspace.pageRequested(Page::Data); }, Qt::SingleShotConnection);
     workspace.start();
-    emit workspace.pageRequested(Page::Data);
     if (std::ssize(buffers) > files.size() && workspace.project().problem().empty())
         emit workspace.notice(Severity::Note,
                               choices.join(", ") + ". The Arguments page can fill another buffer.");

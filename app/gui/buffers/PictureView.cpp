@@ -73,9 +73,10 @@ QRectF PictureView::viewArea() const
 double PictureView::scale() const
 {
     const PictureShape shape = m_buffer.shape();
-    return m_buffer.zoom().factor *
-           std::min(viewArea().width() / static_cast<double>(shape.width),
-                    viewArea().height() / static_cast<double>(shape.height));
+    // The margin has room for the marks at the picture's edge.
+    const QSizeF room = (viewArea().size() - QSizeF(flawMarkSize, flawMarkSize)).expandedTo({1, 1});
+    return m_buffer.zoom().factor * std::min(room.width() / static_cast<double>(shape.width),
+                                             room.height() / static_cast<double>(shape.height));
 }
 
 QRectF PictureView::onScreen(std::int64_t x, std::int64_t y, std::int64_t columns,
@@ -266,7 +267,6 @@ void PictureView::paintEvent(QPaintEvent * /*event*/)
     painter.setClipRect(viewArea());
     paintPicture(painter);
 
-    // A mark may stand over the picture's edge.
     const auto symbols = mapped(allFlaws, flawMark);
     const QList<QPointF> positions = markPositions();
     for (int i = 0; i < positions.size(); ++i)
