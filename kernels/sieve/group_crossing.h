@@ -10,15 +10,6 @@
 
 #include "group_layout.h"
 
-// The time goes to instructions about as much as to local memory, so each tier takes the primes for
-// which its set-up pays. A small prime has at least 2,048 hits in a segment, and a middle prime 48.
-#ifndef SMALL_HITS
-#define SMALL_HITS 2048
-#endif
-#ifndef MIDDLE_HITS
-#define MIDDLE_HITS 48
-#endif
-
 // More strands share a task's set-up, and take two registers each. With 16, the small primes use up
 // the 64 registers that a work-item may have. Middle and large primes gain nothing from more.
 #define SMALL_STRANDS 16

@@ -71,7 +71,7 @@ KERNEL transposeTile(GLOBAL const u32 *RESTRICT bitmap, u32 classWords, GLOBAL u
 FUNCTION u32 runningSum(u32 item, u32 value, LOCAL u32 *sums, u32 *total)
 {
     u32 side = 0;
-#pragma unroll
+#pragma unroll 1 // PoCL 3.1 crashes on the unrolled loop
     for (u32 gap = 1; gap < LIGHT_GROUP; gap *= 2, side = LIGHT_GROUP - side) {
         sums[side + item] = value;
         BARRIER();

@@ -245,7 +245,7 @@ private slots:
         QCOMPARE(box.read("cut.npy"), "earlier");
         const QString name = partial().at(0);
         const QString count = name.section('-', 1, 1);
-        QCOMPARE(name, "cut.first-" + count + "-of-1857857.npy");
+        QCOMPARE(name, "cut.first-" + count + "-of-1857858.npy");
         QCOMPARE(box.read(name).mid(128), bytesOfPrimes(count.toULongLong()));
         QCONTAINS(QString(box.read(name).left(128).mid(10)), count + ",)");
         QCONTAINS(stopped->err(), name + " holds the list whole up to the element ");

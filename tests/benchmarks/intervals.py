@@ -18,6 +18,7 @@ import os
 import random
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -194,11 +195,15 @@ def main():
     kinds, wrong = collections.Counter(), 0
     with tempfile.TemporaryDirectory() as folder, concurrent.futures.ThreadPoolExecutor(OPTIONS.jobs) as pool:
         scenario = copy_scenario(Path(folder))
-        for more, failures in pool.map(run_batch, range(math.ceil(OPTIONS.count / OPTIONS.batch))):
+        batches = [pool.submit(run_batch, number) for number in range(math.ceil(OPTIONS.count / OPTIONS.batch))]
+        for done in concurrent.futures.as_completed(batches):
+            more, failures = done.result()
             kinds.update(more)
             wrong += len(failures)
             for failure in failures[:3]:
                 print(failure, flush=True)
+            if more:
+                print(f"{kinds['counted']:,} done, {wrong} wrong, {time.monotonic() - start:.0f} s", file=sys.stderr)
     counted = kinds.pop("counted", 0)
     print(f"{counted - wrong:,} of {counted:,} intervals agree with primesieve, in {time.monotonic() - start:.0f} s.")
     print("; ".join(f"{name}: {count:,}" for name, count in sorted(kinds.items())))

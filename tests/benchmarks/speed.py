@@ -78,7 +78,8 @@ def sieve(device):
     ours = measure(device, "sieve/tuned", "1e10", "--arg", "FROM=1e18")[0]
     figure = f"{ours:.1f} ms"
     if OPTIONS.cudasieve:
-        theirs = min(cudasieve_ms(10**18, 10**18 + 10**10, 241_272_176, 2**k) for k in range(10, 17))
+        # With a sieve of 64 MiB, CUDASieve miscounts.
+        theirs = min(cudasieve_ms(10**18, 10**18 + 10**10, 241_272_176, 2**k) for k in range(10, 16))
         figure += f", {theirs / ours:.1f} times as fast as CUDASieve's {theirs:.1f} ms"
     print_row("Counting in 1e10 numbers from 1e18", figure, "level", "3 times as fast")
 
