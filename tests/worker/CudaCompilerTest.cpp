@@ -5,6 +5,7 @@
 #include "support/StructCases.h"
 #include "support/WholeCudaProgram.h"
 #include "worker/execution/WorkError.h"
+#include "worker/nvrtc/SignatureProbe.h"
 #include "worker/nvrtc/SourcePrelude.h"
 
 using namespace kwb;
@@ -19,6 +20,7 @@ class CudaCompilerTest : public QObject
 private slots:
     void everyBuiltInAssembles();
     void findsTypesThroughTemplatesAndTypedefs();
+    void aLongOfWindowsIsAnInt();
     void layoutsComeFromTheCompiler();
     void classesAreMeasured();
     void aStructWithUnconfirmedMembersHasNoFields();
@@ -125,6 +127,14 @@ void CudaCompilerTest::findsTypesThroughTemplatesAndTypedefs()
              "const buffer uchar/1, buffer double/8, buffer half2/4, value float3/12, value "
              "ulong/8, "
              "value int/4, value Pair/16, buffer uchar/1, buffer int*/8");
+}
+
+void CudaCompilerTest::aLongOfWindowsIsAnInt()
+{
+    // The name of kwb_probe<kwb_list<kwb_parameter<1, 4, long>>>, as NVRTC gives it on Windows.
+    const auto found =
+        parametersFromProbe("_Z9kwb_probeI8kwb_listIJ13kwb_parameterILi1ELi4ElEEEEvv");
+    QCOMPARE(found.at(0).type.name.c_str(), "int");
 }
 
 void CudaCompilerTest::layoutsComeFromTheCompiler()

@@ -59,7 +59,9 @@ const std::vector<Option> table = {
          setup.options.watchdog = parseWatchdog(text, setup.devices);
      }},
     {.name = "allow-resets", .commands = "limit",
-     .help = "Agree to a search that makes Windows reset the GPU"},
+     .help = "Agree to a search that makes Windows reset the GPU",
+     // Session::checkConsent() reads the flag. The window keeps only settings in its request.
+     .setting = [](Setup &, Text) {}},
     {.name = "pause", .valueName = "on|off", .commands = "run reproduce",
      .help = "On NVIDIA GPUs, pause a thread that outlasts the chunk time, and resume it in the\n"
              "next launch", .defaultText = "off", .choices = {"on", "off"},
