@@ -28,8 +28,10 @@ private slots:
             names << "kwb " + q(command.name) + "\\b";
         const QRegularExpression named(names.join('|'));
         // Comments and characters are matched only to be skipped. Adjacent literals are one text.
-        const QRegularExpression token(R"(//.*|'(?:\\.|[^'\\])'|((?:"(?:\\.|[^"\\\n])*"\s*)+))");
-        const QRegularExpression seam(R"(^"|"\s*"|"\s*$)");
+        // These are not raw strings, which moc would misread.
+        const QRegularExpression token(
+            "//.*|'(?:\\\\.|[^'\\\\])'|((?:\"(?:\\\\.|[^\"\\\\\\n])*\"\\s*)+)");
+        const QRegularExpression seam("^\"|\"\\s*\"|\"\\s*$");
         // An option that stands alone names what an error is about, and loses its dashes.
         const QRegularExpression prefix("^--[-a-z]+(: )?$");
         int textCount = 0;

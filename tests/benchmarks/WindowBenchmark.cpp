@@ -2,6 +2,7 @@
 // a run, how long Stop takes during a long kernel, and how quickly the History page lists and
 // searches. If given a file name, the program instead saves the manual's screenshot there, with
 // every device ticked. With --large-buffer, it measures the Data page on a buffer of 4 GiB.
+// With --watch COMMAND, it measures the window that watches that program.
 
 #include "support/WindowFixture.h"
 
@@ -146,6 +147,39 @@ void timeLargeBuffer(WindowFixture &gui, const Sandbox &box)
                 longest.byClock.count(), longest.working.count());
 }
 
+/// Watches a program to its end, zooms the timeline, and prints the longest gap between two ticks
+/// of a 2 ms timer.
+void timeWatching(WindowFixture &gui, const QString &command)
+{
+    gui.trigger("watch");
+    gui.type("watch-command", command);
+    for (const char *reason : {"catch-non-finite", "catch-crash", "catch-timeout"})
+        gui.get<QAbstractButton>(reason)->click();
+    QTest::qWait(500);
+
+    Stall longest;
+    Clock::time_point last = Clock::now();
+    Milliseconds lastWorked = threadTime();
+    gui.trigger("startProgram");
+    QEventLoop loop;
+    QTimer timer;
+    int zoomsLeft = 40;
+    timer.callOnTimeout([&] {
+        longest.extend(last, lastWorked);
+        if (!gui.get<QAction>("startProgram")->isEnabled())
+            return;
+        QTest::keyClick(gui.get<QWidget>("timeline"),
+                        zoomsLeft > 20 ? Qt::Key_Plus : Qt::Key_Minus);
+        if (--zoomsLeft == 0)
+            loop.quit();
+    });
+    timer.start(2);
+    loop.exec();
+    std::printf("%s Longest stall %.0f ms, or %.0f ms of the thread's own time\n",
+                qPrintable(gui.label("watchSummary")), longest.byClock.count(),
+                longest.working.count());
+}
+
 } // namespace
 
 int main(int argc, char **argv)
@@ -155,6 +189,10 @@ int main(int argc, char **argv)
     WindowFixture gui(box);
     if (argc > 1 && std::string_view(argv[1]) == "--large-buffer") {
         timeLargeBuffer(gui, box);
+        return 0;
+    }
+    if (argc > 2 && std::string_view(argv[1]) == "--watch") {
+        timeWatching(gui, argv[2]);
         return 0;
     }
     if (argc > 1)

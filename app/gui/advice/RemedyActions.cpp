@@ -86,7 +86,7 @@ std::vector<Remedy> offered(const Workspace &workspace, std::vector<Remedy> reme
     QSet<QString> labels;
     std::vector<Remedy> kept;
     for (Remedy &remedy : remedies) {
-        const bool applies = isForSelectedPoint(remedy) ? workspace.selection().has_value()
+        const bool applies = isForSelectedPoint(remedy) ? workspace.shownRun() != nullptr
                                                         : isAboutProject || !remedy.target.empty();
         if (!applies || !windowHasMeansFor(remedy) || labels.contains(labelOf(remedy)))
             continue;

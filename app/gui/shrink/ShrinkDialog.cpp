@@ -231,6 +231,7 @@ void ShrinkDialog::start()
         m_source->clear();
         showStatus("Looking for the finding…");
         m_workspace.startStudyWithoutRun(m_study);
+        m_startButton->setFocus(); // It was disabled while the inputs were read.
     };
     try {
         checkShrinkFolder(m_folder->text().toStdString());

@@ -60,14 +60,16 @@ WatchVerdict::WatchVerdict()
     large.setPointSizeF(font().pointSizeF() * 1.2);
     m_summary->setFont(large);
 
-    auto *row = new QHBoxLayout;
-    row->addStrut(fontMetrics().height() + 12); // so that the panels stay when buttons come
+    auto *bottom = new QWidget; // unlike a layout, it keeps its place while it has no button
+    auto *row = new QHBoxLayout(bottom);
+    row->setContentsMargins({});
+    bottom->setMinimumHeight(fontMetrics().height() + 12);
     row->addLayout(m_steps);
     row->addStretch();
     auto *layout = new QVBoxLayout(this);
     layout->setContentsMargins(14, 6, 8, 5);
     layout->addWidget(m_summary);
-    layout->addLayout(row);
+    layout->addWidget(bottom);
 }
 
 /// A watch is clean only if it has looked for faults, and has seen a program through to a good end.

@@ -28,6 +28,12 @@ std::optional<std::size_t> onlyPlaceOf(const std::string &part, const std::strin
     return place;
 }
 
+/// A copy always ends in a line break, which the program's own string may lack.
+std::string withoutLastBreak(const std::string &text)
+{
+    return text.substr(0, text.size() - (text.ends_with('\n') ? 1 : 0));
+}
+
 /// Empty if the file cannot be read, or is too large for a source file.
 std::string sourceTextOf(const fs::path &path)
 {
@@ -78,8 +84,9 @@ std::optional<std::string> SourceOrigin::fileTextFor(const std::string &edited) 
 {
     if (edited == copyText)
         return std::nullopt;
-    if (const std::optional<std::size_t> place = onlyPlaceOf(copyText, fileText))
-        return std::string(fileText).replace(*place, copyText.size(), edited);
+    const std::string copied = withoutLastBreak(copyText);
+    if (const std::optional<std::size_t> start = onlyPlaceOf(copied, fileText))
+        return std::string(fileText).replace(*start, copied.size(), withoutLastBreak(edited));
     const std::optional<std::size_t> place = onlyPlaceOf(fileText, copyText);
     if (!place)
         return std::nullopt;
@@ -96,7 +103,8 @@ void SourceOrigin::save(const std::string &edited)
     SourceOrigin present = *this;
     present.fileText = sourceTextOf(file);
     const std::optional<std::string> mended = present.fileTextFor(edited);
-    if (!mended || (present.fileText != fileText && !onlyPlaceOf(copyText, present.fileText)))
+    if (!mended || (present.fileText != fileText &&
+                    !onlyPlaceOf(withoutLastBreak(copyText), present.fileText)))
         throw InputError("{} has changed since the program was watched", file.string());
     OutputFile::save(file, *mended);
     copyText = edited;
@@ -114,7 +122,8 @@ std::vector<SourceOrigin> findOrigins(const std::map<fs::path, std::string> &cop
         const std::string text = sourceTextOf(file);
         for (const auto &[copy, copyText] : copies) {
             std::error_code ignored;
-            if (!text.empty() && (onlyPlaceOf(copyText, text) || onlyPlaceOf(text, copyText)) &&
+            if (!text.empty() &&
+                (onlyPlaceOf(withoutLastBreak(copyText), text) || onlyPlaceOf(text, copyText)) &&
                 !fs::equivalent(copy, file, ignored))
                 origins.push_back({copy, file, copyText, text});
         }
