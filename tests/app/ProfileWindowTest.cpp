@@ -232,6 +232,7 @@ private slots:
         QVERIFY(editor.isVisible() && editor.hasFocus());
         QCOMPARE(editor.cursorLine(), 6);
         QCONTAINS(editor.annotation(4), "race, its other line");
+        QVERIFY(gui.get<QWidget>("findingRemedies")->isVisible());
         press(gui, Qt::Key_F8);
         QCOMPARE(editor.cursorLine(), 7);
         press(gui, Qt::Key_F8, Qt::ShiftModifier);

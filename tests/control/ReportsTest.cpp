@@ -289,6 +289,8 @@ private slots:
         QCONTAINS(whyAfter(race, [](Point &p) { p.coverage[0].ran = false; }), "No check looked");
         QCONTAINS(whyAfter(race, [](Point &p) { std::erase(p.coverage[0].checks, Fault::Race); }),
                   "No check looked for race");
+        QCONTAINS(whyAfter(race, [](Point &p) { p.findings = {faultAt("uninitialised", 1)}; }),
+                  "may hide it");
         race.step = 7;
         QCONTAINS(whyAfter(race, [](Point &) {}), "Step 7 was not examined");
 

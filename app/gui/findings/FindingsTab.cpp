@@ -28,6 +28,7 @@ FindingsTab::FindingsTab(Workspace &workspace)
     setFocusProxy(m_list);
 
     connect(m_list, &FindingsList::updated, this, &FindingsTab::refresh);
+    connect(&workspace, &Workspace::selectionChanged, this, &FindingsTab::refresh);
     connect(m_remedies, &RemedyButtons::aboutToCarryOut, m_list, &FindingsList::selectItsPoint);
     refresh();
 }

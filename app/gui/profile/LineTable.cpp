@@ -112,7 +112,7 @@ void LineTable::setLines(const std::vector<LineProfile> &lines)
     setColumnHidden(CodeColumn, !anyLine([](auto &line) { return !line.code.empty(); }));
     for (int column = FirstFigure; const LineColumn &figure : lineColumns())
         setColumnHidden(column++,
-                        !anyLine([&](auto &line) { return figure.value(line).has_value(); }));
+                        !anyLine([&](auto &line) { return figure.value(line).value_or(0) != 0; }));
     const int widestCode = 66 * fontMetrics().averageCharWidth();
     for (int column = 0; column < m_model->columnCount(); ++column) {
         const int title =

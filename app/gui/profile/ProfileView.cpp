@@ -21,7 +21,7 @@ ProfileView::ProfileView(Workspace &workspace)
     m_remarks->setTextFormat(Qt::PlainText);
     m_remarks->setWordWrap(true);
     m_remarks->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    m_table->setMinimumHeight(11 * fontMetrics().height());
+    m_table->setMinimumHeight(6 * fontMetrics().height());
     auto *layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->setSpacing(3);

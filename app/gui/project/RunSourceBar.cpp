@@ -44,7 +44,7 @@ void RunSourceBar::describe(const RunFile *file, bool showsCopy)
     m_text->setText(showsCopy ? QString("This is %1 as run %2 used it. %3")
                                     .arg(name, run, fates.at(static_cast<std::size_t>(file->state)))
                               : QString("⚠ The source has been edited since run %1.").arg(run));
-    m_otherVersion->setText(showsCopy ? "Edit the File" : "Show What the Run Used");
+    m_otherVersion->setText(showsCopy ? "Ed&it the File" : "Show &What the Run Used");
     m_otherVersion->setVisible(!showsCopy || file->state != RunFile::State::Lost);
     m_runAgain->setVisible(!showsCopy || file->state == RunFile::State::Edited);
 }

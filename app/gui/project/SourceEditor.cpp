@@ -161,6 +161,7 @@ void SourceEditor::showMarks()
     const long topLine = SendScintilla(SCI_DOCLINEFROMVISIBLE, firstVisibleLine());
     markerDeleteAll();
     clearAnnotations();
+    setScrollWidth(1); // The width follows the widest text, but only ever grows by itself.
     clearIndicatorRange(0, 0, lines() - 1, lineLength(lines() - 1),
                         MarkStyle(Severity::Error).underline);
     clearIndicatorRange(0, 0, lines() - 1, lineLength(lines() - 1),

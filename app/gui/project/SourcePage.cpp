@@ -184,8 +184,12 @@ void SourcePage::updateEditors()
         if (tab == std::ssize(m_paths)) {
             m_paths.emplace_back();
             m_tabs->insertTab(tab, new SourceEditor, {});
+            // An editor reports the start of its text when it is first drawn, which is no move.
             connect(editor(tab), &QsciScintilla::cursorPositionChanged, this,
-                    [this, tab] { m_followsRun = m_followsRun && !editor(tab)->hasFocus(); });
+                    [this, tab](int line, int column) {
+                        if (line + column > 0 && editor(tab)->hasFocus())
+                            m_followsRun = false;
+                    });
             connect(editor(tab), &QsciScintilla::textChanged, this,
                     [this, tab] { m_project.editSource(m_paths[tab], editor(tab)->contents()); });
         }

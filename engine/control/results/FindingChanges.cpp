@@ -129,6 +129,17 @@ std::string whyUncheckedIn(const MergedFinding &defect, const Run &earlier, cons
     return why;
 }
 
+/// Whether a new defect may keep the checks from reporting an earlier fault. They pass over what is
+/// computed from memory that was never written or lies out of bounds, and a divergent barrier
+/// changes which code runs.
+bool mayHide(const Finding &added, const Finding &earlier)
+{
+    const std::optional<Fault> fault = fromName<Fault>(added.kind);
+    return added.severity == Severity::Error && fromName<Fault>(earlier.kind) &&
+           (fault == Fault::Uninitialised || fault == Fault::OutOfBounds ||
+            fault == Fault::BarrierDivergence);
+}
+
 bool haveSameArguments(Scenario one, const Scenario &other)
 {
     one.range = other.range;
@@ -176,9 +187,15 @@ FindingChanges compareFindings(const Run &earlier, const Run &later)
     for (std::size_t a = 0; a < after.size(); ++a)
         (isKnown[a] ? changes.remaining : changes.added).push_back(after[a]);
     for (std::size_t b = 0; b < before.size(); ++b) {
-        if (!remains[b])
-            changes.absent.push_back({before[b], whyUncheckedIn(before[b], earlier, later),
-                                      matcher.laterLineOf(before[b].finding)});
+        if (remains[b])
+            continue;
+        std::string why = whyUncheckedIn(before[b], earlier, later);
+        const auto hider = std::ranges::find_if(changes.added, [&](const MergedFinding &each) {
+            return mayHide(each.finding, before[b].finding);
+        });
+        if (why.empty() && hider != changes.added.end())
+            why = fmt::format("The new {} finding may hide it.", hider->finding.kind);
+        changes.absent.push_back({before[b], why, matcher.laterLineOf(before[b].finding)});
     }
     return changes;
 }
