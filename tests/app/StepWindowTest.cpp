@@ -34,8 +34,9 @@ private slots:
         auto *chart = static_cast<StepChart *>(gui.get<QCustomPlot>("stepChart"));
         QVERIFY(gui.waitFor([&] { return chart->isVisible() && chart->graphCount() >= 3; }));
         QCOMPARE(gui.get<QComboBox>("chartKind")->currentText(), "Steps");
-        const QCPGraph *counts = chart->graph(2);
-        QCOMPARE(counts->name(), "out: non-finite");
+        const QCPGraph *counts = chart->yAxis2->graphs().value(0);
+        QVERIFY(counts);
+        QCONTAINS(counts->name(), "out: non-finite");
         const auto step = static_cast<int>(*point.findings[0].step);
         QCOMPARE(counts->data()->at(step - 1)->value, 0.0);
         QCOMPARE(counts->data()->at(step)->value, static_cast<double>(*point.findings[0].count));
