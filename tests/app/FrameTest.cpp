@@ -224,6 +224,9 @@ private slots:
         QVERIFY(gui.start() && gui.finish());
         gui.workspace.openAndTry(box.write("k.cl", faultyKernel).toStdString());
         QCONTAINS(gui.window.windowTitle(), "k.cl");
+        const auto *scenarios = gui.get<QComboBox>("scenarios");
+        QCOMPARE(scenarios->currentText(), "k.cl");
+        QCOMPARE(scenarios->count(), std::ssize(builtIns().ids()) + 1);
         QCOMPARE(gui.label("summary"), "Preparing k.cl…");
         QCOMPARE(gui.get<QAbstractItemView>("results")->model()->rowCount(), 0);
         QVERIFY(!gui.get<QAction>("exportCsv")->isEnabled());

@@ -178,8 +178,9 @@ private slots:
         QCONTAINS(gui.label("description"), "not those of square/basic");
 
         gui.trigger("startPage");
+        QTRY_COMPARE(recent->topLevelItem(0)->text(1), "square/basic");
         QTest::mouseClick(recent->viewport(), Qt::LeftButton, {},
-                          recent->visualItemRect(recent->topLevelItem(0)).center());
+                          recent->visualItemRect(recent->topLevelItem(1)).center());
         QCOMPARE(q(gui.workspace.project().target()), file);
     }
 

@@ -134,7 +134,6 @@ ArgumentsPage::ArgumentsPage(Project &project, QAction *saveAs)
                              "Keeps this set-up in a .toml file that kwb runs too", this,
                              [saveAs] { saveAs->trigger(); }));
     auto *layout = new QVBoxLayout(this);
-    layout->setContentsMargins(0, 6, 0, 0);
     layout->addWidget(scrolling, 1);
     layout->addLayout(bottom);
     m_table->reportTypingError = [this](const std::string &error) { m_typingError = error; };

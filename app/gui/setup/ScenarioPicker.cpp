@@ -37,7 +37,7 @@ void ScenarioPicker::showOpenScenario()
     if (const int unsaved = findData(QString("")); unsaved >= 0 && !target.isEmpty())
         removeItem(unsaved);
     if (findData(target) < 0) {
-        insertItem(0, {}, target);
+        insertItem(0, QString(), target);
         setItemData(0, "<p>" + (target.isEmpty() ? "Not saved yet" : target.toHtmlEscaped()),
                     Qt::ToolTipRole);
     }

@@ -33,6 +33,9 @@ void RecentList::fill(const std::vector<StoredRun> &runs)
     constexpr int maxOfEachKind = 5;
     clear();
     m_resumers.clear();
+    if (m_workspace.shownRun() || m_workspace.project().hasUnsavedWork())
+        addRow("Open", qt(m_workspace.scenario().id), "Go back to the work view.",
+               [this] { emit m_workspace.pageRequested(Page::Results); });
     for (const QString &target : m_settings.value("recent").toStringList().mid(0, maxOfEachKind)) {
         const QFileInfo file(target.section('\n', 0, 0));
         addRow("File", file.fileName(), file.path(),

@@ -63,9 +63,11 @@ void WorkView::makePages()
         new HistoryPage(m_workspace), m_accuracy};
     m_pages->setDocumentMode(true);
     m_pages->tabBar()->setAccessibleName("Pages");
-    for (std::size_t page = 0; page < pages.size(); ++page)
+    for (std::size_t page = 0; page < pages.size(); ++page) {
+        pages[page]->layout()->setContentsMargins(0, 6, 0, 0); // in line with the verdict's edges
         m_pages->setTabToolTip(m_pages->addTab(pages[page], pageTitles[page]),
                                QString("Ctrl+%1").arg(page + 1));
+    }
 
     QWidgetList views =
         findChild<QWidget *>("charts")->findChildren<QWidget *>(Qt::FindDirectChildrenOnly);
