@@ -183,6 +183,9 @@ foreach(name Pause Device OwnKernel Image Failures Diagnosis Trail GuessedArgume
     endforeach()
 endforeach()
 
+# A hung worker costs 15 s of silence, and a shrink as long again, so the short form leaves them out.
+add_test(NAME app/Soak COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/soak.py ${PROJECT_BINARY_DIR}
+                               --faults 12 --kills 2 --jobs 1 --only "^(?!shrink|.*hung)")
 add_test(NAME installer/Install
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installer/install-test ${PROJECT_BINARY_DIR})
 add_test(NAME installer/Bundle
