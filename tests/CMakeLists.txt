@@ -40,6 +40,9 @@ function(kwb_test path)
     add_test(NAME ${path} COMMAND ${name}Test)
     set_tests_properties(${path} PROPERTIES TIMEOUT 900
         ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QTEST_DISABLE_STACK_DUMP=1;${places}")
+    if(WIN32) # Under Wine, a test program that a console event ends has the status 0.
+        set_tests_properties(${path} PROPERTIES PASS_REGULAR_EXPRESSION "Totals: [0-9]+ passed, 0 failed")
+    endif()
     if(${name}Test IN_LIST skipped_programs)
         set_target_properties(${name}Test PROPERTIES EXCLUDE_FROM_ALL ON)
         set_tests_properties(${path} PROPERTIES DISABLED ON)
@@ -150,6 +153,7 @@ if(KWB_HAVE_CUDA)
     add_executable(PtxRoundTrip benchmarks/PtxRoundTrip.cpp)
     target_include_directories(PtxRoundTrip PRIVATE .)
     target_link_libraries(PtxRoundTrip PRIVATE kwb_cuda_compiler)
+    set_target_properties(PtxRoundTrip PROPERTIES EXCLUDE_FROM_ALL $<PLATFORM_ID:Windows>) # needs elf.h
 endif()
 # The CUDA worker with a recorded GPU in place of libcuda. Recording needs cuFuncGetParamInfo.
 if(KWB_HAVE_CUDA AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.4)

@@ -1,3 +1,4 @@
+#include "common/platform/System.h"
 #include "support/Kwb.h"
 
 using namespace kwb;
@@ -207,7 +208,8 @@ private slots:
             {"--range", "[1000, 1e5, 1000, 1e6]", "--global", "1", "--arg", "p=1", "--json"}));
         QCOMPARE(kwb.statuses(), "ok crash ok crash");
         QCONTAINS(kwb.point(3)["findings"][0]["message"].toString(),
-                  "SIGSEGV (Segmentation fault) while 'k' ran");
+                  isWindows() ? "an access violation (0xC0000005) while 'k' ran"
+ : "SIGSEGV (Segmentation fault) while 'k' ran");
     }
 
     void interruptKeepsFinishedPoints()

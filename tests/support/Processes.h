@@ -13,7 +13,7 @@ QList<qint64> childrenOf(qint64 process);
 /// given, only processes whose name starts with `program` are listed. Only Linux has this function.
 QList<qint64> processesWith(const QByteArray &mark, const QByteArray &program = {});
 
-/// SIGINT or SIGTERM. On Windows, Ctrl+C or Ctrl+Break in the process's console.
+/// SIGINT or SIGTERM. On Windows, both are Ctrl+C in the process's console.
 enum class Interrupt { CtrlC, Terminate };
 void interrupt(qint64 process, Interrupt how = Interrupt::CtrlC);
 

@@ -1,4 +1,5 @@
 #include "common/model/Remedies.h"
+#include "common/model/Text.h"
 #include "support/Sandbox.h"
 #include "worker/diagnosis/Repeatable.h"
 #include "worker/execution/BuildLog.h"
@@ -252,8 +253,8 @@ private slots:
             "#ifdef SINGLE\n#define REAL float\n#elif BITS == 64\ntypedef double REAL;\n#endif\n"
             "void f(REAL *a) { REAL t = 0, sum; REAL tile[TILE]; }");
         QCOMPARE(real.size(), 2);
-        QCONTAINS(real[0], "--define SINGLE, or --define 'BITS=VALUE'");
-        QCONTAINS(real[1], "--define 'TILE=VALUE'");
+        QCONTAINS(real[0], "--define SINGLE, or --define " + shellQuoted("BITS=VALUE"));
+        QCONTAINS(real[1], "--define " + shellQuoted("TILE=VALUE"));
         QCONTAINS(adviceFor({"use of undeclared identifier 'sub_group_reduce_add'"}, "")[0],
                   "belongs to the extension cl_khr_subgroups");
         QCONTAINS(adviceFor({"use of undeclared identifier 'memory_scope_device'"}, "")[0],

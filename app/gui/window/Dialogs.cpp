@@ -57,7 +57,7 @@ void chooseFolder(QWidget *parent, const QString &title, const std::filesystem::
 void chooseFileToWrite(QWidget *parent, const QString &title, const QString &filter,
                        const std::filesystem::path &suggestion, const FileChosen &chosen)
 {
-    const bool asScenario = suggestion.extension().string() == ".toml";
+    const bool asScenario = suggestion.extension() == ".toml";
     QFileDialog *dialog =
         makeDialog(parent, title, filter, suggestion, [=](const std::filesystem::path &file) {
             auto *guard = dynamic_cast<OverwriteGuard *>(parent->window());
@@ -65,7 +65,7 @@ void chooseFileToWrite(QWidget *parent, const QString &title, const QString &fil
                 chosen(file);
         });
     dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setDefaultSuffix(QString::fromStdString(suggestion.extension()));
+    dialog->setDefaultSuffix(QString::fromStdString(suggestion.extension().string()));
     dialog->open();
 }
 

@@ -196,9 +196,14 @@ void History::renameDamagedFile()
         m_file.string() +
         QDateTime::currentDateTimeUtc().toString("'.damaged-'yyyyMMdd-HHmmsszzz").toStdString();
     std::error_code error;
-    for (const char *suffix : {"-wal", "-shm", ""})
-        fs::rename(m_file.string() + suffix, newName + suffix, error);
+    const auto renameAll = [&] {
+        for (const char *suffix : {"-wal", "-shm", ""})
+            fs::rename(m_file.string() + suffix, newName + suffix, error);
+    };
+    renameAll();
     m_database.close();
+    if (error) // Windows renames no file that is open.
+        renameAll();
     if (error)
         throw InputError("{} is damaged, and cannot be set aside: {}", m_file.string(),
                          error.message());

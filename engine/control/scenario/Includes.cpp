@@ -148,7 +148,7 @@ private:
         if (hasPragmaOnce)
             m_out += "#ifndef " + onceMacroOf(identity) + '\n';
         if (hasPragmaOnce || !m_includeStack.empty())
-            m_out += lineDirective(1, name.string());
+            m_out += lineDirective(1, name.generic_string());
         m_includeStack.push_back(identity);
     }
 
@@ -189,7 +189,7 @@ private:
                 m_out.append(lines[i]).append("\n");
             }
             if (needsLine)
-                m_out += lineDirective(static_cast<std::int64_t>(i) + 2, name.string());
+                m_out += lineDirective(static_cast<std::int64_t>(i) + 2, name.generic_string());
         }
         m_includeStack.pop_back();
         m_branches.resize(outerBranches);

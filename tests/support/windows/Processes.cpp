@@ -39,14 +39,14 @@ QList<qint64> childrenOf(qint64 process)
     return children;
 }
 
-void interrupt(qint64 process, Interrupt how)
+void interrupt(qint64 process, Interrupt /*how*/)
 {
     // An event goes to every process of the sender's console, and so to the sender too.
     FreeConsole();
     if (!AttachConsole(static_cast<DWORD>(process)))
         qFatal("process %lld has no console", process);
     SetConsoleCtrlHandler(ignoreInterrupt, TRUE);
-    GenerateConsoleCtrlEvent(how == Interrupt::CtrlC ? CTRL_C_EVENT : CTRL_BREAK_EVENT, 0);
+    GenerateConsoleCtrlEvent(CTRL_C_EVENT, 0);
 }
 
 } // namespace kwb::test
