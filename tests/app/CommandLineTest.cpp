@@ -209,7 +209,7 @@ private slots:
         QCOMPARE(kwb.statuses(), "ok crash ok crash");
         QCONTAINS(kwb.point(3)["findings"][0]["message"].toString(),
                   isWindows() ? "an access violation (0xC0000005) while 'k' ran"
- : "SIGSEGV (Segmentation fault) while 'k' ran");
+                              : "SIGSEGV (Segmentation fault) while 'k' ran");
     }
 
     void interruptKeepsFinishedPoints()

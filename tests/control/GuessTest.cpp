@@ -248,7 +248,8 @@ private slots:
             "template <class T, int N> __global__ void many(T) {}\nint main() { on<<<1, 1>>>(); }";
         QCONTAINS(errorOf([&] { guessFor(source); }),
                   "3 kernels; choose one: add_int, on, many<class T, int N>");
-        QCONTAINS(errorOf([&] { guessFor(source, "many"); }), "--kernel " + shellQuoted("many<float, 16>"));
+        QCONTAINS(errorOf([&] { guessFor(source, "many"); }),
+                  "--kernel " + shellQuoted("many<float, 16>"));
         QCONTAINS(errorOf([&] { guessFor(source, "add_in"); }), "did you mean 'add_int'");
         QCONTAINS(errorOf([] { guessFor("int x;"); }), "has no OpenCL kernel");
     }

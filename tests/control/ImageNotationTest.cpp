@@ -103,7 +103,8 @@ private slots:
         QCOMPARE(corrected("random"), "2d image of 2 * n x 3, rg-snorm16, random");
         QCOMPARE(corrected("1,2,3:3d:7:sampler(linear)"),
                  "3d image of 1 x 2 x 3, rg-snorm16, 7, sampler(linear, clamp-to-edge)");
-        QCOMPARE(corrected("@/a:b.png:r-uint8"), q("2d image, r-uint8, @" + std::filesystem::absolute("/a:b.png").string()));
+        QCOMPARE(corrected("@/a:b.png:r-uint8"),
+                 q("2d image, r-uint8, @" + std::filesystem::absolute("/a:b.png").string()));
         QCONTAINS(corrected("640"), "has 2 numbers (W,H), but '640' is given");
         QCONTAINS(corrected("4,4:rgba-565"), "the channel types are unorm8, ");
         QCONTAINS(corrected("4,4:rgba8:random"), "'rgba8' is not an image format");
