@@ -272,6 +272,9 @@ void DiagnosisTest::faultyBuiltInScenariosShowTheirFaults()
         QVERIFY2(
             faultsOf(kwb).join(' ').contains(QRegularExpression("^uninitialised:\\d+ race:\\d+$")),
             qPrintable(transcriptOf(kwb)));
+        const QJsonValue otherAccess = kwb.point()["findings"][1]["related"][0];
+        QCOMPARE(otherAccess["line"].toInt(), 16);
+        QCONTAINS(otherAccess["text"].toString(), "reads carries[");
     });
     for (const QString form : {"pow", "powr", "pown", "loop", "exp-log", "exp-log1p"}) {
         queue("pow/" + form, "10", {}, [form](Kwb &kwb) {
