@@ -35,8 +35,15 @@ RunChart::RunChart(const QString &name, const QString &accessibleName, RunList &
 
 void RunChart::scheduleRefresh()
 {
-    if (isVisible())
-        m_runList.isRunning() ? m_refreshTimer.start(0) : refresh();
+    // The delay is long enough for the other panels to be painted first.
+    constexpr std::chrono::milliseconds delay(25);
+    constexpr std::size_t maxMarksDrawnAtOnce = 1000;
+    if (!isVisible())
+        return;
+    if (!m_runList.isRunning() && m_marks.size() <= maxMarksDrawnAtOnce)
+        refresh();
+    else if (!m_refreshTimer.isActive())
+        m_refreshTimer.start(delay);
 }
 
 void RunChart::setLogarithmic(bool logarithmic)

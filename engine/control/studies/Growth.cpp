@@ -48,7 +48,10 @@ std::vector<Sample> samplesOf(std::span<const Point> points, TimeOf timeOf)
         if (ms > 0 && point.n > 0)
             samples.push_back({static_cast<double>(point.n), ms});
     }
-    std::ranges::sort(samples, std::greater(), &Sample::n);
+    // A sweep's points usually rise already, and the window fits them many times a second.
+    if (!std::ranges::is_sorted(samples, {}, &Sample::n))
+        std::ranges::sort(samples, {}, &Sample::n);
+    std::ranges::reverse(samples);
     return samples;
 }
 
