@@ -22,6 +22,16 @@ QCPPlottableLegendItem *itemOfLegendAt(const QCPLegend &legend, const QPointF &p
     return nullptr;
 }
 
+/// Breaks an axis's label in two at the first space past its middle, if it is longer than `room`.
+void wrapLabel(QCPAxis &axis, int room)
+{
+    QString label = axis.label().replace('\n', ' ');
+    const qsizetype space = label.indexOf(' ', label.size() / 2);
+    if (space >= 0 && QFontMetrics(axis.labelFont()).horizontalAdvance(label) > room)
+        label[space] = '\n';
+    axis.setLabel(label);
+}
+
 /// Moves an axis by a fraction of its length.
 void pan(QCPAxis &axis, double fraction)
 {
@@ -74,6 +84,9 @@ void ThemedPlot::updateLayout()
     const int border = m_saving ? 10 : 0;
     const int legendHeight = arrangeLegend(*legend, viewport() - QMargins(6, 0, 6, border));
     plotLayout()->setMargins({border, border, border, border + legendHeight});
+    const int labelRoom = viewport().height() - legendHeight - strip.height() - 4 * fontMetrics().height();
+    for (QCPAxis *axis : {yAxis, yAxis2})
+        wrapLabel(*axis, labelRoom);
     QCustomPlot::updateLayout();
     placeLabels(*this, m_labels);
 }
