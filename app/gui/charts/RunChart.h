@@ -78,8 +78,8 @@ protected:
 
 private:
     QString populate() final;
-    /// Draws again, if the chart is visible. During a run, or with many points, that waits a moment,
-    /// so that this chart and the other panels do not block the event loop in one go.
+    /// Draws again, if the chart is visible. During a run, or with many points, that waits a
+    /// moment, so that this chart and the other panels do not block the event loop in one go.
     void scheduleRefresh();
     void showSelection();
     void assignStyles(const Run &run);

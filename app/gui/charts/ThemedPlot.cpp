@@ -84,7 +84,8 @@ void ThemedPlot::updateLayout()
     const int border = m_saving ? 10 : 0;
     const int legendHeight = arrangeLegend(*legend, viewport() - QMargins(6, 0, 6, border));
     plotLayout()->setMargins({border, border, border, border + legendHeight});
-    const int labelRoom = viewport().height() - legendHeight - strip.height() - 4 * fontMetrics().height();
+    const int labelRoom =
+        viewport().height() - legendHeight - strip.height() - 4 * fontMetrics().height();
     for (QCPAxis *axis : {yAxis, yAxis2})
         wrapLabel(*axis, labelRoom);
     QCustomPlot::updateLayout();
