@@ -55,10 +55,10 @@ int main(int argc, char **argv)
 {
     useBundledFonts();
     // Windows always has a display, and Qt finds no fonts there when it draws off screen.
-    if (!kwb::isWindows() && std::any_of(argv, argv + argc, [](std::string_view word) {
+    if (std::any_of(argv, argv + argc, [](std::string_view word) {
             return word.starts_with("--plot") || word == "--version" || word == "--help";
         }))
-        qputenv("QT_QPA_PLATFORM", "offscreen");
+        qputenv("QT_QPA_PLATFORM", kwb::isWindows() ? "windows" : "offscreen");
     const QApplication application(argc, argv);
     QApplication::setOrganizationName("kernel-workbench");
     QApplication::setApplicationName("kernel-workbench");

@@ -92,7 +92,8 @@ private slots:
         row("samples", {"--samples", "0"}, "--samples: '0' is not a whole number from 1");
         row("device", {"--device", "abacus"}, "no device matches 'abacus'");
         row("csv", {"--csv", "/no/such/folder/a.csv"},
-            "cannot write /no/such/folder/a.csv: No such file");
+            isWindows() ? "cannot write /no/such/folder/a.csv: Path not found"
+                        : "cannot write /no/such/folder/a.csv: No such file");
         row("stdout twice", {"--csv", "-", "--json"}, "both want stdout");
         row("dump", {"--dump", "value=-"}, "did you mean 'values'");
         row("dump format", {"--dump", "values=x.tiff"}, "the format .tiff is not supported");
