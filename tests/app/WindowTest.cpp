@@ -202,7 +202,7 @@ private slots:
             runList.showRun(runList.addRun(run));
             QStringList shown;
             for (int i = 0; i < model.columnCount({}); ++i) {
-                if (!model.isHidden(i))
+                if (!model.isIdle(i))
                     shown << model.headerData(i, Qt::Horizontal, Qt::DisplayRole).toString();
             }
             QCOMPARE(shown.contains("Pauses"), pauses > 0);
