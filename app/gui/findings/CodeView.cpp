@@ -60,7 +60,7 @@ void CodeView::showSelectedPoint()
         m_requestId =
             m_workspace.engine().ask(Task::describingBuild(device, plan), Pool::Describing);
     } catch (const InputError &error) {
-        appendPlainText(error.what());
+        appendPlainText(QString::fromStdString(error.message()));
     }
 }
 
