@@ -265,6 +265,7 @@ void StepsTest::diagnosesTheFirstBadStep()
     const auto kwb = study("diagnose", heatScenario(), "64", options + QStringList{"1000"});
     const QJsonValue fault = kwb->point()["findings"][0];
     QCOMPARE(fault["kind"].toString(), "fp-overflow");
+    QCONTAINS(fault["advice"].toString(), "try a smaller time step");
     QCOMPARE(fault["line"].toInt(), heatLine);
     QVERIFY(fault["work_item"].isArray());
     const int step = fault["step"].toInt();

@@ -52,7 +52,7 @@ Colouring pictureColouring(const ShownBuffer &buffer)
     const Scalar scalar = coding.channels[0].scalar;
     // Many kernels keep levels from 0 to 255 in floats.
     const double white = isFloating(scalar) && range.high > 16 ? 255 : scale.white;
-    colouring.note = QString("0 is black, and %1 is white.").arg(white);
+    colouring.note = QString("A channel is dark at 0, and brightest at %1.").arg(white);
     if (scalar == buffer.lanes()[0].scalar && (range.low < 0 || range.high > white))
         colouring.note += " Some values lie outside.";
 

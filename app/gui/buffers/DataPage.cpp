@@ -160,11 +160,7 @@ QLayout *DataPage::makeChoices()
     });
     connect(m_bufferChoice, &QComboBox::activated, this, &DataPage::showChosenBuffer);
     connect(m_besideChoice, &QComboBox::activated, this, &DataPage::showChosenBeside);
-    connect(load, &QPushButton::clicked, this, [this] {
-        chooseFilesToRead(
-            this, "Choose the Input", dataFileFilter, m_workspace.scenario().base,
-            [this](const QStringList &files) { runOnInputFiles(m_workspace, files); });
-    });
+    connect(load, &QPushButton::clicked, this, [this] { chooseInputFiles(this, m_workspace); });
     connect(m_save, &QPushButton::clicked, this, &DataPage::saveBuffer);
     return row;
 }

@@ -3,6 +3,7 @@
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
+#include "gui/window/Dialogs.h"
 #include "gui/window/Theme.h"
 #include "gui/window/Workspace.h"
 
@@ -108,6 +109,13 @@ void runOnInputFiles(Workspace &workspace, const QStringList &files)
     QObject::connect(&project, &Project::opened, wait, stopWaiting);
     QObject::connect(&workspace, &Workspace::setupChanged, wait, proceed);
     project.refresh();
+}
+
+void chooseInputFiles(QWidget *parent, Workspace &workspace)
+{
+    chooseFilesToRead(
+        parent, "Choose the Input", dataFileFilter, workspace.scenario().base,
+        [&workspace](const QStringList &files) { runOnInputFiles(workspace, files); });
 }
 
 } // namespace kwb

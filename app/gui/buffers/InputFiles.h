@@ -2,6 +2,8 @@
 
 #include <QStringList>
 
+class QWidget;
+
 namespace kwb {
 
 struct Scenario;
@@ -22,5 +24,8 @@ void useFileAsInput(Scenario &scenario, const std::string &buffer, const std::st
 /// Gives the files, in order, to the buffers that the open kernel reads. Then runs the kernel, and
 /// shows the Data page. Waits first if the kernel is still being compiled.
 void runOnInputFiles(Workspace &workspace, const QStringList &files);
+
+/// Asks for the files, and passes them to runOnInputFiles().
+void chooseInputFiles(QWidget *parent, Workspace &workspace);
 
 } // namespace kwb

@@ -122,4 +122,13 @@ void LineTable::setLines(const std::vector<LineProfile> &lines)
     }
 }
 
+void LineTable::selectLine(const std::string &file, std::int64_t line)
+{
+    for (int row = 0; row < model()->rowCount(); ++row) {
+        if (model()->index(row, FileColumn).data(valueRole) == qt(file) &&
+            model()->index(row, NumberColumn).data(valueRole).toLongLong() == line)
+            setCurrentIndex(model()->index(row, NumberColumn));
+    }
+}
+
 } // namespace kwb

@@ -17,6 +17,7 @@ public:
     explicit LineTable(const LineHandler &opened);
 
     void setLines(const std::vector<LineProfile> &lines);
+    void selectLine(const std::string &file, std::int64_t line);
 
 private:
     QStandardItemModel *m_model;

@@ -1,5 +1,6 @@
 #include "gui/profile/ProfileView.h"
 
+#include "common/model/LossKinds.h"
 #include "common/model/Text.h"
 #include "gui/profile/LineTable.h"
 #include "gui/window/Theme.h"
@@ -52,12 +53,20 @@ void ProfileView::showSelectedPoint()
     m_devices->setVisible(run->series.size() > 1);
 
     const Point point = selected ? m_workspace.point(*selected) : Point();
-    if (const std::string key = m_workspace.selectionKey(); key != std::exchange(m_shownKey, key))
+    const auto worst = std::ranges::find_if(point.findings, isLossNote);
+    const bool hasWorstLine = worst != point.findings.end() && worst->line;
+    if (const std::string key = m_workspace.selectionKey(); key != std::exchange(m_shownKey, key)) {
         m_table->setLines(point.lines);
+        if (hasWorstLine)
+            m_table->selectLine(worst->file, *worst->line);
+    }
     std::vector<std::string> remarks =
         point.profile ? point.profile->remarks : std::vector<std::string>();
     if (point.profile)
         remarks.insert(remarks.begin(), "These are counts, not times.");
+    if (hasWorstLine)
+        remarks.insert(remarks.begin(), "Line " + std::to_string(*worst->line) +
+                                            " loses the most, though another may be busier.");
     m_remarks->setText(qt(joined(remarks, " ")));
 }
 

@@ -38,8 +38,10 @@ void RecentList::fill(const std::vector<StoredRun> &runs)
                [this] { emit m_workspace.pageRequested(Page::Results); });
     for (const QString &target : m_settings.value("recent").toStringList().mid(0, maxOfEachKind)) {
         const QFileInfo file(target.section('\n', 0, 0));
-        addRow("File", file.fileName(), file.path(),
-               [this, target] { m_workspace.openAndTry(target.toStdString()); });
+        // Captures and shrunk cases differ only in the names of their folders.
+        addRow("File",
+               file.fileName() == "scenario.toml" ? file.path().section('/', -1) : file.fileName(),
+               file.path(), [this, target] { m_workspace.openAndTry(target.toStdString()); });
     }
     if (const QString command = m_settings.value("watch/command").toString(); !command.isEmpty())
         addRow("Program", command, m_settings.value("watch/folder").toString(),

@@ -23,6 +23,16 @@ std::string stemOf(const Scenario &scenario)
     return id.stem().string();
 }
 
+std::string unsavedWorkText(const Project &project)
+{
+    const std::string &name = project.scenario().id;
+    if (!project.hasUnsavedScenario())
+        return "The source of " + name + " has edits that are not saved.";
+    return "The set-up of " + name +
+           ", such as its arguments, is not saved. Save writes it to a scenario file, and saves "
+           "any edits of the source.";
+}
+
 } // namespace
 
 FileActions::FileActions(QWidget *window, Workspace &workspace, QSettings &settings)
@@ -146,8 +156,7 @@ void FileActions::confirmUnsavedWork(const std::function<void()> &action)
     if (!project.hasUnsavedWork())
         return action();
     auto *question =
-        new QMessageBox(QMessageBox::Warning, "Unsaved Work",
-                        qt(project.scenario().id + " has changes that are not saved."),
+        new QMessageBox(QMessageBox::Warning, "Unsaved Work", qt(unsavedWorkText(project)),
                         QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, m_window);
     question->setTextFormat(Qt::PlainText);
     question->setAttribute(Qt::WA_DeleteOnClose);

@@ -3,6 +3,7 @@
 #include "control/results/RunComparison.h"
 #include "control/results/Summary.h"
 #include "control/scenario/StepSyntax.h"
+#include "gui/buffers/InputFiles.h"
 #include "gui/window/ProgressBars.h"
 #include "gui/window/Theme.h"
 #include "gui/window/Workspace.h"
@@ -75,8 +76,12 @@ VerdictStrip::VerdictStrip(Workspace &workspace)
     layout->addWidget(m_summary);
     layout->addLayout(m_bottomRow);
 
-    connect(m_description, &QLabel::linkActivated, this,
-            [&workspace] { emit workspace.pageRequested(Page::Arguments); });
+    connect(m_description, &QLabel::linkActivated, this, [this](const QString &link) {
+        if (link == "input")
+            chooseInputFiles(this, m_workspace);
+        else
+            emit m_workspace.pageRequested(Page::Arguments);
+    });
     for (const auto signal : {&RunList::runChanged, &RunList::pointsAdded, &RunList::runningChanged,
                               &RunList::comparedRunsChanged})
         connect(&workspace, signal, this, &VerdictStrip::refresh);
@@ -112,9 +117,10 @@ QString VerdictStrip::description() const
         return {};
     const QString launches = launchesOf(project);
     if (project.preparation().isGuessed())
-        return launches.isEmpty()
-                   ? "No kernel has compiled yet."
-                   : "<b>Guessed:</b> " + launches + " · <a href='arguments'>Correct these</a>";
+        return launches.isEmpty() ? "No kernel has compiled yet."
+                                  : "<b>Guessed:</b> " + launches +
+                                        " · <a href='arguments'>Correct these</a> · <a "
+                                        "href='input'>Use my picture or array</a>";
     if (m_workspace.shownRun())
         return {};
     return "<b>" + html(scenario.title.empty() ? scenario.id : scenario.title) + ".</b> " +

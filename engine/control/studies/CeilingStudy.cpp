@@ -36,7 +36,8 @@ bool CeilingStudy::isNeededFor(const Setup &setup)
 }
 
 CeilingStudy::CeilingStudy(const Catalog &catalog, const Setup &setup, std::vector<Peaks> known)
-    : m_devices(setup.devices), m_peaks(std::move(known))
+    : m_devices(setup.devices), m_peaks(std::move(known)),
+      m_firstN(setup.range.values.empty() ? 0 : setup.range.values.front())
 {
     const bool isProfile = setup.kind == StudyKind::Profile;
     const bool needsBandwidth = isProfile || !setup.scenario.bytes.text.empty();
@@ -67,7 +68,7 @@ void CeilingStudy::add(const Catalog &catalog, const char *scenario, int device)
         while (n > 1 && resolve(setup.scenario, target, n).bytes() > room)
             n /= 2;
         setup.range = {{n}};
-        m_pending.push_back({device, n, std::make_shared<Sweep>(std::move(setup))});
+        m_pending.push_back({device, std::make_shared<Sweep>(std::move(setup))});
     } catch (const InputError &) { // NOLINT(bugprone-empty-catch): the ceiling stays unknown
     }
 }
@@ -94,9 +95,10 @@ void CeilingStudy::report(const WorkerSlot &workerSlot, Reply reply, Millisecond
 StudyProgress CeilingStudy::progress(const WorkerSlot & /*workerSlot*/, const Progress &worker,
                                      Milliseconds /*elapsed*/) const
 {
-    return {.n = m_pending.empty() ? 0 : m_pending.front().n,
+    return {.n = m_firstN,
             .worker = worker,
-            .step = "measuring the device's ceilings, once"};
+            .step = "measuring the device's ceilings, once (" + std::to_string(m_pending.size()) +
+                    " to go)"};
 }
 
 } // namespace kwb

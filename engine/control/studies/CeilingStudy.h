@@ -37,7 +37,6 @@ public:
 private:
     struct Measurement {
         int device = 0; ///< an index into m_devices
-        std::int64_t n = 0;
         std::shared_ptr<Sweep> sweep;
     };
 
@@ -45,6 +44,7 @@ private:
 
     std::vector<Device> m_devices;
     std::vector<Peaks> m_peaks;
+    std::int64_t m_firstN; ///< of the run that waits, which the progress shows
     std::deque<Measurement> m_pending;
     std::vector<Series> m_measured;
 };

@@ -59,6 +59,16 @@ void applySnapshot(Plan &plan, std::vector<BufferContents> snapshot)
     }
 }
 
+/// The checks see one step alone, so they cannot know that an overflow has built up over many.
+void placeInStep(Finding &finding, std::optional<std::int64_t> step)
+{
+    finding.step = step;
+    if (step > 0 && finding.kind == nameOf(Fault::FpOverflow))
+        finding.advice = "If the values grew over the steps before, the scheme is unstable: try a "
+                         "smaller time step. Otherwise: " +
+                         finding.advice;
+}
+
 } // namespace
 
 DiagnosticPasses::DiagnosticPasses(const Setup &setup, const Device &device, Plan plan,
@@ -256,7 +266,7 @@ void DiagnosticPasses::report(Reply reply, Milliseconds wallTime)
     for (Coverage &coverage : diagnosis.coverage)
         coverage.step = pass.step;
     for (Finding &finding : diagnosis.findings)
-        finding.step = pass.step;
+        placeInStep(finding, pass.step);
     append(m_request.focus, diagnosis.suspects);
     append(m_point.coverage, diagnosis.coverage);
     m_hasUncheckedAccesses = m_hasUncheckedAccesses || diagnosis.hasUncheckedAccesses;

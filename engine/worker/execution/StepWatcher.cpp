@@ -35,7 +35,7 @@ Finding badStepFinding(const std::string &buffer, std::int64_t step, const ScanR
                     "first at index {}. After the last step the buffer holds {}.",
                     digitGrouped(step), countText(count, "value"), count == 1 ? "is" : "are",
                     buffer, result.firstIndex.value_or(0),
-                    countAtEnd > 0 ? digitGrouped(countAtEnd) : "none"),
+                    countAtEnd > 0 ? countText(countAtEnd, "such value") : "none"),
         "If the values grew over the steps before, the scheme is unstable, perhaps because its "
         "time step is too large: see the chart of the steps. Diagnose "
         "names the line. If these values are intended, set allow_non_finite for the buffer.",
