@@ -42,6 +42,14 @@ std::string withoutAdviceToDiagnose(std::string advice)
     return advice;
 }
 
+/// Whether the launch has no groups, while others have. Building its checks would only take their
+/// time.
+bool isTurnedOff(const Plan &plan, int launch)
+{
+    const auto runs = [](const LaunchPlan &each) { return volume(each.groups) > 0; };
+    return !runs(plan.launches.at(launch)) && std::ranges::any_of(plan.launches, runs);
+}
+
 /// Makes the plan's buffers start with the contents that the earlier launches left in them.
 void applySnapshot(Plan &plan, std::vector<BufferContents> snapshot)
 {
@@ -112,6 +120,8 @@ void DiagnosticPasses::addPasses(std::optional<std::int64_t> step)
         m_pending.push_back({Instrument::Locator});
     m_pending.push_back({Instrument::Patterns});
     for (int launch = 0; launch < std::ssize(m_request.plan.launches); ++launch) {
+        if (isTurnedOff(m_request.plan, launch))
+            continue;
         if (!cuda && !m_request.plan.program.isBinary())
             m_pending.push_back({Instrument::SourceChecks, launch});
         if (!cuda && launch > 0 && !m_request.plan.program.isBinary())
@@ -155,8 +165,9 @@ Milliseconds DiagnosticPasses::timeFor(const Pass &pass) const
     if (!isPerLaunch(pass.instrument) || pass.instrument == Instrument::Snapshot)
         return left / 5;
     const double sanitizerShare = m_device.api == Api::Cuda ? 0.5 : 0;
-    const auto launchesLeft =
-        static_cast<double>(std::ssize(m_request.plan.launches) - pass.launch);
+    double launchesLeft = 0;
+    for (int launch = pass.launch; launch < std::ssize(m_request.plan.launches); ++launch)
+        launchesLeft += isTurnedOff(m_request.plan, launch) ? 0 : 1;
     const Milliseconds share = 0.95 * left / (launchesLeft + sanitizerShare);
     if (pass.instrument == Instrument::SourceChecks)
         return share / 2;
@@ -168,6 +179,8 @@ Milliseconds DiagnosticPasses::timeFor(const Pass &pass) const
 bool DiagnosticPasses::needsSanitizer(const Pass &pass) const
 {
     const auto wasChecked = [&](const LaunchPlan &launch) {
+        if (volume(launch.groups) == 0)
+            return true;
         return std::ranges::any_of(m_point.coverage, [&](const Coverage &each) {
             return each.instrument == Instrument::PtxChecks && each.ran && each.groups > 0 &&
                    each.kernel == launch.kernel && each.step == pass.step;
