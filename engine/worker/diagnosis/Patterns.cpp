@@ -134,8 +134,10 @@ public:
         if (m_runner.plan().program.isBinary() || text.find("local") != text.npos ||
             text.find("__shared__") != text.npos) {
             LocalMemoryPoisoner poisoner(m_context, m_monitor);
-            for (int launch = 0; launch < m_launchCount; ++launch)
-                m_diagnosis.coverage.push_back(checkLocalMemory(launch, poisoner));
+            for (int launch = 0; launch < m_launchCount; ++launch) {
+                if (m_runner.whole(launch).count > 0)
+                    m_diagnosis.coverage.push_back(checkLocalMemory(launch, poisoner));
+            }
         }
         return m_diagnosis;
     }
