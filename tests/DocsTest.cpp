@@ -118,7 +118,8 @@ private slots:
                                         QRegularExpression::MultilineOption |
                                             QRegularExpression::DotMatchesEverythingOption);
         const Sandbox box;
-        QString script = "PATH=\"$0:$PATH\"\n";
+        // The examples need Debian's Python, which has NumPy.
+        QString script = "PATH=\"$0:/usr/bin:$PATH\"\n";
         QStringList scenarios;
         for (const QRegularExpressionMatch &block : fenced.globalMatch(text)) {
             if (block.captured(1) == "sh")

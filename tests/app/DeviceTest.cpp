@@ -203,6 +203,13 @@ private slots:
         QCONTAINS(QString(script.readAll()), "160 of 160 intervals agree");
     }
 
+    void aListInABufferOfSeveralGigabytesIsRight()
+    {
+        if (!m_gpu)
+            QSKIP("The test is for a fault of NVIDIA's driver in clearing such a buffer.");
+        QCOMPARE(run("sieve/tuned", "1e10", {"--arg", "LIST=1"})->statuses(), "ok");
+    }
+
     void tunedSieveReachesTheLastPrimeOf64Bits()
     {
         SKIP_IF_LOOPS_ARE_LIMITED();

@@ -272,9 +272,11 @@ void DiagnosisTest::faultyBuiltInScenariosShowTheirFaults()
         QVERIFY2(
             faultsOf(kwb).join(' ').contains(QRegularExpression("^uninitialised:\\d+ race:\\d+$")),
             qPrintable(transcriptOf(kwb)));
-        const QJsonValue otherAccess = kwb.point()["findings"][1]["related"][0];
-        QCOMPARE(otherAccess["line"].toInt(), 16);
-        QCONTAINS(otherAccess["text"].toString(), "reads carries[");
+        // The read is at line 16 and the write at line 18, and either may be found first.
+        const QJsonValue race = kwb.point()["findings"][1];
+        const bool isAtRead = race["line"] == 16;
+        QCOMPARE(race["related"][0]["line"].toInt(), isAtRead ? 18 : 16);
+        QCONTAINS(race["related"][0]["text"].toString(), isAtRead ? "writes " : "reads carries[");
     });
     for (const QString form : {"pow", "powr", "pown", "loop", "exp-log", "exp-log1p"}) {
         queue("pow/" + form, "10", {}, [form](Kwb &kwb) {

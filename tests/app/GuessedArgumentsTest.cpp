@@ -113,12 +113,12 @@ void GuessedArgumentsTest::onlyTheKernelsOwnFaultsAreErrors_data()
         for (int j = 0; j < height; ++j) { y[i] += x[at]; at += n; } })");
 
     // Correct kernels. Most of them need a better guess than the first.
-    add("the edge of the last bin", "revised-guess", "'edges=n + 1'",
+    add("the edge of the last bin", "revised-guess", "count of n + 1 for 'edges'",
         R"(KERNEL k(In x, In edges, Out y, int n, int bins) {
         GUARDED(i);
         y[i] = x[i] / (1 + edges[bins]);
         for (int j = 0; j < bins; j += 64) y[i] += edges[j]; })");
-    add("the end of the last row", "revised-guess", "'ends=n + 1'",
+    add("the end of the last row", "revised-guess", "count of n + 1 for 'ends'",
         R"(KERNEL k(GLOBAL int *ends, int n) {
         GUARDED(i);
         ends[i] = i;
@@ -126,11 +126,11 @@ void GuessedArgumentsTest::onlyTheKernelsOwnFaultsAreErrors_data()
     add("whole pictures", "revised-guess", "for 'x', because", R"(KERNEL k(In x, Out y, int n) {
         GUARDED(i); const int picture = i / 100, row = i % 100 / 10, column = i % 10;
         y[i] = x[picture * 400 + (2 * row + 1) * 20 + 2 * column + 1]; })");
-    add("bins for each work-item", "revised-guess", "'label=:random(0, 4)'",
+    add("bins for each work-item", "revised-guess", "random(0, 4) for 'label'",
         R"(KERNEL k(Ints label, GLOBAL int *bins, int n) {
         GUARDED(i);
         for (int j = 0; j < 4; ++j) bins[4 * i + label[4 * i + j]] += 1; })");
-    add("a length from a record", "revised-guess", "'in=:random(1, 4)'",
+    add("a length from a record", "revised-guess", "random(1, 4) for 'in'",
         R"(typedef struct { u32 length; float values[8]; } Record;
         KERNEL k(GLOBAL const Record *in, Out y, int n) {
         GUARDED(i); float copy[8] = {0}, *to = copy; u32 left = in[i].length;
@@ -295,7 +295,7 @@ void GuessedArgumentsTest::enlargedBufferCountGrowsWithN()
         GUARDED(i);
         y[i] = x[(i + 2) * (m + 2) + m + 1]; })"),
                            "32");
-    QCONTAINS(textOf(*kwb), "'x=n * n + 5 * n'");
+    QCONTAINS(textOf(*kwb), "n * n + 5 * n for 'x'");
 }
 
 void GuessedArgumentsTest::runReportsAFailureThatOnlyLargeSizesCause()

@@ -224,7 +224,7 @@ private slots:
                 question && question->isVisible())
                 question->button(QMessageBox::Yes)->click();
         };
-        QTest::keyClick(&ui.window, Qt::Key_6, Qt::ControlModifier);
+        QTest::keyClick(&ui.window, Qt::Key_5, Qt::ControlModifier);
         QTRY_COMPARE(table->model()->rowCount(), 3);
         press("deleteRun", 1);
         QTRY_COMPARE(table->model()->rowCount(), 2);

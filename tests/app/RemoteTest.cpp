@@ -77,7 +77,8 @@ void RemoteTest::viaCommandGivesTheMachineNameAndRoute()
     QVERIFY(Route::forMachine(machineVia("srun -G 1 docker run -i cuda", "")).isSlurm);
     for (const auto &[via, message] :
          {std::pair(" ", "give a command"), std::pair("ssh -p 22", "needs a host"),
-          std::pair("ssh -4tt box", "ssh's -t"), std::pair("srun -p x -n 2", "--jobs says"),
+          std::pair("ssh -4tt box", "ssh's -t"),
+          std::pair("srun -p x -n 2", "each job is one task"),
           std::pair("srun --output=log", "srun's --output"), std::pair("salloc -G1", "use srun"),
           std::pair("ssh 'box", "quote"), std::pair("ssh $(hostname)", "no shell"),
           std::pair("cd x && ssh box", "no shell")})

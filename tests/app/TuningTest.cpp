@@ -110,7 +110,7 @@ private slots:
             const double share = 100 * point["gb_per_s"].toDouble() / ceiling;
             QVERIFY(std::abs(point["peak_pct"].toDouble() / share - 1) < 0.01);
         }
-        QCONTAINS(run(increment, "64", {"--bytes", "n", "--bytes-written", "2 * n"})->err(),
+        QCONTAINS(run(increment, "64", {"--bytes", "n", "--bytes-written", "2 * n"})->out(),
                   "a part of bytes");
         const double peak = std::max({read, write, copy});
         QVERIFY(run("peak/flops", "256")->point()["gflop_per_s"].toDouble() > 0);

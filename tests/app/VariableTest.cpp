@@ -183,7 +183,7 @@ KERNEL k(GLOBAL int *out) { out[ID] = weights[ID % 3] + n + zero + pair.a + 10 *
             standard());
     QCONTAINS(kwb.out().simplified(),
               "The variable 'weights' is zero, because it has no initialiser and nothing sets it. "
-              "If your program sets it, do so here: --arg 'weights={A, B, ...}'.");
+              "If your program sets it, do so here. Try --arg 'weights={A, B, ...}'.");
 }
 
 void VariableTest::blamesNoKernelForAnUnsetVariable()

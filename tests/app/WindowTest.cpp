@@ -65,7 +65,7 @@ private slots:
         QCONTAINS(editor->annotation(1).simplified(),
                   "overflowed. First in work-item 0; seen 128 times.");
 
-        editor->append(" // edited");
+        editor->insertAt("x[0] = 0;", 1, 0);
         QVERIFY(gui.waitFor([&] { return editor->annotation(1).endsWith("before your edit."); }));
     }
 

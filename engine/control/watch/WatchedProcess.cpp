@@ -1,6 +1,7 @@
 #include "control/watch/WatchedProcess.h"
 
 #include "common/model/OpenClCodes.h"
+#include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "watch/channel/WatchControl.h"
 
@@ -140,10 +141,13 @@ void WatchedProcess::handle(const event::TrapsUnmasked &event)
 
 void WatchedProcess::handle(const event::Missed &event)
 {
-    m_report.add({"not-watched", Severity::Note,
-                  event.kernel.empty()
-                      ? event.what
-                      : fmt::format("'{}': {}", shortKernelName(event.kernel), event.what)});
+    Finding note{"not-watched", Severity::Note,
+                 event.kernel.empty()
+                     ? event.what
+                     : fmt::format("'{}': {}", shortKernelName(event.kernel), event.what)};
+    if (event.what.find(sizeLimitText) != std::string::npos)
+        note.remedies = {chooseOption("max-size", "BYTES")};
+    m_report.add(note);
 }
 
 void WatchedProcess::handle(const event::Ended &event)

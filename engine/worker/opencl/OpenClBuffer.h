@@ -49,12 +49,18 @@ public:
 
     void clear() override
     {
-        // NVIDIA's driver never finishes a single fill of several gigabytes.
-        constexpr std::size_t mostAtOnce = std::size_t{1} << 30;
+        // NVIDIA's driver hangs or faults on a fill of single bytes that goes past about 3 GiB,
+        // even if that is done in parts. It does not with a pattern of 16 bytes.
+        const std::size_t wide = size() > (std::size_t{1} << 30) ? size() / 16 * 16 : 0;
+        const cl_uint4 zeros{};
         enqueueAndWait([&] {
-            for (std::size_t at = 0; at < size(); at += mostAtOnce)
-                m_queue.enqueueFillBuffer(m_buffer, cl_uchar{0}, at,
-                                          std::min(mostAtOnce, size() - at));
+            if (wide == 0) {
+                m_queue.enqueueFillBuffer(m_buffer, cl_uchar{0}, 0, size());
+                return;
+            }
+            m_queue.enqueueFillBuffer(m_buffer, zeros, 0, wide);
+            m_queue.enqueueWriteBuffer(m_buffer, CL_TRUE, size() - sizeof zeros, sizeof zeros,
+                                       &zeros);
         });
     }
 
