@@ -1,5 +1,5 @@
-// Reads, writes and copies memory as fast as the device can. Each work-item moves EACH vectors. They
-// lie a group's width apart, so that each step of a group covers one contiguous range.
+// Reads, writes and copies memory as fast as the device can. Each work-item moves EACH vectors.
+// They lie a group's width apart, so that each step of a group covers one contiguous range.
 
 #include "vector.h"
 

@@ -1,5 +1,5 @@
-// Reads, writes and copies memory as fast as the device can. Each thread moves EACH vectors. They lie
-// a block's width apart, so that each step of a block covers one contiguous range.
+// Reads, writes and copies memory as fast as the device can. Each thread moves EACH vectors. They
+// lie a block's width apart, so that each step of a block covers one contiguous range.
 
 __device__ size_t vectorAt(int step)
 {

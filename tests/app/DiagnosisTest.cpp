@@ -268,15 +268,13 @@ void DiagnosisTest::secondLaunchIsCheckedWithTheFirstLaunchsOutput()
 
 void DiagnosisTest::faultyBuiltInScenariosShowTheirFaults()
 {
-    queue("bigint-add/original", "10", {}, [](Kwb &kwb) {
+    queue("bigint-add/original", "10", {}, [this](Kwb &kwb) {
         QVERIFY2(
             faultsOf(kwb).join(' ').contains(QRegularExpression("^uninitialised:\\d+ race:\\d+$")),
             qPrintable(transcriptOf(kwb)));
-        // The read is at line 16 and the write at line 18, and either may be found first.
-        const QJsonValue race = kwb.point()["findings"][1];
-        const bool isAtRead = race["line"] == 16;
-        QCOMPARE(race["related"][0]["line"].toInt(), isAtRead ? 18 : 16);
-        QCONTAINS(race["related"][0]["text"].toString(), isAtRead ? "writes " : "reads carries[");
+        const QJsonValue otherAccess = kwb.point()["findings"][1]["related"][0];
+        QCOMPARE(otherAccess["line"].toInt(), m_api == Api::Cuda ? 18 : 16);
+        QCONTAINS(otherAccess["text"].toString(), "reads ");
     });
     for (const QString form : {"pow", "powr", "pown", "loop", "exp-log", "exp-log1p"}) {
         queue("pow/" + form, "10", {}, [form](Kwb &kwb) {

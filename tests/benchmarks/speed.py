@@ -121,7 +121,7 @@ def bigint(device):
         ours = rate("bigint-add/tuned", 64 * GIB_OF_LIMBS // bits, GIB_OF_LIMBS, "-D", f"BITS={bits}")
         print_row(f"`bigint-add/tuned`, {bits:,} bits", f"{100 * ours / plain:.1f}%", "97%", "99%")
     ours = rate("bigint-add/tuned", 1, 2**26, "-D", f"BITS={2**32}", "--arg", "a=:0xffffffffffffffff", "--arg", "b=:{1}",
-                "--arg", "sum=:random")
+                "--arg", "sum=:7")
     print_row("One number of 2^32 bits, with a carry through all of it", f"{100 * ours / plain:.1f}%", "50%", "90%")
 
 

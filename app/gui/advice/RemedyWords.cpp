@@ -55,7 +55,7 @@ QString subjectOf(const OptionValue &given)
 /// The value without the name that "NAME=VALUE" starts with.
 QString shownValue(const OptionValue &given)
 {
-    const QString text = qt(given.value);
+    QString text = qt(given.value);
     if (given.option != "arg" && given.option != "define")
         return text;
     const QString value = text.section('=', 1);

@@ -25,9 +25,9 @@ void ElidedLabel::paintEvent(QPaintEvent *event)
     if (wordWrap())
         return QLabel::paintEvent(event);
     const QRect area = contentsRect();
-    QStylePainter(this).drawItemText(area, alignment().toInt(), palette(), isEnabled(),
-                                     fontMetrics().elidedText(text(), Qt::ElideRight, area.width()),
-                                     foregroundRole());
+    QStylePainter(this).drawItemText(
+        area, static_cast<int>(alignment().toInt()), palette(), isEnabled(),
+        fontMetrics().elidedText(text(), Qt::ElideRight, area.width()), foregroundRole());
 }
 
 } // namespace kwb

@@ -115,7 +115,7 @@ std::string whyUnchecked(const Finding &defect, const Point &later)
     }
 
     // The other defects are seen in a plain run, which must get far enough to show them.
-    const std::string ending = fmt::format("The run ends in {}.", nameOf(later.status));
+    std::string ending = fmt::format("The run ends in {}.", nameOf(later.status));
     const std::optional<Status> status = fromName<Status>(defect.kind);
     if (status == Status::BuildError) {
         const auto isPastBuild = [](const Finding &each) { return each.stage > Stage::Build; };

@@ -114,6 +114,7 @@ public:
     }
     NvrtcRun(const NvrtcRun &) = delete;
     NvrtcRun &operator=(const NvrtcRun &) = delete;
+    // NOLINTNEXTLINE(bugprone-exception-escape): only loading NVRTC throws, and it is loaded
     ~NvrtcRun() { nvrtcDestroyProgram(&m_handle); }
 
     nvrtcProgram handle() const { return m_handle; }
