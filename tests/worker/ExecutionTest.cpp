@@ -260,7 +260,7 @@ private slots:
         QCONTAINS(adviceFor({"use of undeclared identifier 'memory_scope_device'"}, "")[0],
                   "belongs to OpenCL C 2.0");
         QCONTAINS(adviceFor({"use of undeclared identifier 'my_sub_group_size'"}, "")[0],
-                  "--define 'my_sub_group_size=VALUE'");
+                  "--define " + shellQuoted("my_sub_group_size=VALUE"));
         QCONTAINS(adviceFor({"unknown type name 'real'"},
                             "#ifdef cl_khr_fp64\ntypedef double real;\n#endif")[0],
                   "This device lacks cl_khr_fp64");
@@ -268,7 +268,7 @@ private slots:
             adviceFor({"\"define BLOCK\"", "use of undeclared identifier 'BLOCK'"},
                       "#ifndef BLOCK\n#error \"define BLOCK\"\n#endif\nint a[BLOCK];");
         QCOMPARE(stop.size(), 1);
-        QCONTAINS(stop[0], "--define 'BLOCK=VALUE'");
+        QCONTAINS(stop[0], "--define " + shellQuoted("BLOCK=VALUE"));
         QCOMPARE(adviceFor({"use of undeclared identifier 'totl'", "expected ';'"}, "").size(), 2);
     }
 
