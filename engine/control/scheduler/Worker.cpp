@@ -70,9 +70,8 @@ const char *crashAdvice(ProcessExit::Cause cause, Stage stage)
         return "Check the driver's installation, with clinfo or nvidia-smi.";
     case Stage::Build:
         return "The compiler crashed. Try it with a build option that turns optimisation off, and "
-               "cut the "
-               "kernel down until it builds. A device binary may be truncated, or for another "
-               "driver.";
+               "cut the kernel down until it builds. A device binary may be truncated, or for "
+               "another driver.";
     default:
         return "On a CPU, a kernel that reaches outside its buffers or local memory brings down "
                "the process. Check each index against its buffer's size, which may be too small if "

@@ -132,8 +132,8 @@ void SyncChecker::barrier(WorkItemId workItem, int site, Fences fences)
                 item, there.place.text(here.place)),
             .advice =
                 "All work-items of a group must reach the same barriers in the same order. Move "
-                "the "
-                "barrier out of the branch, or make every work-item run the loop equally often.",
+                "the barrier out of the branch, or make every work-item run the loop equally "
+                "often.",
             .related = lineOfOther(here, there, "Work-item " + item + " waits at this barrier.")});
 }
 

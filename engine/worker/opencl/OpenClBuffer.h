@@ -4,8 +4,6 @@
 #include "worker/execution/Backend.h"
 #include "worker/opencl/OpenCl.h"
 
-#include <algorithm>
-
 namespace kwb {
 
 /// A buffer on an OpenCL device. On a CPU device it lies between unmapped pages, so that a kernel
