@@ -17,7 +17,7 @@ kwb_library(kwb_scheduler FOLDERS scheduler
 set_target_properties(kwb_scheduler PROPERTIES AUTOMOC ON)
 # kwb-relay needs only these files. The others lead to the scenarios, and so to Qt's picture library.
 set_source_files_properties(scheduler/BlobExchange.cpp scheduler/Relay.cpp scheduler/Worker.cpp
-                            PROPERTIES UNITY_GROUP relay)
+                            scheduler/WorkerAdvice.cpp PROPERTIES UNITY_GROUP relay)
 
 kwb_library(kwb_results FOLDERS results
     PUBLIC kwb_studies

@@ -25,6 +25,7 @@ private slots:
     void unusableDeviceDoesNotHideTheOthers();
     void driverErrorIsACrashOnlyWhileAKernelRuns_data();
     void driverErrorIsACrashOnlyWhileAKernelRuns();
+    void aFullDiskIsNotBlamedOnTheSource();
     void crashIsInTheLaunchStageWithoutEventCallbacks();
     void loopLimitNoteMatchesTheDriver();
     void faultyCompilerNoteMatchesTheDriver();
@@ -259,6 +260,21 @@ void FailuresTest::driverErrorIsACrashOnlyWhileAKernelRuns()
         launch = { kernel = 'k', global = 1, args = ['out'] })");
     QTEST(withFault(QTest::currentDataTag(), {"run", scenario, "--range", "1"}).statuses(),
           "status");
+}
+
+void FailuresTest::aFullDiskIsNotBlamedOnTheSource()
+{
+    if (m_gpu)
+        QSKIP(cpuOnly);
+    const auto reportWithTemporaryFolder = [&](const QString &folder) {
+        return Kwb({"run", "square/basic", "--device", m_device, "--range", "1"},
+                   {"OPENCL_LAYERS=" KWB_FAULTY_DRIVER, "KWB_TEST_FAULT=build=-11",
+                    "TMPDIR=" + folder})
+            .out();
+    };
+    QCONTAINS(reportWithTemporaryFolder(m_box.path()), "Next: Check the driver");
+    // /proc has no free space.
+    QCONTAINS(reportWithTemporaryFolder("/proc"), "Next: The disk that holds /proc is full");
 }
 
 void FailuresTest::crashIsInTheLaunchStageWithoutEventCallbacks()

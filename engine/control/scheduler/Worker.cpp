@@ -3,6 +3,7 @@
 #include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "common/protocol/Codec.h"
+#include "control/scheduler/WorkerAdvice.h"
 
 #include <QRegularExpression>
 #include <fmt/core.h>
@@ -22,20 +23,6 @@ constexpr qsizetype maxStderrBytes = 600;
 
 constexpr const char *cudaDownloadUrl = "https://developer.nvidia.com/cuda-downloads";
 
-/// A message and advice for a worker that ended at once. Linux's dynamic loader names a missing
-/// library in the worker's output, and Windows says only that one is missing.
-std::pair<std::string, std::string> whyNotStarted(Api api, ProcessExit::Cause cause,
-                                                  const std::string &output)
-{
-    if (api == Api::OpenCl && cause == ProcessExit::Cause::LibraryMissing)
-        return {"No OpenCL loader is installed (OpenCL.dll was not found).",
-                "Install the driver from your GPU's maker, or Intel's OpenCL runtime for CPUs."};
-    if (output.find("libOpenCL") != std::string::npos)
-        return {"No OpenCL loader is installed (libOpenCL.so.1 was not found).",
-                "On Debian and Ubuntu: apt install ocl-icd-libopencl1 pocl-opencl-icd."};
-    return {"The worker ended before it was ready. " + output, "Check the installation."};
-}
-
 /// Says what the worker was doing, to end a sentence such as "The worker died".
 std::string whenText(const Progress &progress)
 {
@@ -53,31 +40,6 @@ void recordStep(Failure &failure, const Progress &progress)
         failure.findings[0].step = progress.step;
     else
         failure.earliestStep = progress.step;
-}
-
-const char *crashAdvice(ProcessExit::Cause cause, Stage stage)
-{
-    if (cause == ProcessExit::Cause::KilledFromOutside)
-        return "It was killed from outside. If nobody did that, the system ran out of memory: "
-               "use a smaller n.";
-    // A worker usually reports an arithmetic trap (SIGFPE) itself, but cannot if the driver's
-    // thread blocks signals.
-    if (cause == ProcessExit::Cause::ArithmeticTrap)
-        return "If host traps are unmasked, one of them fired: mask them around each call into "
-               "the driver. Otherwise, check each integer divisor for zero.";
-    switch (stage) {
-    case Stage::Start:
-        return "Check the driver's installation, with clinfo or nvidia-smi.";
-    case Stage::Build:
-        return "The compiler crashed. Try it with a build option that turns optimisation off, and "
-               "cut the kernel down until it builds. A device binary may be truncated, or for "
-               "another driver.";
-    default:
-        return "On a CPU, a kernel that reaches outside its buffers or local memory brings down "
-               "the process. Check each index against its buffer's size, which may be too small if "
-               "it was guessed, and look for an int that overflows at this n. Diagnose names the "
-               "line.";
-    }
 }
 
 } // namespace
@@ -256,6 +218,8 @@ void Worker::finishJob(Reply reply)
     if (auto *failure = std::get_if<Failure>(&reply)) {
         failure->running = m_progress.running;
         recordStep(*failure, m_progress);
+        if (Finding &first = failure->findings[0]; first.stage == Stage::Build && !first.line)
+            first.advice = fullDiskAdvice().value_or(first.advice);
         // After a fault, a driver's context is unusable for the rest of the process's life.
         discardProcess();
     }
@@ -287,7 +251,7 @@ void Worker::handleExit()
                         cause == Exited ? fmt::format("exited with status {}", status)
                                         : "died of " + signal,
                         whenText(m_progress), output.empty() ? "" : " Its last output: ", output),
-            crashAdvice(cause, m_hasRunKernel ? Stage::Launch : m_progress.stage),
+            crashAdvice(cause, m_hasRunKernel ? Stage::Launch : m_progress.stage, output),
             cause == KilledFromOutside);
 }
 
