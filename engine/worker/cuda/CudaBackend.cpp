@@ -19,6 +19,8 @@
 #include <QByteArray>
 #include <fmt/core.h>
 
+#include <future>
+
 namespace kwb {
 namespace {
 
@@ -170,7 +172,7 @@ private:
                                                       std::span<const LaunchPlan> launches,
                                                       bool chunked, bool pausable)
     {
-        makeCurrent();
+        startOpening();
         std::map<std::vector<std::string>, std::shared_ptr<const LoadedModule>> modules;
         std::vector<std::unique_ptr<Kernel>> kernels;
         for (const LaunchPlan &launch : launches) {
@@ -188,23 +190,35 @@ private:
                         pauseTargetOf(each, kernelIn(*compile(program, names), each)));
             }
             auto &module = modules[names];
-            if (!module)
-                module =
-                    withOwnVariables(m_moduleCache.get({program, names, rewrites, targets}, [&] {
-                        return load(program, names, rewrites, targets);
-                    }));
+            if (!module) {
+                const auto loaded = m_moduleCache.get({program, names, rewrites, targets}, [&] {
+                    return load(program, names, rewrites, targets);
+                });
+                makeCurrent();
+                module = withOwnVariables(loaded);
+            }
             kernels.push_back(
                 std::make_unique<CudaKernel>(m_device, module, kernelIn(*module, launch), launch));
         }
         return kernels;
     }
 
+    /// Opening the GPU takes as long as compiling a small program, so a build does both at once.
+    void startOpening()
+    {
+        if (m_context.valid())
+            return;
+        m_context = std::async(std::launch::async, [handle = handleOf(m_device.index)] {
+            CUcontext context = nullptr;
+            check(cuDevicePrimaryCtxRetain(&context, handle), "Opening the GPU");
+            return context;
+        });
+    }
+
     void makeCurrent()
     {
-        if (!m_context)
-            check(cuDevicePrimaryCtxRetain(&m_context, handleOf(m_device.index)),
-                  "Opening the GPU");
-        check(cuCtxSetCurrent(m_context), "Opening the GPU");
+        startOpening();
+        check(cuCtxSetCurrent(m_context.get()), "Opening the GPU");
     }
 
     CudaBinary &binaryOf(const Program &program)
@@ -261,6 +275,7 @@ private:
         const PausableBuild paused =
             targets.empty() ? PausableBuild() : PausableBuild::of(*compiled, targets);
         const MachineCode code = paused.code ? *paused.code : machineCodeOf(*compiled, chunked);
+        makeCurrent();
         auto module = std::make_shared<LoadedModule>(
             LoadedModule{loadModule(code.cubin), compiled->kernels, code.isChunked});
         module->whyWhole = code.whyWhole;
@@ -275,7 +290,7 @@ private:
 
     Device m_device;
     int m_architecture;
-    CUcontext m_context = nullptr;
+    std::shared_future<CUcontext> m_context;
     RecentCache<std::pair<Program, std::vector<std::string>>, std::shared_ptr<const CompiledPtx>>
         m_ptxCache;
     RecentCache<std::tuple<Program, std::vector<std::string>, bool, std::vector<PauseTarget>>,
