@@ -67,7 +67,7 @@ void BigAdder::add(std::span<char> sum, std::span<const char> addend)
     auto *out = reinterpret_cast<mp_limb_t *>(sum.data());
     const auto *in = reinterpret_cast<const mp_limb_t *>(addend.data());
     for (auto left = static_cast<std::int64_t>(sum.size() / sizeof(mp_limb_t)); left > 0;) {
-        const std::int64_t count = std::min(left, m_limbs - m_limbsDone);
+        const mp_size_t count = static_cast<int>(std::min(left, m_limbs - m_limbsDone));
         mp_limb_t carry = mpn_add_n(out, out, in, count);
         carry += mpn_add_1(out, out, count, m_carry ? 1 : 0);
         m_limbsDone = (m_limbsDone + count) % m_limbs;
