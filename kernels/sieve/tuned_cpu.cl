@@ -153,13 +153,13 @@ FUNCTION void crossOffDense(const Batch *batch, __local uchar *start, __local uc
 FUNCTION void crossOffSparse(const Batch *batch, __local uint *segment, size_t bits)
 {
     for (size_t i = 0; i < BATCH; i += INTERLEAVED) {
-        size_t bit[INTERLEAVED], prime[INTERLEAVED], least = 0;
+        size_t bit[INTERLEAVED], prime[INTERLEAVED];
 #pragma unroll
         for (uint k = 0; k < INTERLEAVED; ++k)
             bit[k] = batch->firstHit[i + k], prime[k] = batch->prime[i + k];
+        const uint sureHits = (uint)bits / (uint)prime[INTERLEAVED - 1];
 #pragma unroll 1
-        for (size_t most = prime[INTERLEAVED - 1]; most <= bits;
-             most += prime[INTERLEAVED - 1], least += prime[0]) {
+        for (uint left = sureHits; left > 0; --left) {
 #pragma unroll
             for (uint k = 0; k < INTERLEAVED; ++k) {
                 segment[bit[k] / 32] |= 1u << bit[k] % 32;
@@ -167,7 +167,7 @@ FUNCTION void crossOffSparse(const Batch *batch, __local uint *segment, size_t b
             }
         }
 #pragma unroll 1
-        for (; least < bits; least += prime[0]) {
+        for (size_t least = sureHits * prime[0]; least < bits; least += prime[0]) {
 #pragma unroll
             for (uint k = 0; k < INTERLEAVED; ++k) {
                 segment[min(bit[k] / 32, bits / 32 + k)] |= 1u << bit[k] % 32;
