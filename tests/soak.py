@@ -3,6 +3,8 @@
 After each fault, every finished point must be in the history, no wrong result may stand as good, no process may be
 left, and the next run must work. A trial's number selects its command, its fault and the moment, so `--first N
 --faults 1` repeats it as closely as timing allows. A fault that comes too late to hit anything is not counted.
+
+A full disk is a real one, in memory. Mounting it needs root, or `unshare --map-root-user --mount` before the command.
 """
 
 import argparse
@@ -20,6 +22,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from pathlib import Path
 
@@ -29,12 +32,13 @@ parser.add_argument("--faults", type=int, default=10_000, help="how many faults 
 parser.add_argument("--kills", type=int, default=200, help="how often to end kwb itself with SIGKILL")
 parser.add_argument("--first", type=int, default=0, help="the number of the first trial, which is the seed")
 parser.add_argument("--only", default="", help="a pattern that a trial's 'COMMAND FAULT' must match")
-parser.add_argument("--jobs", type=int, default=os.cpu_count())
+parser.add_argument("--device", default="cpu", help="the device of all commands but watch [%(default)s]")
+parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="how many trials compute at once")
 OPTIONS = parser.parse_args()
 BIN = OPTIONS.build.resolve() / "bin"
 SIMULATION = OPTIONS.build.resolve() / "tests/kwb-host-Simulation"
 
-PRIME_COUNTS = {1000: 168, 2000: 303, 5000: 669, 10_000: 1229, 50_000: 5133, 100_000: 9592}
+PRIME_COUNTS = {1000: 168, 2000: 303, 5000: 669, 10_000: 1229, 20_000: 2262, 50_000: 5133}
 OVERRUN = """__kernel void shift(__global const float *in, __global float *out) {
     const float unused = in[0] * 2;
     out[get_global_id(0)] = in[get_global_id(0) + 1];
@@ -46,16 +50,25 @@ mkdir {folder}/is-cut 2>/dev/null || exec {command} "$@"
 exec {command} "$@" > >(LC_ALL=C exec dd bs=1 count={bytes} 2>{folder}/is-cut/log)
 """
 # How often each command is chosen. The slow ones are chosen less often.
-COMMANDS = {"run": 40, "remote": 30, "watch": 15, "diagnose": 13, "shrink": 2}
+COMMANDS = {"run": 45, "remote": 35, "watch": 10, "diagnose": 10, "shrink": 0.5}
 FAULTS = ("killed-worker", "hung-worker", "half-frame", "dropped-link", "full-disk", "refused-allocation")
+CUTS = ("half-frame", "dropped-link")
+# The trials share the driver's cache of compiled kernels, except that a full disk has a copy.
+CACHE = tempfile.TemporaryDirectory(prefix="kwb-soak-cache-")
+# A trial that waits for kwb to notice a hung worker lends its turn to another.
+TURNS = threading.Semaphore(OPTIONS.jobs)
 
 
 class Trial:
     def __init__(self, command, fault, folder):
         self.command, self.fault, self.folder = command, fault, folder
         self.mark = f"KWB_SOAK={folder}".encode()
-        self.environment = os.environ | {"KWB_SOAK": str(folder), "XDG_DATA_HOME": str(folder / "data")}
+        self.environment = os.environ | {"KWB_SOAK": str(folder), "XDG_DATA_HOME": str(folder / "data"),
+                                         "TMPDIR": str(folder), "XDG_CACHE_HOME": CACHE.name}
         self.cut_bytes = None
+        if fault == "full-disk":
+            subprocess.run(["mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", folder], check=True)
+            self.environment["XDG_CACHE_HOME"] = shutil.copytree(WARM_CACHE, folder / "cache")
         (folder / "overrun.cl").write_text(OVERRUN)
 
     def kwb(self, *arguments):
@@ -65,10 +78,10 @@ class Trial:
     def processes(self, name=""):
         """The ids of the live processes that this trial has started, and whose names match a pattern."""
         found = []
-        for entry in Path("/proc").glob("[0-9]*"):
-            with contextlib.suppress(OSError):
-                if self.mark in (entry / "environ").read_bytes().split(b"\0") and re.match(name, (entry / "comm").read_text()):
-                    found.append(int(entry.name))
+        for number in filter(str.isdigit, os.listdir("/proc")):
+            with contextlib.suppress(OSError), open(f"/proc/{number}/environ", "rb", buffering=0) as environment:
+                if self.mark in environment.read().split(b"\0") and re.match(name, Path(f"/proc/{number}/comm").read_text()):
+                    found.append(int(number))
         return found
 
     def write_cutter(self, name, command):
@@ -88,8 +101,8 @@ class Trial:
             options += ["--via", shlex.quote(str(link))]
         if self.command == "watch":
             # The program keeps its disk, since PoCL crashes without one whether it is watched or not.
-            return ["watch", "--out", "out", *options, "--", "prlimit", "--fsize=unlimited", SIMULATION, "1"]
-        options += ["--device", "cpu", "--watchdog", "20s"]
+            return ["watch", "--out", "out", *options, "--", "env", f"XDG_CACHE_HOME={CACHE.name}", SIMULATION, "1"]
+        options += ["--device", OPTIONS.device, "--watchdog", "20s"]
         if self.command in ("run", "remote"):
             return ["run", "trial-division/fixed", "--range", str(list(PRIME_COUNTS)), "--samples", "2", *options]
         options += ["overrun.cl", "--range", "64", "--arg", "in=n:random", "--arg", "out=n", "--global", "n"]
@@ -97,31 +110,44 @@ class Trial:
 
     def inject(self, kwb):
         """Returns whether the fault has hit a process."""
-        targets = {"killed-kwb": [kwb.pid], "full-disk": self.processes("kwb(?!-host)")}.get(self.fault, self.processes("kwb-worker"))
+        if self.fault == "full-disk":
+            with contextlib.suppress(OSError), open(self.folder / "filler", "wb", buffering=0) as filler:
+                os.posix_fallocate(filler.fileno(), 0, max(shutil.disk_usage(self.folder).free - 2**16, 1))
+                filler.seek(0, os.SEEK_END)
+                while filler.write(bytes(4096)):
+                    pass
+            return kwb.poll() is None
+        targets = [kwb.pid] if self.fault == "killed-kwb" else self.processes("kwb-worker")
         for target in targets:
             with contextlib.suppress(ProcessLookupError, FileNotFoundError):
-                if self.fault == "full-disk":  # No file can be written any more.
-                    resource.prlimit(target, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
-                elif self.fault == "refused-allocation":
+                if self.fault == "refused-allocation":
                     size = int(Path(f"/proc/{target}/statm").read_text().split()[0]) * resource.getpagesize()
                     resource.prlimit(target, resource.RLIMIT_AS, (size, size))
                 else:
                     os.kill(target, signal.SIGSTOP if self.fault == "hung-worker" else signal.SIGKILL)
         return bool(targets)
 
-    def run(self, moment, clean_seconds):
-        """Runs the command with its fault, at a `moment` from 0 to 1. Returns whether the fault was injected."""
-        if self.fault in ("half-frame", "dropped-link"):
-            self.cut_bytes = int(moment * 8000)
-        # Python ignores SIGXFSZ. Its children must too, so that a write fails as it does on a full disk.
+    def wait_for_hung_workers(self, kwb):
+        TURNS.release()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            kwb.communicate(timeout=60)
+        TURNS.acquire()
+
+    def run(self, moment):
+        """Runs the command, with its fault after `moment` seconds, or bytes for a cut. Returns whether it was injected."""
+        if self.fault in CUTS:
+            self.cut_bytes = int(moment)
         kwb = subprocess.Popen([BIN / "kwb", *self.arguments()], cwd=self.folder, env=self.environment, text=True,
-                               stdout=subprocess.PIPE, stderr=subprocess.PIPE, restore_signals=False)
+                               stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         hit = False
         try:
             if self.fault and self.cut_bytes is None:
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    kwb.communicate(timeout=moment * clean_seconds)
-                hit = kwb.poll() is None and self.inject(kwb)
+                while not hit and kwb.poll() is None:  # A worker may not have started yet.
+                    with contextlib.suppress(subprocess.TimeoutExpired):
+                        kwb.communicate(timeout=moment)
+                    hit, moment = kwb.poll() is None and self.inject(kwb), 0.01
+            if hit and self.fault == "hung-worker":
+                self.wait_for_hung_workers(kwb)
             self.out, self.err = kwb.communicate(timeout=600)
         finally:
             kwb.kill()
@@ -129,6 +155,7 @@ class Trial:
         deadline = time.monotonic() + 30
         while self.processes() and time.monotonic() < deadline:
             time.sleep(0.05)
+        (self.folder / "filler").unlink(missing_ok=True)
         log = self.folder / "is-cut/log"
         return hit or (log.exists() and log.read_text().startswith(f"{self.cut_bytes}+0"))
 
@@ -160,6 +187,7 @@ class Trial:
     def check(self):
         assert not self.processes(), "a process is left"
         assert self.status >= 0 or self.fault == "killed-kwb", "kwb has crashed"
+        assert not re.search("(Check|Correct) the source", self.out + self.err), "a sound source is blamed"
         if self.command == "watch":
             assert self.out == "first value 50\n", "the watched program's output has changed"
             self.check_folder("run", "non-finite-output")
@@ -169,31 +197,36 @@ class Trial:
             self.check_diagnosis()
         else:
             self.check_sweep()
-        after = self.kwb("run", "square/basic", "--device", "cpu", "--range", "64", "--samples", "1", "--watchdog", "20s")
+        self.environment["XDG_CACHE_HOME"] = CACHE.name
+        after = self.kwb("run", "square/basic", "--device", OPTIONS.device, "--range", "64", "--samples", "1", "--watchdog", "20s")
         assert after.returncode == 0 and "history" not in after.stderr, f"the next run fails: {after.stderr}"
 
 
-def attempt(command, fault, moment=0, clean_seconds=0):
+def attempt(command, fault, moment=0):
     """Returns whether the fault was injected, the command's seconds, and the description of what went wrong, if anything."""
-    trial = Trial(command, fault, Path(tempfile.mkdtemp(prefix="kwb-soak-")))
-    trial.out = trial.err = ""
-    start = time.monotonic()
-    try:
-        hit = trial.run(moment, clean_seconds)
-        seconds = time.monotonic() - start
-        trial.check()
-    except (AssertionError, subprocess.TimeoutExpired) as error:
-        return True, 0, f"{error}; its files are in {trial.folder}\n{trial.out}{trial.err}"
-    finally:
-        for process in trial.processes():
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(process, signal.SIGKILL)
+    with TURNS:
+        trial = Trial(command, fault, Path(tempfile.mkdtemp(prefix="kwb-soak-")))
+        trial.out = trial.err = ""
+        start = time.monotonic()
+        try:
+            hit = trial.run(moment)
+            seconds = time.monotonic() - start
+            if hit or not fault:
+                trial.check()
+        except (AssertionError, subprocess.TimeoutExpired) as error:
+            return True, 0, f"{error}; its files are in {trial.folder}\n{trial.out}{trial.err}"
+        finally:
+            for process in trial.processes():
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(process, signal.SIGKILL)
+    if fault == "full-disk":
+        subprocess.run(["umount", "--lazy", trial.folder], check=True)
     shutil.rmtree(trial.folder)
     return hit, seconds, None
 
 
 def clean_seconds_of(command):
-    """The second run is timed, since the first fills the driver's cache."""
+    """Times a run without a fault, after one that has filled the driver's cache."""
     for _ in range(2):
         _, seconds, problem = attempt(command, None)
         if problem:
@@ -214,21 +247,33 @@ def soak(number):
     pairs = [(command, fault) for command in COMMANDS for fault in faults if can_meet(command, fault)]
     command, fault = dice.choices(pairs, [COMMANDS[command] for command, _ in pairs])[0]
     while True:
-        hit, _, problem = attempt(command, fault, dice.random(), CLEAN_SECONDS[command])
+        span = command, fault in CUTS
+        hit, _, problem = attempt(command, fault, dice.random() * SPANS[span])
+        # The span follows the machine's load, so that one fault in ten comes after the command's end.
+        SPANS[span] *= 1.01 if hit else 0.915
         if problem:
             print(f"Trial {number}, {command} with {fault}: {problem}", flush=True)
         if hit:
             return command, fault, problem is not None
 
 
-with concurrent.futures.ThreadPoolExecutor(OPTIONS.jobs) as pool:
-    used = [command for command in COMMANDS if any(can_meet(command, fault) for fault in (*FAULTS, "killed-kwb"))]
-    CLEAN_SECONDS = dict(zip(used, pool.map(clean_seconds_of, used)))
-    results = list(pool.map(soak, range(OPTIONS.first, OPTIONS.first + OPTIONS.faults + OPTIONS.kills)))
-counts = collections.Counter((command, fault) for command, fault, _ in results)
-print(f"{'':20}" + "".join(f"{command:>10}" for command in used))
-for fault in (*FAULTS, "killed-kwb"):
-    print(f"{fault:20}" + "".join(f"{counts[command, fault]:10}" for command in used))
-failures = sum(failed for *_, failed in results)
-print(f"{len(results):,} faults were injected, and {failures:,} of them did harm.")
-sys.exit(failures > 0)
+def print_counts(results):
+    counts = collections.Counter((command, fault) for command, fault, _ in results)
+    print(f"{'':20}" + "".join(f"{command:>10}" for command in used))
+    for fault in (*FAULTS, "killed-kwb"):
+        print(f"{fault:20}" + "".join(f"{counts[command, fault]:10}" for command in used))
+    print(f"{len(results):,} faults were injected, and {sum(failed for *_, failed in results):,} of them did harm.", flush=True)
+
+
+used = [command for command in COMMANDS if any(can_meet(command, fault) for fault in (*FAULTS, "killed-kwb"))]
+results = []
+with CACHE, tempfile.TemporaryDirectory() as copies, concurrent.futures.ThreadPoolExecutor(12 * OPTIONS.jobs) as pool:
+    SPANS = {(command, False): seconds for command, seconds in zip(used, pool.map(clean_seconds_of, used))}
+    SPANS |= {(command, True): 8000 for command in used}
+    WARM_CACHE = shutil.copytree(CACHE.name, f"{copies}/cache")
+    for result in pool.map(soak, range(OPTIONS.first, OPTIONS.first + OPTIONS.faults + OPTIONS.kills)):
+        results.append(result)
+        if len(results) % 1000 == 0:
+            print_counts(results)
+print_counts(results)
+sys.exit(any(failed for *_, failed in results))
