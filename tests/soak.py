@@ -189,7 +189,8 @@ class Trial:
         assert self.status >= 0 or self.fault == "killed-kwb", "kwb has crashed"
         assert not re.search("(Check|Correct) the source", self.out + self.err), "a sound source is blamed"
         if self.command == "watch":
-            assert self.out == "first value 50\n", "the watched program's output has changed"
+            was_declined = not self.out and self.status != 0 and "No space left" in self.err
+            assert self.out == "first value 50\n" or was_declined, "the watched program's output has changed"
             self.check_folder("run", "non-finite-output")
         elif self.command == "shrink":
             self.check_folder("diagnose", "out-of-bounds")

@@ -79,6 +79,7 @@ std::variant<UserRequest, ExitStatus> parseArguments(int argc, char **argv)
     CLI::App app("Kernel Workbench runs an OpenCL or CUDA kernel over a range of sizes, in chunks "
                  "under a watchdog, and explains where it fails.",
                  "kwb");
+    app.allow_windows_style_options(false); // On Windows too, /a/b.cl is a path.
     app.set_version_flag("--version", "kwb " KWB_VERSION "\n" KWB_CUDA_NOTE);
     app.require_subcommand(1);
     app.footer("Exit status: 0 all well, 1 a point failed, 2 bad usage or input, 130 interrupted.");

@@ -1,6 +1,6 @@
 kwb_library(kwb_gui FOLDERS window accuracy advice buffers charts findings history profile project results setup shrink start watch
     PUBLIC kwb_accuracy kwb_session kwb_reproducer kwb_results kwb_shrink kwb_watcher Qt6::Widgets
-           QCustomPlotQt6::QCustomPlotQt6 ${KWB_QSCINTILLA})
+           QCustomPlotQt6::QCustomPlotQt6 QScintilla)
 target_include_directories(kwb_gui PUBLIC ${PROJECT_SOURCE_DIR}/app)
 set_target_properties(kwb_gui PROPERTIES AUTOMOC ON)
 

@@ -30,6 +30,9 @@ if(WIN32)
     # assume a stack of 8 MiB, as on Linux.
     add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wa,-mbig-obj>)
     add_link_options(LINKER:--stack,8388608)
+    # GCC 12 makes a constexpr std::array of deduced type writable in some units and read-only in others,
+    # and the linker then takes the copies for two definitions.
+    add_link_options(LINKER:--allow-multiple-definition)
 endif()
 
 # kwb_sources(TARGET FOLDER...) adds the folders' .cpp files to a target. Parsing the headers of Qt and

@@ -70,7 +70,7 @@ private slots:
         const Sandbox box;
         WindowFixture gui(box);
         QMimeData dropped;
-        dropped.setUrls({QUrl::fromLocalFile(box.write("<b>é.cl", twoKernels))});
+        dropped.setUrls({QUrl::fromLocalFile(box.write("&lt;é.cl", twoKernels))});
         QDragEnterEvent enter({50, 50}, Qt::CopyAction, &dropped, Qt::LeftButton, {});
         QDropEvent drop({50, 50}, Qt::CopyAction, &dropped, Qt::LeftButton, {});
         QCoreApplication::sendEvent(&gui.window, &enter);
@@ -78,7 +78,8 @@ private slots:
         QVERIFY(gui.waitFor([&] { return gui.workspace.selection().has_value(); }));
         QCONTAINS(gui.label("description"), "a = int[n], random · k = 1 · n = n");
         QCOMPARE(gui.workspace.point({0, 0}).status, Status::Ok);
-        QCOMPARE(gui.settings.value("recent").toStringList(), QStringList{box.path("<b>é.cl")});
+        QCOMPARE(gui.settings.value("recent").toStringList(),
+                 QStringList{QDir::toNativeSeparators(box.path("&lt;é.cl"))});
     }
 
     void guessesAreCorrectedViewedAndSaved()

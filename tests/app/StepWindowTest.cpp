@@ -50,7 +50,7 @@ private slots:
         Kwb run({"run", scenario, "--device", "cpu", "--range", "64", "--steps", "50", "--json"});
         const QString id = run.json()["id"].toString();
         Kwb stored({"export", id, "--json", "--plot", box.path("steps.png"), "--chart", "steps"});
-        QCOMPARE(stored.status(), 0);
+        QVERIFY2(stored.status() == 0, qPrintable(stored.err()));
         QCOMPARE(run.point()["steps"]["buffers"][0]["max"].toArray().size(), 50);
         QCOMPARE(stored.point()["steps"], run.point()["steps"]);
         QCOMPARE(QImage(box.path("steps.png")).width(), 1800);

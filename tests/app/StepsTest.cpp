@@ -1,4 +1,5 @@
 #include "common/data/Blobs.h"
+#include "common/model/Text.h"
 #include "control/scenario/Resolver.h"
 #include "control/scenario/ScenarioReader.h"
 #include "control/scheduler/Worker.h"
@@ -430,7 +431,7 @@ void StepsTest::saysThatAGuessedStepStandsStill()
     const QString file =
         writeKernel(m_box, m_api, "KERNEL k(GLOBAL int *x, int step) { x[ID] = step; }");
     const QStringList words{"run", file, "--device", m_device, "--range", "64", "--steps", "3"};
-    QCONTAINS(Kwb(words).out().simplified(), "Try --arg 'step=step'");
+    QCONTAINS(Kwb(words).out().simplified(), "Try --arg " + shellQuoted("step=step"));
     QVERIFY(!Kwb(words + QStringList{"--arg", "step=step"}).out().contains("at every step"));
 }
 

@@ -154,8 +154,8 @@ private slots:
     void recentWorkIsTakenUpFromTheStartPage()
     {
         const Sandbox box;
-        const QString file =
-            box.write("k.cl", "kernel void k(global int *out) { out[get_global_id(0)] = 1; }");
+        const QString file = QDir::toNativeSeparators(
+            box.write("k.cl", "kernel void k(global int *out) { out[get_global_id(0)] = 1; }"));
         {
             WindowFixture gui(box);
             gui.workspace.open(file.toStdString());
@@ -226,7 +226,7 @@ private slots:
         QVERIFY(gui.start() && gui.finish());
         QCOMPARE(gui.workspace.shownRun()->series.at(0).points.at(0).status, Status::Ok);
         const std::string command = gui.workspace.session().commandLine();
-        QCONTAINS(command, files.join(' '));
+        QCONTAINS(command, QDir::toNativeSeparators(files.join(' ')));
         QCONTAINS(command, "--api opencl");
     }
 };

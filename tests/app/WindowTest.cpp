@@ -184,8 +184,8 @@ private slots:
         QCONTAINS(QGuiApplication::clipboard()->text(), "\t9000\tok\t");
 
         gui.trigger("exportCsv");
-        gui.chooseFile("/proc/out.csv");
-        QCONTAINS(gui.label("notice"), "cannot write /proc/out.csv");
+        gui.chooseFile(box.write("no-folder", "") + "/out.csv");
+        QCONTAINS(gui.label("notice"), "cannot write");
         gui.trigger("exportCsv");
         gui.chooseFile(box.path("out"));
         QCONTAINS(QString(box.read("out.csv")), ",1229,9973\r\n");

@@ -52,6 +52,7 @@ QLabel *CheckedField::takeHint()
     auto *line = new ElidedLabel;
     line->setObjectName(m_hint->objectName());
     line->setFont(m_hint->font());
+    line->setFixedHeight(line->fontMetrics().height()); // The warning sign may have a taller font.
     delete std::exchange(m_hint, line);
     recheck();
     return line;

@@ -1,13 +1,12 @@
 #include "common/platform/ChildProcess.h"
 
 #include "common/model/Text.h"
-#include "common/platform/windows/base/Win32.h"
+#include "common/platform/windows/qt/HandleWatcher.h"
 
 #include <QDeadlineTimer>
 #include <QDir>
 #include <QStandardPaths>
 #include <QUuid>
-#include <QWinEventNotifier>
 #include <fmt/core.h>
 
 #include <array>
@@ -141,6 +140,14 @@ QString findProgram(const QString &name, const QDir &folder)
     return QDir::toNativeSeparators(found);
 }
 
+void stopWatching(const ChildProcess &process)
+{
+    for (QObject *child : process.children()) {
+        if (auto *watcher = dynamic_cast<HandleWatcher *>(child))
+            watcher->stop();
+    }
+}
+
 std::wstring commandLineOf(QStringList words)
 {
     for (QString &word : words)
@@ -182,8 +189,8 @@ ChildProcess::ChildProcess(const QStringList &command, Stop /*whenOrphaned*/, QO
     m_input = in.newPipe(this);
     m_output = out.newPipe(this);
     m_errors = err.newPipe(this);
-    connect(new QWinEventNotifier(m_processHandle, this), &QWinEventNotifier::activated, this,
-            &ChildProcess::checkForExit);
+    new HandleWatcher(
+        m_processHandle, [this] { checkForExit(); }, this);
 }
 
 ChildProcess::~ChildProcess()
@@ -191,7 +198,7 @@ ChildProcess::~ChildProcess()
     disconnectFrom(nullptr);
     stop(Stop::Kill);
     waitForFinished(std::chrono::seconds(3));
-    delete findChild<QWinEventNotifier *>();
+    stopWatching(*this);
     CloseHandle(m_processHandle);
     CloseHandle(m_jobHandle);
 }
@@ -223,7 +230,7 @@ void ChildProcess::checkForExit()
         DWORD code = 0;
         GetExitCodeProcess(m_processHandle, &code);
         m_result = decodeExitCode(code);
-        findChild<QWinEventNotifier *>()->setEnabled(false);
+        stopWatching(*this);
     }
     m_output->readNow();
     m_errors->readNow();

@@ -1,8 +1,6 @@
 #include "common/platform/Pipe.h"
 
-#include "common/platform/windows/base/Win32.h"
-
-#include <QWinEventNotifier>
+#include "common/platform/windows/qt/HandleWatcher.h"
 
 #include <utility>
 
@@ -11,7 +9,9 @@ namespace kwb {
 /// The pipe's one operation in the background. In a pipe that is read, that is a read of no bytes,
 /// which ends when bytes have arrived and leaves them there for readNow().
 struct Pipe::Notifier {
-    Notifier() : event(owned(CreateEventW(nullptr, TRUE, FALSE, nullptr))), watcher(event.get())
+    Notifier(std::function<void()> signalled, Pipe *pipe)
+        : event(owned(CreateEventW(nullptr, TRUE, FALSE, nullptr))),
+          watcher(event.get(), std::move(signalled), pipe)
     {
         operation.hEvent = event.get();
     }
@@ -25,17 +25,18 @@ struct Pipe::Notifier {
     bool isWaiting() const { return isActive && !HasOverlappedIoCompleted(&operation); }
 
     OwnedHandle event;
-    QWinEventNotifier watcher;
+    HandleWatcher watcher;
     OVERLAPPED operation{};
     bool isActive = false; ///< an operation has begun, and its result has not been taken
     QByteArray outgoing;   ///< the start of the backlog, while it is being written
 };
 
 Pipe::Pipe(int descriptor, Direction direction, QObject *parent)
-    : QObject(parent), m_descriptor(descriptor), m_notifier(std::make_unique<Notifier>())
+    : QObject(parent), m_descriptor(descriptor),
+      m_notifier(std::make_unique<Notifier>(
+          std::bind_front(direction == Direction::Read ? &Pipe::readNow : &Pipe::flush, this),
+          this))
 {
-    connect(&m_notifier->watcher, &QWinEventNotifier::activated, this,
-            direction == Direction::Read ? &Pipe::readNow : &Pipe::flush);
     if (direction == Direction::Read)
         SetEvent(m_notifier->event.get());
 }
@@ -110,7 +111,7 @@ void Pipe::close()
     m_backlog.clear();
     if (m_descriptor < 0)
         return;
-    m_notifier->watcher.setEnabled(false);
+    m_notifier->watcher.stop();
     const OwnedHandle handle(LongToHandle(std::exchange(m_descriptor, -1)));
     // Windows uses the operation's memory until it has confirmed the cancellation.
     if (DWORD count = 0; m_notifier->isWaiting()) {
