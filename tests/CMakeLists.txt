@@ -11,7 +11,7 @@ target_link_libraries(kwb_test_support PUBLIC kwb_platform_qt kwb_scenario Qt6::
 
 add_library(kwb_parsers OBJECT fuzz/Parsers.cpp)
 target_include_directories(kwb_parsers PUBLIC .)
-target_link_libraries(kwb_parsers PUBLIC kwb_session kwb_execution kwb_ptx)
+target_link_libraries(kwb_parsers PUBLIC kwb_watcher kwb_execution kwb_pause)
 if(KWB_FUZZ)
     add_executable(kwb-fuzz)
     target_link_libraries(kwb-fuzz PRIVATE kwb_parsers -fsanitize=fuzzer)
@@ -141,6 +141,7 @@ target_compile_definitions(WatchWindowTest PRIVATE KWB_SIMULATION="$<TARGET_FILE
     KWB_SIMULATION_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/watch/Simulation.cpp")
 add_dependencies(WatchWindowTest kwb-host-Simulation)
 kwb_test(fuzz/Mutation kwb_parsers)
+target_compile_definitions(MutationTest PRIVATE KWB_FUZZ_FINDINGS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/findings")
 kwb_test(Docs kwb_session)
 target_compile_definitions(DocsTest PRIVATE KWB_DOCS_DIR="${PROJECT_SOURCE_DIR}/docs")
 if(KWB_HAVE_CUDA)
@@ -187,9 +188,9 @@ foreach(name Pause Device OwnKernel Image Failures Diagnosis Trail GuessedArgume
     endforeach()
 endforeach()
 
-# A hung worker costs 15 s of silence, and a shrink as long again, so the short form leaves them out.
+# The short form leaves out what is slow (a shrink, a hung worker) or needs root (a full disk).
 add_test(NAME app/Soak COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/soak.py ${PROJECT_BINARY_DIR}
-                               --faults 12 --kills 2 --jobs 1 --only "^(?!shrink|.*hung)")
+                               --faults 12 --kills 2 --jobs 1 --only "^(?!shrink|.*(hung|full))")
 add_test(NAME installer/Install
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installer/install-test ${PROJECT_BINARY_DIR})
 add_test(NAME installer/Bundle

@@ -104,17 +104,18 @@ class Batch:
     def __init__(self, number):
         self.random = rng = random.Random(f"{OPTIONS.seed} {number}")
         self.lists = number % 2
-        # Short segments and windows put many of their edges into an interval.
-        self.segment_bytes = rng.choice([None, None, 256, 1024, 8192])
-        self.window_turns = rng.choice([None, None, None, 5000])
-        self.chunk = rng.choice(["off", "off", "off", "50ms"])
-        radius = 2 ** rng.randint(21, 24 if self.segment_bytes or self.window_turns else 27)
-
         height = rng.getrandbits(rng.randint(20, OPTIONS.bits))
         root = int(primes_between(max(math.isqrt(height) - 1000, 0), max(math.isqrt(height), 2))[-1])
         # From 65537^2 on, a short interval needs primes that the host does not list.
         landmarks = [each for each in (0, 2**32, 65537**2, LAST, 2**63) if each < 2**OPTIONS.bits]
         self.landmark = (landmarks[number // 6 % len(landmarks)], root**2, height)[number // 2 % 3]
+        # Short segments and windows put many of their edges into an interval. The sieve up to the square root has such
+        # segments too, and the shortest would take most of the time at great heights.
+        short = [each for each in (256, 1024, 8192) if each * 2**20 > math.isqrt(self.landmark)]
+        self.segment_bytes = rng.choice([None, None, *short])
+        self.window_turns = rng.choice([None, None, None, 5000])
+        self.chunk = rng.choice(["off", "off", "off", "50ms"])
+        radius = 2 ** rng.randint(21, 24 if self.segment_bytes or self.window_turns else 27)
         self.first, self.last = max(self.landmark - radius, 0), min(self.landmark + radius, LAST)
         self.primes = primes_between(self.first, self.last)
         roots = primes_between(max(math.isqrt(self.first) - 1000, 0), max(math.isqrt(self.last), 2))
@@ -152,7 +153,7 @@ class Batch:
 
     def expected(self, first, last):
         primes = self.primes[self.rank(first, "left"):self.rank(last, "right")]
-        positions = numpy.arange(1, len(primes) + 1, dtype=numpy.uint64)
+        positions = numpy.arange(1, len(primes) + 1, dtype=numpy.uint64) if self.lists else None
         return {"primes": len(primes), "largest_prime": int(primes[-1]) if len(primes) else None,
                 "checksum": int((primes * positions).sum()) if self.lists else 0}
 

@@ -1,11 +1,18 @@
 #include "fuzz/Parsers.h"
 
+#include "common/binary/Binary.h"
+#include "common/binary/CodeImages.h"
+#include "common/binary/LineTables.h"
+#include "common/binary/SpirV.h"
 #include "common/data/Npy.h"
 #include "common/model/Expression.h"
 #include "common/model/InputError.h"
 #include "common/protocol/Codec.h"
 #include "common/protocol/FrameReader.h"
 #include "common/source/SourceType.h"
+#include "common/source/VariableDeclarations.h"
+#include "control/results/JsonReader.h"
+#include "control/results/JsonReport.h"
 #include "control/scenario/Comments.h"
 #include "control/scenario/Corrections.h"
 #include "control/scenario/DataFormats.h"
@@ -16,10 +23,21 @@
 #include "control/scenario/Syntax.h"
 #include "control/scenario/guess/Guess.h"
 #include "control/session/UserRequest.h"
+#include "control/watch/CaptureProgram.h"
+#include "watch/channel/WatchEvents.h"
 #include "worker/execution/BuildLog.h"
+#include "worker/pause/PausePass.h"
+#include "worker/ptx/BinaryPass.h"
 #include "worker/ptx/ChunkPass.h"
+#include "worker/ptx/CountPass.h"
 #include "worker/ptx/Coupling.h"
-#include "worker/ptx/PtxModule.h"
+#include "worker/ptx/DebugVariables.h"
+#include "worker/ptx/ParameterUses.h"
+#include "worker/ptx/SymbolUses.h"
+
+#include <QTemporaryDir>
+
+#include <fstream>
 
 namespace kwb::test {
 namespace {
@@ -52,6 +70,7 @@ void feedSource(const std::string &text)
                           spliceIncludes({{"k.cu", text}}, "/no such folder", {}, readText)};
     for (const Api api : {Api::OpenCl, Api::Cuda}) {
         const Outline outline(program, api);
+        variableDeclarations(outline);
         for (const Declaration &each : outline.declarations()) {
             if (!each.names.empty())
                 guessType(preprocess({"", each.names[0]}, api), outline);
@@ -89,38 +108,143 @@ void feedSettings(const std::string &text)
     parsers[text.size() % parsers.size()]();
 }
 
-void feedFrame(const std::string &bytes)
+/// A user's PTX is described before any assembler has seen it.
+void feedPtx(const std::string &text)
+{
+    DebugVariables::of(text);
+    PtxModule module = parsePtx(text);
+    const auto kernel = std::ranges::find_if(
+        module.functions, [](const PtxFunction &each) { return each.isKernel && each.hasBody; });
+    if (kernel == module.functions.end())
+        throw InputError("there is no kernel");
+    const std::string name = kernel->name;
+    sketchOf(module, *kernel, ParameterUses(*kernel).signature());
+    couplingOf(module, name);
+    textureUsesOf(module, name);
+    variablesOf(module, name);
+
+    runBinaryPass(module, {name}, {.ptxName = "k.ptx"});
+    PtxModule counted = module;
+    runChunkPass(module);
+    runPausePass(module, {{name, 64}});
+    printPtx(module);
+    runCountPass(counted, {{name}}, SourceFiles({.fileName = "k.ptx", .form = ProgramForm::Ptx}));
+}
+
+void feedBinary(const std::string &bytes)
+{
+    const FileView::Pointer file = blobOf(bytes).content;
+    const ProgramForm form = formOfContents(*file).value_or(ProgramForm::DeviceBinary);
+    checkForm(form, *file);
+    kernelSymbols(form, *file);
+    sourcePaths(form, *file);
+    contentsText(form, *file);
+    if (form == ProgramForm::SpirV)
+        readSpirV(bytes);
+    if (form != ProgramForm::Cubin)
+        return;
+    const Cubin cubin(bytes);
+    cubin.variables();
+    cubin.ptx();
+    sourceLinesOfPtx(cubin);
+    for (const std::string &kernel : cubin.kernels())
+        cubin.kernel(kernel);
+}
+
+/// Makes a capture of a caught launch. Its files are replaced by ones that exist.
+void feedWatchEvent(const std::string &bytes)
+{
+    WatchEvent decoded;
+    try {
+        decoded = decodeEvent(bytes);
+    } catch (const std::runtime_error &error) {
+        throw InputError("{}", error.what());
+    }
+    auto *caught = std::get_if<event::Caught>(&decoded);
+    if (!caught || !caught->launch.whyNotSaved.empty())
+        return;
+    const QTemporaryDir folder;
+    const std::filesystem::path files = folder.path().toStdString();
+    std::ofstream(files / "source") << "kernel void k(global float *a) {}";
+    std::ofstream(files / "memory", std::ios::binary) << bytes;
+    LaunchRecord &launch = caught->launch;
+    launch.program.files = {"source"};
+    launch.program.workingFolder = files.string();
+    for (HeaderRecord &header : launch.program.headers)
+        header.file = "source";
+    for (RegionRecord &region : launch.regions)
+        region.file = region.resultFile = "memory";
+
+    const CaptureFolder capture(files / "capture");
+    const CapturedLaunch program = captureProgram(launch, files, capture);
+    capture.loaded(captureArguments(program, launch, std::nullopt, files, capture).scenario);
+}
+
+/// Reads frames as either of two messages, since a relay's messages wrap a worker's.
+template <class Message, class Relayed>
+void feedFrames(const std::string &bytes)
 {
     FrameReader reader;
     reader.append(bytes);
-    while (const auto payload = reader.next())
-        toFrame(decode<Reply>(*payload));
+    while (const auto payload = reader.next()) {
+        try {
+            toFrame(decode<Message>(*payload));
+        } catch (const ProtocolError &) {
+            toFrame(decode<Relayed>(*payload));
+        }
+    }
+}
+
+struct Target {
+    std::string_view subject;
+    void (*feed)(const std::string &text);
+};
+
+const Target &targetOf(Parser parser)
+{
+    using Text = const std::string &;
+    static const std::array<Target, static_cast<std::size_t>(Parser::Count)> targets = {{
+        {"scenarios", [](Text text) { Range::parse(text); }},
+        {"scenarios", [](Text text) { evaluate(text, [](Text) { return 1000; }); }},
+        {"scenarios", feedSettings},
+        {"scenarios", feedScenario},
+        {"data",
+         [](Text text) {
+             openNpy(blobOf(text).content)->as(*DataType::builtIn("int3", Api::OpenCl));
+         }},
+        {"data",
+         [](Text text) {
+             openDataFile("a.csv", blobOf(text).content)
+                 ->as(*DataType::builtIn("float2", Api::OpenCl));
+         }},
+        {"data", [](Text text) { toJson(runFromJson(text)); }},
+        {"source", feedSource},
+        {"source", [](Text text) { buildFailure(text, "k.cl", text); }},
+        {"ptx", feedPtx},
+        {"captures", feedBinary},
+        {"captures", feedWatchEvent},
+        {"protocol", feedFrames<Reply, RelayEvent>},
+        {"protocol", feedFrames<Request, RelayRequest>},
+    }};
+    return targets.at(static_cast<std::size_t>(parser));
 }
 
 } // namespace
 
+std::string_view subjectOf(Parser parser)
+{
+    return targetOf(parser).subject;
+}
+
 bool feed(Parser parser, std::string_view bytes)
 {
-    const std::string text(bytes);
-    const std::array<std::function<void()>, static_cast<std::size_t>(Parser::Count)> parsers = {
-        [&] { Range::parse(text); },
-        [&] { evaluate(text, [](const std::string &) { return 1000; }); },
-        [&] { feedSettings(text); },
-        [&] { feedScenario(text); },
-        [&] { openNpy(blobOf(text).content)->as(*DataType::builtIn("int3", Api::OpenCl)); },
-        [&] { feedFrame(text); },
-        [&] { feedSource(text); },
-        [&] { couplingOf(parsePtx(rewriteForChunks(text).text), "k"); },
-        [&] { buildFailure(text, "k.cl", text); },
-        [&] {
-            openDataFile("a.csv", blobOf(text).content)
-                ->as(*DataType::builtIn("float2", Api::OpenCl));
-        }};
     try {
-        parsers.at(static_cast<std::size_t>(parser))();
+        targetOf(parser).feed(std::string(bytes));
     } catch (const InputError &) {
         return false;
     } catch (const ProtocolError &) {
+        return false;
+    } catch (const PassDeclined &) {
         return false;
     }
     return true;
@@ -128,12 +252,16 @@ bool feed(Parser parser, std::string_view bytes)
 
 } // namespace kwb::test
 
-/// libFuzzer's entry point. The first byte selects the parser, so a seed file is a digit followed
-/// by a sample input.
+/// libFuzzer's entry point. With KWB_FUZZ_SUBJECT, it refuses the inputs of other subjects.
 extern "C" int LLVMFuzzerTestOneInput(const char *data, std::size_t size)
 {
-    using kwb::test::Parser;
-    if (size > 0 && data[0] >= '0' && data[0] < '0' + static_cast<int>(Parser::Count))
-        kwb::test::feed(static_cast<Parser>(data[0] - '0'), {data + 1, size - 1});
+    using namespace kwb::test;
+    static const char *const subject = std::getenv("KWB_FUZZ_SUBJECT");
+    if (size == 0 || data[0] < selectorOf({}) || data[0] >= selectorOf(Parser::Count))
+        return -1;
+    const auto parser = static_cast<Parser>(data[0] - selectorOf({}));
+    if (subject && subjectOf(parser) != subject)
+        return -1;
+    feed(parser, {data + 1, size - 1});
     return 0;
 }

@@ -11,13 +11,26 @@ enum class Parser {
     Settings,
     Scenario,
     Npy,
-    Frame,
-    Source,
-    Ptx,
-    BuildLog,
     DataFile,
+    RunJson,
+    Source,
+    BuildLog,
+    Ptx,
+    Binary,
+    WatchEvent,
+    Reply,
+    Request,
     Count
 };
+
+/// The parsers are fuzzed by subject: "scenarios", "data", "source", "ptx", "captures" and
+/// "protocol".
+std::string_view subjectOf(Parser parser);
+/// The first byte of a fuzzer's input selects the parser.
+constexpr char selectorOf(Parser parser)
+{
+    return static_cast<char>('a' + static_cast<int>(parser));
+}
 
 /// Passes arbitrary bytes to a parser, and processes the parsed result as far as is possible
 /// without a device. Returns true if the input was accepted, and false if the input was refused

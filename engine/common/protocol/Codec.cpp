@@ -127,7 +127,8 @@ void readArray(const QCborArray &items, T &value)
         for (auto &item : value)
             read(items.at(position++), item);
     } else if constexpr (isInstanceOf<T, std::variant>) {
-        readAlternative(items.at(0).toInteger(-1), items.at(1), value);
+        require(items.at(0).isInteger());
+        readAlternative(items.at(0).toInteger(), items.at(1), value);
         position = 2;
     } else {
         forEachSentMember(value, [&](auto &member) { read(items.at(position++), member); });

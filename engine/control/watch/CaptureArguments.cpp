@@ -41,6 +41,8 @@ ImageFormat formatOf(const ImageRecord &image, Api api)
     const std::map<unsigned, Scalar> scalarsByArrayFormat = {
         {0x01, Scalar::UChar}, {0x02, Scalar::UShort}, {0x03, Scalar::UInt}, {0x08, Scalar::Char},
         {0x09, Scalar::Short}, {0x0a, Scalar::Int},    {0x10, Scalar::Half}, {0x20, Scalar::Float}};
+    if (!scalarsByArrayFormat.contains(image.channelType))
+        throw InputError("it uses a texture format that a scenario cannot state");
     const Scalar channel = scalarsByArrayFormat.at(image.channelType);
     return {image.channels == 1   ? ChannelOrder::R
             : image.channels == 2 ? ChannelOrder::Rg
@@ -143,6 +145,8 @@ private:
         const Extent local = m_launch.local.value_or(m_signature && m_signature->requiredLocal
                                                          ? *m_signature->requiredLocal
                                                          : dividingGroup(m_launch));
+        if (std::ranges::min(local) < 1 || std::ranges::min(m_launch.global) < 0)
+            throw InputError("its sizes are invalid");
         if (!m_launch.local)
             m_result.remarks.emplace_back("The program lets the driver choose the size of a group, "
                                           "so the capture may use another.");

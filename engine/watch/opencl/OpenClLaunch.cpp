@@ -94,7 +94,8 @@ OpenClLaunch::OpenClLaunch(Reporter &reporter, const EnqueueCall &call, KernelSt
     std::copy_n(call.global, call.dimensions, record.global.begin());
     if (call.offset)
         std::copy_n(call.offset, call.dimensions, record.offset.begin());
-    if (call.local)
+    // Some drivers take a group size of 0 to mean that they may choose.
+    if (call.local && std::count(call.local, call.local + call.dimensions, 0) == 0)
         std::copy_n(call.local, call.dimensions, record.local.emplace(Extent{1, 1, 1}).begin());
 }
 
