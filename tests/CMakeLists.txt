@@ -83,7 +83,8 @@ kwb_test(worker/Ptx kwb_ptx)
 kwb_test(worker/WarpArithmetic kwb_profile)
 kwb_test(app/Profile)
 kwb_test(app/CommandLine)
-kwb_test(app/Device kwb_data PkgConfig::primes)
+kwb_test(app/Device kwb_data)
+kwb_test(app/BuiltInKernels kwb_data PkgConfig::primes)
 kwb_test(app/OwnKernel)
 kwb_test(app/Data Qt6::Gui)
 kwb_test(app/Image)
@@ -178,7 +179,7 @@ if(WIN32)
 endif()
 
 # The same tests of real kernels again, on a GPU. Without one they skip, and print why.
-foreach(name Pause Device OwnKernel Image Failures Diagnosis Trail GuessedArguments Accuracy Reproducer Tuning
+foreach(name Pause Device BuiltInKernels OwnKernel Image Failures Diagnosis Trail GuessedArguments Accuracy Reproducer Tuning
              ExactLaunch Variable Texture Pointer Steps Data Binaries Profile Shrink Watch)
     foreach(api opencl cuda)
         add_test(NAME app/${name}/${api}-gpu COMMAND ${name}Test)

@@ -104,9 +104,9 @@ private slots:
     void examplesRun_data()
     {
         QTest::addColumn<QString>("page");
-        for (const char *page :
-             {"binaries.md", "data.md", "getting-started.md", "images.md", "own-kernels.md",
-              "scenario-format.md", "history.md", "tuning.md", "time-steps.md"})
+        for (const char *page : {"binaries.md", "data.md", "getting-started.md", "images.md",
+                                 "own-kernels.md", "scenario-format.md", "history.md", "tuning.md",
+                                 "time-steps.md", "pointers.md", "primes.md"})
             QTest::newRow(page) << page;
     }
 

@@ -92,6 +92,8 @@ std::variant<UserRequest, ExitStatus> parseArguments(int argc, char **argv)
                 addOption(parser, option, request);
         }
     }
+    app.get_subcommand("watch")->footer(
+        "Exit status: 1 if a launch went wrong, and otherwise the program's own.");
 
     if (argc > 1 && argv[1][0] != '-' && !findNamed(commandTable(), argv[1])) {
         fmt::print(stderr, "kwb: unknown command '{}'{}\n", argv[1],

@@ -80,6 +80,8 @@ private slots:
         addSwap(scenario, "b,longer");
         QCOMPARE(stepsText(parseScenario(toToml(scenario, {}), "s.toml")),
                  "n steps, swapping a and b, then b and longer");
+        QCOMPARE(stepsText(scenarioWith("steps = 'STEPS'\nlet.STEPS = 500\nswap = ['a', 'b']")),
+                 "500 steps, swapping a and b");
     }
 
     void mistakesAreNamed_data()

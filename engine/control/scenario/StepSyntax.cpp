@@ -84,7 +84,9 @@ std::string stepsText(const Scenario &scenario)
     const std::vector<std::string> swaps = mapped(scenario.swaps, [](const SwapSpec &swap) {
         return swap.first.text + " and " + swap.second.text;
     });
-    return scenario.steps.text + (scenario.steps.text == "1" ? " step" : " steps") +
+    const Binding *named = findNamed(scenario.body.let, scenario.steps.text);
+    const std::string &count = named ? named->value.text : scenario.steps.text;
+    return count + (count == "1" ? " step" : " steps") +
            (swaps.empty() ? "" : ", swapping " + joined(swaps, ", then "));
 }
 

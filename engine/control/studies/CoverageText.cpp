@@ -114,8 +114,16 @@ std::vector<Finding> coverageNotes(const std::vector<Coverage> &coverage)
                      ranInPart ? "" : "did not run, and so ", checksText(each.checks, "any"),
                      (each.kernel.empty() ? "" : " in '" + each.kernel + "'") + atStep, remark)});
     }
-    if (!ran.empty())
-        notes.push_back({"coverage", Severity::Note, joined(ran, "\n")});
+    std::vector<std::string> lines;
+    for (auto line = ran.begin(); line != ran.end(); ++line) {
+        const auto launches = std::ranges::count(ran, *line);
+        if (std::ranges::find(ran, *line) == line)
+            lines.push_back(*line + (launches == 1
+                                         ? ""
+                                         : fmt::format(" That holds for {} launches.", launches)));
+    }
+    if (!lines.empty())
+        notes.push_back({"coverage", Severity::Note, joined(lines, "\n")});
     for (Finding &note : notes) {
         if (note.message.find("time budget") != std::string::npos)
             note.remedies.push_back(chooseOption("budget", "T"));
