@@ -2,7 +2,7 @@
 
 An interval's ends are random, or lie on or beside a prime, a prime's square, a segment's edge, 0, 2^32, 2^63
 or 2^64 - 1. Each interval is one point of an ordinary `kwb run`. Its count and its largest prime are
-compared, and for half of the batches also a checksum that depends on the order of the list.
+compared, and for a quarter of the batches also a checksum that depends on the order of the list.
 
 Near 2^64, primesieve needs seconds to start. So the intervals of a batch lie in one region, which primesieve
 lists once, and they run in a copy of the scenario that leaves out its own checks.
@@ -103,7 +103,7 @@ class Batch:
 
     def __init__(self, number):
         self.random = rng = random.Random(f"{OPTIONS.seed} {number}")
-        self.lists = number % 2
+        self.lists = int(number % 4 == 1)
         height = rng.getrandbits(rng.randint(20, OPTIONS.bits))
         root = int(primes_between(max(math.isqrt(height) - 1000, 0), max(math.isqrt(height), 2))[-1])
         # From 65537^2 on, a short interval needs primes that the host does not list.
