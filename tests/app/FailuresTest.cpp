@@ -26,6 +26,7 @@ private slots:
     void driverErrorIsACrashOnlyWhileAKernelRuns_data();
     void driverErrorIsACrashOnlyWhileAKernelRuns();
     void aFullDiskIsNotBlamedOnTheSource();
+    void aBuildThatFailsOnceIsNotShrunkToAnotherFault();
     void crashIsInTheLaunchStageWithoutEventCallbacks();
     void loopLimitNoteMatchesTheDriver();
     void faultyCompilerNoteMatchesTheDriver();
@@ -275,6 +276,24 @@ void FailuresTest::aFullDiskIsNotBlamedOnTheSource()
     QCONTAINS(reportWithTemporaryFolder(m_box.path()), "Next: Check the driver");
     // /proc has no free space.
     QCONTAINS(reportWithTemporaryFolder("/proc"), "Next: The disk that holds /proc is full");
+}
+
+void FailuresTest::aBuildThatFailsOnceIsNotShrunkToAnotherFault()
+{
+    if (m_gpu)
+        QSKIP(cpuOnly);
+    const Sandbox box;
+    const QString worker = box.write(
+        "kwb-worker-opencl",
+        "#!/bin/sh\nmkdir \"$0.ran\" 2>/dev/null && export KWB_TEST_FAULT=build=-777\nexec '" +
+            QByteArray::fromStdString((binFolder() / "kwb-worker-opencl").string()) + "'\n");
+    QFile::setPermissions(worker, QFile::ReadOwner | QFile::ExeOwner);
+    Kwb kwb = withFault(
+        "", {"shrink", writeKernel(box, m_api, "KERNEL k(GLOBAL int *x) { *x = 1; }"), "--device",
+             m_device, "--worker-dir", box.path(), "--out", box.path("small")});
+    QCOMPARE(kwb.status(), 1);
+    QCONTAINS(kwb.err(), "build-error");
+    QVERIFY(!QFile::exists(box.path("small/scenario.toml")));
 }
 
 void FailuresTest::crashIsInTheLaunchStageWithoutEventCallbacks()
