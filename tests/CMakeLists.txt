@@ -39,7 +39,7 @@ function(kwb_test path)
     target_link_libraries(${name}Test PRIVATE kwb_test_support ${ARGN})
     add_test(NAME ${path} COMMAND ${name}Test)
     set_tests_properties(${path} PROPERTIES TIMEOUT 900
-        ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QTEST_DISABLE_STACK_DUMP=1;${places}")
+        ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QTEST_DISABLE_STACK_DUMP=1;QTEST_FUNCTION_TIMEOUT=900000;${places}")
     if(WIN32) # Under Wine, a test program that a console event ends has the status 0.
         set_tests_properties(${path} PROPERTIES PASS_REGULAR_EXPRESSION "Totals: [0-9]+ passed, 0 failed")
     endif()

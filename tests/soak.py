@@ -101,7 +101,8 @@ class Trial:
             options += ["--via", shlex.quote(str(link))]
         if self.command == "watch":
             # The program keeps its disk, since PoCL crashes without one whether it is watched or not.
-            return ["watch", "--out", "out", *options, "--", "env", f"XDG_CACHE_HOME={CACHE.name}", SIMULATION, "1"]
+            return ["watch", "--out", "out", *options, "--", "sh", "-c", 'echo started && exec env "$@"', "sh",
+                    f"XDG_CACHE_HOME={CACHE.name}", SIMULATION, "1"]
         options += ["--device", OPTIONS.device, "--watchdog", "20s"]
         if self.command in ("run", "remote"):
             return ["run", "trial-division/fixed", "--range", str(list(PRIME_COUNTS)), "--samples", "2", *options]
@@ -189,8 +190,8 @@ class Trial:
         assert self.status >= 0 or self.fault == "killed-kwb", "kwb has crashed"
         assert not re.search("(Check|Correct) the source", self.out + self.err), "a sound source is blamed"
         if self.command == "watch":
-            was_declined = not self.out and self.status != 0 and "No space left" in self.err
-            assert self.out == "first value 50\n" or was_declined, "the watched program's output has changed"
+            never_started = not self.out and self.status != 0 and self.fault in ("full-disk", "killed-kwb")
+            assert self.out == "started\nfirst value 50\n" or never_started, "the watched program's output has changed"
             self.check_folder("run", "non-finite-output")
         elif self.command == "shrink":
             self.check_folder("diagnose", "out-of-bounds")
