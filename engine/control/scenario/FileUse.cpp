@@ -7,7 +7,7 @@
 #include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "control/formats/PictureFile.h"
-#include "control/scenario/Resolver.h"
+#include "control/scenario/BufferResolver.h"
 #include "control/scenario/VariableSpecs.h"
 
 namespace kwb {

@@ -7,8 +7,8 @@
 #include "common/model/Text.h"
 #include "control/formats/PictureFile.h"
 #include "control/formats/PixelCoding.h"
+#include "control/scenario/BufferResolver.h"
 #include "control/scenario/GuessedCount.h"
-#include "control/scenario/Resolver.h"
 
 #include <fmt/core.h>
 

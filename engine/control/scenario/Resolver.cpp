@@ -4,22 +4,17 @@
 #include "common/model/Expression.h"
 #include "common/model/InputError.h"
 #include "common/model/Lists.h"
-#include "common/model/LocalArrays.h"
 #include "common/model/Numbers.h"
 #include "common/model/StepFormula.h"
-#include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
+#include "control/scenario/BufferResolver.h"
 #include "control/scenario/FileUse.h"
-#include "control/scenario/FillCheck.h"
-#include "control/scenario/ImageSyntax.h"
 #include "control/scenario/PointerResolver.h"
 #include "control/scenario/StepSyntax.h"
 #include "control/scenario/Syntax.h"
-#include "control/scenario/VariableSpecs.h"
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <set>
 
 namespace kwb {
@@ -39,16 +34,6 @@ bool holdsOnlyDoubles(const std::vector<BufferPlan> &buffers)
 }
 
 using Int = std::int64_t;
-
-std::map<std::string, WideInteger> builtInValues(const Device &device, Int n)
-{
-    return {{"n", n},
-            {"device.compute_units", device.computeUnits},
-            {"device.local_bytes", device.localBytes},
-            {"device.local_array_bytes", localArrayBytes(device)},
-            {"device.max_group_size", device.maxGroupSize},
-            {"device.memory_bytes", device.memoryBytes}};
-}
 
 /// A big-sum check verifies additions of long integers, each made of several 64-bit limbs. Throws
 /// unless the checked buffer holds a whole number of such integers.
@@ -78,14 +63,12 @@ bool isGivenSize(const LaunchSpec &launch, const LaunchPlan &plan, const Scenari
                                [&](const Binding &each) { return dependsOnN(each.value.text); });
 }
 
-/// Evaluates the expressions of a scenario for one source, device and n. Names are evaluated on
-/// first use, so they may refer to each other in any order.
+/// Turns a scenario into a plan, for one source, device and n.
 class Resolver
 {
 public:
     Resolver(const Scenario &scenario, const SourceSpec &source, const Device &device, Int n)
-        : m_scenario(scenario), m_source(source), m_body(scenario.bodyFor(source)),
-          m_values(builtInValues(device, n))
+        : m_scenario(scenario), m_source(source), m_values(scenario, source, device, n)
     {}
 
     Program program()
@@ -98,19 +81,21 @@ public:
             return program;
         }
         for (const Binding &define : m_body.defines)
-            program.defines.push_back({define.name, inContext("define '" + define.name + "'",
-                                                              [&] { return defineText(define); })});
+            program.defines.push_back({define.name, inContext("define '" + define.name + "'", [&] {
+                                           return m_values.defineText(define);
+                                       })});
         return program;
     }
 
     Plan plan(bool joinsMembers)
     {
         m_joinsMembers = joinsMembers;
-        Plan plan{integer("n"), program()};
+        Plan plan{m_values.integer("n"), program()};
         for (const BufferSpec &spec : m_body.buffers)
-            plan.buffers.push_back(
-                inContext("buffer '" + spec.name + "'", [&] { return resolveBuffer(spec); }));
-        m_pointers.emplace(m_body, plan.buffers, std::bind_front(&Resolver::integer, this));
+            plan.buffers.push_back(inContext("buffer '" + spec.name + "'",
+                                             [&] { return resolveBuffer(spec, m_values); }));
+        m_pointers.emplace(m_body, plan.buffers,
+                           std::bind_front(&ScenarioValues::integer, &m_values));
         plan.launches = resolveLaunches(m_body.launches, plan);
         for (const ResultSpec &spec : m_scenario.results)
             plan.results.push_back(
@@ -126,18 +111,20 @@ public:
         });
         m_pointers->finish(plan);
         if (!m_scenario.bytes.text.empty())
-            plan.work.bytes = atLeast(0, m_scenario.bytes, "bytes");
+            plan.work.bytes = m_values.atLeast(0, m_scenario.bytes, "bytes");
         if (!m_scenario.bytesWritten.text.empty()) {
-            plan.work.bytesWritten = atLeast(0, m_scenario.bytesWritten, "bytes_written");
+            plan.work.bytesWritten = m_values.atLeast(0, m_scenario.bytesWritten, "bytes_written");
             if (!(plan.work.bytesWritten <= plan.work.bytes))
                 throw InputError("bytes_written is a part of bytes, so bytes must be given, and be "
                                  "at least as large");
         }
         if (!m_scenario.operations.text.empty())
-            plan.work.operations = atLeast(0, m_scenario.operations, "operations");
+            plan.work.operations = m_values.atLeast(0, m_scenario.operations, "operations");
         if (holdsOnlyDoubles(plan.buffers))
             plan.work.doubleOperations = plan.work.operations;
-        applySteps(plan, m_scenario.steps.text.empty() ? 1 : atLeast(1, m_scenario.steps, "steps"),
+        applySteps(plan,
+                   m_scenario.steps.text.empty() ? 1
+                                                 : m_values.atLeast(1, m_scenario.steps, "steps"),
                    m_scenario.swaps);
         return plan;
     }
@@ -149,14 +136,15 @@ public:
         const std::vector<UserText> &local = m_body.launches.back().local;
         const auto lookUp = [&](const std::string &name) -> WideInteger {
             if (const Define *axis = findNamed(configuration, name))
-                return integer(axis->value);
+                return m_values.integer(axis->value);
             const bool isSide = name == "local_x" || name == "local_y" || name == "local_z";
             if (!isSide && name != "local" && name != "group_size")
-                return valueOf(name);
+                return m_values.valueOf(name);
             Extent sides =
                 local.empty() ? resolveLaunch(m_body.launches.back()).local : Extent{1, 1, 1};
-            std::ranges::transform(local, sides.begin(),
-                                   [this](const UserText &side) { return integer(side.text); });
+            std::ranges::transform(local, sides.begin(), [this](const UserText &side) {
+                return m_values.integer(side.text);
+            });
             return isSide ? sides.at(name.back() - 'x') : volume(sides);
         };
         return std::ranges::all_of(m_scenario.where, [&](const UserText &constraint) {
@@ -166,38 +154,15 @@ public:
     }
 
 private:
-    NameLookup names()
-    {
-        return [this](const std::string &name) { return valueOf(name); };
-    }
-
-    Int integer(const std::string &text) { return evaluate(text, names()); }
-
-    Int atLeast(Int least, const UserText &entry, std::string_view what)
-    {
-        const Int value = inContext(what, [&] { return integer(entry.text); });
-        if (value < least)
-            throw InputError("{} '{}' is {}, but must be at least {}", what, entry.text,
-                             digitGrouped(value), least);
-        return value;
-    }
-
-    std::vector<Number> numbers(const std::vector<std::string> &texts)
-    {
-        return mapped(texts, [this](const std::string &text) {
-            const std::optional<Number> literal = parseLiteral(text);
-            return literal ? *literal : evaluateNumber(text, names());
-        });
-    }
-
-    /// Like numbers(), for values of an argument, which may use `step`. Returns the values at step
+    /// Evaluates the values of an argument, which may use `step`. Returns the values at step
     /// 0, and adds their formulas to the argument.
     std::vector<Number> valuesOf(const std::vector<std::string> &texts, Argument &argument)
     {
         std::vector<Number> values;
         for (const std::string &text : texts) {
-            const std::string formula = m_formulas.formulaFor(text, names());
-            values.push_back(formula.empty() ? numbers({text})[0] : valueAtStep(formula, 0));
+            const std::string formula = m_formulas.formulaFor(text, m_values.names());
+            values.push_back(formula.empty() ? m_values.numbers({text})[0]
+                                             : valueAtStep(formula, 0));
             argument.stepFormulas.push_back(formula);
         }
         if (std::ranges::all_of(argument.stepFormulas, &std::string::empty))
@@ -205,133 +170,11 @@ private:
         return values;
     }
 
-    std::string defineText(const Binding &define)
-    {
-        return interpolate(define.value.text, [&](const std::string &text) {
-            return toText(evaluateNumber(text, names()));
-        });
-    }
-
-    /// The buffer that a text such as "primes.count" refers to, or null.
-    const BufferSpec *countedBuffer(std::string_view text) const
-    {
-        constexpr std::string_view suffix = ".count";
-        return text.ends_with(suffix)
-                   ? findNamed(m_body.buffers, text.substr(0, text.size() - suffix.size()))
-                   : nullptr;
-    }
-
-    /// Like countedBuffer(), but only for a buffer whose count is unknown until a worker fills it.
-    const BufferSpec *generatedBuffer(std::string_view text) const
-    {
-        const BufferSpec *spec = countedBuffer(text);
-        return spec && isGenerator(FillSyntax::parse(spec->fill.text).kind) ? spec : nullptr;
-    }
-
-    WideInteger valueOf(const std::string &name)
-    {
-        if (const auto known = m_values.find(name); known != m_values.end())
-            return known->second;
-        if (std::ranges::count(m_evaluating, name) > 0)
-            throw InputError("'{}' depends on itself", name);
-        if (std::ssize(m_evaluating) == maxExpressionDepth)
-            throw InputError("names may depend on each other at most {} levels deep",
-                             maxExpressionDepth);
-
-        m_evaluating.push_back(name);
-        const WideInteger value = inContext("'" + name + "'", [&]() -> WideInteger {
-            if (const Binding *binding = findNamed(m_body.let, name))
-                return evaluateWide(binding->value.text, names());
-            if (const Binding *define = findNamed(m_body.defines, name))
-                return evaluateWide(defineText(*define), names());
-            if (const BufferSpec *spec = countedBuffer(name); spec && takesVariableSize(*spec))
-                throw InputError("only the compiler knows the variable's size, so give it a count");
-            if (const BufferSpec *spec = countedBuffer(name); spec && !generatedBuffer(name))
-                return resolveBuffer(*spec).count;
-            if (const std::optional<Int> side = imageSide(name))
-                return *side;
-            if (name == stepName)
-                refuseStep();
-            throw InputError("this name has no value here");
-        });
-        m_evaluating.pop_back();
-        return m_values[name] = value;
-    }
-
-    void resolveShape(const BufferSpec &spec, BufferPlan &plan)
-    {
-        plan.shape = mapped(spec.shape, [this](auto &axis) { return atLeast(0, axis, "shape"); });
-        const bool differs = !spec.count.text.empty() && plan.count != itemCountOf(plan.shape);
-        // A guessed count may have been revised since the shape was derived from it.
-        if (differs && spec.count.guessed)
-            return plan.shape.clear();
-        if (differs)
-            throw InputError("its count is {}, which does not fit its shape, {}",
-                             digitGrouped(plan.count), shapeText(plan.shape));
-        plan.count = itemCountOf(plan.shape);
-    }
-
-    /// The value of a name such as "photo.width", or nothing for any other name.
-    std::optional<Int> imageSide(const std::string &name)
-    {
-        const BufferSpec *spec = findNamed(m_body.buffers, name.substr(0, name.find('.')));
-        const std::vector<std::string> sides =
-            spec ? sideNamesOf(*spec) : std::vector<std::string>();
-        const std::size_t d = std::ranges::find(sides, name) - sides.begin();
-        if (d == sides.size())
-            return std::nullopt;
-        return spec->image->size.empty() ? resolveBuffer(*spec).image->size.at(d)
-                                         : atLeast(1, spec->image->size.at(d), "size");
-    }
-
-    void resolveImage(const ImageSpec &spec, BufferPlan &plan)
-    {
-        ImageLayout &image = plan.image.emplace(ImageLayout{spec.kind, {1, 1, 1}, spec.format});
-        for (std::size_t d = 0; d < spec.size.size(); ++d) {
-            image.size.at(d) = atLeast(1, spec.size[d], imageSideNames.at(d));
-            plan.shape.insert(plan.shape.begin(), image.size[d]);
-        }
-        plan.count = volume(image.size);
-        plan.countIsGuessed = !spec.size.empty() && spec.size[0].guessed;
-        plan.sampler = spec.sampler;
-    }
-
-    BufferPlan resolveBuffer(const BufferSpec &spec)
-    {
-        BufferPlan plan{spec.name, resolveType(m_scenario, spec.type.text, m_source.api)};
-        plan.allowNonFinite = spec.allowNonFinite;
-        plan.allowInitialNonFinite = spec.allowInitialNonFinite;
-        plan.countIsGuessed = spec.count.guessed;
-        plan.lengthResult = spec.length.text;
-        if (!spec.spare.text.empty())
-            plan.inBoundsPadding = plan.padding = atLeast(0, spec.spare, "spare");
-        if (spec.image)
-            resolveImage(*spec.image, plan);
-        else if (const BufferSpec *generated = generatedBuffer(spec.count.text))
-            plan.countFrom = generated->name;
-        else if (!spec.count.text.empty())
-            plan.count = atLeast(0, spec.count, "count");
-        if (!spec.shape.empty())
-            resolveShape(spec, plan);
-
-        plan.variable = variableLinkOf(spec);
-        const FillSyntax fill = FillSyntax::parse(fillTextOf(spec));
-        if (fill.kind != FillKind::Data) {
-            plan.fill = {fill.kind, numbers(fill.values)};
-            checkFill(plan);
-            return plan;
-        }
-        const bool hasSize = spec.image ? !spec.image->size.empty()
-                                        : !spec.count.text.empty() || !spec.shape.empty();
-        fillFromFile(plan, m_scenario, fill.values[0], hasSize);
-        return plan;
-    }
-
     Argument resolveArgument(const std::string &text)
     {
         if (std::optional<Argument> argument = m_pointers->argument(text))
             return std::move(*argument);
-        if (const BufferSpec *generated = generatedBuffer(text))
+        if (const BufferSpec *generated = m_values.generatedBuffer(text))
             return {ArgumentKind::BufferCount, generated->name};
         const ArgumentSyntax syntax = ArgumentSyntax::parse(text);
         if (syntax.kind == ArgumentKind::Sampler)
@@ -348,25 +191,26 @@ private:
             static_cast<int>(std::max({spec.size.size(), spec.local.size(), spec.offset.size()}));
         const Int usualSide = usualGroupSide(plan.dimensions);
         for (int d = 0; d < plan.dimensions; ++d) {
-            const Int size = d < std::ssize(spec.size) ? atLeast(0, spec.size[d], "size") : 1;
+            const Int size =
+                d < std::ssize(spec.size) ? m_values.atLeast(0, spec.size[d], "size") : 1;
             if (d < std::ssize(spec.local))
-                plan.local[d] = atLeast(1, spec.local[d], "group size");
+                plan.local[d] = m_values.atLeast(1, spec.local[d], "group size");
             else if (spec.local.empty())
                 plan.local[d] = spec.sizeInGroups ? usualSide : std::clamp<Int>(size, 1, usualSide);
             plan.groups[d] = spec.sizeInGroups ? size : ceilDiv(size, plan.local[d]);
             plan.requested[d] = spec.sizeInGroups ? saturatingProduct(size, plan.local[d]) : size;
         }
         for (std::size_t d = 0; d < spec.offset.size(); ++d)
-            plan.offset.at(d) = atLeast(0, spec.offset[d], "offset");
+            plan.offset.at(d) = m_values.atLeast(0, spec.offset[d], "offset");
         plan.partialGroups = spec.partialGroups && plan.global() != plan.requested;
         plan.cooperative = spec.cooperative;
         for (std::size_t d = 0; d < spec.cluster.size(); ++d) {
             plan.cluster = plan.cluster.value_or(Extent{1, 1, 1});
-            plan.cluster->at(d) = atLeast(1, spec.cluster[d], "cluster size");
+            plan.cluster->at(d) = m_values.atLeast(1, spec.cluster[d], "cluster size");
         }
-        m_values["group_size"] = volume(plan.local);
+        m_values.set("group_size", volume(plan.local));
         if (!spec.shared.text.empty())
-            plan.sharedBytes = atLeast(0, spec.shared, "shared memory");
+            plan.sharedBytes = m_values.atLeast(0, spec.shared, "shared memory");
         for (const Binding &each : m_pointers ? spec.arguments : std::vector<Binding>())
             plan.arguments.push_back(resolveArgument(each.value.text));
         return plan;
@@ -396,7 +240,7 @@ private:
     {
         long double requested = 1;
         for (const UserText &size : spec.size)
-            requested *= static_cast<long double>(integer(size.text));
+            requested *= static_cast<long double>(m_values.integer(size.text));
         if (spec.sizeInGroups || requested == 0)
             return;
         const long double extraItems =
@@ -417,9 +261,9 @@ private:
     ResultPlan resolveResult(const ResultSpec &spec)
     {
         ResultPlan plan{spec.name, spec.buffer.text, spec.reduction,
-                        atLeast(0, spec.index, "index")};
+                        m_values.atLeast(0, spec.index, "index")};
         if (!spec.noneIf.text.empty())
-            plan.noneIf = numbers({spec.noneIf.text})[0];
+            plan.noneIf = m_values.numbers({spec.noneIf.text})[0];
         return plan;
     }
 
@@ -438,8 +282,9 @@ private:
             if (input && input->count < findNamed(whole.buffers, plan.actual)->count)
                 throw InputError("'{}' is shorter than '{}'", text, plan.actual);
             plan.arguments.push_back(
-                input ? Argument{ArgumentKind::Buffer, text}
-                      : Argument{ArgumentKind::Value, "", {evaluateNumber(text, names())}});
+                input
+                    ? Argument{ArgumentKind::Buffer, text}
+                    : Argument{ArgumentKind::Value, "", {evaluateNumber(text, m_values.names())}});
         }
         if (spec.reference == Reference::BigSum)
             checkLimbCount(plan, whole);
@@ -457,12 +302,11 @@ private:
 
     const Scenario &m_scenario;
     const SourceSpec &m_source;
-    ScenarioBody m_body;
+    ScenarioValues m_values;
+    const ScenarioBody &m_body = m_values.body();
     std::optional<PointerResolver> m_pointers; ///< exists once the buffers are resolved
     bool m_joinsMembers = true;
     StepFormulaMaker m_formulas{m_body};
-    std::map<std::string, WideInteger> m_values;
-    std::vector<std::string> m_evaluating; ///< the names being evaluated, to detect cycles
 };
 
 } // namespace
@@ -508,24 +352,6 @@ std::vector<Program> candidatePrograms(const Scenario &scenario, const SourceSpe
         }
     }
     return programs;
-}
-
-DataType resolveType(const Scenario &scenario, const std::string &name, Api api)
-{
-    if (const DataType *type = findNamed(scenario.structs, name))
-        return *type;
-    if (const auto type = DataType::builtIn(name, api))
-        return *type;
-    if (const auto type = pointerTypeNamed(name))
-        return *type;
-    std::vector<std::string> known = namesOf(scenario.structs);
-    known.insert(known.end(), enumNames<Scalar>.begin(), enumNames<Scalar>.end());
-    throw InputError("unknown type '{}'{}", name, suggestion(name, known));
-}
-
-std::vector<std::string> builtInNames()
-{
-    return mapped(builtInValues({}, 0), [](const auto &entry) { return entry.first; });
 }
 
 } // namespace kwb

@@ -29,10 +29,4 @@ Program resolveProgram(const Scenario &scenario, const SourceSpec &source, const
 std::vector<Program> candidatePrograms(const Scenario &scenario, const SourceSpec &source,
                                        const Device &device, std::int64_t n);
 
-/// Looks up one of the scenario's structs or a built-in type. Throws InputError.
-DataType resolveType(const Scenario &scenario, const std::string &name, Api api);
-
-/// The names that every expression may use: "n" and the device's properties.
-std::vector<std::string> builtInNames();
-
 } // namespace kwb

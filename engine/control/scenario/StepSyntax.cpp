@@ -77,14 +77,13 @@ std::string toText(const SwapSpec &swap)
 
 std::string stepsText(const Scenario &scenario)
 {
-    // A bare name would say nothing, and may well stand for 1.
-    if (scenario.steps.text.empty() ||
-        (scenario.swaps.empty() && findNamed(scenario.body.let, scenario.steps.text)))
+    // A named count, such as the sieve's windows, may well stand for 1.
+    const Binding *named = findNamed(scenario.body.let, scenario.steps.text);
+    if (scenario.steps.text.empty() || (named && scenario.swaps.empty()))
         return {};
     const std::vector<std::string> swaps = mapped(scenario.swaps, [](const SwapSpec &swap) {
         return swap.first.text + " and " + swap.second.text;
     });
-    const Binding *named = findNamed(scenario.body.let, scenario.steps.text);
     const std::string &count = named ? named->value.text : scenario.steps.text;
     return count + (count == "1" ? " step" : " steps") +
            (swaps.empty() ? "" : ", swapping " + joined(swaps, ", then "));

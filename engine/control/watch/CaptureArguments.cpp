@@ -8,7 +8,7 @@
 #include "common/model/StoredPointers.h"
 #include "common/model/Text.h"
 #include "common/symbols/KernelNames.h"
-#include "control/scenario/Resolver.h"
+#include "control/scenario/BufferResolver.h"
 #include "control/scenario/guess/Guess.h"
 #include "control/watch/StoredAddresses.h"
 

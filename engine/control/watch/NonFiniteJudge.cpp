@@ -6,7 +6,7 @@
 #include "common/model/Text.h"
 #include "common/platform/System.h"
 #include "control/results/OutputFile.h"
-#include "control/scenario/Resolver.h"
+#include "control/scenario/BufferResolver.h"
 #include "control/scenario/Syntax.h"
 
 #include <QByteArray>
