@@ -39,16 +39,12 @@ ExitStatus shrinkTarget(BlockingSession &session, const std::function<Setup()> &
 {
     const UserRequest &request = session.request();
     const std::string folder = request.value("out");
-    ShrinkOptions options{.kind = request.value("kind"),
-                          .line = countOption(request, "line", 100'000'000),
-                          .repeats = countOption(request, "repeats", 10'000)};
+    const ShrinkOptions options{.kind = request.value("kind"),
+                                .line = countOption(request, "line", 100'000'000),
+                                .repeats = countOption(request, "repeats", 10'000)};
     inContext("--out", [&] { checkShrinkFolder(folder); });
     const Setup setup = prepare();
-    // A kernel that did not build has no arguments, so no other finding would mean anything.
-    if (const std::optional<Failure> failure = session.buildFailure();
-        failure && options.kind.empty() && setup.devices.size() == 1)
-        options.kind = nameOf(failure->status);
-    const auto study = std::make_shared<ShrinkStudy>(setup, options);
+    const auto study = std::make_shared<ShrinkStudy>(setup, options, session.buildFailure());
 
     // Without a terminal there is no progress bar, so each advance gets a line.
     const QObject scope;

@@ -27,6 +27,7 @@ private slots:
     void driverErrorIsACrashOnlyWhileAKernelRuns();
     void aFullDiskIsNotBlamedOnTheSource();
     void aBuildThatFailsOnceIsNotShrunkToAnotherFault();
+    void aWorkerKilledWhileReadingTheSignatureIsReplaced();
     void crashIsInTheLaunchStageWithoutEventCallbacks();
     void loopLimitNoteMatchesTheDriver();
     void faultyCompilerNoteMatchesTheDriver();
@@ -47,6 +48,18 @@ private:
             arguments += QStringList{"--device", m_device, "--samples", "1"};
         return Kwb(arguments << "--json",
                    {"OPENCL_LAYERS=" KWB_FAULTY_DRIVER, "KWB_TEST_FAULT=" + fault});
+    }
+
+    /// Puts a worker into `box` whose driver has `fault` only in the first process.
+    static void writeWorkerThatFailsOnce(const Sandbox &box, const QByteArray &fault)
+    {
+        const QByteArray real =
+            QByteArray::fromStdString((binFolder() / "kwb-worker-opencl").string());
+        const QString worker =
+            box.write("kwb-worker-opencl",
+                      "#!/bin/sh\nmkdir \"$0.ran\" 2>/dev/null && export KWB_TEST_FAULT=" + fault +
+                          "\nexec '" + real + "'\n");
+        QFile::setPermissions(worker, QFile::ReadOwner | QFile::ExeOwner);
     }
 
     Sandbox m_box;
@@ -282,18 +295,31 @@ void FailuresTest::aBuildThatFailsOnceIsNotShrunkToAnotherFault()
 {
     if (m_gpu)
         QSKIP(cpuOnly);
+    for (const auto &[kind, message] :
+         {std::pair{"", "build-error"}, {"launch-error", "the kernel does not build"}}) {
+        const Sandbox box;
+        writeWorkerThatFailsOnce(box, "build=-777");
+        QStringList arguments{
+            "shrink",       writeKernel(box, m_api, "KERNEL k(GLOBAL int *x) { *x = 1; }"),
+            "--device",     m_device,
+            "--worker-dir", box.path(),
+            "--out",        box.path("small")};
+        Kwb kwb = withFault("", *kind ? arguments << "--kind" << kind : arguments);
+        QVERIFY(kwb.status() != 0);
+        QCONTAINS(kwb.err(), message);
+        QVERIFY(!QFile::exists(box.path("small/scenario.toml")));
+    }
+}
+
+void FailuresTest::aWorkerKilledWhileReadingTheSignatureIsReplaced()
+{
+    if (m_gpu)
+        QSKIP(cpuOnly);
     const Sandbox box;
-    const QString worker = box.write(
-        "kwb-worker-opencl",
-        "#!/bin/sh\nmkdir \"$0.ran\" 2>/dev/null && export KWB_TEST_FAULT=build=-777\nexec '" +
-            QByteArray::fromStdString((binFolder() / "kwb-worker-opencl").string()) + "'\n");
-    QFile::setPermissions(worker, QFile::ReadOwner | QFile::ExeOwner);
-    Kwb kwb = withFault(
-        "", {"shrink", writeKernel(box, m_api, "KERNEL k(GLOBAL int *x) { *x = 1; }"), "--device",
-             m_device, "--worker-dir", box.path(), "--out", box.path("small")});
-    QCOMPARE(kwb.status(), 1);
-    QCONTAINS(kwb.err(), "build-error");
-    QVERIFY(!QFile::exists(box.path("small/scenario.toml")));
+    writeWorkerThatFailsOnce(box, "build-killed");
+    Kwb kwb = withFault("", {"run", writeKernel(box, m_api, "KERNEL k(GLOBAL int *x) { *x = 1; }"),
+                             "--range", "1", "--worker-dir", box.path()});
+    QCOMPARE(kwb.statuses(), "ok");
 }
 
 void FailuresTest::crashIsInTheLaunchStageWithoutEventCallbacks()

@@ -4,6 +4,7 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <string>
@@ -147,6 +148,8 @@ cl_int clInitLayer(cl_uint /*entries*/, const cl_icd_dispatch *next, cl_uint *ow
         table.clEnqueueFillBuffer = [](auto...) { return faultNumber("fill"); };
     if (faultNumber("build") != 0)
         table.clBuildProgram = [](auto...) { return faultNumber("build"); };
+    if (fault() == "build-killed")
+        table.clBuildProgram = [](auto...) { return std::raise(SIGKILL); };
     if (faultNumber("enqueue") != 0)
         table.clEnqueueNDRangeKernel = [](auto...) { return faultNumber("enqueue"); };
     if (faultNumber("wait") != 0)

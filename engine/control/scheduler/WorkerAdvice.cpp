@@ -39,7 +39,7 @@ std::string crashAdvice(ProcessExit::Cause cause, Stage stage, const std::string
         return "The system refused it memory. Close other programs, raise any limit on a "
                "process's memory, or use a smaller n.";
     if (mentionsAny(output, {"No space left on device", "Disk quota exceeded"}))
-        return fullDiskAdvice().value_or("A disk is full. Free some space, and run again.");
+        return "A disk is full. Free some space, and run again.";
     // A worker usually reports an arithmetic trap (SIGFPE) itself, but cannot if the driver's
     // thread blocks signals.
     if (cause == ProcessExit::Cause::ArithmeticTrap)

@@ -8,7 +8,13 @@ Describer::Describer(Engine &engine, Pool pool) : m_engine(engine), m_pool(pool)
         if (requestId != m_requestId)
             return;
         m_requestId = 0;
-        m_replies[m_requestedKernel] = reply;
+        // A worker that was killed from outside says nothing about the source. Without a reply,
+        // the next call of require() asks again.
+        const auto *failure = std::get_if<Failure>(&reply);
+        m_isRetrying = !m_isRetrying && failure && failure->workerLost &&
+                       !isDisconnection(failure->findings[0]);
+        if (!m_isRetrying)
+            m_replies[m_requestedKernel] = reply;
         emit answered();
     });
 }
@@ -19,6 +25,7 @@ void Describer::reset()
         m_engine.withdraw(std::exchange(m_requestId, 0));
     m_programs.clear();
     m_programIndex = 0;
+    m_isRetrying = false;
     m_replies.clear();
     m_failure.reset();
 }

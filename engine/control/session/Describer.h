@@ -41,6 +41,7 @@ private:
     std::optional<Failure> m_failure;
     int m_requestId = 0; ///< the engine's id of the request in progress, or 0
     std::string m_requestedKernel;
+    bool m_isRetrying = false; ///< the last request lost its worker
 };
 
 } // namespace kwb

@@ -31,6 +31,20 @@ Setup checkedSetup(Setup setup, const ShrinkOptions &options)
     return setup;
 }
 
+/// A kernel that did not build has no arguments, so only that failure can be shrunk.
+ShrinkOptions restricted(ShrinkOptions options, const std::optional<Failure> &unbuildable)
+{
+    if (!unbuildable)
+        return options;
+    const std::string kind(nameOf(unbuildable->status));
+    if (!options.kind.empty() && options.kind != kind)
+        throw InputError(
+            "the kernel does not build, so it cannot show a finding of the kind {}: {}",
+            options.kind, unbuildable->findings[0].message);
+    options.kind = kind;
+    return options;
+}
+
 /// Gives a source a name without folders, and without the #line directives that name other files.
 void layOut(SourceSpec &source, Scenario &scenario, ShrinkGoal &goal)
 {
@@ -73,8 +87,9 @@ void expectFirstOutput(ShrinkCase &shrunk, const Sighting &sighting)
 
 } // namespace
 
-ShrinkStudy::ShrinkStudy(Setup setup, ShrinkOptions options)
-    : m_options(std::move(options)),
+ShrinkStudy::ShrinkStudy(Setup setup, ShrinkOptions options,
+                         const std::optional<Failure> &unbuildable)
+    : m_options(restricted(std::move(options), unbuildable)),
       m_probe(checkedSetup(std::move(setup), m_options),
               [this](Task task) { return m_thread.perform(std::move(task)); }),
       m_thread([this] { run(); })

@@ -29,8 +29,10 @@ struct ShrinkResult {
 class ShrinkStudy : public Study
 {
 public:
-    /// With two devices, the finding is that their outputs differ. Throws InputError.
-    ShrinkStudy(Setup setup, ShrinkOptions options);
+    /// With two devices, the finding is that their outputs differ. `unbuildable` is the failure, if
+    /// any, that kept the kernel's arguments from being guessed. Throws InputError.
+    ShrinkStudy(Setup setup, ShrinkOptions options,
+                const std::optional<Failure> &unbuildable = std::nullopt);
 
     std::optional<Task> next(const WorkerSlot & /*slot*/) override { return m_thread.next(); }
     void report(const WorkerSlot & /*slot*/, Reply reply, Milliseconds /*wallTime*/) override
