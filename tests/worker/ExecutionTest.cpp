@@ -137,9 +137,11 @@ private slots:
 
     void samplingFollowsItsProcedure()
     {
-        const Timing steady = sampled({}, [](int pass) { return pass == 0 ? 500 : 10; });
+        const Timing steady = sampled({}, [](int pass) { return pass == 0 ? 500 : 9; });
         QCOMPARE(steady.samples.size(), TimingSampler::minQuietSamples);
-        QCOMPARE(steady.kernel.count(), 10.0);
+        QCOMPARE(steady.kernel.count(), 9.0);
+        QCOMPARE(sampled({}, [](int pass) { return 50 + 0.04 * pass; }).samples.size(), 3U);
+        QCOMPARE(sampled({}, [](int pass) { return 50 + 0.06 * pass; }).samples.size(), 5U);
 
         const Timing noisy = sampled({}, [](int pass) { return 19 + pass % 3; });
         QCOMPARE(noisy.samples.size(), 20U);

@@ -59,7 +59,11 @@ bool TimingSampler::wantsMore() const
         return true;
     if (count >= maxSamples || m_wallTimeSpent >= budget)
         return false;
-    return count < minQuietSamples || timing().noisePercent.value_or(0) > quietPercent;
+    if (count >= minQuietSamples)
+        return timing().noisePercent.value_or(0) > quietPercent;
+    const auto [fastest, slowest] = std::ranges::minmax_element(m_passes, {}, &Timing::kernel);
+    return fastest->kernel < costlyPass ||
+           slowest->kernel >= fastest->kernel * (1 + steadyPercent / 100);
 }
 
 Timing TimingSampler::timing() const

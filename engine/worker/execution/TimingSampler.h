@@ -17,6 +17,11 @@ public:
     static constexpr double quietPercent = 1;     ///< sampling may stop below this noise
     static constexpr std::size_t minSamples = 3;
     static constexpr std::size_t minQuietSamples = 5; ///< needed to trust a low noise
+    /// Samples of a pass this long are worth saving, and too long to agree by the timer's rounding.
+    static constexpr Milliseconds costlyPass{10};
+    /// `minSamples` of a costly pass suffice if they span less than this. A noise of twice
+    /// `quietPercent` passes that test about once in 360 times.
+    static constexpr double steadyPercent = 0.2;
     static constexpr std::size_t maxSamples = 100;
     static constexpr std::size_t maxChunkTimes = 2000; ///< most times kept for charting
 
