@@ -166,7 +166,7 @@ void ExactLaunchTest::bfloat16IsFilledScannedAndDumped()
     QCOMPARE(run(typed, "4", {"--arg", "a=2.5"})->statuses(), "ok");
     const QString report = study("diagnose", typed, "4", {"--arg", "a=0"})->out();
     QCONTAINS(report, "out[0] = NaN");
-    QCONTAINS(report, "Arithmetic in half and bfloat16");
+    QCONTAINS(report, R"("kind": "fp-invalid")");
 }
 
 QString ExactLaunchTest::checkIds(const QByteArray &launch, const QByteArray &wanted,

@@ -217,6 +217,14 @@ private slots:
             QCONTAINS(kwb->err(), part);
     }
 
+    void aGroupSizeOfZeroIsLeftToTheDriver()
+    {
+        if (m_gpu)
+            QSKIP("Only some drivers accept such a launch.");
+        QCOMPARE(watch({host("Launches"), "1", "256", "1", "timed", "0"})->status(), 0);
+        QCOMPARE(report().value("kernels")[0]["launches"], 250);
+    }
+
     void childrenForksAndExecsAreFollowed()
     {
         const auto kwb =

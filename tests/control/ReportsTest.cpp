@@ -11,6 +11,7 @@
 #include "control/results/OutputFile.h"
 #include "control/results/RunSources.h"
 #include "control/results/Summary.h"
+#include "control/studies/CoverageText.h"
 #include "control/studies/DiagnosisPhrases.h"
 #include "support/Sandbox.h"
 
@@ -163,6 +164,18 @@ private slots:
         const Point earlier = pointFromJson(R"({"n": 1, "status": "timeout", "findings":
             [{"kind": "timeout", "severity": "error", "advice": "Split it."}]})");
         QCOMPARE(q(earlier.findings.at(0).advice), "Split it.");
+    }
+
+    void equalCoverageOfSeveralLaunchesIsSaidOnce()
+    {
+        const Coverage first{Instrument::Oclgrind, {Fault::Race}, "first", true, 4, 4};
+        Coverage second = first;
+        second.kernel = "second";
+        const QStringList lines =
+            q(coverageNotes({first, second, first}).at(0).message).split('\n');
+        QCOMPARE(lines.size(), 2);
+        QVERIFY(lines[0].endsWith("of 'first'. That holds for 2 launches."));
+        QVERIFY(lines[1].endsWith("of 'second'."));
     }
 
     void anErrorNamesOptionsOnlyForACommandLine()

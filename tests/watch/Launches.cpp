@@ -1,9 +1,9 @@
 #include "watch/Host.h"
 #include "watch/TimeLaunches.h"
 
-// launches COUNT SIZE ROUNDS [timed|awaited]: the OpenCL program of watch_cost.py. With one round,
-// the kernel only moves memory. The last argument shows what the driver charges any program for an
-// event that times each launch, or for also waiting for each launch.
+// launches COUNT SIZE ROUNDS [timed|awaited [GROUP]]: the OpenCL program of watch_cost.py. With one
+// round, the kernel only moves memory. The fourth argument shows what the driver charges any
+// program for an event that times each launch, or for also waiting for each launch.
 
 int main(int argc, char **argv)
 {
@@ -19,6 +19,7 @@ int main(int argc, char **argv)
     if (!mode.empty())
         host.queue = cl::CommandQueue(host.context, CL_QUEUE_PROFILING_ENABLE);
     const std::size_t size = std::atol(argv[2]);
+    const std::size_t group = argc > 5 ? std::atol(argv[5]) : 256;
     std::array buffers = {host.bufferOf(std::vector<float>(size)),
                           host.bufferOf(std::vector<float>(size))};
     cl::Kernel kernel(host.program, "relax");
@@ -27,7 +28,7 @@ int main(int argc, char **argv)
         kernel.setArg(0, buffers[0]);
         kernel.setArg(1, buffers[1]);
         cl::Event event;
-        host.queue.enqueueNDRangeKernel(kernel, cl::NullRange, size, 256, nullptr,
+        host.queue.enqueueNDRangeKernel(kernel, cl::NullRange, size, group, nullptr,
                                         mode.empty() ? nullptr : &event);
         if (mode == "awaited")
             event.wait();

@@ -20,12 +20,12 @@ template <class T>
 concept Optional = requires(T value) { value.has_value(); };
 
 template <class T>
-concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+concept Primitive = std::is_arithmetic_v<T> || std::is_enum_v<T>;
 
 template <class T>
 void put(std::string &bytes, const T &value)
 {
-    if constexpr (Scalar<T>) {
+    if constexpr (Primitive<T>) {
         bytes.append(reinterpret_cast<const char *>(&value), sizeof value);
     } else if constexpr (Optional<T>) {
         put(bytes, value.has_value());
@@ -52,9 +52,21 @@ void requireSound(bool isSound)
 }
 
 template <class T>
+void take(std::string_view &bytes, T &value);
+
+/// Reads the length of a sequence, each of whose items takes at least a byte.
+std::size_t takeCount(std::string_view &bytes)
+{
+    std::size_t count = 0;
+    take(bytes, count);
+    requireSound(count <= bytes.size());
+    return count;
+}
+
+template <class T>
 void take(std::string_view &bytes, T &value)
 {
-    if constexpr (Scalar<T>) {
+    if constexpr (Primitive<T>) {
         requireSound(bytes.size() >= sizeof value);
         if constexpr (std::is_same_v<T, bool>)
             requireSound(bytes[0] == 0 || bytes[0] == 1);
@@ -67,13 +79,13 @@ void take(std::string_view &bytes, T &value)
         take(bytes, isSet);
         if (isSet)
             take(bytes, value.emplace());
+    } else if constexpr (std::is_same_v<T, std::string>) {
+        const std::size_t count = takeCount(bytes);
+        value = bytes.substr(0, count);
+        bytes.remove_prefix(count);
     } else if constexpr (std::ranges::range<T>) {
-        if constexpr (Sequence<T>) {
-            std::size_t count = 0;
-            take(bytes, count);
-            requireSound(count <= bytes.size());
-            value.resize(count);
-        }
+        if constexpr (Sequence<T>)
+            value.resize(takeCount(bytes));
         for (auto &item : value)
             take(bytes, item);
     } else {
