@@ -222,6 +222,47 @@ private slots:
         emit gui.workspace.elementRequested("out", 2);
         QVERIFY(comesToSay(gui, "bufferValue", "out[2] = 0"));
     }
+
+    void theSievesListIsChosenShownAndSaved()
+    {
+        const Sandbox box;
+        WindowFixture gui(box);
+        gui.workspace.open("sieve/tuned");
+        gui.trigger("Arguments");
+        QVERIFY(gui.waitFor([&] { return gui.label("argumentsState").contains("Ready"); }));
+        // Windows of 2,310 numbers leave those from 4,710 to 5,090 to the third step.
+        for (const auto &[name, value] :
+             {std::pair{"FROM", "90"}, {"LIST", "1"}, {"WINDOW_TURNS", "1"}}) {
+            auto *names = gui.get<QComboBox>("valueName");
+            names->setCurrentText(name);
+            emit names->activated(names->currentIndex());
+            gui.type("namedValue", value);
+        }
+        gui.type("range", "5000");
+        QVERIFY(gui.start() && gui.finish());
+        gui.trigger("Data");
+        QVERIFY(comesToSay(gui, "bufferCaption", "<b>list</b>: 45 ulong"));
+        QVERIFY(comesToSay(gui, "bufferState", "the whole list, of 656 elements"));
+        QTest::keyClick(gui.get<QTableView>("bufferTable"), Qt::Key_End);
+        QVERIFY(comesToSay(gui, "bufferValue", "list[44] = 5087"));
+
+        auto *save = gui.get<QPushButton>("saveBuffer");
+        // The button is pressed before the first step's primes have arrived.
+        save->click();
+        auto *dialog = gui.window.findChildren<QFileDialog *>().last();
+        connect(dialog, &QDialog::finished, save, &QPushButton::click, Qt::QueuedConnection);
+        gui.chooseFile(box.path("cut.bin"));
+        QVERIFY(comesToSay(gui, "bufferState", "holds the list whole up to the element 2399."));
+        QCOMPARE(box.read("cut.first-333-of-656.bin").size(), 333 * 8);
+        QTest::keyClick(gui.get<QTableView>("bufferTable"), Qt::Key_Home);
+        QVERIFY(comesToSay(gui, "bufferValue", "list[0] = 4721"));
+
+        save->click();
+        gui.chooseFile(box.path("primes.bin"));
+        QVERIFY(comesToSay(gui, "bufferState", "Saved."));
+        QCOMPARE(box.read("primes.bin").size(), 656 * 8);
+        QCOMPARE(box.read("primes.bin")[0], char{97});
+    }
 };
 
 QTEST_MAIN(PictureWindowTest)

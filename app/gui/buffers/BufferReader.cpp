@@ -1,6 +1,7 @@
 #include "gui/buffers/BufferReader.h"
 
 #include "common/model/InputError.h"
+#include "common/model/Lists.h"
 #include "control/scenario/Resolver.h"
 
 namespace kwb {
@@ -79,6 +80,9 @@ void BufferReader::save(const std::string &buffer, const std::filesystem::path &
     if (!m_replay)
         throw InputError("The buffer was not saved, since no point is selected.");
     m_fileBeingSaved.emplace(file, plan(), buffer);
+    m_stopsSaving = false;
+    m_savingRunsSteps =
+        plan().steps.count > 1 && !findNamed(plan().buffers, buffer)->lengthResult.empty();
     saveFrom(buffer, 0);
 }
 
@@ -87,8 +91,14 @@ void BufferReader::saveFrom(const std::string &buffer, std::int64_t first)
     const auto write = [this, buffer](const Reply &reply) {
         const auto &slice = std::get<Slice>(reply);
         m_fileBeingSaved->write(slice);
-        if (slice.first + slice.count() < slice.bufferCount)
-            return saveFrom(buffer, slice.first + slice.count());
+        const std::int64_t end = slice.first + slice.count();
+        if (end < slice.bufferCount && !m_stopsSaving) {
+            emit savingProgressed(end, slice.bufferCount);
+            return saveFrom(buffer, end);
+        }
+        m_workerHasBuffers = !m_savingRunsSteps;
+        if (end < slice.bufferCount)
+            return fail("Saving was stopped.");
         const std::string remark = m_fileBeingSaved->commit();
         m_fileBeingSaved.reset();
         emit saved(QString::fromStdString(remark));
@@ -101,6 +111,8 @@ void BufferReader::enqueue(Question question)
     const auto earlier = std::ranges::find(m_waiting, question.key, &Question::key);
     if (earlier != m_waiting.end())
         *earlier = std::move(question);
+    else if (question.key.first == this && m_savingRunsSteps)
+        m_waiting.push_front(std::move(question));
     else
         m_waiting.push_back(std::move(question));
     sendNextRequest();

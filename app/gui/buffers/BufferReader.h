@@ -30,9 +30,14 @@ public:
              const std::function<void(const ViewAnswer &)> &answered);
     /// Starts saving a whole buffer, in the format of the file's name. Throws InputError.
     void save(const std::string &buffer, const std::filesystem::path &file);
+    bool isSaving() const { return m_fileBeingSaved.has_value(); }
+    /// Ends the saving after the part that is being read, and then emits failed().
+    void stopSaving() { m_stopsSaving = true; }
 
 signals:
-    /// No question that has been asked will be answered.
+    void savingProgressed(std::int64_t savedElements, std::int64_t allElements);
+    /// Reading or saving has ended early. Unless stopSaving() was the cause, no question that has
+    /// been asked will be answered.
     void failed(const QString &reason);
     /// `remark` may be empty.
     void saved(const QString &remark);
@@ -60,6 +65,10 @@ private:
     std::optional<Question> m_sent; ///< empty while the point is being replayed
     int m_requestId = 0;            ///< the engine's id of the request in progress, or 0
     std::optional<BufferFile> m_fileBeingSaved;
+    bool m_stopsSaving = false;
+    /// Saving a list runs the time steps again, which changes the buffers. Other questions then
+    /// wait until the point has been replayed.
+    bool m_savingRunsSteps = false;
 };
 
 } // namespace kwb

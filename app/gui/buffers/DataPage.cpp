@@ -44,13 +44,31 @@ std::optional<std::int64_t> counterpart(const ShownBuffer &from, const ShownBuff
     return from.facts().count == to.facts().count ? *index : pixel * to.shape().elements;
 }
 
+/// Says what the page cannot show of a point, if anything.
+std::string limitsOfView(const Scenario &scenario, const Plan &plan, const Point &point,
+                         const std::vector<BufferFacts> &buffers)
+{
+    if (point.check == Verdict::Failed &&
+        contains(scenario.checks, Reference::Command, &CheckSpec::reference))
+        return "The reference command is not run again, so its differences are not marked.";
+    for (const BufferFacts &each : buffers) {
+        const BufferPlan &buffer = *findNamed(plan.buffers, each.name);
+        const NamedResult *length = findNamed(point.results, buffer.lengthResult);
+        if (length && length->value && buffer.count > 0 && plan.steps.count > 1)
+            return fmt::format("Only the last step's part of '{}' is shown. Save As writes the "
+                               "whole list, of {} elements.",
+                               each.name, digitGrouped(*length->value));
+    }
+    return {};
+}
+
 } // namespace
 
 DataPage::DataPage(Workspace &workspace)
     : m_workspace(workspace), m_reader(workspace.engine()),
       m_bufferChoice(withNames(new QComboBox, "buffer", "Buffer")),
       m_besideChoice(withNames(new QComboBox, "beside", "Buffer to show beside it")),
-      m_kinds(new QButtonGroup(this)), m_save(withNames(new QPushButton("Save As…"), "saveBuffer")),
+      m_kinds(new QButtonGroup(this)), m_save(withNames(new QPushButton, "saveBuffer")),
       m_beside(new BufferPane(m_reader, "beside", "the buffer beside it")),
       m_main(new BufferPane(m_reader, "buffer", "the buffer")),
       m_writer(new WriterBar(workspace, m_reader, m_main->buffer())), m_content(new QWidget),
@@ -102,6 +120,11 @@ DataPage::DataPage(Workspace &workspace)
     });
     connect(&m_reader, &BufferReader::saved, this,
             [this](const QString &remark) { setState(("Saved. " + remark).trimmed()); });
+    connect(&m_reader, &BufferReader::savingProgressed, this,
+            [this](std::int64_t saved, std::int64_t all) {
+                setState(qt(fmt::format("Saving… {} of {} elements", digitGrouped(saved),
+                                        digitGrouped(all))));
+            });
     connect(&workspace, &Workspace::selectionChanged, this, &DataPage::followSelection);
     connect(&workspace, &Workspace::runningChanged, this, &DataPage::followSelection);
     connect(&workspace, &Workspace::elementRequested, this, &DataPage::showElement);
@@ -202,6 +225,7 @@ void DataPage::setState(const QString &text)
 {
     m_content->setVisible(!m_buffers.empty());
     m_state->setAlignment(m_buffers.empty() ? Qt::AlignCenter : Qt::AlignLeft);
+    m_save->setText(m_reader.isSaving() ? "Stop Saving" : "Save As…");
     m_state->setText(text);
     m_state->setVisible(!text.isEmpty());
 }
@@ -255,10 +279,7 @@ void DataPage::showBuffers(std::vector<BufferFacts> buffers, const Scenario &sce
     if (m_buffers.empty())
         return setState("This scenario has no buffers.");
     const Point &point = m_workspace.point(*m_workspace.selection());
-    setState(point.check == Verdict::Failed &&
-                     contains(scenario.checks, Reference::Command, &CheckSpec::reference)
-                 ? "The reference command is not run again, so its differences are not marked."
-                 : "");
+    setState(qt(limitsOfView(scenario, plan, point, m_buffers)));
 
     // The page opens at the first element that a finding names. Otherwise it keeps the chosen
     // buffer, or takes the last one that can be written, which is the likeliest output.
@@ -269,7 +290,7 @@ void DataPage::showBuffers(std::vector<BufferFacts> buffers, const Scenario &sce
     m_bufferChoice->clear();
     for (const BufferFacts &buffer : m_buffers) {
         m_bufferChoice->addItem(qt(buffer.name));
-        if (buffer.isWritable)
+        if (buffer.isWritable && findNamed(plan.buffers, buffer.name)->count > 0)
             m_bufferChoice->setCurrentIndex(m_bufferChoice->count() - 1);
     }
     for (const Finding &finding : point.findings) {
@@ -293,6 +314,8 @@ void DataPage::chooseFirstLook(bool arePictures)
     };
     ViewKind kind = arePictures ? ViewKind::Picture : ViewKind::HeatMap;
     kind = hasShape(m_buffers[m_bufferChoice->currentIndex()]) ? kind : ViewKind::Curve;
+    if (!findNamed(plan.buffers, m_bufferChoice->currentText().toStdString())->lengthResult.empty())
+        kind = ViewKind::Table;
     m_main->buffer().setLook({kind});
 
     // A filter's output is shown beside its input.
@@ -384,6 +407,8 @@ void DataPage::handleBufferChange()
 
 void DataPage::saveBuffer()
 {
+    if (m_reader.isSaving())
+        return m_reader.stopSaving();
     const std::string buffer = m_bufferChoice->currentText().toStdString();
     QStringList filters{"NumPy arrays (*.npy)", "Tables (*.csv)", "Raw bytes (*.bin *.raw)"};
     const bool hasShape = m_main->buffer().ownShape().has_value();

@@ -335,8 +335,15 @@ QLayout *ArgumentsPage::makeStepsRow()
 
 QWidget *ArgumentsPage::makeCompilerGroup()
 {
-    auto *box = new QGroupBox("Compiler");
+    auto *box = new QGroupBox;
     auto *form = new QFormLayout(box);
+    QWidget *namedValue = makeNamedValueRow();
+    form->addRow("Named value", namedValue);
+    m_fieldUpdaters.emplace_back([=, this](const Scenario &scenario, auto &) {
+        const bool hasNames = !scenario.bodyFor(m_project.source()).let.empty();
+        form->setRowVisible(namedValue, hasNames);
+        box->setTitle(hasNames ? "Named values and compiler" : "Compiler");
+    });
     form->addRow("Defines",
                  field(
                      "defines", "Defines", "TILE=16; USE_DOUBLE; WIDTH={n}",

@@ -38,6 +38,8 @@ private:
     QLayout *makeStepsRow();
     QWidget *makeCompilerGroup();
     QWidget *makeChecksGroup();
+    /// Makes the fields for the names of the scenario's [let] table. It is in NamedValueFields.cpp.
+    QWidget *makeNamedValueRow();
     // These two are in ReferenceFields.cpp.
     QLayout *makeReferenceCommandRow();
     QWidget *makeMaxDifferenceField();

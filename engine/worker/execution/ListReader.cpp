@@ -8,6 +8,12 @@
 
 namespace kwb {
 
+Number lengthOf(const BufferPlan &list, const Plan &plan, BufferSet &buffers)
+{
+    const ResultPlan &result = *findNamed(plan.results, list.lengthResult);
+    return reduce(result, buffers[result.buffer]).value.value_or(0);
+}
+
 ListReader::ListReader(PreparedLaunches &launches, const Plan &plan, const BufferPlan &list)
     : m_launches(launches), m_plan(plan), m_list(list), m_stepsDone(plan.steps.count)
 {
@@ -43,8 +49,7 @@ ListReader::Part ListReader::seek(std::int64_t first)
 
 std::int64_t ListReader::lengthSoFar()
 {
-    const ResultPlan &result = *findNamed(m_plan.results, m_list.lengthResult);
-    const Number length = reduce(result, m_launches.buffers()[result.buffer]).value.value_or(0);
+    const Number length = lengthOf(m_list, m_plan, m_launches.buffers());
     const auto *whole = std::get_if<std::int64_t>(&length);
     if (!whole || *whole < m_heldFirst)
         fail(fmt::format("has the length {}, where a whole number of at least {} is needed",

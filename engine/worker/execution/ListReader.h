@@ -4,6 +4,9 @@
 
 namespace kwb {
 
+/// The value of the result that counts a list's elements, after the steps that have run so far.
+Number lengthOf(const BufferPlan &list, const Plan &plan, BufferSet &buffers);
+
 /// Finds the elements of a list (see BufferPlan::lengthResult). The device holds only those of one
 /// time step, so the steps are run again as the list is read. A list may thus exceed all memory.
 class ListReader

@@ -51,11 +51,11 @@ int partOfRange(const ValueRange &range, int parts, double value)
 
 } // namespace
 
-ViewedBuffer::ViewedBuffer(const BufferSet::Buffer &buffer, BufferVersion version,
-                           const ComparisonRecord &record, const ElementSet &unwritten)
+ViewedBuffer::ViewedBuffer(const BufferSet::Buffer &buffer, std::int64_t count,
+                           BufferVersion version, const ComparisonRecord &record,
+                           const ElementSet &unwritten)
     : m_buffer(buffer), m_version(version), m_record(record), m_unwritten(unwritten),
-      m_count(buffer.plan.count), m_elementBytes(buffer.plan.type.size),
-      m_lanes(buffer.plan.type.lanes()),
+      m_count(count), m_elementBytes(buffer.plan.type.size), m_lanes(buffer.plan.type.lanes()),
       m_blockRanges(m_lanes.size(),
                     std::vector<std::optional<ValueRange>>(ceilDiv(m_count, elementsPerBlock)))
 {

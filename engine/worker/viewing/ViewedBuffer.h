@@ -11,8 +11,8 @@ namespace kwb {
 class ViewedBuffer
 {
 public:
-    /// The arguments must outlive this object.
-    ViewedBuffer(const BufferSet::Buffer &buffer, BufferVersion version,
+    /// Only the first `count` elements are viewed. The arguments must outlive this object.
+    ViewedBuffer(const BufferSet::Buffer &buffer, std::int64_t count, BufferVersion version,
                  const ComparisonRecord &record, const ElementSet &unwritten);
 
     SummaryAnswer answer(const SummaryQuery &query) const;

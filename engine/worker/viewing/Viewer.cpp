@@ -2,6 +2,7 @@
 
 #include "common/model/Lists.h"
 #include "common/model/Text.h"
+#include "worker/execution/ListReader.h"
 #include "worker/viewing/WriterSearch.h"
 
 #include <cstring>
@@ -49,6 +50,7 @@ Viewer::Viewer(Context &context, Monitor &monitor, Measurement &measurement)
 {
     for (const BufferSet::Buffer &buffer : m_buffers.all()) {
         Outcome &outcome = m_outcomes[buffer.name];
+        outcome.viewedCount = buffer.plan.count;
         // A list is not meant to fill its buffer.
         outcome.isOnlyWritten = buffer.writable && !buffer.isSwapped &&
                                 buffer.plan.lengthResult.empty() &&
@@ -64,8 +66,30 @@ Point Viewer::run()
     for (auto &[name, outcome] : m_outcomes) {
         if (outcome.unwritten.size() > 0)
             outcome.unwritten = unchangedElements(m_buffers[name], false, &outcome.unwritten);
+        // A faulty list is shown with all its room, since its length may be what is wrong.
+        if (const BufferPlan &plan = m_buffers[name].plan;
+            !plan.lengthResult.empty() && plan.count > 0 && point.status == Status::Ok)
+            outcome.viewedCount = lastPartOf(plan);
     }
     return point;
+}
+
+std::int64_t Viewer::lastPartOf(const BufferPlan &list)
+{
+    const Plan &plan = m_measurement.plan();
+    Number before = std::int64_t{0};
+    if (plan.steps.count > 1) {
+        PreparedLaunches &launches = m_measurement.launches();
+        launches.rewind();
+        launches.steps().runUntil(plan.steps.count - 1);
+        before = lengthOf(list, plan, m_buffers);
+        launches.steps().runUntil(plan.steps.count);
+    }
+    const Number after = lengthOf(list, plan, m_buffers);
+    const auto *first = std::get_if<std::int64_t>(&before);
+    const auto *end = std::get_if<std::int64_t>(&after);
+    return first && end && *first >= 0 && *end >= *first ? std::min(*end - *first, list.count)
+                                                         : list.count;
 }
 
 void Viewer::runWithOtherContents()
@@ -95,7 +119,7 @@ ListAnswer Viewer::list()
         const Outcome &outcome = m_outcomes[buffer.name];
         return BufferFacts{buffer.name,
                            buffer.plan.type,
-                           buffer.plan.count,
+                           outcome.viewedCount,
                            buffer.writable || buffer.isSwapped,
                            outcome.record.hasExpected(),
                            outcome.isOnlyWritten ? std::optional(outcome.unwritten.size())
@@ -108,8 +132,8 @@ const ViewedBuffer &Viewer::viewed(const ViewBuffer &request)
     const BufferSet::Buffer &buffer = m_buffers[request.buffer];
     const Outcome &outcome = m_outcomes[buffer.name];
     return m_viewed
-        .try_emplace({buffer.name, request.version}, buffer, request.version, outcome.record,
-                     outcome.unwritten)
+        .try_emplace({buffer.name, request.version}, buffer, outcome.viewedCount, request.version,
+                     outcome.record, outcome.unwritten)
         .first->second;
 }
 

@@ -27,9 +27,12 @@ private:
         ComparisonRecord record;
         bool isOnlyWritten = false;
         ElementSet unwritten;
+        std::int64_t viewedCount = 0; ///< fewer than all elements, if the buffer is a list
     };
 
     void runWithOtherContents();
+    /// The elements that the last step added to a list. The rest of its buffer means nothing.
+    std::int64_t lastPartOf(const BufferPlan &list);
     ListAnswer list();
     WriterAnswer findWriterOf(const std::string &buffer, std::int64_t index);
     const ViewedBuffer &viewed(const ViewBuffer &request);
