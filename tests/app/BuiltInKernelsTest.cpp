@@ -160,6 +160,9 @@ private slots:
         QCOMPARE(box.read("totals.csv"), "78496\n999983\n");
         QCOMPARE(list("8", "few.csv")->status(), 0);
         QCOMPARE(box.read("few.csv"), "5\n7\n11\n13\n");
+        const auto withoutPrimes = run("sieve/tuned", "4", {"--arg", "FROM=24", "--arg", "LIST=1"});
+        QCOMPARE(withoutPrimes->point()["check"].toString(), "passed");
+        QCOMPARE(withoutPrimes->point()["findings"].toArray().size(), 0);
         QCONTAINS(run("sieve/tuned", "8", {"--dump", "list=" + box.path("none.csv")})->err(),
                   "nothing is listed in 'list'");
 

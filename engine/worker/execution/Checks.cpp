@@ -159,6 +159,8 @@ Interval intervalOf(const CheckPlan &check)
 CheckOutcome checkPrimes(const CheckPlan &check, const Buffer &buffer)
 {
     const std::int64_t count = primeCount(intervalOf(check));
+    if (count == 0)
+        return {.buffer = buffer.name, .expectsNoOutput = true};
     if (count > buffer.plan.count)
         return {buffer.name,
                 {Finding::forStatus(

@@ -15,6 +15,7 @@ struct CheckOutcome {
     std::optional<double> worstUlp;
     /// Empty unless the buffer could not be compared. The text follows the buffer's name in a note.
     std::string whyLeftOut;
+    bool expectsNoOutput = false; ///< as for a list of the primes in an interval that has none
 };
 
 /// A run may try several configurations (variants of the kernel or its launch), and compare the

@@ -100,6 +100,8 @@ void VerdictBuilder::add(const CheckPlan &check, const std::vector<CheckOutcome>
         m_point.check = Verdict::Failed;
         return;
     }
+    if (std::ranges::any_of(outcomes, &CheckOutcome::expectsNoOutput))
+        return;
     const bool proved = std::ranges::any_of(
         outcomes, [&](const CheckOutcome &outcome) { return provesSomething(check, outcome); });
     noteOmissions(check, outcomes, proved);
