@@ -13,6 +13,21 @@ class DocsTest : public QObject
 {
     Q_OBJECT
 
+    struct ShellRun {
+        bool succeeded;
+        QString output;
+    };
+
+    /// Runs a script in the box's folder, with the folder of kwb as its $0.
+    static ShellRun runIn(const Sandbox &box, const QString &script, const QString &shellOptions)
+    {
+        QProcess shell;
+        shell.setWorkingDirectory(box.path());
+        shell.setProcessChannelMode(QProcess::MergedChannels);
+        shell.start("sh", {shellOptions, script, q(binFolder().string())});
+        return {shell.waitForFinished(600'000) && shell.exitCode() == 0, shell.readAll()};
+    }
+
 private slots:
     /// The window shows the engine's messages, so only a Remedy may name an option or a command.
     void noMessageNamesTheCommandLine()
@@ -101,6 +116,27 @@ private slots:
             QVERIFY2(flags.contains(match.captured(1)), qPrintable(match.captured(1)));
     }
 
+    void theOpeningExamplePrintsWhatTheManualShows()
+    {
+        const QString section = q(kwb::readText(KWB_DOCS_DIR "/getting-started.md"))
+                                    .section("## From a program to its faulty line", 1)
+                                    .section("\n## ", 0, 0);
+        const Sandbox box;
+        box.write("simulate.c", section.section("```", 1, 1).section('\n', 1).toUtf8());
+        QString script = "PATH=\"$0:$PATH\"\n";
+        QStringList shown;
+        for (const QString &line : section.section("```", 2).split('\n')) {
+            if (line.startsWith("    $ "))
+                script += line.mid(6) + '\n';
+            else if (line.startsWith("    ") && line != "    ...")
+                shown << line.simplified();
+        }
+        QVERIFY(shown.size() > 10);
+        const QString output = runIn(box, script, "-c").output.simplified();
+        for (const QString &line : shown)
+            QCONTAINS(output, line);
+    }
+
     void examplesRun_data()
     {
         QTest::addColumn<QString>("page");
@@ -134,12 +170,8 @@ private slots:
             QVERIFY2(!scenario.isEmpty() && script.contains("kwb run " + scenario),
                      qPrintable(scenario));
 
-        QProcess shell;
-        shell.setWorkingDirectory(box.path());
-        shell.setProcessChannelMode(QProcess::MergedChannels);
-        shell.start("sh", {"-exc", script, q(binFolder().string())});
-        QVERIFY(shell.waitForFinished(600'000));
-        QVERIFY2(shell.exitCode() == 0, shell.readAll().right(900));
+        const ShellRun run = runIn(box, script, "-exc");
+        QVERIFY2(run.succeeded, qPrintable(run.output.right(900)));
     }
 };
 
