@@ -121,8 +121,8 @@ void RecordedGpuTest::markedLinesAreNamed()
 void RecordedGpuTest::checksOfCudaAloneNameTheirLines_data()
 {
     // These cover the host's part of each check. DiagnosisTest runs the whole file on a GPU.
-    const QStringList recorded{"bad_masks",    "shifts",          "stalled_sums",
-                               "ends_of_rows", "in_library_code", "one_late_race"};
+    const QStringList recorded{"bad_masks",       "shifts",        "stalled_sums",   "ends_of_rows",
+                               "in_library_code", "one_late_race", "short_quotients"};
     QTest::addColumn<MarkedKernel>("kernel");
     for (const MarkedKernel &kernel : markedKernels("cuda/checks.cu", Api::Cuda)) {
         if (recorded.contains(kernel.name))

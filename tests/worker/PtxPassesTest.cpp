@@ -27,6 +27,7 @@ private slots:
     void checksAssembleAroundInlineAssembly();
     void checksAssembleUnderAnyRegisterLimit();
     void onlyScalarFunctionsAreMathFunctions();
+    void functionsOfShortFloatsAreChecked();
     void checksDeclineAnUnknownInstruction();
     void debugInformationNamesTheVariables();
     void onlyHarmfulSumsAndShiftsGetChecks();
@@ -97,6 +98,29 @@ void PtxPassesTest::everyKernelAssemblesAfterEachPass()
     // The scenarios' kernels are large, so only the test cases are assembled once more.
     if (QByteArray(QTest::currentDataTag()).contains(".cu "))
         QVERIFY(!build.withTrail(SourceFiles(program), launch, architecture).trailPoints.empty());
+}
+
+void PtxPassesTest::functionsOfShortFloatsAreChecked()
+{
+    const Program program{"a.cu", R"(#include <cuda_bf16.h>
+        __global__ void k(__half *h, __nv_bfloat16 *b, __nv_bfloat162 *pairs) {
+            h[0] = h[1] / h[2];
+            b[0] = hsqrt(b[1]);
+            h[3] = hlog10(h[4]);
+            pairs[0] = pairs[1] / pairs[2];
+            h[5] = __hdiv(h[6], h[7]);
+        })"};
+    const CheckedBuild build =
+        CheckedBuild::of(SourceFiles(program), launchOf("k"), false, architecture);
+    QStringList checked;
+    for (const CheckSite &site : build.code.sites) {
+        if (site.kind == CheckSite::Kind::Float)
+            checked << q(fmt::format("{}:{}", site.place.line, site.operation.name));
+    }
+    for (const char *wanted : {"3:/", "4:sqrt", "5:log10", "6:/", "7:/"})
+        QVERIFY2(checked.contains(wanted), qPrintable(checked.join(' ')));
+    QVERIFY(
+        !build.withTrail(SourceFiles(program), launchOf("k"), architecture).trailPoints.empty());
 }
 
 void PtxPassesTest::debugInformationNamesTheVariables()

@@ -55,7 +55,7 @@ void putPrologue(CheckWriter &out)
 void putGuardedStatement(CheckWriter &out, const std::optional<MemoryAccess> &access)
 {
     const PtxStatement &statement = out.statement();
-    if (givesShortFloat(statement))
+    if (givesShortFloat(out.function, out.index))
         putShortFloatOperation(out);
     else if (access && access->base != "%SP")
         out.output.statements.push_back(checkBounds(out, *access));

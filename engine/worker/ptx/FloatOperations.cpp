@@ -1,6 +1,9 @@
 #include "worker/ptx/FloatOperations.h"
 
 #include "common/model/Lists.h"
+#include "common/platform/System.h"
+
+#include <regex>
 
 namespace kwb {
 
@@ -64,13 +67,68 @@ std::optional<TracedOperation> tracedOperationOf(const PtxStatement &statement)
     return std::nullopt;
 }
 
-bool givesShortFloat(const PtxStatement &statement)
+namespace {
+
+/// The operation of a call such as hsqrt(x). Such a function computes in float, in temporary
+/// registers, so its own instructions cannot be checked.
+std::optional<TracedOperation> shortFloatCallOf(const PtxStatement &call)
 {
-    if (statement.opcode.find("f16") == std::string::npos || statement.has("sat") ||
-        statement.has("satfinite") || statement.has("relu"))
-        return false;
+    static const std::regex pattern(
+        R"((?:_INTERNAL_\w+::)?h(r?sqrt|rcp|log\d*)\((__half|__nv_bfloat16)\))");
+    const std::string signature = demangled(call.callee).value_or("");
+    std::smatch parts;
+    if (!std::regex_match(signature, parts, pattern) || call.callArguments().size() != 1)
+        return std::nullopt;
+    const std::optional<Operation> operation =
+        Operation::forFunction(parts[1] == "rcp" ? "recip" : parts.str(1), Scalar::Float);
+    const FormatBits *format = formatNamed(parts[2] == "__half" ? "f16" : "bf16");
+    if (!operation)
+        return std::nullopt;
+    return {{*operation, call.callArguments(), format, format}};
+}
+
+/// The division whose quotient a statement gives, in a library function of short floats. CUDA
+/// divides bfloat16 values as floats, and multiplies a half by the divisor's reciprocal as a float.
+std::optional<TracedOperation> shortFloatDivisionOf(const PtxFunction &function, std::size_t index)
+{
+    const PtxStatement &statement = function.statements[index];
+    if (!function.isLibraryCode || statement.operands.size() != 3 ||
+        (function.name.find("__half") == std::string::npos &&
+         function.name.find("__nv_bfloat16") == std::string::npos))
+        return std::nullopt;
+    if (statement.opcode == "div.approx.f32")
+        return tracedOperationOf(statement);
+    for (std::size_t earlier = index; statement.opcode == "mul.f32" && earlier-- > 0;) {
+        const PtxStatement &reciprocal = function.statements[earlier];
+        if (reciprocal.opcode != "rcp.approx.ftz.f32" || reciprocal.operands.size() != 2 ||
+            reciprocal.operands[0] != statement.operands[1])
+            continue;
+        return tracedOperationOf(
+            {.opcode = "div.f32",
+             .operands = {statement.operands[0], statement.operands[2], reciprocal.operands[1]}});
+    }
+    return std::nullopt;
+}
+
+std::optional<TracedOperation> shortFloatOperationOf(const PtxFunction &function, std::size_t index)
+{
+    const PtxStatement &statement = function.statements[index];
+    if (!statement.callee.empty())
+        return shortFloatCallOf(statement);
+    if (statement.opcode.find("f16") == std::string::npos)
+        return shortFloatDivisionOf(function, index);
+    if (statement.has("sat") || statement.has("satfinite") || statement.has("relu"))
+        return std::nullopt;
     const std::optional<TracedOperation> operation = tracedOperationOf(statement);
-    return operation && operation->to->type.find("f16") != std::string::npos;
+    return operation && operation->to->type.find("f16") != std::string::npos ? operation
+                                                                             : std::nullopt;
+}
+
+} // namespace
+
+bool givesShortFloat(const PtxFunction &function, std::size_t index)
+{
+    return shortFloatOperationOf(function, index).has_value();
 }
 
 void copyBits(CheckWriter &out, const std::string &target, const std::string &operand, int bytes)
@@ -111,13 +169,14 @@ void saveOperands(CheckWriter &out, const TracedOperation &operation)
 void putShortFloatOperation(CheckWriter &out)
 {
     const PtxStatement &statement = out.statement();
+    const PtxNames results = out.function.registersWritten(statement);
     // A temporary register of inline assembly holds a step of a math function, not its result.
-    if (out.function.typeOf(statement.operands[0]).empty())
+    if (results.size() != 1 || out.function.typeOf(results[0]).empty())
         return out.output.statements.push_back(statement);
-    TracedOperation given = tracedOperationOf(statement).value();
+    TracedOperation given = shortFloatOperationOf(out.function, out.index).value();
     saveOperands(out, given);
     out.output.statements.push_back(statement);
-    testNonFinite(out, statement.operands[0], given.to->exponentMasks);
+    testNonFinite(out, results[0], given.to->exponentMasks);
     if (statement.name() == "cvt") {
         given.operation.kind = OperationKind::Power;
         given.operation.operands = 1;

@@ -28,8 +28,8 @@ const FormatBits *formatNamed(std::string_view type);
 const FormatBits *resultFormatOf(const PtxStatement &statement);
 /// The statement as an operation that can make a NaN or an infinity, if it is one.
 std::optional<TracedOperation> tracedOperationOf(const PtxStatement &statement);
-/// Whether the statement is such an operation, and gives a half or a bfloat16.
-bool givesShortFloat(const PtxStatement &statement);
+/// Whether the function's statement at `index` does such an operation for a half or a bfloat16.
+bool givesShortFloat(const PtxFunction &function, std::size_t index);
 
 /// Copies the low bits of a register, or a literal of `bytes`, to a 64-bit register.
 void copyBits(CheckWriter &out, const std::string &target, const std::string &operand, int bytes);

@@ -9,6 +9,7 @@
 #include "worker/ptx/FloatOperations.h"
 #include "worker/ptx/ParameterUses.h"
 
+#include <ranges>
 #include <utility>
 
 namespace kwb {
@@ -125,7 +126,9 @@ std::vector<PtxFunction> checkedLibraryCopies(CheckContext &context)
     std::set<std::string> &copied = context.copiedFunctions;
     std::set<std::string> whole;
     for (const PtxFunction *function : library) {
-        if (std::ranges::any_of(function->statements, givesShortFloat) ||
+        if (std::ranges::any_of(
+                std::views::iota(std::size_t{0}, function->statements.size()),
+                [&](std::size_t index) { return givesShortFloat(*function, index); }) ||
             accessesThroughPointer(*function, module))
             copied.insert(function->name);
         if (std::ranges::any_of(function->statements, preventsCopy))

@@ -188,3 +188,23 @@ KERNEL copies_ahead(const float *x, float *out) // with --global 256 --arg x=256
     __pipeline_wait_prior(0);
     out[ID] = tile[ITEM] > 0;
 }
+
+KERNEL short_quotients(const float *x, __half *out) // with --global 256 --arg x=256 --arg out=256
+{
+    const __half zero = __float2half(x[ID] > 2), one = __float2half(1);
+    __half least = __hmin(one, zero / zero); // finds fp-invalid
+    least = __hmin(least, __hdiv(one, zero)); // finds fp-div-by-zero
+    least = __hmin(least, hsqrt(zero - one)); // finds fp-invalid
+    least = __hmin(least, hrsqrt(zero)); // finds fp-div-by-zero
+    least = __hmin(least, hrcp(zero)); // finds fp-div-by-zero
+    least = __hmin(least, hlog(zero - one)); // finds fp-invalid
+    const __half2 pair = __half2(one, one) / __half2(one, zero); // finds fp-div-by-zero
+    out[ID] = __hmin(least, __high2half(pair));
+}
+
+KERNEL short_sigmoid(const float *x, __half *out) // with --global 256 --arg x=256 --arg out=256
+{
+    const __half one = __float2half(1), v = __float2half(60 * x[ID] - 30);
+    const __half sigmoid = one / (one + hexp(-v));
+    out[ID] = hsqrt(sigmoid) * hrsqrt(v * v + one) + hlog(one + sigmoid) + hrcp(one + hexp(v));
+}
