@@ -1,3 +1,4 @@
+#include "common/model/CodeText.h"
 #include "common/model/Remedies.h"
 #include "common/model/Text.h"
 #include "support/Sandbox.h"
@@ -151,6 +152,12 @@ private slots:
         QCOMPARE(slow.samples.size(), 1U);
         QVERIFY(!slow.noisePercent);
         QCOMPARE(sampled(7, [](int pass) { return pass; }).kernel.count(), 4.0);
+    }
+
+    void aHugeLineNumberDoesNotOverflow()
+    {
+        QCOMPARE(originalLocation("#line 70000000000000000000000\n\n\n", 3).second,
+                 std::int64_t{1} << 31);
     }
 
     void randomFillsDependOnSeedAndPositionOnly()

@@ -92,6 +92,12 @@ private slots:
         QCOMPARE(q(module.files.at(load.sourceFile)), "a;{b.cu");
     }
 
+    void anOpcodeThatEndsInADotIsNoInstruction()
+    {
+        const PtxModule module = parsePtx(".entry k() {\natom.add. %r1, [%r2], 1;\n}\n");
+        QCOMPARE(module.functions.at(0).statements.at(0).kind, PtxStatement::Kind::Directive);
+    }
+
     void whatIsUnknownPassesThrough()
     {
         const RewrittenPtx ptx = rewritten(

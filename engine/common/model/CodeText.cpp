@@ -115,7 +115,9 @@ std::pair<std::string, std::int64_t> originalLocation(std::string_view text, std
         ++originalLine;
         if (each.starts_with("#line ")) {
             std::istringstream directive{std::string(each.substr(each.find(' ')))};
-            directive >> originalLine >> std::quoted(file);
+            std::int32_t number = 0; // compilers accept no more, and counting on cannot overflow
+            directive >> number >> std::quoted(file);
+            originalLine = number;
         }
     }
     return {file, originalLine};

@@ -7,8 +7,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <iomanip>
-#include <sstream>
 
 namespace kwb {
 namespace {
@@ -48,8 +46,8 @@ SourceFiles::SourceFiles(const Program &program) : m_program(program)
     const std::string code = blankComments(program.text);
     for (const std::string_view line : linesOf(program.text)) {
         if (line.starts_with("#line ")) {
-            std::istringstream directive{std::string(line.substr(line.find(' ')))};
-            directive >> place.line >> std::quoted(place.file);
+            const auto [file, number] = originalLocation(line, 2);
+            place = {file.empty() ? place.file : file, number};
             m_program.text += lineDirective(place.line, numberedName(place.file));
         } else {
             m_lines.try_emplace(place, m_program.text.size(),

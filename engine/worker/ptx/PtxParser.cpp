@@ -92,9 +92,10 @@ PtxStatement parseInstruction(std::string_view whole)
         statement.guard += takeIdentifier(rest);
     }
     statement.opcode = take(rest, std::ranges::find_if_not(rest, isWordCharacter) - rest.begin());
-    if (statement.opcode.empty() || !whole.ends_with(';'))
+    if (!statement.opcode.empty())
+        statement.opcode += takeQualifiers(rest);
+    if (statement.type().empty() || !whole.ends_with(';'))
         return {StatementKind::Directive, std::string(whole)};
-    statement.opcode += takeQualifiers(rest);
     statement.operands = splitList(rest);
 
     // call (results), callee, (arguments), prototype; only an indirect call has the prototype.
