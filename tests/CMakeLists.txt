@@ -2,6 +2,12 @@ set(CMAKE_AUTOMOC ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # The tests' own code need not be fast, and builds much sooner this way.
 add_compile_options(-O0)
+# ccache does not keep what is linked, and gold links the test programs four times as fast as ld.
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=gold KWB_HAVE_GOLD)
+if(KWB_HAVE_GOLD AND NOT KWB_FUZZ)
+    add_link_options(-fuse-ld=gold)
+endif()
 
 file(GLOB system_support CONFIGURE_DEPENDS support/${KWB_SYSTEM}/*.cpp)
 add_library(kwb_test_support STATIC
@@ -32,11 +38,37 @@ if(WIN32)
     file(STRINGS wine/skipped.txt skipped_programs REGEX "^[A-Za-z]+Test$")
 endif()
 
+# use_precompiled_headers(TEST LIBRARY...) saves a test the parsing of the libraries' headers, which takes longer than
+# its own code. Qt Test's headers differ with Qt's other modules, so the first test of each kind makes them for the rest.
+function(use_precompiled_headers test)
+    if(WIN32 OR Qt6::Gui IN_LIST ARGN)
+        return()
+    endif()
+    set(kind console)
+    set(headers <QJsonArray> <QJsonDocument> <QJsonObject> <QProcess> <QTemporaryDir> <QTest> <fmt/core.h>
+                <chrono> <filesystem> <functional> <map> <random> <ranges> <set> <variant>)
+    if(kwb_gui IN_LIST ARGN)
+        set(kind window)
+        list(APPEND headers <qcustomplot.h>)
+    endif()
+    # This file is empty, and loading the headers for it would take a second.
+    set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/${test}_autogen/mocs_compilation.cpp
+                                PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+    get_directory_property(first first_${kind}_test)
+    if(first)
+        target_precompile_headers(${test} REUSE_FROM ${first})
+    else()
+        target_precompile_headers(${test} PRIVATE ${headers})
+        set_directory_properties(PROPERTIES first_${kind}_test ${test})
+    endif()
+endfunction()
+
 # kwb_test(folder/Name LIBRARY...) builds folder/NameTest.cpp.
 function(kwb_test path)
     get_filename_component(name ${path} NAME)
     add_executable(${name}Test ${path}Test.cpp)
     target_link_libraries(${name}Test PRIVATE kwb_test_support ${ARGN})
+    use_precompiled_headers(${name}Test ${ARGN})
     add_test(NAME ${path} COMMAND ${name}Test)
     set_tests_properties(${path} PROPERTIES TIMEOUT 900
         ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QTEST_DISABLE_STACK_DUMP=1;QTEST_FUNCTION_TIMEOUT=900000;${places}")

@@ -16,6 +16,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wn
 # GCC 12 reports overlap inside std::string's own operator+ (GCC bug 105329), and takes the files of a
 # unity build for headers, in which a type of an anonymous namespace would be a mistake.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-subobject-linkage>")
+# GCC compiles a tenth faster if it collects its garbage only beyond 1 GB.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=1000000>)
 
 # The folder of engine/common/platform that is built.
 string(TOLOWER ${CMAKE_SYSTEM_NAME} KWB_SYSTEM)
