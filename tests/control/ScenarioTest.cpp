@@ -91,6 +91,10 @@ private slots:
         const Device device = imaginaryDevice();
         QCONTAINS(errorOf([&] { resolve(sampleWith("min(16,", "min(TILE,"), device, 1); }),
                   "'TILE' depends on itself");
+        const Scenario chain =
+            sampleWith("TILE = 'min(16,", "A = '1 / 0'\nB = 'A'\nTILE = 'min(B,");
+        const QString error = errorOf([&] { resolve(chain, device, 1); });
+        QVERIFY2(error.contains("'A': ") && !error.contains("'B'"), qPrintable(error));
         QCONTAINS(errorOf([&] { resolve(sampleWith("n * n", "n - 5"), device, 1); }),
                   "'n - 5' is -4");
         QCONTAINS(errorOf([&] { resolve(sampleWith(), device, 4'000'000'000); }), "64 bits");

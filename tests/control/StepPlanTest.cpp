@@ -95,7 +95,7 @@ private slots:
         row("steps = 0", "1", "s.toml:3: steps: there must be at least 1");
         row("steps = 'n - 100'", "1", "is 0, but must be at least 1");
         row("steps = 'step'", "1", "s.toml:3: steps: 'step' has a value only in");
-        row("", "local(step)", "launch of 'k': 'step': 'step' has a value only in");
+        row("", "local(step)", "launch of 'k': 'step' has a value only in");
         row("swap = ['a']", "1", "s.toml:3: a swap names two buffers");
         row("swap = ['a', 'a']", "1", "'a' cannot be swapped with itself");
         row("swap = ['a', 'longr']", "1", "did you mean 'longer'");

@@ -94,23 +94,32 @@ WideInteger ScenarioValues::valueOf(const std::string &name)
                          maxExpressionDepth);
 
     m_evaluating.push_back(name);
-    const WideInteger value = inContext("'" + name + "'", [&]() -> WideInteger {
-        if (const Binding *binding = findNamed(m_body.let, name))
-            return evaluateWide(binding->value.text, names());
-        if (const Binding *define = findNamed(m_body.defines, name))
-            return evaluateWide(defineText(*define), names());
-        if (const BufferSpec *spec = countedBuffer(name); spec && takesVariableSize(*spec))
-            throw InputError("only the compiler knows the variable's size, so give it a count");
-        if (const BufferSpec *spec = countedBuffer(name); spec && !generatedBuffer(name))
-            return resolveBuffer(*spec, *this).count;
-        if (const std::optional<std::int64_t> side = imageSide(name))
-            return *side;
-        if (name == stepName)
-            refuseStep();
-        throw InputError("this name has no value here");
-    });
+    std::optional<WideInteger> value;
+    try {
+        value = evaluateName(name);
+    } catch (const InputError &error) {
+        // The name that failed stays last in the list. The names that only use it are not at fault.
+        throw m_evaluating.back() == name ? error.withPrefix("'" + name + "': ") : error;
+    }
     m_evaluating.pop_back();
-    return m_values[name] = value;
+    if (!value && name == stepName)
+        refuseStep();
+    if (!value)
+        throw InputError("'{}' has no value here", name);
+    return m_values[name] = *value;
+}
+
+std::optional<WideInteger> ScenarioValues::evaluateName(const std::string &name)
+{
+    if (const Binding *binding = findNamed(m_body.let, name))
+        return evaluateWide(binding->value.text, names());
+    if (const Binding *define = findNamed(m_body.defines, name))
+        return evaluateWide(defineText(*define), names());
+    if (const BufferSpec *spec = countedBuffer(name); spec && takesVariableSize(*spec))
+        throw InputError("only the compiler knows the variable's size, so give it a count");
+    if (const BufferSpec *spec = countedBuffer(name); spec && !generatedBuffer(name))
+        return resolveBuffer(*spec, *this).count;
+    return imageSide(name);
 }
 
 std::optional<std::int64_t> ScenarioValues::imageSide(const std::string &name)

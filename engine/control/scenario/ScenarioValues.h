@@ -35,6 +35,8 @@ public:
     const BufferSpec *generatedBuffer(std::string_view text) const;
 
 private:
+    /// Returns nothing if the scenario does not define the name.
+    std::optional<WideInteger> evaluateName(const std::string &name);
     /// The buffer that a text such as "primes.count" refers to, or null.
     const BufferSpec *countedBuffer(std::string_view text) const;
     /// The value of a name such as "photo.width", or nothing for any other name.
