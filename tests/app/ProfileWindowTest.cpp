@@ -264,6 +264,10 @@ private slots:
         QCONTAINS(gui.label("findingChanges"), "gone, 1 remains, and none is new.");
         QCONTAINS(findings->item(0)->text(), "Remains: shift-out-of-range at shift.cl:8");
         QCOMPARE(findings->findItems("Gone: race at shift.cl:7", Qt::MatchStartsWith).size(), 1);
+        QCOMPARE(
+            gui.get<QTabWidget>("findingsPane")->tabText(0),
+            QString("Findings (%1)")
+                .arg(findings->count() - findings->findItems("Gone:", Qt::MatchStartsWith).size()));
         QVERIFY(editor.isVisible() && !gui.workspace.isStale());
         QVERIFY(!gui.get<QLabel>("runSourceState")->isVisible());
     }

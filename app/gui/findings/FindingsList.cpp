@@ -204,6 +204,12 @@ void FindingsList::reveal(int place)
     emit m_workspace.sourceRequested(target.file, static_cast<int>(target.line));
 }
 
+int FindingsList::remainingCount() const
+{
+    return static_cast<int>(std::ranges::count_if(
+        m_cards, [](const FindingCard &card) { return card.change != FindingCard::Change::Gone; }));
+}
+
 void FindingsList::step(int direction)
 {
     if (currentRow() < 0)

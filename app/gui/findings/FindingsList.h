@@ -19,6 +19,8 @@ public:
 
     /// The chosen finding, or null if there is none or only an earlier run had it.
     const MergedFinding *currentFinding() const;
+    /// The number of cards, without those of findings that are gone.
+    int remainingCount() const;
     /// Selects a point that has the chosen finding, unless such a point is selected.
     void selectItsPoint();
     /// How the findings differ from those of the run that the shown run repeats, once it has ended.
