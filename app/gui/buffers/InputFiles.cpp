@@ -75,10 +75,15 @@ bool isInputFile(const QString &file)
                                                                            Qt::CaseInsensitive);
 }
 
-void useFileAsInput(Scenario &scenario, const std::string &buffer, const std::string &file)
+void forgetDataFile(Scenario &scenario, const std::string &file)
 {
     scenario.arrays.erase(file);
     scenario.inputs.erase(file);
+}
+
+void useFileAsInput(Scenario &scenario, const std::string &buffer, const std::string &file)
+{
+    forgetDataFile(scenario, file);
     for (BufferSpec *each : scenario.buffersNamed(buffer)) {
         each->count = {};
         each->fill = {'@' + file};

@@ -18,6 +18,9 @@ inline constexpr const char *dataFileFilter =
 /// Whether a file's name shows that it holds a picture, an array or a table, and so no kernel.
 bool isInputFile(const QString &file);
 
+/// Drops what the scenario has read of a file, so that a file chosen again is read again.
+void forgetDataFile(Scenario &scenario, const std::string &file);
+
 /// Makes a data file the initial contents of a buffer, which takes the file's size.
 void useFileAsInput(Scenario &scenario, const std::string &buffer, const std::string &file);
 

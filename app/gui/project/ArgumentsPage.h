@@ -30,27 +30,32 @@ private:
     using Getter = std::function<std::string(const Scenario &, const LaunchSpec &)>;
     using Setter = std::function<void(Scenario &, LaunchSpec &, const std::string &)>;
 
+    // LaunchFields.cpp
     QWidget *makeLaunchGroup();
     /// Makes a check box for one flag of the selected launch.
     QCheckBox *flagBox(const char *name, const char *text, const char *help,
                        bool LaunchSpec::*flag);
     QWidget *makeOpenClRow();
     QLayout *makeStepsRow();
+    /// Asks for a data file, and calls `use` with the scenario to edit, the name of the selected
+    /// buffer and the file's path.
+    void chooseArray(const std::function<void(Scenario &, const std::string &buffer,
+                                              const std::string &file)> &use);
+
+    // CompilerFields.cpp
     QWidget *makeCompilerGroup();
-    QWidget *makeChecksGroup();
-    /// Makes the fields for the names of the scenario's [let] table. It is in NamedValueFields.cpp.
+    /// Makes the fields that choose a name of the scenario's [let] table, and edit its expression.
     QWidget *makeNamedValueRow();
-    // These two are in ReferenceFields.cpp.
+
+    // CheckFields.cpp
+    QWidget *makeChecksGroup();
     QLayout *makeReferenceCommandRow();
     QWidget *makeMaxDifferenceField();
+
     /// Makes a text field for one property of the scenario. The field shows the project's value,
     /// except while the user is typing in it.
     QLineEdit *field(const char *name, const char *spokenName, const char *placeholder,
                      const Getter &get, const Setter &set);
-    /// Asks for a .npy file, and calls `use` with the scenario to edit, the name of the selected
-    /// buffer and the file's path.
-    void chooseArray(const std::function<void(Scenario &, const std::string &buffer,
-                                              const std::string &file)> &use);
     std::size_t launchIndex() const;
     void updateFields();
 
