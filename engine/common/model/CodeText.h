@@ -14,6 +14,7 @@ enum class Literals { Blank, Keep };
 std::string blankComments(std::string_view text, Literals literals = Literals::Blank);
 /// Splits `text` into lines as the preprocessor does: a trailing backslash continues a line.
 std::vector<std::string_view> logicalLinesOf(std::string_view text);
+void logicalLinesOf(std::same_as<std::string> auto &&) = delete;
 /// Returns the offset of the next occurrence of `word` as a whole token, or npos.
 std::size_t findToken(std::string_view code, std::string_view word, std::size_t from = 0);
 /// Returns the offset just past the bracket that closes the '(', '[', '{' or '<' at `open`.

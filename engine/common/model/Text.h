@@ -2,6 +2,7 @@
 
 #include "common/model/DataType.h"
 
+#include <concepts>
 #include <span>
 
 // String helpers, and the formatting of quantities for users. Nothing here depends on the locale.
@@ -30,6 +31,8 @@ std::string joined(std::span<const std::string> parts, std::string_view separato
 std::string_view trimmed(std::string_view text);
 std::string lowered(std::string_view text);
 std::vector<std::string_view> linesOf(std::string_view text);
+/// The lines would outlive a temporary string.
+void linesOf(std::same_as<std::string> auto &&) = delete;
 constexpr bool isWordCharacter(char c)
 {
     return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');

@@ -145,8 +145,9 @@ void deleteUnnamed(const ShrinkCase &shrunk, ListOf listOf, bool isNamedInSource
         ShrinkCase without = shrunk;
         edit(without);
         // The text that a scenario's keys are made of names nothing.
+        const std::string toml = toToml(without.scenario, std::nullopt);
         std::string text;
-        for (const std::string_view line : linesOf(toToml(without.scenario, std::nullopt)))
+        for (const std::string_view line : linesOf(toml))
             text.append(line.substr(std::min(line.find('='), line.find('"')) + 1)) += '\n';
         for (const SourceSpec &source : shrunk.scenario.sources)
             text += isNamedInSource ? source.text : "";

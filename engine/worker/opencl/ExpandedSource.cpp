@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::size_t macroValueBytes = 64;
 
-std::vector<std::string> identifiersIn(std::string_view code)
+std::vector<std::string> namesInCode(std::string_view code)
 {
     std::vector<std::string> names;
     for (auto at = code.begin(); at != code.end();) {
@@ -50,7 +50,7 @@ std::set<std::string> namesToAskFor(const SyntaxRequest &request)
     }
     for (const std::string_view line : logicalLinesOf(code)) {
         const std::vector<std::string> words =
-            trimmed(line).starts_with('#') ? identifiersIn(line) : std::vector<std::string>();
+            trimmed(line).starts_with('#') ? namesInCode(line) : std::vector<std::string>();
         if (words.size() > 1 && words[0] == "define")
             defined[words[1]].insert(defined[words[1]].end(), words.begin() + 2, words.end());
         else if (words.size() > 1 && (words[0].starts_with("if") || words[0] == "elif"))

@@ -61,10 +61,12 @@ WorkError foreignBinary(const Program &program, const cl::Device &device, const 
                         const std::string &log)
 {
     std::string origin = "It is for another device or driver, or it is truncated.";
-    if (isPtx(bytes))
-        origin =
-            fmt::format("It is NVIDIA's PTX {} for {}.", headerValue(parsePtx(bytes), ".version"),
-                        identifiersIn(headerValue(parsePtx(bytes), ".target") + " x")[0]);
+    if (isPtx(bytes)) {
+        const PtxModule module = parsePtx(bytes);
+        const std::string target = headerValue(module, ".target");
+        origin = fmt::format("It is NVIDIA's PTX {} for {}.", headerValue(module, ".version"),
+                             target.substr(0, target.find(',')));
+    }
     return binaryError(
         fmt::format("The driver of {} (version {}) refuses the binary {}. {}{}{}",
                     deviceNameOf(device), device.getInfo<CL_DRIVER_VERSION>(), program.fileName,

@@ -2,6 +2,7 @@
 
 #include "worker/faults/FaultLog.h"
 
+#include <concepts>
 #include <map>
 #include <stdexcept>
 
@@ -134,6 +135,7 @@ void requireKnown(const PtxStatement &statement);
 int bytesOfType(std::string_view type);
 /// The identifiers and numbers in a piece of PTX, without the words that follow a dot.
 std::vector<std::string_view> identifiersIn(std::string_view code);
+void identifiersIn(std::same_as<std::string> auto &&) = delete;
 bool isPtxIdentifierCharacter(char c);
 
 } // namespace kwb
