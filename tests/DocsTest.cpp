@@ -118,6 +118,9 @@ private slots:
 
     void theOpeningExamplePrintsWhatTheManualShows()
     {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+        QSKIP("A program without the sanitizer cannot load a watching library that has it.");
+#endif
         const QString section = q(kwb::readText(KWB_DOCS_DIR "/getting-started.md"))
                                     .section("## From a program to its faulty line", 1)
                                     .section("\n## ", 0, 0);

@@ -115,10 +115,12 @@ private slots:
                              << "non-finite"
                              << "fp-invalid:5"
                              << "fp-invalid:19";
+#ifndef __SANITIZE_ADDRESS__ // Its heap has memory where the stray write lands.
         QTest::newRow("crash") << "2"
                                << "crash"
                                << "out-of-bounds:6"
                                << "out-of-bounds:21";
+#endif
         QTest::newRow("overflow") << "5"
                                   << "non-finite"
                                   << "fp-overflow:9"

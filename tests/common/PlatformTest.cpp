@@ -35,7 +35,8 @@ struct Child : ChildProcess {
     QByteArray printed;
 };
 
-[[noreturn]] void trapAndReport(const StandardStreams &streams, bool isInteger)
+[[noreturn, gnu::no_sanitize("integer-divide-by-zero")]] void
+trapAndReport(const StandardStreams &streams, bool isInteger)
 {
     catchTraps([&](const CaughtTrap &caught) {
         streams.write(std::string(caught.trap ? nameOf(*caught.trap) : "integer") + " in " +

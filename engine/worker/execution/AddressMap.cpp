@@ -26,7 +26,7 @@ public:
         read(begin, std::span(block).first(lead));
         read(offset + std::ssize(bytes), std::span(block).subspan(lead + bytes.size()));
         std::ranges::copy(bytes, block.begin() + lead);
-        m_memory->write(begin, translated(block, begin, &AddressMap::toDevice));
+        m_memory->write(begin, translated<&AddressMap::toDevice>(block, begin));
     }
 
     void read(std::int64_t offset, std::span<char> bytes) const override
@@ -36,7 +36,7 @@ public:
         const auto [begin, end] = widened(offset, std::ssize(bytes));
         std::vector<char> block(end - begin);
         m_memory->read(begin, block);
-        block = translated(block, begin, &AddressMap::toPortable);
+        block = translated<&AddressMap::toPortable>(block, begin);
         std::copy_n(block.begin() + (offset - begin), bytes.size(), bytes.begin());
     }
 
@@ -69,8 +69,8 @@ private:
         return {begin, end};
     }
 
-    std::vector<char> translated(const std::vector<char> &block, std::int64_t begin,
-                                 std::uint64_t (AddressMap::*translate)(std::uint64_t) const) const
+    template <std::uint64_t (AddressMap::*translate)(std::uint64_t) const>
+    std::vector<char> translated(const std::vector<char> &block, std::int64_t begin) const
     {
         std::vector<char> result = block;
         for (const Relocation &place : m_places) {
