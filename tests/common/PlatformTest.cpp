@@ -35,7 +35,7 @@ struct Child : ChildProcess {
     QByteArray printed;
 };
 
-[[noreturn, gnu::no_sanitize("integer-divide-by-zero")]] void
+[[noreturn]] __attribute__((no_sanitize("integer-divide-by-zero"))) void
 trapAndReport(const StandardStreams &streams, bool isInteger)
 {
     catchTraps([&](const CaughtTrap &caught) {
