@@ -41,7 +41,7 @@ void FindingsPane::refresh()
     const int count = m_findings->list().remainingCount();
     setTabText(0, count > 0 ? QString("Findings (%1)").arg(count) : "Findings");
     const Run *run = m_workspace.shownRun();
-    const bool has = m_findings->list().count() > 0 || m_workspace.earlierIndex() >= 0 ||
+    const bool has = count > 0 || m_workspace.earlierIndex() >= 0 ||
                      !m_output->document()->isEmpty() || (run && run->isTuning());
     if (std::exchange(m_hasContent, has) != has)
         emit hasContentChanged();

@@ -27,22 +27,17 @@ QWidget *ArgumentsPage::makeCompilerGroup()
         form->setRowVisible(namedValue, hasNames);
         box->setTitle(hasNames ? "Named values and compiler" : "Compiler");
     });
-    form->addRow("Defines",
-                 field(
-                     "defines", "Defines", "TILE=16; USE_DOUBLE; WIDTH={n}",
-                     [](const Scenario &scenario, auto &) {
-                         std::vector<std::string> items;
-                         std::ranges::transform(
-                             scenario.body.defines, std::back_inserter(items),
-                             [](const Binding &each) { return each.name + '=' + each.value.text; });
-                         return joined(items, "; ");
-                     },
-                     [](Scenario &scenario, auto &, auto &text) {
-                         std::vector<Binding> defines;
-                         std::ranges::transform(itemsOf(text), std::back_inserter(defines),
-                                                parseDefine);
-                         scenario.body.defines = std::move(defines);
-                     }));
+    form->addRow("Defines", field(
+                                "defines", "Defines", "TILE=16; USE_DOUBLE; WIDTH={n}",
+                                [](const Scenario &scenario, auto &) {
+                                    const auto textOf = [](const Binding &each) {
+                                        return each.name + '=' + each.value.text;
+                                    };
+                                    return joined(mapped(scenario.body.defines, textOf), "; ");
+                                },
+                                [](Scenario &scenario, auto &, auto &text) {
+                                    scenario.body.defines = mapped(itemsOf(text), parseDefine);
+                                }));
     form->addRow("Options",
                  field(
                      "options", "Compiler options", "-cl-fast-relaxed-math, or --use_fast_math",

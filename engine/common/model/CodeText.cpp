@@ -70,6 +70,18 @@ std::vector<std::string_view> logicalLinesOf(std::string_view text)
     return lines;
 }
 
+std::vector<std::string> namesInCode(std::string_view code)
+{
+    std::vector<std::string> names;
+    for (auto at = code.begin(); at != code.end();) {
+        const auto begin = std::find_if(at, code.end(), isWordCharacter);
+        at = std::find_if_not(begin, code.end(), isWordCharacter);
+        if (const std::string_view word(begin, at); isIdentifier(word))
+            names.emplace_back(word);
+    }
+    return names;
+}
+
 std::size_t findToken(std::string_view code, std::string_view word, std::size_t from)
 {
     const auto continues = [&](std::size_t at) {

@@ -15,6 +15,8 @@ std::string blankComments(std::string_view text, Literals literals = Literals::B
 /// Splits `text` into lines as the preprocessor does: a trailing backslash continues a line.
 std::vector<std::string_view> logicalLinesOf(std::string_view text);
 void logicalLinesOf(std::same_as<std::string> auto &&) = delete;
+/// Returns the identifiers in `code`, in order and with repeats.
+std::vector<std::string> namesInCode(std::string_view code);
 /// Returns the offset of the next occurrence of `word` as a whole token, or npos.
 std::size_t findToken(std::string_view code, std::string_view word, std::size_t from = 0);
 /// Returns the offset just past the bracket that closes the '(', '[', '{' or '<' at `open`.

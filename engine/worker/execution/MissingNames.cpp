@@ -24,19 +24,6 @@ std::string missingNameIn(const std::string &message)
     return std::regex_search(message, parts, pattern) ? parts.str(1) + parts.str(2) : "";
 }
 
-Names identifiersIn(std::string_view text)
-{
-    Names names(1);
-    for (const char c : text) {
-        if (isWordCharacter(c))
-            names.back() += c;
-        else if (!names.back().empty())
-            names.emplace_back();
-    }
-    std::erase_if(names, [](const std::string &name) { return !isIdentifier(name); });
-    return names;
-}
-
 /// Whether the code appears to declare `name` with the type `type`. If that type is missing, an
 /// error about `name` is only a consequence.
 bool isDeclaredAs(std::string_view code, const std::string &name, const std::string &type)
@@ -71,7 +58,7 @@ void forEachConditionalLine(std::string_view code, const auto &visit)
     std::vector<Conditional> open;
     for (const std::string_view rawLine : logicalLinesOf(code)) {
         const std::string_view line = trimmed(rawLine);
-        const Names words = identifiersIn(line);
+        const Names words = namesInCode(line);
         const std::string directive = line.starts_with('#') && !words.empty() ? words[0] : "";
         if (directive.starts_with("if"))
             open.emplace_back();
@@ -133,7 +120,7 @@ void adviseOnConditions(Finding &error, const std::string &lead, const Names &co
     Names extensions;
     for (const std::string &condition : conditions) {
         const bool compares = condition.find_first_of("=<>") != condition.npos;
-        for (const std::string &word : identifiersIn(condition)) {
+        for (const std::string &word : namesInCode(condition)) {
             const Remedy define = compares || isUsedAsValue(word)
                                       ? chooseOption("define", word + "=VALUE")
                                       : tryOption("define", word);
@@ -213,7 +200,7 @@ void explainMissingNames(std::vector<Finding> &errors, std::string_view source)
                                fmt::format("The source stops here after it has tested {}.",
                                            joined(tests, ", and ")),
                                tests, code);
-            std::ranges::for_each(tests, [&](auto &test) { append(missing, identifiersIn(test)); });
+            std::ranges::for_each(tests, [&](auto &test) { append(missing, namesInCode(test)); });
             kept.push_back(std::move(error));
             lacksDefine = true;
             continue;

@@ -17,18 +17,6 @@ namespace {
 
 constexpr std::size_t macroValueBytes = 64;
 
-std::vector<std::string> namesInCode(std::string_view code)
-{
-    std::vector<std::string> names;
-    for (auto at = code.begin(); at != code.end();) {
-        const auto begin = std::find_if(at, code.end(), isWordCharacter);
-        at = std::find_if_not(begin, code.end(), isWordCharacter);
-        if (const std::string_view word(begin, at); isIdentifier(word))
-            names.emplace_back(word);
-    }
-    return names;
-}
-
 /// Whether a compiler may define a macro of this name, even if the program has a definition too.
 bool isReservedName(const std::string &name)
 {
